@@ -1,0 +1,46 @@
+package dev.replank.sandbox;
+
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.Comparator;
+
+/** A private temporary folder that goes when it is closed or this JVM dies, however that happens. */
+record Folder(Path path, Process sweeper) implements AutoCloseable {
+    // The pause lets the supervisors kill the programs that still write here.
+    private static final String SWEEPER = "trap '' INT HUP TERM; read -r line; sleep 1; rm -rf -- \"$1\"";
+
+    static Folder create() throws IOException {
+        Path path = Files.createTempDirectory("replank-sandbox-").toAbsolutePath();
+        return new Folder(
+                path,
+                new ProcessBuilder("/bin/sh", "-c", SWEEPER, "replank-sandbox", path.toString())
+                        .redirectErrorStream(true)
+                        .redirectOutput(Redirect.DISCARD)
+                        .start());
+    }
+
+    static void delete(Path tree) throws IOException {
+        if (!Files.exists(tree, LinkOption.NOFOLLOW_LINKS)) {
+            return;
+        }
+        try (var files = Files.walk(tree)) {
+            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                Files.deleteIfExists(file);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            delete(path);
+            sweeper.toHandle().destroyForcibly();
+        } catch (IOException e) {
+            // The sweeper ignores this signal, but sees its pipe close and has another go.
+            sweeper.destroy();
+        }
+    }
+}

@@ -1,0 +1,163 @@
+package dev.replank.sandbox;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+
+/** A folder of hooks that drive the simulated machines, and a record of the calls made to them. */
+public final class Hooks {
+    private static final List<String> NAMES = List.of("add-node", "remove-node", "upgrade-node");
+
+    /** One run of a hook. A variable that was not set is empty. */
+    public record Call(
+            String hook, String requestId, String node, String pool, String zone, String version, String image) {}
+
+    private final Machines machines;
+    private final Path folder;
+    private final Path inbox;
+    private final Threads thread = new Threads("hooks", 1);
+    private final List<Call> calls = new ArrayList<>();
+    private final Map<String, String> answers = new HashMap<>();
+    private final Map<String, String> refusals = new HashMap<>();
+    private boolean printsName = true;
+    private volatile Consumer<Call> beforeReply = call -> {};
+
+    Hooks(Path parent, Machines machines) throws IOException {
+        this.machines = machines;
+        folder = parent.resolve("hooks");
+        inbox = Files.createDirectories(parent.resolve("calls"));
+        writeScripts(folder);
+        thread.every(Duration.ofMillis(20), this::answerCalls);
+    }
+
+    /** What to pass as {@code --hooks}. */
+    public Path folder() {
+        return folder;
+    }
+
+    /** Every call so far, repeated and refused ones too. */
+    public synchronized List<Call> calls() {
+        return List.copyOf(calls);
+    }
+
+    public List<Call> calls(String hook) {
+        return calls().stream().filter(call -> call.hook().equals(hook)).toList();
+    }
+
+    /** Makes a hook fail with this message, as {@code add-node} does where there is no capacity. */
+    public synchronized void refuse(String hook, String message) {
+        refusals.put(hook, message);
+    }
+
+    public synchronized void allow(String hook) {
+        refusals.remove(hook);
+    }
+
+    /** Whether {@code add-node} prints the name of the new Node. */
+    public synchronized void printNodeName(boolean prints) {
+        printsName = prints;
+    }
+
+    /** Runs after a call has taken effect and before its hook exits: the worst moment for the caller to crash. */
+    public void beforeReply(Consumer<Call> action) {
+        beforeReply = action;
+    }
+
+    /** Forgets the calls and faults, and restores the folder. */
+    synchronized void clear() throws IOException {
+        calls.clear();
+        answers.clear();
+        refusals.clear();
+        printsName = true;
+        beforeReply = call -> {};
+        Folder.delete(folder);
+        writeScripts(folder);
+    }
+
+    void stop() {
+        thread.close();
+    }
+
+    private static void writeScripts(Path folder) throws IOException {
+        Files.createDirectories(folder);
+        for (String name : NAMES) {
+            try (var script = Objects.requireNonNull(Hooks.class.getResourceAsStream("hook.sh"))) {
+                Files.copy(script, folder.resolve(name));
+            }
+            Files.setPosixFilePermissions(folder.resolve(name), PosixFilePermissions.fromString("rwx------"));
+        }
+    }
+
+    private void answerCalls() {
+        try (var files = Files.newDirectoryStream(inbox, "*.call")) {
+            for (Path file : files) {
+                answer(file);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void answer(Path file) throws IOException {
+        String[] fields = Output.read(file).split("\0", -1);
+        var call = new Call(fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], fields[6]);
+        String reply;
+        String ending = ".done";
+        try {
+            reply = perform(call);
+            beforeReply.accept(call);
+        } catch (RuntimeException e) {
+            reply = e.getMessage() + "\n";
+            ending = ".failed";
+        }
+        Files.writeString(file, reply);
+        Path answered = inbox.resolve(file.getFileName().toString().replace(".call", ending));
+        Files.move(file, answered, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    private synchronized String perform(Call call) {
+        calls.add(call);
+        String refusal = refusals.get(call.hook());
+        if (refusal != null) {
+            throw new SandboxException(refusal);
+        }
+        if (call.requestId().isEmpty() || call.node().isEmpty()) {
+            throw new SandboxException(call.hook() + " needs REPLANK_NODE and REPLANK_REQUEST_ID.");
+        }
+        return answers.computeIfAbsent(call.hook() + " " + call.requestId(), firstTime -> act(call));
+    }
+
+    private String act(Call call) {
+        switch (call.hook()) {
+            case "add-node" -> {
+                MachineSpec spec = wanted(call).named(machines.unusedName());
+                machines.boot(spec);
+                return printsName ? spec.name() + "\n" : "";
+            }
+            case "remove-node" -> machines.remove(call.node());
+            case "upgrade-node" ->
+                machines.upgrade(
+                        call.node(), wanted(call).version(), wanted(call).image());
+            default -> throw new SandboxException("The sandbox has no hook named " + call.hook() + ".");
+        }
+        return "";
+    }
+
+    private MachineSpec wanted(Call call) {
+        MachineSpec spec = machines.spec(call.node());
+        spec = call.pool().isEmpty() ? spec : spec.pool(call.pool());
+        spec = call.zone().isEmpty() ? spec : spec.zone(call.zone());
+        spec = call.version().isEmpty() ? spec : spec.version(call.version());
+        return call.image().isEmpty() ? spec : spec.image(call.image());
+    }
+}

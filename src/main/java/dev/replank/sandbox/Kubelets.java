@@ -1,0 +1,159 @@
+package dev.replank.sandbox;
+
+import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Plays the kubelet of every machine: starts its pods, reports their status, and deletes them once they stop. */
+final class Kubelets implements AutoCloseable {
+    /** A pod's containers in one boot of its machine. */
+    private record Run(String bootId, Instant startedAt) {}
+
+    private final KubernetesClient client;
+    private final Watch<Pod> pods;
+    private final Map<String, Machine> machines;
+    private final Supplier<Timings> timings;
+    private final Map<String, Run> runs = new ConcurrentHashMap<>();
+    private final Map<String, Instant> stops = new ConcurrentHashMap<>();
+    private final AtomicInteger addresses = new AtomicInteger();
+    private final WorkQueue queue = new WorkQueue("kubelets", 8, this::reconcile);
+
+    Kubelets(KubernetesClient client, Watch<Pod> pods, Map<String, Machine> machines, Supplier<Timings> timings) {
+        this.client = client;
+        this.pods = pods;
+        this.machines = machines;
+        this.timings = timings;
+        pods.listen((pod, deleted) -> queue.add(Watch.uid(pod)));
+    }
+
+    void machineChanged(String name) {
+        pods.all().stream()
+                .filter(pod -> name.equals(pod.getSpec().getNodeName()))
+                .forEach(pod -> queue.add(Watch.uid(pod)));
+    }
+
+    /** Whether the pod's process would answer a request now, whatever its status says. */
+    boolean answers(String uid) {
+        Pod pod = pods.get(uid);
+        Machine machine = pod == null ? null : machineOf(pod);
+        Run run = runs.get(uid);
+        Instant now = Instant.now();
+        return pod != null
+                && !Pods.hasFinished(pod)
+                && machine != null
+                && machine.isUp()
+                && run != null
+                && run.bootId().equals(machine.bootId())
+                && !now.isBefore(run.startedAt())
+                && now.isBefore(stops.getOrDefault(uid, Instant.MAX));
+    }
+
+    private @Nullable Machine machineOf(Pod pod) {
+        String node = pod.getSpec().getNodeName();
+        return node == null ? null : machines.get(node);
+    }
+
+    private void reconcile(String uid) {
+        Pod pod = pods.get(uid);
+        if (pod == null) {
+            runs.remove(uid);
+            stops.remove(uid);
+            return;
+        }
+        Machine machine = machineOf(pod);
+        if (machine == null) {
+            return;
+        }
+        if (!machine.isUp()) {
+            // The node controller's job, once a grace period that the sandbox skips has passed.
+            if (Pods.holds(pod, "Ready")) {
+                show(pod, PodStage.UNREADY, machine);
+            }
+        } else if (pod.isMarkedForDeletion()) {
+            stop(pod, machine);
+        } else if (!Pods.hasFinished(pod)) {
+            show(pod, advance(pod, machine), machine);
+        }
+    }
+
+    private PodStage advance(Pod pod, Machine machine) {
+        String uid = Watch.uid(pod);
+        Instant now = Instant.now();
+        Run run = runs.get(uid);
+        if (run == null || !run.bootId().equals(machine.bootId())) {
+            Duration start = PodAnnotations.time(pod, PodAnnotations.START_MILLIS)
+                    .orElse(timings.get().podStart());
+            run = new Run(machine.bootId(), now.plus(start));
+            runs.put(uid, run);
+        }
+        if (now.isBefore(run.startedAt())) {
+            queue.addAt(run.startedAt(), uid);
+            return "Running".equals(pod.getStatus().getPhase()) ? PodStage.UNREADY : PodStage.STARTING;
+        }
+        var end = PodAnnotations.time(pod, PodAnnotations.RUN_MILLIS).map(run.startedAt()::plus);
+        if (end.isPresent()) {
+            if (!now.isBefore(end.get())) {
+                return PodStage.SUCCEEDED;
+            }
+            queue.addAt(end.get(), uid);
+        }
+        boolean broken =
+                PodAnnotations.isNeverReady(pod) || machine.spec().image().equals(MachineSpec.IMAGE_PODS_NEVER_READY);
+        return broken ? PodStage.UNREADY : PodStage.READY;
+    }
+
+    private void stop(Pod pod, Machine machine) {
+        String uid = Watch.uid(pod);
+        Long seconds = pod.getMetadata().getDeletionGracePeriodSeconds();
+        Duration grace = Duration.ofSeconds(seconds == null ? 0 : seconds);
+        Duration wanted = PodAnnotations.time(pod, PodAnnotations.STOP_MILLIS)
+                .orElse(timings.get().podStop());
+        Instant stop = stops.merge(
+                uid,
+                Instant.now().plus(wanted.compareTo(grace) < 0 ? wanted : grace),
+                (earlier, later) -> earlier.isBefore(later) ? earlier : later);
+        if (Instant.now().isBefore(stop)) {
+            queue.addAt(stop, uid);
+        } else if (!pod.getFinalizers().isEmpty() && !Pods.hasFinished(pod)) {
+            // Whoever holds the finalizer, such as the Job controller, waits to see how the pod ended.
+            show(pod, PodStage.KILLED, machine);
+        } else if (!grace.isZero()) {
+            client.raw(
+                    "/api/v1/namespaces/" + pod.getMetadata().getNamespace() + "/pods/"
+                            + pod.getMetadata().getName(),
+                    "DELETE",
+                    new DeleteOptionsBuilder()
+                            .withGracePeriodSeconds(0L)
+                            .withNewPreconditions()
+                            .withUid(uid)
+                            .endPreconditions()
+                            .build());
+        }
+    }
+
+    private void show(Pod pod, PodStage stage, Machine machine) {
+        if (!stage.isShownBy(pod)) {
+            var status = stage.status(pod, nextAddress(), machine.spec().isBare());
+            client.resource(new Pod("v1", "Pod", pod.getMetadata(), pod.getSpec(), status))
+                    .updateStatus();
+        }
+    }
+
+    // EndpointSlices need an address that is not loopback. It is only a label: nothing is ever sent to it.
+    private String nextAddress() {
+        int number = addresses.incrementAndGet();
+        return "198." + (18 + ((number >> 16) & 1)) + "." + ((number >> 8) & 255) + "." + (number & 255);
+    }
+
+    @Override
+    public void close() {
+        queue.close();
+    }
+}

@@ -1,0 +1,115 @@
+package dev.replank.sandbox;
+
+import dev.replank.sandbox.Observation.Requests;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Service;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Measures what happens to the workloads that exist when it starts, from the API server's watch stream and from real
+ * requests to their Services. It is told nothing by whoever changes the cluster.
+ */
+public final class Observer implements AutoCloseable {
+    private final Watches watches;
+    private final Map<String, Tally> tallies = new HashMap<>();
+    private final NodeTally nodes = new NodeTally();
+    private final List<Service> fronts;
+    private final List<Runnable> subscriptions = new ArrayList<>();
+    private final Traffic traffic;
+    private final long start;
+
+    Observer(Watches watches, Services services, boolean withTraffic) {
+        this.watches = watches;
+        watches.catchUp();
+        for (var each : watches.deployments().all()) {
+            tallies.put(
+                    Watch.uid(each),
+                    new Tally(each, each.getSpec().getSelector(), each.getSpec().getTemplate()));
+        }
+        for (var each : watches.statefulSets().all()) {
+            tallies.put(
+                    Watch.uid(each),
+                    new Tally(each, each.getSpec().getSelector(), each.getSpec().getTemplate()));
+        }
+        listen(
+                watches.deployments(),
+                (each, deleted) -> scaled(each, deleted ? 0 : each.getSpec().getReplicas()));
+        listen(
+                watches.statefulSets(),
+                (each, deleted) -> scaled(each, deleted ? 0 : each.getSpec().getReplicas()));
+        listen(watches.pods(), this::podChanged);
+        listen(watches.nodes(), nodes::nodeChanged);
+
+        fronts = watches.services().all().stream()
+                .filter(service -> withTraffic
+                        && tallies.values().stream().anyMatch(tally -> tally.isBehind(service) && tally.hasReadyPods()))
+                .toList();
+        var urls = new HashMap<String, URI>();
+        for (Service service : fronts) {
+            String name = Watch.name(service);
+            Wait.until(Duration.ofSeconds(60), () -> services.routesOnlyToRunningPods(name), () -> "Service " + name);
+            urls.put(name, services.url(name));
+        }
+        tallies.values().forEach(Tally::begin);
+        nodes.begin();
+        start = System.nanoTime();
+        traffic = new Traffic(urls);
+    }
+
+    /** What has been seen so far; it needs no API server, and may be a few events behind. */
+    public Observation soFar() {
+        Map<String, Requests> counts = traffic.counts();
+        var workloads = tallies.values().stream()
+                .map(tally -> tally.result(fronts.stream()
+                        .filter(tally::isBehind)
+                        .map(service -> counts.getOrDefault(Watch.name(service), Requests.NONE))
+                        .reduce(Requests.NONE, Requests::plus)))
+                .sorted(Comparator.comparing(Observation.Workload::namespace).thenComparing(Observation.Workload::name))
+                .toList();
+        return new Observation(
+                workloads, counts, nodes.peakExtra(), nodes.peakMissing(), Duration.ofNanos(System.nanoTime() - start));
+    }
+
+    /** Hears out the watch stream, stops, and gives the result. */
+    public Observation finish() {
+        try {
+            watches.catchUp();
+        } finally {
+            close();
+        }
+        return soFar();
+    }
+
+    private <T extends HasMetadata> void listen(Watch<T> watch, Watch.Listener<T> listener) {
+        watch.listen(listener);
+        subscriptions.add(() -> watch.forget(listener));
+    }
+
+    private void scaled(HasMetadata workload, int replicas) {
+        Tally tally = tallies.get(Watch.uid(workload));
+        if (tally != null) {
+            tally.setWanted(replicas > 0);
+        }
+    }
+
+    private void podChanged(Pod pod, boolean deleted) {
+        for (Tally tally : tallies.values()) {
+            if (tally.namespace().equals(pod.getMetadata().getNamespace())) {
+                tally.podChanged(pod, deleted);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        traffic.close();
+        subscriptions.forEach(Runnable::run);
+    }
+}

@@ -1,0 +1,104 @@
+package dev.replank.sandbox;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.LabelSelector;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what keeps a cluster from being at rest. A pod marked never-ready need only be running. */
+record Readiness(KubernetesClient client, Watches watches, Machines machines) {
+    Optional<String> firstObstacle() {
+        return nodes().or(this::pods)
+                .or(this::replicas)
+                .or(this::daemonSets)
+                .or(this::jobs)
+                .or(this::budgets);
+    }
+
+    private Optional<String> nodes() {
+        var up = watches.nodes().all().stream()
+                .filter(NodeTally::isReady)
+                .filter(node -> node.getSpec().getTaints().stream()
+                        .noneMatch(taint -> taint.getKey().equals("node.kubernetes.io/not-ready")))
+                .map(node -> node.getMetadata().getName())
+                .toList();
+        return machines.names().stream()
+                .filter(name -> !up.contains(name))
+                .map(name -> "Node " + name)
+                .findFirst();
+    }
+
+    private Optional<String> pods() {
+        var alive = machines.names();
+        // Kubernetes takes about a minute to collect the pods of a deleted node.
+        return first(watches.pods().all().stream()
+                .filter(pod -> pod.getSpec().getNodeName() == null
+                        || alive.contains(pod.getSpec().getNodeName()))
+                .filter(pod -> !isUp(pod) && !Pods.hasFinished(pod)));
+    }
+
+    private Optional<String> replicas() {
+        return first(Stream.concat(
+                watches.deployments().all().stream()
+                        .filter(each -> countUp(each, each.getSpec().getSelector())
+                                < each.getSpec().getReplicas()),
+                watches.statefulSets().all().stream()
+                        .filter(each -> countUp(each, each.getSpec().getSelector())
+                                < each.getSpec().getReplicas())));
+    }
+
+    private Optional<String> daemonSets() {
+        return first(client.apps().daemonSets().inAnyNamespace().list().getItems().stream()
+                .filter(each -> isStale(each, each.getStatus().getObservedGeneration())
+                        || countUp(each, each.getSpec().getSelector())
+                                < each.getStatus().getDesiredNumberScheduled()));
+    }
+
+    private Optional<String> jobs() {
+        return first(client.batch().v1().jobs().inAnyNamespace().list().getItems().stream()
+                .filter(each -> each.getStatus().getConditions().isEmpty()
+                        && countUp(each, each.getSpec().getSelector()) == 0));
+    }
+
+    private Optional<String> budgets() {
+        return first(client.policy().v1().podDisruptionBudget().inAnyNamespace().list().getItems().stream()
+                .filter(each -> isStale(each, each.getStatus().getObservedGeneration())
+                        || each.getStatus().getCurrentHealthy()
+                                < selected(each, each.getSpec().getSelector()).stream()
+                                        .filter(Pods::isServing)
+                                        .count()));
+    }
+
+    private long countUp(HasMetadata owner, LabelSelector selector) {
+        return selected(owner, selector).stream().filter(Readiness::isUp).count();
+    }
+
+    private List<Pod> selected(HasMetadata owner, @Nullable LabelSelector selector) {
+        return watches.pods().all().stream()
+                .filter(pod -> pod.getMetadata()
+                        .getNamespace()
+                        .equals(owner.getMetadata().getNamespace()))
+                .filter(pod -> selector != null
+                        && Pods.matches(selector, pod.getMetadata().getLabels()))
+                .toList();
+    }
+
+    private static boolean isUp(Pod pod) {
+        return Pods.isServing(pod)
+                || (PodAnnotations.isNeverReady(pod)
+                        && "Running".equals(pod.getStatus().getPhase()));
+    }
+
+    private static boolean isStale(HasMetadata object, @Nullable Long observedGeneration) {
+        return !Objects.equals(object.getMetadata().getGeneration(), observedGeneration);
+    }
+
+    private static Optional<String> first(Stream<? extends HasMetadata> objects) {
+        return objects.findFirst().map(object -> object.getKind() + " " + Watch.name(object));
+    }
+}
