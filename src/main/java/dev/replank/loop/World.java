@@ -1,0 +1,17 @@
+package dev.replank.loop;
+
+import dev.replank.model.Action;
+import dev.replank.model.Signal;
+import java.time.Instant;
+import java.util.List;
+
+/** Where actions take effect and signals come from: a live cluster, or a model of one in virtual time. */
+public interface World {
+    Instant now();
+
+    /** Begins the action and returns at once. Its end comes as exactly one {@link Signal.Finished}. */
+    void start(Action action);
+
+    /** Every signal since the last call, waiting for the first until the deadline. Empty if that passed. */
+    List<Signal> await(Instant deadline);
+}

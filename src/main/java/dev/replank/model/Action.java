@@ -1,0 +1,164 @@
+package dev.replank.model;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Something that the engine wants done. Every action is safe to repeat. */
+public sealed interface Action {
+    /** The object that it is about. */
+    Ref subject();
+
+    /** At most one action with a given key is under way. */
+    Key key();
+
+    /** As it reads after "cannot". */
+    String describe();
+
+    /** The id is the UID of the object that is written, or the id of a request to the platform. */
+    record Key(String verb, String id) {}
+
+    /** A write to one object of the cluster, which takes effect only on that very object. */
+    sealed interface Write extends Action {
+        ClusterObject target();
+
+        @Override
+        default Ref subject() {
+            return target().ref();
+        }
+
+        @Override
+        default Key key() {
+            return keyOf(getClass(), target());
+        }
+    }
+
+    static Key keyOf(Class<? extends Write> type, ClusterObject target) {
+        return new Key(type.getSimpleName(), target.uid());
+    }
+
+    /** Patches labels, annotations, taints and the cordon, provided that the node's version is still the same. */
+    record EditNode(Node target, Node changed) implements Write {
+        @Override
+        public String describe() {
+            return "patch " + subject();
+        }
+    }
+
+    record DeleteNode(Node target) implements Write {
+        @Override
+        public String describe() {
+            return "delete " + subject();
+        }
+    }
+
+    /**
+     * Patches labels, annotations and owners, provided that the pod's version is still the same. It is tried as a dry
+     * run first, and is refused if admission denies the patch or undoes any part of it.
+     */
+    record ReleasePod(Pod target, Meta changed) implements Write {
+        @Override
+        public String describe() {
+            return "release " + subject();
+        }
+    }
+
+    /** The same kind of patch as a release, with no dry run. */
+    record HandBack(Pod target, Meta changed) implements Write {
+        @Override
+        public String describe() {
+            return "hand back " + subject();
+        }
+    }
+
+    /**
+     * Evicts the pod, provided that its version is still the same and the witness still holds.
+     *
+     * @param grace null for the pod's own
+     */
+    record Evict(
+            Pod target, @Nullable Witness witness, @Nullable Duration grace) implements Write {
+        @Override
+        public String describe() {
+            return "evict " + subject();
+        }
+    }
+
+    /** Like an eviction, but past any budget. Only a flag asks for it. */
+    record DeletePod(
+            Pod target, @Nullable Witness witness, @Nullable Duration grace) implements Write {
+        @Override
+        public String describe() {
+            return "delete " + subject();
+        }
+    }
+
+    /** Writes the upgrade's status, provided that its version is still the same. */
+    record SaveProgress(Upgrade target, Progress progress) implements Write {
+        @Override
+        public String describe() {
+            return "record the progress of " + subject();
+        }
+    }
+
+    /** Reads an object again, to learn what became of a write whose reply was lost. */
+    record Reread(ClusterObject target) implements Action {
+        @Override
+        public Ref subject() {
+            return target.ref();
+        }
+
+        @Override
+        public Key key() {
+            return new Key("Reread", target.uid());
+        }
+
+        @Override
+        public String describe() {
+            return "read " + subject();
+        }
+    }
+
+    /**
+     * A request to the platform. One that takes a machine down is made only if a live read shows no pod that
+     * {@linkplain Pod#holdsMachine holds} it.
+     *
+     * @param id the same whenever this request is repeated, and different for any other
+     * @param node the node to copy, remove or upgrade
+     * @param zone empty if the node has none, as is the image if none was asked for
+     * @param limit after which the call is ended and has failed
+     */
+    record Call(
+            Verb verb, String id, String node, String pool, String zone, Version version, String image, Duration limit)
+            implements Action {
+
+        /** Each is also the name of a hook. */
+        public enum Verb {
+            ADD_NODE,
+            REMOVE_NODE,
+            UPGRADE_NODE;
+
+            public boolean takesMachineDown() {
+                return this == REMOVE_NODE || this == UPGRADE_NODE;
+            }
+        }
+
+        @Override
+        public Ref subject() {
+            return Ref.node(node);
+        }
+
+        @Override
+        public Key key() {
+            return new Key(verb.name(), id);
+        }
+
+        @Override
+        public String describe() {
+            return switch (verb) {
+                case ADD_NODE -> "add a machine to replace " + subject();
+                case REMOVE_NODE -> "remove the machine of " + subject();
+                case UPGRADE_NODE -> "upgrade the machine of " + subject();
+            };
+        }
+    }
+}

@@ -1,0 +1,23 @@
+package dev.replank.model;
+
+import java.util.List;
+
+/** What the loop tells whoever shows or records a run. */
+public sealed interface Event {
+    record Began(Action action) implements Event {}
+
+    record Ended(Action action, Outcome outcome) implements Event {}
+
+    /** Everything that is waited for now. Sent whenever that changes. */
+    record Waiting(List<Wait> waits) implements Event {}
+
+    /** The run goes ahead despite this. Sent once for each. */
+    record Warned(Finding finding) implements Event {}
+
+    /** The run has begun to hand pods back and lift its marks. */
+    record Stopping(Halt halt) implements Event {}
+
+    record Suspended(String reason) implements Event {}
+
+    record Resumed() implements Event {}
+}

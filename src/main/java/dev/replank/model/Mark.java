@@ -1,0 +1,88 @@
+package dev.replank.model;
+
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A change that replank makes to a node and later undoes. The node's annotation lists them, as in
+ * {@code v1 taint cordon}, and is written in the same patch. What was already so is someone else's, and is not listed.
+ */
+public enum Mark {
+    /** The soft taint of an outdated node. */
+    TAINT("taint"),
+    CORDON("cordon"),
+    /** Keeps the cluster autoscaler from removing a node that is still empty. */
+    HOLD("hold"),
+    /** Takes the node out of external load balancers. */
+    UNBALANCE("unbalance"),
+    /** Tells a node that was upgraded in place from one that was not, where nothing else does. */
+    DONE("done");
+
+    private static final String FORMAT = "v1";
+
+    private final String word;
+
+    Mark(String word) {
+        this.word = word;
+    }
+
+    public static Set<Mark> on(Node node) {
+        Set<Mark> marks = EnumSet.noneOf(Mark.class);
+        String note = node.meta().annotations().get(Annotations.UNDO);
+        if (note != null && note.startsWith(FORMAT + " ")) {
+            List<String> words = List.of(note.split(" ", -1));
+            Arrays.stream(values()).filter(mark -> words.contains(mark.word)).forEach(marks::add);
+        }
+        return marks;
+    }
+
+    /** The node with the wanted marks in force and every other mark of replank's undone. */
+    public static Node set(Node node, Set<Mark> wanted) {
+        Set<Mark> ours = on(node);
+        Node marked = node;
+        for (Mark mark : values()) {
+            if (wanted.contains(mark) && !mark.holdsFor(node)) {
+                marked = mark.turn(marked, true);
+                ours.add(mark);
+            } else if (!wanted.contains(mark) && ours.remove(mark)) {
+                marked = mark.turn(marked, false);
+            }
+        }
+        String note = ours.stream().map(mark -> " " + mark.word).collect(Collectors.joining("", FORMAT, ""));
+        return marked.withMeta(marked.meta().withAnnotation(Annotations.UNDO, ours.isEmpty() ? null : note));
+    }
+
+    /** Whether the node is so, by replank's doing or anyone's. */
+    public boolean holdsFor(Node node) {
+        return switch (this) {
+            case TAINT -> node.taints().stream().anyMatch(Mark::isOurTaint);
+            case CORDON -> node.cordoned();
+            case HOLD -> node.meta().annotations().containsKey(Annotations.SCALE_DOWN_DISABLED);
+            case UNBALANCE -> node.labels().containsKey(Labels.NO_LOAD_BALANCERS);
+            case DONE -> on(node).contains(DONE);
+        };
+    }
+
+    private Node turn(Node node, boolean on) {
+        String value = on ? "true" : null;
+        return switch (this) {
+            case TAINT ->
+                node.withTaints(Stream.concat(
+                                node.taints().stream().filter(taint -> !isOurTaint(taint)),
+                                on ? Stream.of(Taint.OUTDATED) : Stream.<Taint>empty())
+                        .toList());
+            case CORDON -> node.withCordon(on);
+            case HOLD -> node.withMeta(node.meta().withAnnotation(Annotations.SCALE_DOWN_DISABLED, value));
+            case UNBALANCE -> node.withMeta(node.meta().withLabel(Labels.NO_LOAD_BALANCERS, value));
+            case DONE -> node;
+        };
+    }
+
+    private static boolean isOurTaint(Taint taint) {
+        return taint.key().equals(Taint.OUTDATED.key());
+    }
+}

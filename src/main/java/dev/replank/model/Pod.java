@@ -1,0 +1,74 @@
+package dev.replank.model;
+
+/**
+ * A pod.
+ *
+ * @param node empty until it is scheduled
+ */
+public record Pod(Meta meta, String node, PodSpec spec, PodStatus status) implements ClusterObject {
+    @Override
+    public Kind kind() {
+        return Kind.POD;
+    }
+
+    public boolean scheduled() {
+        return !node.isEmpty();
+    }
+
+    public boolean terminating() {
+        return meta.deleted() != null;
+    }
+
+    public boolean finished() {
+        return status.phase() == PodStatus.Phase.FINISHED;
+    }
+
+    /** Whether its controller counts it as a replica. */
+    public boolean active() {
+        return !terminating() && !finished();
+    }
+
+    public boolean serving() {
+        return status.ready() && active();
+    }
+
+    public boolean controlledBy(Kind kind) {
+        Owner controller = meta.controller();
+        return controller != null && controller.is(kind);
+    }
+
+    public boolean isMirror() {
+        return meta.annotations().containsKey(Annotations.MIRROR);
+    }
+
+    /** DaemonSet and mirror pods belong to their node and go down with it. */
+    public boolean belongsToNode() {
+        return controlledBy(Kind.DAEMON_SET) || isMirror();
+    }
+
+    /** Whether its machine must not be removed or upgraded under it. */
+    public boolean holdsMachine() {
+        return !belongsToNode() && !finished();
+    }
+
+    /** Whether it is a piece of work that ends, which nobody replaces with a ready copy. */
+    public boolean isTask() {
+        return controlledBy(Kind.JOB) || spec.has(PodSpec.Trait.RUNS_TO_COMPLETION);
+    }
+
+    public boolean released() {
+        return meta.annotations().containsKey(Annotations.RELEASE) && !labels().containsKey(Labels.TEMPLATE_HASH);
+    }
+
+    public Pod withMeta(Meta changed) {
+        return new Pod(changed, node, spec, status);
+    }
+
+    public Pod withStatus(PodStatus changed) {
+        return new Pod(meta, node, spec, changed);
+    }
+
+    public Pod on(String nodeName) {
+        return new Pod(meta, nodeName, spec, status);
+    }
+}

@@ -1,0 +1,132 @@
+package dev.replank.model;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The view's look-ups for pods, and the sums of what they request. */
+final class PodIndex {
+    /** Labels are also filed under this namespace, for terms that span namespaces. */
+    private static final String EVERYWHERE = "";
+
+    private enum State {
+        RELEASED,
+        TERMINATING
+    }
+
+    private final Buckets<String, Pod> byNode = new Buckets<>();
+    private final Buckets<String, Pod> byController = new Buckets<>();
+    private final Buckets<LabelKey, Pod> byLabel = new Buckets<>();
+    private final Buckets<State, Pod> byState = new Buckets<>();
+    private final SelectorIndex<Pod> repelling =
+            new SelectorIndex<>(pod -> pod.spec().placement().antiAffinity().stream()
+                    .map(PodTerm::selector)
+                    .toList());
+    private final Map<String, Resources> requestedOn = new HashMap<>();
+    private final Map<String, Resources> requestedIn = new HashMap<>();
+    private final Map<String, Resources> limitedIn = new HashMap<>();
+
+    /** Few clusters have terms that span namespaces, so this is filled on first use. */
+    private @Nullable Buckets<LabelKey, Pod> byLabelEverywhere;
+
+    void update(@Nullable Pod before, @Nullable Pod after) {
+        byNode.update(before, after, pod -> List.of(pod.node()));
+        byController.update(before, after, PodIndex::controllerOf);
+        byLabel.update(before, after, pod -> LabelKey.of(pod.namespace(), pod.labels()));
+        byState.update(before, after, PodIndex::statesOf);
+        repelling.update(EVERYWHERE, before, after);
+        if (byLabelEverywhere != null) {
+            byLabelEverywhere.update(before, after, pod -> LabelKey.of(EVERYWHERE, pod.labels()));
+        }
+        if (before != null && !before.finished()) {
+            count(before, Resources::minus);
+        }
+        if (after != null && !after.finished()) {
+            count(after, Resources::plus);
+        }
+    }
+
+    List<Pod> on(String node) {
+        return List.copyOf(byNode.get(node));
+    }
+
+    List<Pod> controlledBy(String uid) {
+        return List.copyOf(byController.get(uid));
+    }
+
+    List<Pod> matching(String namespace, Selector selector) {
+        return matching(byLabel, namespace, selector);
+    }
+
+    List<Pod> matchingEverywhere(Selector selector, Supplier<List<Pod>> all) {
+        if (byLabelEverywhere == null) {
+            Buckets<LabelKey, Pod> filled = new Buckets<>();
+            all.get().forEach(each -> filled.update(null, each, pod -> LabelKey.of(EVERYWHERE, pod.labels())));
+            byLabelEverywhere = filled;
+        }
+        return matching(byLabelEverywhere, EVERYWHERE, selector);
+    }
+
+    List<Pod> repelling(Map<String, String> labels) {
+        return repelling.over(EVERYWHERE, labels);
+    }
+
+    List<Pod> released() {
+        return List.copyOf(byState.get(State.RELEASED));
+    }
+
+    List<Pod> terminating() {
+        return List.copyOf(byState.get(State.TERMINATING));
+    }
+
+    Resources requestedOn(String node) {
+        return requestedOn.getOrDefault(node, Resources.NONE);
+    }
+
+    Resources requestedIn(String namespace) {
+        return requestedIn.getOrDefault(namespace, Resources.NONE);
+    }
+
+    Resources limitedIn(String namespace) {
+        return limitedIn.getOrDefault(namespace, Resources.NONE);
+    }
+
+    private void count(Pod pod, BiFunction<Resources, Resources, Resources> change) {
+        requestedOn.put(
+                pod.node(), change.apply(requestedOn(pod.node()), pod.spec().requests()));
+        requestedIn.put(
+                pod.namespace(),
+                change.apply(requestedIn(pod.namespace()), pod.spec().requests()));
+        limitedIn.put(
+                pod.namespace(),
+                change.apply(limitedIn(pod.namespace()), pod.spec().limits()));
+    }
+
+    private static List<Pod> matching(Buckets<LabelKey, Pod> buckets, String namespace, Selector selector) {
+        List<Pod> found = new ArrayList<>();
+        for (LabelKey key : LabelKey.rarest(namespace, selector, buckets)) {
+            for (Pod pod : buckets.get(key)) {
+                if (selector.matches(pod.labels())) {
+                    found.add(pod);
+                }
+            }
+        }
+        return found;
+    }
+
+    private static List<String> controllerOf(Pod pod) {
+        Owner controller = pod.meta().controller();
+        return controller == null ? List.of() : List.of(controller.uid());
+    }
+
+    private static List<State> statesOf(Pod pod) {
+        if (pod.terminating()) {
+            return List.of(State.TERMINATING);
+        }
+        return pod.released() ? List.of(State.RELEASED) : List.of();
+    }
+}

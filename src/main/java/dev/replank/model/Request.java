@@ -1,0 +1,44 @@
+package dev.replank.model;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the user asked of an upgrade. */
+public record Request(Target target, Scope scope, Pace pace, Timeouts timeouts, List<String> accept) {
+    /** What makes a node outdated. The image is empty if none was given. */
+    public record Target(@Nullable Version to, String image, boolean replaceAll) {}
+
+    /** Which nodes. No pools means all; an empty pool label means that it is detected. */
+    public record Scope(List<String> pools, Selector selector, String poolLabel) {
+        public static final Scope ALL = new Scope(List.of(), Selector.EVERYTHING, "");
+    }
+
+    /** How, and how many of a pool's nodes at a time. */
+    public record Pace(Strategy strategy, Share maxSurge, Share maxUnavailable) {
+        /** Fills in what was not given, and refuses what cannot work. */
+        public static Pace of(Strategy strategy, @Nullable Share maxSurge, @Nullable Share maxUnavailable) {
+            Share surge = maxSurge != null ? maxSurge : Share.of(strategy == Strategy.SURGE ? 1 : 0);
+            Share unavailable = maxUnavailable != null ? maxUnavailable : Share.of(surge.value() == 0 ? 1 : 0);
+            if (strategy == Strategy.IN_PLACE && surge.value() > 0) {
+                throw new BadInput("--strategy in-place adds no machine, so --max-surge cannot be " + surge
+                        + ". Use --max-unavailable to go faster.");
+            }
+            if (surge.value() == 0 && unavailable.value() == 0) {
+                throw new BadInput("--max-surge and --max-unavailable are both 0, so no node could start. Raise one.");
+            }
+            return new Pace(strategy, surge, unavailable);
+        }
+    }
+
+    /** How long to wait for a machine, for a replacement pod, and for a drain that makes no progress. */
+    public record Timeouts(Duration node, Duration ready, Duration drain) {
+        public static final Timeouts DEFAULT =
+                new Timeouts(Duration.ofMinutes(15), Duration.ofMinutes(10), Duration.ofMinutes(15));
+    }
+
+    /** Whether the two ask for the same nodes to end the same way. Pace and patience may change on a resume. */
+    public boolean sameJobAs(Request other) {
+        return target.equals(other.target) && scope.equals(other.scope) && pace.strategy == other.pace.strategy;
+    }
+}

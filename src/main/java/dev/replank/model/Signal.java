@@ -1,0 +1,28 @@
+package dev.replank.model;
+
+import java.util.List;
+
+/** Something that a world tells the loop. */
+public sealed interface Signal {
+    /** An object as a watch or a reply shows it. Older versions than the view holds are ignored. */
+    record Changed(ClusterObject object) implements Signal {}
+
+    record Removed(Ref ref, String uid) implements Signal {}
+
+    /** Every object of a kind, as of a {@code resourceVersion}. */
+    record Listed(Kind kind, List<ClusterObject> objects, long version) implements Signal {}
+
+    /** Sent after the {@link Changed} or {@link Removed} that the action's reply gives rise to. */
+    record Finished(Action action, Outcome outcome) implements Signal {}
+
+    /** A watch is broken, or the Lease is not renewed. The loop does nothing until each such source is back. */
+    record Away(String source, String reason) implements Signal {}
+
+    record Back(String source) implements Signal {}
+
+    /** The user asked the run to end. */
+    record Interrupted() implements Signal {}
+
+    /** Another driver holds the Lease, so this one must not write again. */
+    record Superseded(String holder) implements Signal {}
+}

@@ -1,0 +1,16 @@
+package dev.replank.model;
+
+/** How a node comes to its new version. */
+public enum Strategy {
+    SURGE,
+    IN_PLACE;
+
+    public static Strategy parse(String text) {
+        return Words.parse(Strategy.class, text, "strategy");
+    }
+
+    @Override
+    public String toString() {
+        return Words.of(this);
+    }
+}

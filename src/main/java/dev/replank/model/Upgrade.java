@@ -1,0 +1,18 @@
+package dev.replank.model;
+
+/** The {@code Upgrade} resource: the request is its spec, and the progress its status. */
+public record Upgrade(Meta meta, Request request, Progress progress) implements ClusterObject {
+    @Override
+    public Kind kind() {
+        return Kind.UPGRADE;
+    }
+
+    public boolean finished() {
+        return progress.phase() == Progress.Phase.COMPLETE;
+    }
+
+    /** The name that its releases carry. */
+    public String actor() {
+        return "upgrade/" + name();
+    }
+}

@@ -1,0 +1,29 @@
+package dev.replank.model;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something that the engine waits for.
+ *
+ * @param clock waits with the same clock share it; it runs for as long as each decision names it
+ * @param node the node whose turn waits, or empty
+ * @param subject the object to look at for the cause
+ * @param reason as it reads after "waiting for"
+ * @param limit how long the clock may run
+ * @param finding what stands in the way, if waiting is unlikely to help
+ */
+public record Wait(
+        String clock,
+        String node,
+        Ref subject,
+        String reason,
+        Duration limit,
+        @Nullable Finding finding) {
+    /** A limit that never comes, for kubectl's {@code --timeout=0}. */
+    public static final Duration UNLIMITED = Duration.ofDays(36_500);
+
+    public Wait(String clock, String node, Ref subject, String reason, Duration limit) {
+        this(clock, node, subject, reason, limit, null);
+    }
+}
