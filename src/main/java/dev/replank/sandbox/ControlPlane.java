@@ -29,6 +29,7 @@ public final class ControlPlane implements AutoCloseable {
     private final String peerUrl;
     private final int port;
     private volatile Programs programs;
+    private volatile boolean controllersSawOutage;
 
     ControlPlane(Programs programs, Path folder) throws IOException {
         this.programs = programs;
@@ -80,6 +81,7 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Kills the API server without warning, as a crash would. */
     public void killApiServer() {
+        controllersSawOutage = true;
         kill(API_SERVER);
     }
 
@@ -97,6 +99,15 @@ public final class ControlPlane implements AutoCloseable {
         programs = next;
         startApiServer();
         launchControllers();
+    }
+
+    /** Ends any outage. Controllers that saw one start afresh, or their caches could lag for half a minute. */
+    void recover() {
+        startApiServer();
+        if (controllersSawOutage) {
+            List.of("kube-scheduler", "kube-controller-manager").forEach(this::kill);
+            launchControllers();
+        }
     }
 
     /** An administrator's client, which takes nothing from the user's environment or kubeconfig. */
@@ -157,6 +168,7 @@ public final class ControlPlane implements AutoCloseable {
     }
 
     private void launchControllers() {
+        controllersSawOutage = false;
         var common = List.of(
                 "--kubeconfig=" + kubeconfig(),
                 "--leader-elect=false",

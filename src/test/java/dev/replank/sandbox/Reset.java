@@ -3,6 +3,7 @@ package dev.replank.sandbox;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.io.IOException;
@@ -97,6 +98,16 @@ final class Reset {
                         + suspects.stream()
                                 .filter(kind -> !added(kind).isEmpty())
                                 .toList());
+        client.namespaces().list().getItems().forEach(this::unmark);
+    }
+
+    private void unmark(Namespace namespace) {
+        var metadata = namespace.getMetadata();
+        if (metadata.getLabels().size() > 1 || !metadata.getAnnotations().isEmpty()) {
+            metadata.setLabels(Map.of());
+            metadata.setAnnotations(Map.of());
+            client.resource(namespace).update();
+        }
     }
 
     private void discover(String api) {

@@ -124,10 +124,6 @@ public final class Subprocess implements AutoCloseable {
         }
     }
 
-    List<ProcessHandle> descendants() {
-        return process.descendants().toList();
-    }
-
     private static String read(Path file) {
         try {
             return Output.read(file);

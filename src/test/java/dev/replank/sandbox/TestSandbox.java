@@ -62,7 +62,7 @@ public final class TestSandbox implements BeforeEachCallback, AfterEachCallback 
         if (!controlPlane().programs().equals(Shared.PROGRAMS)) {
             controlPlane().switchTo(Shared.PROGRAMS);
         }
-        controlPlane().startApiServer();
+        controlPlane().recover();
         sandbox.setTimings(Timings.QUICK);
         sandbox.forgetSimulation();
         Shared.RESET.run();

@@ -1,0 +1,116 @@
+package dev.replank.cli;
+
+import dev.replank.sandbox.Background;
+import dev.replank.sandbox.Installer;
+import dev.replank.sandbox.Sandbox;
+import dev.replank.sandbox.SandboxException;
+import dev.replank.sandbox.Timings;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "sandbox",
+        description = "Keep a local cluster with simulated machines to play with.",
+        mixinStandardHelpOptions = true,
+        subcommands = {SandboxCommand.Up.class, SandboxCommand.Down.class},
+        footerHeading = "%nExample:%n",
+        footer = {
+            "  eval \"$(replank sandbox up)\"",
+            "  replank upgrade --to 1.34 --hooks \"$SANDBOX_HOOKS\"",
+            "  replank sandbox down"
+        })
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
+final class SandboxCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec spec;
+
+    @Override
+    public Integer call() {
+        throw new ParameterException(spec.commandLine(), "sandbox needs 'up' or 'down'.");
+    }
+
+    /** The size and pace of a sandbox that runs the shop. */
+    static final class Shape {
+        @Option(names = "--nodes", paramLabel = "N", description = "Nodes to start with, at v1.33.4 (default: 3).")
+        int nodes = 3;
+
+        @Option(names = "--boot-time", paramLabel = "D", description = "For a machine to turn Ready (default: 3s).")
+        Duration boot = Timings.WATCHABLE.boot();
+
+        @Option(names = "--pod-start-time", paramLabel = "D", description = "For a pod to turn ready (default: 2s).")
+        Duration podStart = Timings.WATCHABLE.podStart();
+
+        @Option(names = "--pod-stop-time", paramLabel = "D", description = "For a pod to stop (default: 2s).")
+        Duration podStop = Timings.WATCHABLE.podStop();
+
+        void check(CommandSpec command) {
+            if (nodes < 1 || nodes > 500) {
+                throw new ParameterException(
+                        command.commandLine(), "--nodes must be from 1 to 500, not " + nodes + ".");
+            }
+        }
+
+        Timings timings() {
+            return Timings.WATCHABLE.withBoot(boot).withPodStart(podStart).withPodStop(podStop);
+        }
+    }
+
+    @Command(
+            name = "up",
+            description = "Start a sandbox with a small shop in the background, and print shell lines that select it.",
+            mixinStandardHelpOptions = true)
+    static final class Up implements Callable<Integer> {
+        @Spec
+        CommandSpec spec;
+
+        @Mixin
+        Shape shape = new Shape();
+
+        @Override
+        public Integer call() {
+            shape.check(spec);
+            PrintWriter err = spec.commandLine().getErr();
+            try {
+                // Done here first, where the user can see its progress.
+                Installer.of(System.getenv(), err::println).programs(Sandbox.VERSION);
+                err.println("Starting the sandbox.");
+                Background.of(System.getenv())
+                        .up(shape.nodes, shape.timings())
+                        .forEach(spec.commandLine().getOut()::println);
+            } catch (SandboxException e) {
+                err.println("error: " + e.getMessage());
+                return ExitCode.FAILED;
+            }
+            err.println("The sandbox is up. With its export lines in your shell, try:");
+            err.println("  replank status");
+            err.println("  replank upgrade --to 1.34 --hooks \"$SANDBOX_HOOKS\"");
+            err.println("  replank sandbox down");
+            return ExitCode.DONE;
+        }
+    }
+
+    @Command(name = "down", description = "Stop the sandbox and delete its files.", mixinStandardHelpOptions = true)
+    static final class Down implements Callable<Integer> {
+        @Spec
+        CommandSpec spec;
+
+        @Override
+        public Integer call() {
+            PrintWriter err = spec.commandLine().getErr();
+            try {
+                err.println(Background.of(System.getenv()).down() ? "The sandbox is down." : "No sandbox is up.");
+                return ExitCode.DONE;
+            } catch (SandboxException e) {
+                err.println("error: " + e.getMessage());
+                return ExitCode.FAILED;
+            }
+        }
+    }
+}

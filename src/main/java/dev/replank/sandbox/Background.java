@@ -1,0 +1,110 @@
+package dev.replank.sandbox;
+
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The user's one sandbox that outlives the command that started it. Its process holds a file lock for as long as it
+ * lives, so a process id left by a crash is never taken for it.
+ */
+public record Background(Path state) {
+    public static Background of(Map<String, String> environment) {
+        return new Background(Installer.userFolder(environment, "XDG_STATE_HOME", ".local/state")
+                .resolve("sandbox"));
+    }
+
+    /** Starts it with the shop, and returns the lines of shell that say how to reach it. */
+    public List<String> up(int nodes, Timings timings) {
+        try {
+            if (isUp()) {
+                throw alreadyUp();
+            }
+            Path log = state.resolve("log");
+            Process resident = new ProcessBuilder(
+                            "nohup",
+                            Path.of(System.getProperty("java.home"), "bin", "java")
+                                    .toString(),
+                            "-XX:+UseSerialGC",
+                            "-Dfile.encoding=UTF-8",
+                            "-cp",
+                            System.getProperty("java.class.path"),
+                            Resident.class.getName(),
+                            state.toString(),
+                            Integer.toString(nodes),
+                            timings.boot().toString(),
+                            timings.podStart().toString(),
+                            timings.podStop().toString(),
+                            timings.endpointLag().toString())
+                    .redirectError(Redirect.to(log.toFile()))
+                    .start();
+            var lines = new ArrayList<String>();
+            try (var said = resident.inputReader(StandardCharsets.UTF_8)) {
+                for (String line = said.readLine(); line != null; line = said.readLine()) {
+                    if (line.equals(Resident.READY)) {
+                        return lines;
+                    }
+                    lines.add(line);
+                }
+            }
+            throw new SandboxException(
+                    lines.isEmpty() ? "The sandbox stopped as it started. See " + log + "." : String.join("\n", lines));
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    /** Stops it, and says whether there was one to stop. */
+    public boolean down() {
+        Optional<ProcessHandle> found = process();
+        found.ifPresent(resident -> {
+            resident.destroy();
+            Wait.until(Duration.ofSeconds(60), () -> !isUp(), () -> "process " + resident.pid() + " to stop");
+        });
+        return found.isPresent();
+    }
+
+    Optional<ProcessHandle> process() {
+        try {
+            return isUp() ? ProcessHandle.of(Long.parseLong(Files.readString(pidFile()))) : Optional.empty();
+        } catch (IOException | NumberFormatException e) {
+            throw unusable(e);
+        }
+    }
+
+    private boolean isUp() {
+        try (FileChannel lock = openLock()) {
+            return lock.tryLock() == null;
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    FileChannel openLock() throws IOException {
+        Files.createDirectories(state);
+        return FileChannel.open(state.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    }
+
+    Path pidFile() {
+        return state.resolve("pid");
+    }
+
+    static SandboxException alreadyUp() {
+        return new SandboxException("A sandbox is up already. Stop it first with: replank sandbox down");
+    }
+
+    private SandboxException unusable(Exception cause) {
+        return new SandboxException(
+                "Cannot use " + state + " (" + cause + "). Set XDG_STATE_HOME to a folder that you can write to.",
+                cause);
+    }
+}

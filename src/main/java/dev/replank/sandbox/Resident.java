@@ -1,0 +1,56 @@
+package dev.replank.sandbox;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+
+/** The process that keeps a {@link Background} sandbox alive. It talks to its starter on stdout, once. */
+final class Resident {
+    static final String READY = "ready";
+
+    private Resident() {}
+
+    /** Takes the state folder, the number of nodes, and the four timings. */
+    public static void main(String[] args) throws IOException, InterruptedException {
+        var background = new Background(Path.of(args[0]));
+        var timings = new Timings(
+                Duration.parse(args[2]), Duration.parse(args[3]), Duration.parse(args[4]), Duration.parse(args[5]));
+        try (FileChannel lock = background.openLock()) {
+            if (lock.tryLock() == null) {
+                throw Background.alreadyUp();
+            }
+            Files.writeString(
+                    background.pidFile(), Long.toString(ProcessHandle.current().pid()));
+            var programs = Installer.of(System.getenv(), System.err::println).programs(Sandbox.VERSION);
+            try (var sandbox = Sandbox.start(programs, timings)) {
+                describe(sandbox, Integer.parseInt(args[1]));
+                // A starter that has gone could tell nobody that this sandbox exists.
+                if (!System.out.checkError()) {
+                    new CountDownLatch(1).await();
+                }
+            }
+        } catch (SandboxException e) {
+            System.out.println(e.getMessage());
+        }
+        System.exit(1);
+    }
+
+    private static void describe(Sandbox sandbox, int nodes) {
+        var services = Shop.open(sandbox, nodes);
+        System.out.println("export KUBECONFIG=" + quoted(sandbox.kubeconfig()));
+        System.out.println("export SANDBOX_HOOKS=" + quoted(sandbox.hooks().folder()));
+        sandbox.controlPlane()
+                .programs()
+                .find("kubectl")
+                .ifPresent(path -> System.out.println("export SANDBOX_KUBECTL=" + quoted(path)));
+        services.forEach((name, url) -> System.out.println("# Service shop/" + name + ": " + url));
+        System.out.println(READY);
+    }
+
+    private static String quoted(Path path) {
+        return "'" + path.toString().replace("'", "'\\''") + "'";
+    }
+}

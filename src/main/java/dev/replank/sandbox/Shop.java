@@ -1,0 +1,38 @@
+package dev.replank.sandbox;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/** The small application of the demo, chosen to be awkward to drain. */
+public final class Shop {
+    private Shop() {}
+
+    /** Gives an empty sandbox its nodes and the shop, and returns each Service's address once all is ready. */
+    public static Map<String, URI> open(Sandbox sandbox, int nodes) {
+        Timings timings = sandbox.timings();
+        sandbox.setTimings(Timings.QUICK);
+        for (int i = 1; i <= nodes; i++) {
+            sandbox.machines().addRunning(MachineSpec.machine("node-" + i));
+        }
+        sandbox.awaitReady();
+        try (var manifest = Objects.requireNonNull(Shop.class.getResourceAsStream("shop.yaml"))) {
+            sandbox.apply(sandbox.client().load(manifest).items());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        sandbox.awaitReady();
+        sandbox.setTimings(timings);
+
+        var addresses = new TreeMap<String, URI>();
+        for (var service :
+                sandbox.client().services().inNamespace("shop").list().getItems()) {
+            String name = service.getMetadata().getName();
+            addresses.put(name, sandbox.serviceUrl("shop", name));
+        }
+        return addresses;
+    }
+}
