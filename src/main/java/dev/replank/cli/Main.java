@@ -1,16 +1,65 @@
 package dev.replank.cli;
 
+import dev.replank.model.BadInput;
+import dev.replank.model.Durations;
+import dev.replank.model.Selector;
+import dev.replank.model.Share;
+import dev.replank.model.Strategy;
+import dev.replank.model.Version;
+import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Help;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.UsageMessageSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Spec;
+import picocli.CommandLine.TypeConversionException;
 
-/** The entry point. */
+/** The entry point, and what every command has in common. */
 @Command(
         name = "replank",
-        mixinStandardHelpOptions = true,
-        subcommands = {})
-public final class Main {
+        description = "Upgrade the nodes of a Kubernetes cluster while its applications keep serving.",
+        synopsisSubcommandLabel = "COMMAND",
+        commandListHeading = "%nCommands:%n",
+        subcommands = {
+            DemoCommand.class,
+            SandboxCommand.class,
+        },
+        exitCodeList = {
+            "0:Done, or nothing to do.",
+            "1:Failed or halted part-way. The cluster is safe, and the same command resumes.",
+            "2:Bad usage or input.",
+            "3:Blocked, with no node or pod changed.",
+            "4:Paused, or waiting for you."
+        },
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  replank demo                                See it work on a local cluster",
+            "  replank status                              Show pools and their versions",
+            "  replank upgrade --to 1.34 --hooks ./hooks   Replace every outdated node",
+            "  replank drain node-1 --ignore-daemonsets    Empty a node, starting replacements first"
+        })
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
+public final class Main implements Callable<Integer> {
+    private static final int HELP_WIDTH = 100;
+    private static final int FLAG_WIDTH = 28;
+
+    @Spec
+    CommandSpec spec;
+
+    @Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Show the stack trace of an error.")
+    boolean verbose;
+
     private Main() {}
 
     public static void main(String[] args) {
@@ -22,6 +71,84 @@ public final class Main {
 
     /** Runs one command line and returns its exit code. */
     public static int run(PrintWriter out, PrintWriter err, String... args) {
-        return new CommandLine(new Main()).setOut(out).setErr(err).execute(args);
+        Main main = new Main();
+        CommandLine line = new CommandLine(main);
+        completeHelp(line.getCommandSpec());
+        try {
+            return line.setOut(out)
+                    .setErr(err)
+                    .setColorScheme(Help.defaultColorScheme(Terminal.colours() ? Help.Ansi.ON : Help.Ansi.OFF))
+                    .setExpandAtFiles(false)
+                    // As with kubectl, the last of a repeated flag counts, so that an alias can be overruled.
+                    .setOverwrittenOptionsAllowed(true)
+                    .registerConverter(Duration.class, converter(Durations::parse))
+                    .registerConverter(Version.class, converter(Version::parse))
+                    .registerConverter(Share.class, converter(Share::parse))
+                    .registerConverter(Selector.class, converter(Selector::parse))
+                    .registerConverter(Strategy.class, converter(Strategy::parse))
+                    .registerConverter(boolean.class, converter(Main::truth))
+                    .setParameterExceptionHandler((error, unused) -> ErrorLines.misuse(error))
+                    .setExecutionExceptionHandler(
+                            (error, command, parsed) -> ErrorLines.failure(error, command, main.verbose))
+                    .execute(args);
+        } finally {
+            out.flush();
+            err.flush();
+        }
+    }
+
+    @Override
+    public Integer call() {
+        spec.commandLine().usage(spec.commandLine().getErr());
+        return ExitCode.USAGE;
+    }
+
+    /** Gives every command --help and --version, and its parent's examples and exit codes unless it has its own. */
+    private static void completeHelp(CommandSpec command) {
+        if (!command.optionsMap().containsKey("--help")) {
+            command.mixinStandardHelpOptions(true);
+        }
+        command.versionProvider(Main::version);
+        UsageMessageSpec usage = command.usageMessage()
+                .width(HELP_WIDTH)
+                .longOptionsMaxWidth(FLAG_WIDTH)
+                .abbreviateSynopsis(true)
+                .sortOptions(false)
+                .optionListHeading("%nFlags:%n")
+                .exitCodeListHeading("%nExit codes:%n");
+        CommandSpec parent = command.parent();
+        if (parent != null && usage.exitCodeList().isEmpty()) {
+            usage.exitCodeList(parent.usageMessage().exitCodeList());
+        }
+        if (parent != null && usage.footer().length == 0) {
+            usage.footerHeading(parent.usageMessage().footerHeading())
+                    .footer(parent.usageMessage().footer());
+        }
+        command.subcommands().values().forEach(child -> completeHelp(child.getCommandSpec()));
+    }
+
+    private static String[] version() throws IOException {
+        try (InputStream file = Objects.requireNonNull(Main.class.getResourceAsStream("version.txt"))) {
+            return new String[] {"replank " + new String(file.readAllBytes(), StandardCharsets.UTF_8).strip()};
+        }
+    }
+
+    /** The spellings that kubectl takes in {@code --flag=VALUE}. */
+    private static boolean truth(String text) {
+        return switch (text) {
+            case "true", "True", "TRUE", "t", "T", "1" -> true;
+            case "false", "False", "FALSE", "f", "F", "0" -> false;
+            default -> throw new BadInput("\"" + text + "\" is neither true nor false.");
+        };
+    }
+
+    private static <T> ITypeConverter<T> converter(Function<String, T> parse) {
+        return text -> {
+            try {
+                return parse.apply(text);
+            } catch (BadInput e) {
+                throw new TypeConversionException(e.getMessage());
+            }
+        };
     }
 }

@@ -1,0 +1,81 @@
+package dev.replank.cli;
+
+import dev.replank.model.Action;
+import dev.replank.model.Outcome;
+import dev.replank.model.Ref;
+import dev.replank.model.Turn;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What an action means to whoever watches a run. Bookkeeping has no line. */
+final class ActionLines {
+    private ActionLines() {}
+
+    /** Only a platform call takes long enough for its beginning to be news. */
+    static List<String> began(Action action) {
+        if (!(action instanceof Action.Call call)) {
+            return List.of();
+        }
+        return about(
+                call,
+                switch (call.verb()) {
+                    case ADD_NODE -> "adding a machine at " + call.version() + " to replace it";
+                    case REMOVE_NODE -> "removing its machine";
+                    case UPGRADE_NODE -> "upgrading its machine to " + call.version();
+                });
+    }
+
+    static List<String> done(Action action, Outcome outcome) {
+        if (action instanceof Action.ReleasePod release) {
+            return about(action, "released on " + release.target().node() + "; its replacement starts while it serves");
+        }
+        if (action instanceof Action.HandBack) {
+            return about(action, "handed back to its ReplicaSet");
+        }
+        if (action instanceof Action.Evict evict) {
+            return about(action, "evicted from " + evict.target().node());
+        }
+        if (action instanceof Action.DeletePod delete) {
+            return about(action, "deleted from " + delete.target().node());
+        }
+        if (action instanceof Action.EditNode edit
+                && edit.target().cordoned() != edit.changed().cordoned()) {
+            return about(action, edit.changed().cordoned() ? "cordoned" : "uncordoned");
+        }
+        if (action instanceof Action.DeleteNode) {
+            return about(action, "deleted");
+        }
+        if (action instanceof Action.Call call
+                && call.verb() == Action.Call.Verb.ADD_NODE
+                && !outcome.detail().isEmpty()) {
+            return about(action, outcome.detail() + " will replace it");
+        }
+        if (action instanceof Action.SaveProgress save) {
+            return turns(save.target().progress().turns(), save.progress().turns());
+        }
+        return List.of();
+    }
+
+    private static List<String> turns(List<Turn> before, List<Turn> after) {
+        List<String> lines = new ArrayList<>();
+        for (Turn turn : absent(before, after)) {
+            lines.add(Ref.node(turn.node()) + ": turn " + turn.number() + " ended"
+                    + (turn.replacement().isEmpty() ? "" : "; its replacement is " + turn.replacement()));
+        }
+        for (Turn turn : absent(after, before)) {
+            lines.add(Ref.node(turn.node()) + ": turn " + turn.number() + " began, at "
+                    + turn.old().kubelet());
+        }
+        return lines;
+    }
+
+    private static List<Turn> absent(List<Turn> turns, List<Turn> from) {
+        return turns.stream()
+                .filter(turn -> from.stream().noneMatch(other -> other.number() == turn.number()))
+                .toList();
+    }
+
+    private static List<String> about(Action action, String news) {
+        return List.of(action.subject() + ": " + news);
+    }
+}

@@ -1,0 +1,68 @@
+package dev.replank.cli;
+
+import dev.replank.model.BadInput;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.List;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.TypeConversionException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Turns whatever ended a command into a line on stderr and an exit code. Bad input exits as that command declares. */
+final class ErrorLines {
+    private ErrorLines() {}
+
+    static int misuse(ParameterException error) {
+        CommandLine command = error.getCommandLine();
+        CommandSpec spec = command.getCommandSpec();
+        String help = "See '" + spec.qualifiedName() + " --help'.";
+        if (error instanceof UnmatchedArgumentException unmatched
+                && !unmatched.getUnmatched().isEmpty()) {
+            String typed = unmatched.getUnmatched().get(0);
+            boolean flag = typed.startsWith("-");
+            // A flag's value is left out, as that of kubectl's --token is a secret.
+            String word = flag ? typed.split("=", 2)[0] : typed;
+            String what =
+                    flag ? "unknown flag" : spec.subcommands().isEmpty() ? "unexpected argument" : "unknown command";
+            List<String> known = List.copyOf(
+                    flag ? spec.optionsMap().keySet() : spec.subcommands().keySet());
+            print(
+                    command,
+                    what + " \"" + word + "\". "
+                            + Spelling.nearest(word, known)
+                                    .map(meant -> "Did you mean \"" + meant + "\"?")
+                                    .orElse(help));
+        } else {
+            String message = messageOf(error).replaceFirst("^Error: ", "");
+            boolean explained = error.getCause() instanceof TypeConversionException;
+            print(command, (message.endsWith(".") ? message : message + ".") + (explained ? "" : " " + help));
+        }
+        return spec.exitCodeOnInvalidInput();
+    }
+
+    static int failure(Exception error, CommandLine command, boolean verbose) {
+        boolean expected = error instanceof BadInput;
+        print(
+                command,
+                expected
+                        ? messageOf(error)
+                        : "unexpected " + error + (verbose ? "" : ". Run it with --verbose to see where."));
+        if (verbose) {
+            StringWriter trace = new StringWriter();
+            error.printStackTrace(new PrintWriter(trace));
+            Terminal.plainLines(trace.toString()).forEach(command.getErr()::println);
+        }
+        return error instanceof BadInput ? command.getCommandSpec().exitCodeOnInvalidInput() : ExitCode.FAILED;
+    }
+
+    private static String messageOf(Exception error) {
+        return Objects.requireNonNullElse(error.getMessage(), error.toString());
+    }
+
+    private static void print(CommandLine command, String message) {
+        command.getErr().println("error: " + Terminal.plain(message));
+    }
+}

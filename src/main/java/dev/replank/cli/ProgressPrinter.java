@@ -1,0 +1,114 @@
+package dev.replank.cli;
+
+import dev.replank.model.Action;
+import dev.replank.model.Event;
+import dev.replank.model.Outcome;
+import java.io.PrintWriter;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.LocalTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Timer;
+import java.util.TimerTask;
+import java.util.function.Consumer;
+
+/** Tells a run as it goes, one timestamped line for each event worth reading. Close it before the run's last words. */
+final class ProgressPrinter implements Consumer<Event>, AutoCloseable {
+    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("HH:mm:ss", Locale.ROOT);
+    private static final long TICK_MILLIS = 1000;
+
+    private record Setback(Outcome outcome, Instant shown) {}
+
+    private final PrintWriter err;
+    private final Clock clock;
+    private final WaitNotices waits = new WaitNotices();
+    private final Map<Action.Key, Setback> setbacks = new HashMap<>();
+    private final Timer timer = new Timer("progress", true);
+    private boolean suspended;
+    private boolean closed;
+
+    ProgressPrinter(PrintWriter err) {
+        this(err, Clock.system(ZoneId.systemDefault()));
+    }
+
+    ProgressPrinter(PrintWriter err, Clock clock) {
+        this.err = err;
+        this.clock = clock;
+        // The loop is silent while it waits, so a wait's age needs a timer of its own.
+        timer.schedule(
+                new TimerTask() {
+                    @Override
+                    public void run() {
+                        showWaits();
+                    }
+                },
+                TICK_MILLIS,
+                TICK_MILLIS);
+    }
+
+    @Override
+    public synchronized void accept(Event event) {
+        if (event instanceof Event.Began began) {
+            ActionLines.began(began.action()).forEach(this::print);
+        } else if (event instanceof Event.Ended ended) {
+            ended(ended.action(), ended.outcome());
+        } else if (event instanceof Event.Waiting waiting) {
+            waits.update(waiting.waits(), clock.instant());
+        } else if (event instanceof Event.Warned warned) {
+            HaltReport.lines(warned.finding().asWarning()).forEach(this::print);
+        } else if (event instanceof Event.Stopping stopping) {
+            print("Stopping: " + firstLine(stopping.halt().reason()));
+        } else if (event instanceof Event.Suspended suspension) {
+            suspended = true;
+            print("Suspended, changing nothing: " + suspension.reason());
+        } else if (event instanceof Event.Resumed) {
+            suspended = false;
+            print("Resumed");
+        }
+    }
+
+    synchronized void showWaits() {
+        if (!closed && !suspended) {
+            waits.due(clock.instant()).forEach(this::print);
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        timer.cancel();
+    }
+
+    private void ended(Action action, Outcome outcome) {
+        if (outcome.is(Outcome.Result.DONE)) {
+            setbacks.remove(action.key());
+            ActionLines.done(action, outcome).forEach(this::print);
+        } else if (!outcome.is(Outcome.Result.STALE) && isNews(action, outcome)) {
+            setbacks.put(action.key(), new Setback(outcome, clock.instant()));
+            print("Cannot " + action.describe() + (outcome.is(Outcome.Result.FAILED) ? ": " : " for now: ")
+                    + firstLine(outcome.detail()));
+        }
+    }
+
+    private boolean isNews(Action action, Outcome outcome) {
+        Setback last = setbacks.get(action.key());
+        return last == null
+                || !last.outcome().equals(outcome)
+                || !clock.instant().isBefore(last.shown().plus(WaitNotices.REMINDER));
+    }
+
+    /** The rest, such as a hook's output, is in the report if the run halts over it. */
+    private static String firstLine(String text) {
+        List<String> lines = Terminal.plainLines(text);
+        return lines.isEmpty() ? "" : lines.get(0);
+    }
+
+    private void print(String line) {
+        err.println(TIME.format(LocalTime.now(clock)) + " " + Terminal.plain(line));
+    }
+}
