@@ -1,0 +1,93 @@
+package dev.replank.kube.json;
+
+import dev.replank.model.Annotations;
+import dev.replank.model.Kind;
+import dev.replank.model.Meta;
+import dev.replank.model.Owner;
+import java.time.Instant;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Reads metadata. A hand-written dump has no UIDs, so objects and their owner references get matching ones. */
+final class MetaReader {
+    private static final Set<Kind> CLUSTER_SCOPED = EnumSet.of(Kind.NODE, Kind.VOLUME, Kind.NAMESPACE, Kind.UPGRADE);
+
+    private final Interner shared;
+
+    MetaReader(Interner shared) {
+        this.shared = shared;
+    }
+
+    static String namespace(Kind kind, String given) {
+        if (CLUSTER_SCOPED.contains(kind)) {
+            return "";
+        }
+        return given.isEmpty() ? "default" : given;
+    }
+
+    Meta read(Kind kind, Field metadata) {
+        String namespace = shared.of(namespace(kind, metadata.get("namespace").text()));
+        String name = metadata.get("name").text();
+        if (name.isEmpty()) {
+            throw metadata.get("name").bad("is missing. Add it.");
+        }
+        return new Meta(
+                namespace,
+                name,
+                uid(metadata, kind.title(), namespace, name),
+                version(metadata.get("resourceVersion")),
+                labels(metadata),
+                annotations(metadata),
+                shared.of(metadata.get("ownerReferences").list(owner -> owner(owner, namespace))),
+                shared.of(metadata.get("finalizers").texts()),
+                Objects.requireNonNullElse(metadata.get("creationTimestamp").instant(), Instant.EPOCH),
+                metadata.get("deletionTimestamp").instant());
+    }
+
+    Map<String, String> labels(Field metadata) {
+        Map<String, String> labels = new HashMap<>();
+        for (Field label : metadata.get("labels").entries()) {
+            labels.put(shared.of(label.key()), shared.text(label));
+        }
+        return shared.of(Map.copyOf(labels));
+    }
+
+    Map<String, String> annotations(Field metadata) {
+        Map<String, String> kept = new HashMap<>();
+        for (Field annotation : metadata.get("annotations").entries()) {
+            if (Annotations.isKept(annotation.key())) {
+                kept.put(annotation.key(), annotation.text());
+            }
+        }
+        return shared.of(Map.copyOf(kept));
+    }
+
+    private static Owner owner(Field reference, String namespace) {
+        String kind = reference.get("kind").required().text();
+        String name = reference.get("name").required().text();
+        Kind known = Kind.titled(kind);
+        return new Owner(
+                reference.get("apiVersion").text(),
+                kind,
+                name,
+                uid(reference, kind, known == null ? namespace : namespace(known, namespace), name),
+                reference.get("controller").flag());
+    }
+
+    private static String uid(Field holder, String kind, String namespace, String name) {
+        String uid = holder.get("uid").text();
+        return uid.isEmpty() ? kind + "/" + namespace + "/" + name : uid;
+    }
+
+    private static long version(Field field) {
+        String text = field.scalar();
+        try {
+            return text.isEmpty() ? 0 : Long.parseLong(text);
+        } catch (NumberFormatException notANumber) {
+            throw field.bad("must be a whole number. Correct or remove it.");
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package dev.replank.kube.json;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.model.Durations;
+import dev.replank.model.Request;
+import dev.replank.model.Selector;
+import dev.replank.model.Share;
+import dev.replank.model.Strategy;
+import dev.replank.model.Version;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A request as an upgrade's {@code spec}. A new field takes a line in each method, and one in the definition. */
+final class RequestJson {
+    private RequestJson() {}
+
+    /** Empty values are written too, so that a merge patch clears what was there. */
+    static ObjectNode write(Request request) {
+        ObjectNode spec = JsonNodeFactory.instance.objectNode();
+        if (request.target().to() != null) {
+            spec.put("to", Scalars.of(request.target().to()));
+        }
+        spec.put("image", request.target().image());
+        spec.put("replaceAll", request.target().replaceAll());
+        spec.set("pool", Scalars.texts(request.scope().pools()));
+        spec.put("selector", request.scope().selector().toString());
+        spec.put("poolLabel", request.scope().poolLabel());
+        spec.put("strategy", request.pace().strategy().toString());
+        spec.set("maxSurge", Scalars.of(request.pace().maxSurge()));
+        spec.set("maxUnavailable", Scalars.of(request.pace().maxUnavailable()));
+        spec.put("nodeTimeout", Scalars.of(request.timeouts().node()));
+        spec.put("readyTimeout", Scalars.of(request.timeouts().ready()));
+        spec.put("drainTimeout", Scalars.of(request.timeouts().drain()));
+        spec.set("accept", Scalars.texts(request.accept()));
+        return spec;
+    }
+
+    static Request read(Field spec) {
+        Request request = new Request(
+                new Request.Target(
+                        to(spec.get("to")),
+                        spec.get("image").text(),
+                        spec.get("replaceAll").flag()),
+                new Request.Scope(
+                        oneOrMany(spec.get("pool")),
+                        spec.get("selector").parse(Selector::parse),
+                        spec.get("poolLabel").text()),
+                pace(spec),
+                timeouts(spec),
+                oneOrMany(spec.get("accept")));
+        refuseUnknown(spec, write(request));
+        return request;
+    }
+
+    private static @Nullable Version to(Field to) {
+        if (to.isNumber()) {
+            throw to.bad(
+                    "is a number, and as a number 1.30 reads as 1.3. Put the version in quotes, as in to: \"1.34\".");
+        }
+        return to.present() ? to.parse(Version::parse) : null;
+    }
+
+    private static Request.Pace pace(Field spec) {
+        Strategy strategy = spec.get("strategy").parse(Strategy::parse, Strategy.SURGE);
+        Share surge = spec.get("maxSurge").share();
+        Share unavailable = spec.get("maxUnavailable").share();
+        return spec.blame(() -> Request.Pace.of(strategy, surge, unavailable));
+    }
+
+    private static Request.Timeouts timeouts(Field spec) {
+        Request.Timeouts usual = Request.Timeouts.DEFAULT;
+        Duration ready = spec.get("readyTimeout").parse(Durations::parse, usual.ready());
+        return new Request.Timeouts(
+                spec.get("nodeTimeout").parse(Durations::parse, usual.node()),
+                ready,
+                spec.get("drainTimeout").parse(Durations::parse, Durations.longer(usual.drain(), ready)));
+    }
+
+    private static List<String> oneOrMany(Field field) {
+        return field.isText() ? List.of(field.text()) : field.texts();
+    }
+
+    /** To overlook a misspelt {@code pool} would be to upgrade every pool. */
+    private static void refuseUnknown(Field spec, ObjectNode understood) {
+        for (Field given : spec.entries()) {
+            if (given.present() && !understood.has(given.key())) {
+                throw given.bad("is not a field that this replank knows. Check its spelling, or use a newer replank.");
+            }
+        }
+    }
+}

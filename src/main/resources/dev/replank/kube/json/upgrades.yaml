@@ -1,0 +1,154 @@
+# The API server drops any field that is not listed here. UpgradeJsonTest checks that replank writes none.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: upgrades.replank.dev
+spec:
+  group: replank.dev
+  scope: Cluster
+  names: {kind: Upgrade, listKind: UpgradeList, plural: upgrades, singular: upgrade}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: To, type: string, jsonPath: .spec.to}
+        - {name: Strategy, type: string, jsonPath: .spec.strategy}
+        - {name: Phase, type: string, jsonPath: .status.phase}
+        - {name: Started, type: integer, jsonPath: .status.turnsStarted, description: Nodes whose turn has begun.}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Image, type: string, jsonPath: .spec.image, priority: 1}
+        - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: An upgrade of the cluster's nodes. At most one is unfinished.
+          required: [spec]
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata: {type: object}
+            spec:
+              type: object
+              description: The flags of `replank upgrade`, with the same defaults.
+              properties:
+                to:
+                  type: string
+                  description: The version, in quotes, such as "1.34" or "v1.34.3".
+                  pattern: '^v?[0-9]{1,4}\.[0-9]{1,4}(\.[0-9]{1,4}([-+][0-9A-Za-z.+_-]{1,64})?)?$'
+                image: {type: string, description: The machine image that nodes should run.}
+                replaceAll: {type: boolean, description: Replace every node that exists at the start.}
+                pool: {type: array, items: {type: string}, description: The pools to upgrade. All by default.}
+                selector: {type: string, description: 'Only the nodes that match, in the syntax of kubectl -l.'}
+                poolLabel: {type: string, description: The label that names pools. Detected by default.}
+                strategy: {type: string, enum: [surge, in-place], description: surge by default.}
+                maxSurge:
+                  description: Extra machines in a pool, as a count or a percentage. 1 by default, and 0 in place.
+                  x-kubernetes-int-or-string: true
+                  pattern: '^[0-9]{1,9}%?$'
+                  minimum: 0
+                  maximum: 999999999
+                maxUnavailable:
+                  description: Nodes that a pool may lack, as a count or a percentage. 0 by default, and 1 with no surge.
+                  x-kubernetes-int-or-string: true
+                  pattern: '^[0-9]{1,9}%?$'
+                  minimum: 0
+                  maximum: 999999999
+                nodeTimeout:
+                  type: string
+                  description: How long to wait for a machine. 15m by default.
+                  pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
+                readyTimeout:
+                  type: string
+                  description: How long to wait for a replacement pod. 10m by default.
+                  pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
+                drainTimeout:
+                  type: string
+                  description: How long a drain may make no progress. The longer of 15m and readyTimeout by default.
+                  pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
+                accept:
+                  type: array
+                  items: {type: string}
+                  description: The findings to go ahead despite, each as CODE or CODE:NAMESPACE/NAME.
+            status:
+              type: object
+              description: How far the upgrade has come. replank resumes from this, so do not edit it.
+              properties:
+                formatVersion: {type: integer, minimum: 1}
+                phase: {type: string, description: 'Pending, Running, Halted, Finishing or Complete.'}
+                message: {type: string, description: Why it halted.}
+                turnsStarted: {type: integer, minimum: 0}
+                start:
+                  type: object
+                  description: What was found before the first change.
+                  properties:
+                    version: {type: string}
+                    horizon:
+                      type: object
+                      properties:
+                        newest: {type: string, format: date-time}
+                        known: {type: array, items: {type: string}}
+                    pools:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name: {type: string}
+                          size: {type: integer}
+                          version: {type: string}
+                          image: {type: string}
+                          controlPlane: {type: boolean}
+                    missing:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          workload: {type: string}
+                          pods: {type: integer}
+                turns:
+                  type: array
+                  description: The nodes that are under way.
+                  items:
+                    type: object
+                    properties:
+                      number: {type: integer}
+                      node:
+                        type: object
+                        properties:
+                          name: {type: string}
+                          uid: {type: string}
+                          pool: {type: string}
+                          zone: {type: string}
+                          kubelet: {type: string}
+                          bootId: {type: string}
+                      route: {type: string}
+                      step: {type: string}
+                      horizon:
+                        type: object
+                        properties:
+                          newest: {type: string, format: date-time}
+                          known: {type: array, items: {type: string}}
+                      replacement: {type: string}
+                      daemons: {type: array, items: {type: string}}
+                      awaited:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            workload: {type: string}
+                            pods: {type: integer}
+                conditions:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string}
+                      status: {type: string, enum: ['True', 'False', Unknown]}
+                      reason: {type: string}
+                      message: {type: string}
+                      lastTransitionTime: {type: string, format: date-time}
