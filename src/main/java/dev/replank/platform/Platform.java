@@ -1,0 +1,17 @@
+package dev.replank.platform;
+
+import dev.replank.model.Action;
+import dev.replank.model.Outcome;
+import java.util.Set;
+
+/** Whoever makes, removes and upgrades machines. Calls may come from several threads at once. */
+public interface Platform {
+    /** What it can be asked to do. */
+    Set<Action.Call.Verb> verbs();
+
+    /**
+     * Blocks until the platform has accepted or refused the request, for at most the call's limit. Accepted is not
+     * finished: the result shows in the cluster.
+     */
+    Outcome call(Action.Call call) throws InterruptedException;
+}

@@ -1,0 +1,124 @@
+package dev.replank.platform.hooks;
+
+import dev.replank.model.Action;
+import dev.replank.model.BadInput;
+import dev.replank.model.Outcome;
+import dev.replank.model.Version;
+import dev.replank.model.Words;
+import dev.replank.platform.Platform;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A folder of executables, each named after a verb. What they need to know reaches them only as variables. */
+public final class Hooks implements Platform {
+    private static final Pattern NODE_NAME =
+            Pattern.compile("[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
+    private static final int LONGEST_NAME = 253;
+    private static final int LONGEST_LINE = 300;
+    private static final Pattern COLOUR = Pattern.compile("\\e\\[[0-9;]*m");
+    private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
+
+    private final Path dir;
+    private final HookRun.Bounds bounds;
+
+    /** Throws {@link BadInput} if there is no such folder. */
+    public Hooks(Path dir) {
+        this(dir, HookRun.Bounds.USUAL);
+    }
+
+    Hooks(Path dir, HookRun.Bounds bounds) {
+        if (!Files.isDirectory(dir)) {
+            throw new BadInput("--hooks " + dir + (Files.exists(dir) ? " is not a folder" : " does not exist")
+                    + ". Name the folder that holds the hooks.");
+        }
+        // A bare name would be looked up in PATH.
+        this.dir = dir.toAbsolutePath();
+        this.bounds = bounds;
+    }
+
+    @Override
+    public Set<Action.Call.Verb> verbs() {
+        Set<Action.Call.Verb> verbs = EnumSet.allOf(Action.Call.Verb.class);
+        verbs.removeIf(verb -> !Files.isRegularFile(hook(verb)) || !Files.isExecutable(hook(verb)));
+        return verbs;
+    }
+
+    /** Throws {@link BadInput}, naming each of these hooks that cannot be run. */
+    public void require(Set<Action.Call.Verb> needed) {
+        Set<Action.Call.Verb> usable = verbs();
+        String faults = needed.stream()
+                .filter(verb -> !usable.contains(verb))
+                .sorted()
+                .map(verb -> Files.isRegularFile(hook(verb))
+                        ? "Hook " + hook(verb) + " is not executable. Run chmod +x on it."
+                        : "Hook " + hook(verb)
+                                + " is missing, and this upgrade needs it. Add an executable of that name.")
+                .collect(Collectors.joining(" "));
+        if (!faults.isEmpty()) {
+            throw new BadInput(faults);
+        }
+    }
+
+    @Override
+    public Outcome call(Action.Call call) throws InterruptedException {
+        Map<String, String> variables = variables(call);
+        if (variables.values().stream().anyMatch(value -> value.indexOf('\0') >= 0)) {
+            return failed(call, "was not run, as a variable for it holds a NUL character");
+        }
+        HookRun run;
+        try {
+            run = HookRun.of(hook(call.verb()), variables, call.limit(), bounds);
+        } catch (IOException cause) {
+            return failed(call, "could not be run (" + cause.getMessage() + "); check the file and its #! line");
+        }
+        if (!run.failure().isEmpty()) {
+            return failed(call, run.failure() + lastWords(run));
+        }
+        return call.verb() == Action.Call.Verb.ADD_NODE
+                ? new Outcome(Outcome.Result.DONE, nodeName(run))
+                : Outcome.DONE;
+    }
+
+    private Path hook(Action.Call.Verb verb) {
+        return dir.resolve(Words.of(verb));
+    }
+
+    private static Map<String, String> variables(Action.Call call) {
+        return Map.of(
+                "REPLANK_POOL", call.pool(),
+                "REPLANK_VERSION",
+                        call.version().equals(Version.UNKNOWN)
+                                ? ""
+                                : call.version().toString(),
+                "REPLANK_IMAGE", call.image(),
+                "REPLANK_ZONE", call.zone(),
+                "REPLANK_NODE", call.node(),
+                "REPLANK_REQUEST_ID", call.id());
+    }
+
+    private static String nodeName(HookRun run) {
+        String line = run.out().isEmpty() ? "" : run.out().get(run.out().size() - 1);
+        String name = line.startsWith("node/") ? line.substring("node/".length()) : line;
+        return name.length() <= LONGEST_NAME && NODE_NAME.matcher(name).matches() ? name : "";
+    }
+
+    private static String lastWords(HookRun run) {
+        String words = Stream.concat(run.out().stream(), run.err().stream())
+                .map(line ->
+                        CONTROL.matcher(COLOUR.matcher(line).replaceAll("")).replaceAll(" "))
+                .map(line -> line.length() > LONGEST_LINE ? "..." + line.substring(line.length() - LONGEST_LINE) : line)
+                .collect(Collectors.joining(" | "));
+        return words.isEmpty() ? "; it printed nothing" : ": " + words;
+    }
+
+    private static Outcome failed(Action.Call call, String how) {
+        return new Outcome(Outcome.Result.FAILED, "hook " + Words.of(call.verb()) + " " + how);
+    }
+}
