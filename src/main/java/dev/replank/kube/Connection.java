@@ -1,0 +1,148 @@
+package dev.replank.kube;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.replank.kube.json.ObjectReader;
+import dev.replank.model.BadInput;
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Kind;
+import dev.replank.model.Ref;
+import dev.replank.model.Version;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One cluster's API server, for any number of threads. Paths begin with a slash. A request that gets no answer, or
+ * whose credentials are rejected, throws {@link ClusterError}; any other answer is a {@link Reply}.
+ */
+public final class Connection implements AutoCloseable {
+    /** Admission webhooks may take 30 s between them. */
+    private static final Duration TIMEOUT = Duration.ofSeconds(35);
+
+    /** For what a healthy server answers at once. */
+    private static final Duration SHORT_TIMEOUT = Duration.ofSeconds(8);
+
+    private static final String JSON = "application/json";
+
+    /** The kinds of patch. */
+    public enum Patch {
+        STRATEGIC("application/strategic-merge-patch+json"),
+        MERGE("application/merge-patch+json"),
+        JSON("application/json-patch+json"),
+        APPLY("application/apply-patch+yaml");
+
+        private final String contentType;
+
+        Patch(String contentType) {
+            this.contentType = contentType;
+        }
+    }
+
+    private final Target target;
+    private final Transport transport;
+    private final ObjectReader reader = new ObjectReader();
+
+    private Connection(Target target) {
+        this.target = target;
+        transport = new Transport(target);
+    }
+
+    /** Finds the cluster as kubectl does, and makes sure that it answers. */
+    public static Connection open(@Nullable Path kubeconfig, @Nullable String context) {
+        return open(new Kubeconfig(System.getenv()).find(kubeconfig, context));
+    }
+
+    static Connection open(Target target) {
+        Connection connection = new Connection(target);
+        try {
+            connection.send("GET", "/version", null, SHORT_TIMEOUT);
+            return connection;
+        } catch (RuntimeException e) {
+            connection.close();
+            throw e;
+        }
+    }
+
+    public String contextName() {
+        return target.context();
+    }
+
+    public String server() {
+        return target.server().toString();
+    }
+
+    public Version serverVersion() {
+        String doing = "read the version of " + server();
+        String version = send("GET", "/version", null, SHORT_TIMEOUT)
+                .require(doing)
+                .path("gitVersion")
+                .asText();
+        return Version.read(version)
+                .orElseThrow(() -> new ClusterError(
+                        "Cannot " + doing + ": it reports none that replank knows. Check the context."));
+    }
+
+    public Reply get(String path) {
+        return send("GET", path, null, TIMEOUT);
+    }
+
+    public Reply post(String path, JsonNode object) {
+        return send("POST", path, object, TIMEOUT);
+    }
+
+    public Reply put(String path, JsonNode object) {
+        return send("PUT", path, object, TIMEOUT);
+    }
+
+    public Reply patch(String path, Patch type, JsonNode patch) {
+        return send(new Transport.Call("PATCH", path, type.contentType, patch, TIMEOUT, TIMEOUT));
+    }
+
+    /** The options are a {@code DeleteOptions}, which may be empty. */
+    public Reply delete(String path, JsonNode options) {
+        return send("DELETE", path, options, TIMEOUT);
+    }
+
+    @Override
+    public void close() {
+        transport.close();
+    }
+
+    Reply send(String method, String path, @Nullable JsonNode content, Duration timeout) {
+        return send(new Transport.Call(method, path, JSON, content, timeout, timeout));
+    }
+
+    /** The body of a successful reply, as it arrives. */
+    InputStream stream(String path, Duration silence, String doing) {
+        Transport.Response response =
+                transport.open(new Transport.Call("GET", path, JSON, null, SHORT_TIMEOUT, silence));
+        if (response.code() != 200) {
+            throw transport.read(response).error(doing);
+        }
+        return response.body();
+    }
+
+    /** An object that cannot be understood is an error, since leaving it out could make a node look empty. */
+    ClusterObject read(Kind kind, JsonNode object) {
+        JsonNode meta = object.path("metadata");
+        Ref ref =
+                Ref.of(kind, meta.path("namespace").asText(), meta.path("name").asText());
+        if (ref.name().isEmpty()) {
+            throw new ClusterError(
+                    "The API server sent a " + kind.title() + " with no name. Check what stands between you and it.");
+        }
+        try {
+            return reader.read(kind, object);
+        } catch (BadInput e) {
+            throw new ClusterError("Cannot understand " + e.getMessage());
+        } catch (RuntimeException e) {
+            throw new ClusterError(
+                    "Cannot understand " + ref + ": " + e.getClass().getSimpleName() + ".");
+        }
+    }
+
+    private Reply send(Transport.Call call) {
+        return transport.read(transport.open(call));
+    }
+}

@@ -1,0 +1,246 @@
+package dev.replank.kube;
+
+import dev.replank.model.BadInput;
+import dev.replank.model.Durations;
+import dev.replank.model.Signal;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The Lease {@code kube-system/replank}, which admits one upgrade driver.
+ *
+ * <p>It lasts 15 s and is renewed every 2 s. Its holder acts only within 10 s of sending a renewal that succeeded. A
+ * newcomer gives up as soon as it sees a renewal, and takes over only after watching at least three fail to come.
+ */
+public final class DriverLease implements AutoCloseable {
+    private static final String SOURCE = "lease";
+    private static final Duration GLANCE = Duration.ofMillis(250);
+    private static final Duration RELEASE_WITHIN = Duration.ofSeconds(2);
+
+    /** All the times follow from the duration. */
+    record Terms(Duration duration) {
+        Duration renewEvery() {
+            return duration.multipliedBy(2).dividedBy(15);
+        }
+
+        Duration trustedFor() {
+            return duration.multipliedBy(2).dividedBy(3);
+        }
+
+        /** The holder's clock may be wrong, so it can shorten the wait only so far, and never lengthen it. */
+        Duration waitAfterSeeing(Duration apparentAge) {
+            return apparentAge.isNegative()
+                    ? duration
+                    : Durations.longer(
+                            duration.minus(apparentAge),
+                            renewEvery().multipliedBy(3).plus(GLANCE));
+        }
+    }
+
+    private final Connection connection;
+    private final Terms terms;
+    private final String identity;
+    private final List<Thread> threads;
+    private volatile LeaseRecord record;
+    private volatile boolean closed;
+    private volatile String trouble = "";
+    private Moment renewed;
+    private Consumer<Signal> signals = unheard -> {};
+    private boolean away;
+    private @Nullable String successor;
+
+    private DriverLease(Connection connection, Terms terms, LeaseRecord record, Moment renewed) {
+        this.connection = connection;
+        this.terms = terms;
+        this.record = record;
+        this.renewed = renewed;
+        identity = record.holder();
+        // A renewal may hang, so another thread keeps the time.
+        Daemons daemons = new Daemons(SOURCE);
+        threads = List.of(
+                daemons.newThread(() -> repeat(terms.renewEvery(), this::renew)),
+                daemons.newThread(() -> repeat(GLANCE, this::held)));
+    }
+
+    /**
+     * Takes the Lease, waiting for it to lapse if its holder has stopped renewing it.
+     *
+     * @param waitingFor is given the holder's name, once, if there is a wait
+     * @throws LeaseHeld if its holder is alive
+     */
+    public static DriverLease acquire(Connection connection, Consumer<String> waitingFor) {
+        return acquire(connection, waitingFor, new Terms(Duration.ofSeconds(15)));
+    }
+
+    static DriverLease acquire(Connection connection, Consumer<String> waitingFor, Terms terms) {
+        String identity = newIdentity();
+        LeaseRecord first = LeaseRecord.read(connection);
+        long lapses =
+                System.nanoTime() + terms.waitAfterSeeing(first.apparentAge()).toNanos();
+        if (!first.holder().isEmpty()) {
+            waitingFor.accept(first.holder());
+        }
+        for (LeaseRecord seen = first; ; seen = LeaseRecord.read(connection)) {
+            boolean free = seen.holder().isEmpty();
+            if (!free
+                    && !(seen.holder().equals(first.holder())
+                            && seen.renewTime().equals(first.renewTime()))) {
+                throw new LeaseHeld(seen.holder());
+            }
+            if (free || System.nanoTime() - lapses >= 0) {
+                Moment sent = Moment.now();
+                Optional<LeaseRecord> taken = seen.claim(connection, identity, terms.duration());
+                if (taken.isPresent()) {
+                    DriverLease lease = new DriverLease(connection, terms, taken.get(), sent);
+                    lease.threads.forEach(Thread::start);
+                    return lease;
+                }
+            }
+            Daemons.pause(GLANCE);
+        }
+    }
+
+    /** This driver's name in the Lease. */
+    public String holder() {
+        return identity;
+    }
+
+    /** Sends {@code Away}, {@code Back} and {@code Superseded} there from now on, beginning with any that holds now. */
+    public synchronized void reportTo(Consumer<Signal> listener) {
+        signals = listener;
+        away = false;
+        if (successor != null) {
+            signals.accept(new Signal.Superseded(successor));
+        }
+        held();
+    }
+
+    /** Whether it is certainly still ours. If it is not, the signal that says so has been sent. */
+    public synchronized boolean held() {
+        if (closed || successor != null) {
+            return false;
+        }
+        boolean doubtful = renewed.isOlderThan(terms.trustedFor());
+        if (doubtful != away) {
+            away = doubtful;
+            signals.accept(
+                    doubtful
+                            ? new Signal.Away(
+                                    SOURCE, ("Lease kube-system/replank has not been renewed. " + trouble).strip())
+                            : new Signal.Back(SOURCE));
+        }
+        return !doubtful;
+    }
+
+    /** Releases the Lease if it is still ours. If the server does not answer at once, the Lease is left to lapse. */
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        threads.forEach(Thread::interrupt);
+        boolean interrupted = Thread.interrupted();
+        try {
+            new Daemons(SOURCE).start(this::release).join(RELEASE_WITHIN.toMillis());
+        } catch (InterruptedException e) {
+            interrupted = true;
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void renew() {
+        try {
+            if (claim(record)) {
+                return;
+            }
+            LeaseRecord seen = LeaseRecord.read(connection);
+            if (!seen.holder().isEmpty() && !seen.holder().equals(identity)) {
+                supersede(seen.holder());
+            } else if (seen.holder().isEmpty() && seen.transitions() > record.transitions()) {
+                supersede("another driver, which has since ended");
+            } else if (!closed) {
+                claim(seen);
+            }
+        } catch (ClusterError | BadInput e) {
+            trouble = String.valueOf(e.getMessage());
+        }
+    }
+
+    private boolean claim(LeaseRecord seen) {
+        Moment sent = Moment.now();
+        Optional<LeaseRecord> claimed = seen.claim(connection, identity, terms.duration());
+        claimed.ifPresent(next -> confirm(next, sent));
+        return claimed.isPresent();
+    }
+
+    private synchronized void confirm(LeaseRecord next, Moment sent) {
+        record = next;
+        renewed = sent;
+        trouble = "";
+        held();
+    }
+
+    private synchronized void supersede(String holder) {
+        successor = holder;
+        signals.accept(new Signal.Superseded(holder));
+        threads.forEach(Thread::interrupt);
+    }
+
+    private void release() {
+        try {
+            LeaseRecord seen = record;
+            while (seen.holder().equals(identity) && !seen.release(connection)) {
+                LeaseRecord newer = LeaseRecord.read(connection);
+                if (newer.equals(seen)) {
+                    return;
+                }
+                seen = newer;
+            }
+        } catch (ClusterError e) {
+            // It lapses by itself.
+        }
+    }
+
+    private static void repeat(Duration period, Runnable work) {
+        try {
+            while (true) {
+                Thread.sleep(period.toMillis());
+                work.run();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private static String newIdentity() {
+        return "%s@%s (pid %d) %s"
+                .formatted(
+                        System.getProperty("user.name"),
+                        hostName(),
+                        ProcessHandle.current().pid(),
+                        UUID.randomUUID().toString().substring(0, 8));
+    }
+
+    private static String hostName() {
+        try {
+            // The file spares a look-up, which takes seconds where the name does not resolve.
+            Path file = Path.of("/proc/sys/kernel/hostname");
+            return Files.isReadable(file)
+                    ? Files.readAllLines(file).get(0)
+                    : InetAddress.getLocalHost().getHostName();
+        } catch (IOException e) {
+            return "unknown";
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package dev.replank.kube;
+
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Kind;
+import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Pod;
+import dev.replank.model.Signal;
+import dev.replank.model.Witness;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the replies to one action into its outcome and its signals. Where a reply does not show the object, the object
+ * is read again, so that the engine's next decision does not rest on a view that is known to be behind.
+ */
+final class Exchange {
+    static final Outcome WITNESS_FAILED = new Outcome(Result.STALE, "fewer pods are serving than were counted on");
+
+    private final Connection connection;
+    private final boolean dryRun;
+    private final List<Signal> signals;
+
+    Exchange(Connection connection, boolean dryRun, List<Signal> signals) {
+        this.connection = connection;
+        this.dryRun = dryRun;
+        this.signals = signals;
+    }
+
+    boolean holds(Pod leaving, @Nullable Witness witness) {
+        if (witness == null) {
+            return true;
+        }
+        List<Pod> live =
+                new Lister(connection, Lister.USUAL_CHUNK).podsMatching(leaving.namespace(), witness.selector());
+        if (witness.holdsAmong(live)) {
+            return true;
+        }
+        live.forEach(pod -> signals.add(new Signal.Changed(pod)));
+        return false;
+    }
+
+    Outcome updated(ClusterObject target, Reply reply) {
+        if (!reply.succeeded()) {
+            return turnedDown(target, reply);
+        }
+        if (!dryRun) {
+            signals.add(new Signal.Changed(connection.read(target.kind(), reply.json())));
+        }
+        return Outcome.DONE;
+    }
+
+    Outcome deleted(ClusterObject target, Reply reply) {
+        if (!reply.succeeded()) {
+            return turnedDown(target, reply);
+        }
+        reply.require("delete " + target.ref());
+        if (!dryRun) {
+            catchUp(target);
+        }
+        return Outcome.DONE;
+    }
+
+    Outcome turnedDown(ClusterObject target, Reply reply) {
+        if (isGone(target, reply)) {
+            signals.add(removal(target));
+            return new Outcome(Result.STALE, target.ref() + " no longer exists");
+        }
+        Outcome outcome = Refusals.of(reply);
+        if (outcome.is(Result.STALE) || reply.code() == 422) {
+            catchUp(target);
+        }
+        // A patch that meets another object of the same name can fail as invalid, for changing the UID.
+        return sawGone(target) ? new Outcome(Result.STALE, target.ref() + " has been replaced") : outcome;
+    }
+
+    Outcome reread(ClusterObject target) {
+        Reply reply = connection.get(Routes.of(target));
+        if (isGone(target, reply)) {
+            signals.add(removal(target));
+            return Outcome.DONE;
+        }
+        ClusterObject found = connection.read(target.kind(), reply.require("read " + target.ref()));
+        if (!found.uid().equals(target.uid())) {
+            signals.add(removal(target));
+        }
+        signals.add(new Signal.Changed(found));
+        return Outcome.DONE;
+    }
+
+    boolean sawGone(ClusterObject target) {
+        return signals.contains(removal(target));
+    }
+
+    private void catchUp(ClusterObject target) {
+        try {
+            reread(target);
+        } catch (ClusterError e) {
+            // The write's outcome stands, and the watch brings the same news.
+        }
+    }
+
+    /** Once its definition is deleted, an Upgrade's path answers with a bare 404. */
+    private static boolean isGone(ClusterObject target, Reply reply) {
+        return reply.isAbsence()
+                || (target.kind() == Kind.UPGRADE
+                        && reply.code() == 404
+                        && reply.text().startsWith("404 page not found"));
+    }
+
+    private static Signal removal(ClusterObject target) {
+        return new Signal.Removed(target.ref(), target.uid());
+    }
+}

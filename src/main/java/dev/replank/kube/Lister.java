@@ -1,0 +1,141 @@
+package dev.replank.kube;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Kind;
+import dev.replank.model.Pod;
+import dev.replank.model.Selector;
+import dev.replank.model.Signal;
+import dev.replank.model.Store;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Reads whole kinds, each as of one moment, in pages. */
+public final class Lister {
+    static final int USUAL_CHUNK = 500;
+
+    private static final int KINDS_AT_ONCE = 4;
+    private static final int PAGED_ATTEMPTS = 2;
+
+    private final Connection connection;
+    private final int chunkSize;
+
+    /** A chunk size of 0 reads each kind in one piece. */
+    public Lister(Connection connection, int chunkSize) {
+        this.connection = connection;
+        this.chunkSize = chunkSize;
+    }
+
+    /** An optional kind that is forbidden stays unknown. */
+    public Store read(Set<Kind> required, Set<Kind> optional) {
+        return read(required, optional, this::list);
+    }
+
+    static Store read(Set<Kind> required, Set<Kind> optional, Function<Kind, Signal.Listed> list) {
+        ExecutorService threads = Executors.newFixedThreadPool(KINDS_AT_ONCE, new Daemons("list"));
+        try {
+            Map<Kind, Future<Signal.Listed>> lists = new EnumMap<>(Kind.class);
+            Stream.concat(required.stream(), optional.stream())
+                    .distinct()
+                    .sorted()
+                    .forEach(kind -> lists.put(kind, threads.submit(() -> list.apply(kind))));
+            Store store = new Store();
+            lists.forEach((kind, pending) -> {
+                try {
+                    Signal.Listed listed = finish(pending);
+                    store.replace(kind, listed.objects(), listed.version());
+                } catch (ClusterError e) {
+                    if (e.code() != 403 || required.contains(kind)) {
+                        throw e;
+                    }
+                }
+            });
+            return store;
+        } finally {
+            threads.shutdownNow();
+        }
+    }
+
+    /** Upgrades whose definition is not installed are an empty list of version 0. */
+    Signal.Listed list(Kind kind) {
+        try {
+            return list(kind, "", "");
+        } catch (ClusterError e) {
+            if (kind == Kind.UPGRADE && e.code() == 404) {
+                return new Signal.Listed(kind, List.of(), 0);
+            }
+            throw e;
+        }
+    }
+
+    List<Pod> podsOn(String node) {
+        return pods("", "&fieldSelector=" + Routes.escape("spec.nodeName=" + node));
+    }
+
+    List<Pod> podsMatching(String namespace, Selector selector) {
+        return selector.equals(Selector.NOTHING)
+                ? List.of()
+                : pods(namespace, "&labelSelector=" + Routes.escape(selector.toString()));
+    }
+
+    private List<Pod> pods(String namespace, String filter) {
+        return list(Kind.POD, namespace, filter).objects().stream()
+                .map(Pod.class::cast)
+                .toList();
+    }
+
+    private Signal.Listed list(Kind kind, String namespace, String filter) {
+        for (int attempt = 0; attempt < PAGED_ATTEMPTS; attempt++) {
+            try {
+                return pages(kind, namespace, filter, chunkSize);
+            } catch (ClusterError e) {
+                if (e.code() != 410) {
+                    throw e;
+                }
+            }
+        }
+        // The server forgets a list faster than its pages are read. A list in one piece cannot expire.
+        return pages(kind, namespace, filter, 0);
+    }
+
+    private Signal.Listed pages(Kind kind, String namespace, String filter, int limit) {
+        String doing = "list " + Routes.resource(kind);
+        String path = Routes.collection(kind, namespace) + "?limit=" + limit + filter;
+        List<ClusterObject> objects = new ArrayList<>();
+        String next = "";
+        while (true) {
+            JsonNode page = connection
+                    .get(next.isEmpty() ? path : path + "&continue=" + Routes.escape(next))
+                    .require(doing);
+            long version = page.path("metadata").path("resourceVersion").asLong();
+            if (!page.has("items") || version == 0) {
+                throw new ClusterError("Cannot " + doing
+                        + ": the answer is not a list. Check what stands between you and the API server.");
+            }
+            page.path("items").forEach(item -> objects.add(connection.read(kind, item)));
+            next = page.path("metadata").path("continue").asText("");
+            if (next.isEmpty()) {
+                return new Signal.Listed(kind, List.copyOf(objects), version);
+            }
+        }
+    }
+
+    private static Signal.Listed finish(Future<Signal.Listed> pending) {
+        try {
+            return pending.get();
+        } catch (InterruptedException e) {
+            throw ClusterError.interrupted();
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof RuntimeException failure ? failure : new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.replank.kube;
+
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Kind;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.Locale;
+
+/** Where each kind lives in the API. */
+final class Routes {
+    static final String DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    static final String UPGRADE_DEFINITION = "upgrades.replank.dev";
+
+    private Routes() {}
+
+    /** An empty namespace means all of them. */
+    static String collection(Kind kind, String namespace) {
+        return group(kind) + (namespace.isEmpty() ? "" : "/namespaces/" + escape(namespace)) + "/" + resource(kind);
+    }
+
+    static String of(ClusterObject object) {
+        return collection(object.kind(), object.namespace()) + "/" + escape(object.name());
+    }
+
+    static String resource(Kind kind) {
+        return kind == Kind.NETWORK_POLICY ? "networkpolicies" : kind.title().toLowerCase(Locale.ROOT) + "s";
+    }
+
+    static String escape(String text) {
+        return URLEncoder.encode(text, StandardCharsets.UTF_8).replace("+", "%20");
+    }
+
+    private static String group(Kind kind) {
+        return switch (kind) {
+            case NODE, POD, REPLICATION_CONTROLLER, SERVICE, CLAIM, VOLUME, QUOTA, NAMESPACE -> "/api/v1";
+            case DEPLOYMENT, REPLICA_SET, STATEFUL_SET, DAEMON_SET -> "/apis/apps/v1";
+            case JOB -> "/apis/batch/v1";
+            case BUDGET -> "/apis/policy/v1";
+            case NETWORK_POLICY -> "/apis/networking.k8s.io/v1";
+            case UPGRADE -> "/apis/replank.dev/v1alpha1";
+        };
+    }
+}

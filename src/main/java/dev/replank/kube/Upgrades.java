@@ -1,0 +1,69 @@
+package dev.replank.kube;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.kube.json.UpgradeJson;
+import dev.replank.model.Kind;
+import dev.replank.model.Request;
+import dev.replank.model.Upgrade;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+
+/** Installs the {@code Upgrade} resource and writes requests to it. Progress is written by the {@link Writer}. */
+public final class Upgrades {
+    private static final Duration SERVED_WITHIN = Duration.ofSeconds(30);
+    private static final Duration PAUSE = Duration.ofMillis(50);
+    private static final String COLLECTION = Routes.collection(Kind.UPGRADE, "");
+
+    private final Connection connection;
+
+    public Upgrades(Connection connection) {
+        this.connection = connection;
+    }
+
+    /** Installs or updates the definition and waits until it is served. Where it is there, no right to it is needed. */
+    public void install() {
+        Reply applied = connection.patch(
+                Routes.DEFINITIONS + "/" + Routes.UPGRADE_DEFINITION + "?fieldManager=replank&force=true",
+                Connection.Patch.APPLY,
+                UpgradeJson.definition());
+        Reply served = probe();
+        if (!applied.succeeded() && (applied.code() != 403 || served.code() == 404)) {
+            throw applied.error("install CustomResourceDefinition " + Routes.UPGRADE_DEFINITION);
+        }
+        Moment began = Moment.now();
+        while ((served.code() == 404 || served.code() == 429) && !began.isOlderThan(SERVED_WITHIN)) {
+            Daemons.pause(PAUSE);
+            served = probe();
+        }
+        served.require("list upgrades");
+    }
+
+    public Upgrade create(Request request) {
+        String prefix = "upgrade-" + DateTimeFormatter.BASIC_ISO_DATE.format(LocalDate.now(ZoneOffset.UTC)) + "-";
+        ObjectNode manifest = UpgradeJson.manifest(prefix, request);
+        manifest.withObjectProperty("metadata").put("generateName", prefix).remove("name");
+        return read(connection.post(COLLECTION, manifest).require("create an Upgrade"));
+    }
+
+    public Upgrade replaceRequest(Upgrade upgrade, Request request) {
+        ArrayNode patch = Reply.JSON.createArrayNode();
+        patch.addObject().put("op", "test").put("path", "/metadata/uid").put("value", upgrade.uid());
+        patch.addObject().put("op", "replace").put("path", "/spec").set("value", UpgradeJson.spec(request));
+        return read(connection
+                .patch(Routes.of(upgrade), Connection.Patch.JSON, patch)
+                .require("change " + upgrade.ref()));
+    }
+
+    /** Asks the server's cache, which is what watches use, and which is ready a moment after the definition is. */
+    private Reply probe() {
+        return connection.get(COLLECTION + "?resourceVersion=0");
+    }
+
+    private Upgrade read(JsonNode object) {
+        return (Upgrade) connection.read(Kind.UPGRADE, object);
+    }
+}

@@ -1,0 +1,46 @@
+package dev.replank.kube;
+
+import dev.replank.model.Kind;
+import dev.replank.model.Node;
+import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Signal;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The last look at a node before its machine is taken down. It asks the API server, never the view. */
+public final class Vacancy {
+    private final Connection connection;
+
+    public Vacancy(Connection connection) {
+        this.connection = connection;
+    }
+
+    /** Done only if no pod holds the machine and none can arrive. What stands in the way is also sent as a signal. */
+    public Outcome check(String name, Consumer<Signal> signals) {
+        try {
+            // The cordon is read first: a pod could arrive between a list and a later cordon.
+            Reply reply = connection.get(Routes.collection(Kind.NODE, "") + "/" + Routes.escape(name));
+            boolean nodeExists = !reply.isAbsence();
+            if (nodeExists
+                    && connection.read(Kind.NODE, reply.require("read " + Ref.node(name))) instanceof Node node
+                    && !node.cordoned()) {
+                signals.accept(new Signal.Changed(node));
+                return new Outcome(Result.STALE, node.ref() + " is not cordoned");
+            }
+            // With its Node gone, no kubelet will ever confirm that a terminating pod has stopped.
+            List<Pod> holding = new Lister(connection, Lister.USUAL_CHUNK)
+                    .podsOn(name).stream()
+                            .filter(pod -> pod.holdsMachine() && (nodeExists || !pod.terminating()))
+                            .toList();
+            holding.forEach(pod -> signals.accept(new Signal.Changed(pod)));
+            return holding.isEmpty()
+                    ? Outcome.DONE
+                    : new Outcome(Result.STALE, holding.get(0).ref() + " is still on " + Ref.node(name));
+        } catch (ClusterError e) {
+            return new Outcome(Result.UNANSWERED, e.reason());
+        }
+    }
+}

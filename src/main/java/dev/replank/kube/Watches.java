@@ -1,0 +1,64 @@
+package dev.replank.kube;
+
+import dev.replank.model.Kind;
+import dev.replank.model.Signal;
+import dev.replank.model.Store;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+
+/** A list of each kind, and from there on its changes as signals. */
+public final class Watches implements AutoCloseable {
+    /** How long one watch request lasts, and so about how long a stall can go unnoticed. */
+    private static final Duration SPAN = Duration.ofSeconds(20);
+
+    private final Store store;
+    private final List<Thread> threads;
+
+    private Watches(Store store, List<Thread> threads) {
+        this.store = store;
+        this.threads = threads;
+    }
+
+    /** An optional kind that may not be both listed and watched stays unknown. Signals come on many threads. */
+    public static Watches open(
+            Connection connection, Set<Kind> required, Set<Kind> optional, int chunkSize, Consumer<Signal> signals) {
+        return open(connection, required, optional, chunkSize, signals, SPAN);
+    }
+
+    static Watches open(
+            Connection connection,
+            Set<Kind> required,
+            Set<Kind> optional,
+            int chunkSize,
+            Consumer<Signal> signals,
+            Duration span) {
+        Lister lister = new Lister(connection, chunkSize);
+        List<Watch> begun = new CopyOnWriteArrayList<>();
+        try {
+            Store store = Lister.read(required, optional, kind -> {
+                Watch watch = new Watch(connection, lister, kind, span, signals);
+                Signal.Listed listed = watch.begin();
+                begun.add(watch);
+                return listed;
+            });
+            return new Watches(
+                    store, begun.stream().map(new Daemons("watch")::start).toList());
+        } catch (RuntimeException e) {
+            begun.forEach(Watch::abandon);
+            throw e;
+        }
+    }
+
+    /** What was listed. The watches never touch it. */
+    public Store store() {
+        return store;
+    }
+
+    @Override
+    public void close() {
+        threads.forEach(Thread::interrupt);
+    }
+}

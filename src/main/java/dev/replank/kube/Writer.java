@@ -1,0 +1,183 @@
+package dev.replank.kube;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.kube.json.Patches;
+import dev.replank.kube.json.UpgradeJson;
+import dev.replank.model.Action;
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Kind;
+import dev.replank.model.Meta;
+import dev.replank.model.Node;
+import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Owner;
+import dev.replank.model.Pod;
+import dev.replank.model.Progress;
+import dev.replank.model.Signal;
+import dev.replank.model.Upgrade;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out actions on the API server, for any number of threads. */
+public final class Writer {
+    private final Connection connection;
+    private final boolean serverDryRun;
+
+    public Writer(Connection connection) {
+        this(connection, false);
+    }
+
+    /** In a server dry run every write is checked, and none is kept. */
+    public Writer(Connection connection, boolean serverDryRun) {
+        this.connection = connection;
+        this.serverDryRun = serverDryRun;
+    }
+
+    /** Blocks, and returns what was learnt on the way, ending with {@link Signal.Finished}. Not for a platform call. */
+    public List<Signal> perform(Action action) {
+        List<Signal> signals = new ArrayList<>();
+        Outcome outcome;
+        try {
+            outcome = attempt(action, signals);
+        } catch (ClusterError e) {
+            outcome = new Outcome(e.code() == 403 ? Result.FAILED : Result.UNANSWERED, e.reason());
+        }
+        signals.add(new Signal.Finished(action, outcome));
+        return signals;
+    }
+
+    /** Sets or lifts the cordon as kubectl does: whatever the node's version, and with no note of who did it. */
+    public Outcome cordon(Node node, boolean cordoned) {
+        ObjectNode patch = Reply.JSON.createObjectNode();
+        patch.putObject("spec").put("unschedulable", cordoned);
+        try {
+            Reply reply = patch(node, patch, serverDryRun);
+            return reply.succeeded() ? Outcome.DONE : Refusals.of(reply);
+        } catch (ClusterError e) {
+            return new Outcome(Result.UNANSWERED, e.reason());
+        }
+    }
+
+    private Outcome attempt(Action action, List<Signal> signals) {
+        Exchange exchange = new Exchange(connection, serverDryRun, signals);
+        if (action instanceof Action.EditNode edit) {
+            return exchange.updated(
+                    edit.target(), patch(edit.target(), Patches.node(edit.target(), edit.changed()), serverDryRun));
+        } else if (action instanceof Action.ReleasePod release) {
+            return release(release.target(), release.changed(), exchange);
+        } else if (action instanceof Action.HandBack back) {
+            return exchange.updated(
+                    back.target(),
+                    patch(back.target(), Patches.pod(back.target().meta(), back.changed()), serverDryRun));
+        } else if (action instanceof Action.Evict evict) {
+            return exchange.holds(evict.target(), evict.witness()) ? evict(evict, exchange) : Exchange.WITNESS_FAILED;
+        } else if (action instanceof Action.DeletePod delete) {
+            return exchange.holds(delete.target(), delete.witness())
+                    ? deletePod(delete, exchange)
+                    : Exchange.WITNESS_FAILED;
+        } else if (action instanceof Action.DeleteNode delete) {
+            return deleteNode(delete.target(), exchange);
+        } else if (action instanceof Action.SaveProgress save) {
+            return saveProgress(save.target(), save.progress(), exchange);
+        } else if (action instanceof Action.Reread reread) {
+            return exchange.reread(reread.target());
+        }
+        throw new IllegalArgumentException("The API server cannot " + action.describe());
+    }
+
+    private Outcome release(Pod pod, Meta changed, Exchange exchange) {
+        ObjectNode patch = Patches.pod(pod.meta(), changed);
+        Reply rehearsal = patch(pod, patch, true);
+        if (!rehearsal.succeeded()) {
+            return exchange.turnedDown(pod, rehearsal);
+        }
+        if (!shows(connection.read(Kind.POD, rehearsal.json()).meta(), pod.meta(), changed)) {
+            return new Outcome(
+                    Result.REFUSED, "admission undoes the change to the pod's labels, annotations or owners");
+        }
+        return serverDryRun ? Outcome.DONE : exchange.updated(pod, patch(pod, patch, false));
+    }
+
+    /** Whether all that differs between before and wanted is as wanted. Admission may add what it likes. */
+    private static boolean shows(Meta actual, Meta before, Meta wanted) {
+        return Stream.<Function<Meta, Map<String, ?>>>of(Meta::labels, Meta::annotations, Writer::controlByOwner)
+                .allMatch(part -> shows(part.apply(actual), part.apply(before), part.apply(wanted)));
+    }
+
+    private static boolean shows(Map<String, ?> actual, Map<String, ?> before, Map<String, ?> wanted) {
+        return Stream.concat(before.keySet().stream(), wanted.keySet().stream())
+                .filter(key -> !Objects.equals(before.get(key), wanted.get(key)))
+                .allMatch(key -> Objects.equals(actual.get(key), wanted.get(key)));
+    }
+
+    private static Map<String, Boolean> controlByOwner(Meta meta) {
+        return meta.owners().stream().collect(Collectors.toMap(Owner::uid, Owner::controller, Boolean::logicalOr));
+    }
+
+    private Outcome evict(Action.Evict evict, Exchange exchange) {
+        Pod pod = evict.target();
+        ObjectNode eviction =
+                Reply.JSON.createObjectNode().put("apiVersion", "policy/v1").put("kind", "Eviction");
+        eviction.putObject("metadata").put("namespace", pod.namespace()).put("name", pod.name());
+        eviction.set("deleteOptions", podDeletion(pod, evict.grace()));
+        return exchange.deleted(pod, connection.post(Routes.of(pod) + "/eviction" + query(serverDryRun), eviction));
+    }
+
+    private Outcome deletePod(Action.DeletePod delete, Exchange exchange) {
+        Pod pod = delete.target();
+        return exchange.deleted(pod, connection.delete(Routes.of(pod), podDeletion(pod, delete.grace())));
+    }
+
+    private Outcome deleteNode(Node node, Exchange exchange) {
+        Outcome outcome = exchange.deleted(node, connection.delete(Routes.of(node), deletion(node)));
+        return exchange.sawGone(node) ? Outcome.DONE : outcome;
+    }
+
+    private Outcome saveProgress(Upgrade upgrade, Progress progress, Exchange exchange) {
+        ObjectNode patch = Reply.JSON.createObjectNode();
+        patch.putObject("metadata")
+                .put("uid", upgrade.uid())
+                .put("resourceVersion", Long.toString(upgrade.meta().version()));
+        patch.set("status", UpgradeJson.status(upgrade, progress, Instant.now()));
+        String path = Routes.of(upgrade) + "/status" + query(serverDryRun);
+        return exchange.updated(upgrade, connection.patch(path, Connection.Patch.MERGE, patch));
+    }
+
+    private ObjectNode podDeletion(Pod pod, @Nullable Duration grace) {
+        ObjectNode options = deletion(pod);
+        options.withObjectProperty("preconditions")
+                .put("resourceVersion", Long.toString(pod.meta().version()));
+        if (grace != null) {
+            // Rounded up, because 0 means something else: not to wait for the kubelet at all.
+            options.put("gracePeriodSeconds", grace.plusNanos(999_999_999).toSeconds());
+        }
+        return options;
+    }
+
+    private ObjectNode deletion(ClusterObject object) {
+        ObjectNode options = Reply.JSON.createObjectNode();
+        options.putObject("preconditions").put("uid", object.uid());
+        if (serverDryRun) {
+            // The server ignores the query's options when a deletion has a body.
+            options.putArray("dryRun").add("All");
+        }
+        return options;
+    }
+
+    private Reply patch(ClusterObject object, JsonNode patch, boolean dryRun) {
+        return connection.patch(Routes.of(object) + query(dryRun), Connection.Patch.STRATEGIC, patch);
+    }
+
+    private static String query(boolean dryRun) {
+        return dryRun ? "?dryRun=All" : "";
+    }
+}

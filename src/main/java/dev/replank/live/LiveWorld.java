@@ -1,0 +1,180 @@
+package dev.replank.live;
+
+import dev.replank.kube.Connection;
+import dev.replank.kube.Daemons;
+import dev.replank.kube.DriverLease;
+import dev.replank.kube.Vacancy;
+import dev.replank.kube.Watches;
+import dev.replank.kube.Writer;
+import dev.replank.loop.World;
+import dev.replank.model.Action;
+import dev.replank.model.BadInput;
+import dev.replank.model.Kind;
+import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Signal;
+import dev.replank.model.Store;
+import dev.replank.model.Words;
+import dev.replank.platform.Platform;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A real cluster and its platform. Watches, replies and the Lease all feed one queue, which the loop drains. */
+public final class LiveWorld implements World, AutoCloseable {
+    private static final int REQUESTS_AT_ONCE = 16;
+    private static final Duration CALLS_END_WITHIN = Duration.ofSeconds(5);
+    private static final Duration LONGEST_WAIT = Duration.ofDays(365);
+    private static final Outcome LEASE_IN_DOUBT = new Outcome(Result.STALE, "the Lease is not certainly held");
+
+    private final BlockingQueue<Signal> signals = new LinkedBlockingQueue<>();
+    private final ExecutorService requests = Executors.newFixedThreadPool(REQUESTS_AT_ONCE, new Daemons("request"));
+    private final ExecutorService calls = Executors.newCachedThreadPool(new Daemons("platform"));
+    private final Writer writer;
+    private final Vacancy vacancy;
+    private final Watches watches;
+    private final @Nullable Platform platform;
+    private final @Nullable DriverLease lease;
+    private volatile boolean closed;
+
+    private LiveWorld(
+            Connection connection,
+            Set<Kind> required,
+            Set<Kind> optional,
+            int chunkSize,
+            @Nullable Platform platform,
+            @Nullable DriverLease lease) {
+        this.platform = platform;
+        this.lease = lease;
+        writer = new Writer(connection);
+        vacancy = new Vacancy(connection);
+        watches = Watches.open(connection, required, optional, chunkSize, signals::add);
+        if (lease != null) {
+            lease.reportTo(signals::add);
+        }
+    }
+
+    /** Lists now, and watches from there. The connection and the Lease stay the caller's to close. */
+    public static LiveWorld open(
+            Connection connection,
+            Set<Kind> required,
+            Set<Kind> optional,
+            int chunkSize,
+            @Nullable Platform platform,
+            @Nullable DriverLease lease) {
+        return new LiveWorld(connection, required, optional, chunkSize, platform, lease);
+    }
+
+    /** What was listed, for the loop to own and keep up to date. */
+    public Store store() {
+        return watches.store();
+    }
+
+    /** Asks the run to end. Any thread may call it. */
+    public void interrupt() {
+        signals.add(new Signal.Interrupted());
+    }
+
+    @Override
+    public Instant now() {
+        return Instant.now();
+    }
+
+    @Override
+    public void start(Action action) {
+        try {
+            (action instanceof Action.Call ? calls : requests).execute(() -> finish(action));
+        } catch (RejectedExecutionException e) {
+            signals.add(new Signal.Finished(action, new Outcome(Result.STALE, "the run has ended")));
+        }
+    }
+
+    @Override
+    public List<Signal> await(Instant deadline) {
+        Instant now = now();
+        Duration left = deadline.isAfter(now.plus(LONGEST_WAIT))
+                ? LONGEST_WAIT
+                : Duration.between(now, deadline.isAfter(now) ? deadline : now);
+        List<Signal> arrived = new ArrayList<>();
+        try {
+            Signal first = signals.poll(left.toNanos(), TimeUnit.NANOSECONDS);
+            if (first != null) {
+                arrived.add(first);
+            }
+        } catch (InterruptedException e) {
+            // The signal takes the flag's place, as the loop must still wait while it hands pods back.
+            interrupt();
+        }
+        signals.drainTo(arrived);
+        return arrived;
+    }
+
+    /** Stops watching, interrupts what is under way, and gives platform calls a moment to end. */
+    @Override
+    public void close() {
+        closed = true;
+        watches.close();
+        requests.shutdownNow().forEach(Runnable::run);
+        calls.shutdownNow();
+        try {
+            calls.awaitTermination(CALLS_END_WITHIN.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void finish(Action action) {
+        List<Signal> result;
+        try {
+            result = perform(action);
+        } catch (InterruptedException e) {
+            result = ending(action, new Outcome(Result.UNANSWERED, "it was interrupted"));
+        } catch (RuntimeException | Error e) {
+            result = ending(
+                    action,
+                    new Outcome(Result.FAILED, e instanceof BadInput ? String.valueOf(e.getMessage()) : e.toString()));
+        }
+        signals.addAll(result);
+    }
+
+    private List<Signal> perform(Action action) throws InterruptedException {
+        if (closed) {
+            return ending(action, new Outcome(Result.STALE, "the run has ended"));
+        }
+        if (!(action instanceof Action.Reread) && !mayAct()) {
+            return ending(action, LEASE_IN_DOUBT);
+        }
+        return action instanceof Action.Call call ? ending(action, call(call)) : writer.perform(action);
+    }
+
+    private Outcome call(Action.Call call) throws InterruptedException {
+        if (platform == null || !platform.verbs().contains(call.verb())) {
+            return new Outcome(Result.FAILED, "no platform offers " + Words.of(call.verb()));
+        }
+        if (call.verb().takesMachineDown()) {
+            Outcome vacant = vacancy.check(call.node(), signals::add);
+            if (!vacant.is(Result.DONE)) {
+                return vacant;
+            }
+        }
+        // Asked again, since the look at the node took time.
+        return mayAct() ? platform.call(call) : LEASE_IN_DOUBT;
+    }
+
+    private boolean mayAct() {
+        return lease == null || lease.held();
+    }
+
+    private static List<Signal> ending(Action action, Outcome outcome) {
+        return List.of(new Signal.Finished(action, outcome));
+    }
+}
