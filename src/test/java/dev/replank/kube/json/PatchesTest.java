@@ -1,0 +1,58 @@
+package dev.replank.kube.json;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.replank.model.Kind;
+import dev.replank.model.Mark;
+import dev.replank.model.Meta;
+import dev.replank.model.Node;
+import dev.replank.model.Release;
+import java.time.Instant;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class PatchesTest {
+    @Test
+    void markingANodeKeepsItsOtherTaintsAsTheyWere() {
+        Node node = Yaml.read(Kind.NODE, """
+                metadata: {name: n1, uid: u, resourceVersion: '7', labels: {a: b}}
+                spec: {taints: [{key: k, value: v, effect: NoExecute, timeAdded: '2026-01-01T00:00:00Z'}]}
+                """);
+        assertThat(Patches.node(node, Mark.set(node, Set.of(Mark.TAINT, Mark.CORDON))))
+                .isEqualTo(Yaml.json("""
+                metadata: {uid: u, resourceVersion: '7', annotations: {replank.dev/undo: v1 taint cordon}}
+                spec:
+                  unschedulable: true
+                  taints:
+                  - {key: k, value: v, effect: NoExecute, timeAdded: '2026-01-01T00:00:00Z'}
+                  - {key: replank.dev/outdated, effect: PreferNoSchedule}
+                """));
+    }
+
+    @Test
+    void aReleaseAndItsUndoingTouchOnlyWhatTheyChange() {
+        Meta held = Yaml.pod("""
+                metadata:
+                  {name: p, uid: u, resourceVersion: '7', labels: {app: a, pod-template-hash: h},
+                   ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: r, uid: r, controller: true}]}
+                """).meta();
+        Release release = new Release("h", "drain/n1", Instant.EPOCH);
+        Meta released = release.applyTo(held, Yaml.read(Kind.DEPLOYMENT, "metadata: {name: d, uid: d}"));
+        assertThat(Patches.pod(held, released)).isEqualTo(Yaml.json("""
+                metadata:
+                  uid: u
+                  resourceVersion: '7'
+                  labels: {pod-template-hash: null}
+                  annotations: {replank.dev/release: 'v1 hash=h actor=drain/n1 deadline=1970-01-01T00:00:00Z'}
+                  ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: d, uid: d, controller: false}]
+                """));
+        assertThat(Patches.pod(released, release.undo(released))).isEqualTo(Yaml.json("""
+                metadata:
+                  uid: u
+                  resourceVersion: '7'
+                  labels: {pod-template-hash: h}
+                  annotations: {replank.dev/release: null}
+                  ownerReferences: [{$patch: delete, uid: d}]
+                """));
+    }
+}
