@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.kube.ClusterError;
 import dev.replank.model.BadInput;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -44,7 +45,7 @@ final class ErrorLines {
     }
 
     static int failure(Exception error, CommandLine command, boolean verbose) {
-        boolean expected = error instanceof BadInput;
+        boolean expected = error instanceof BadInput || error instanceof ClusterError;
         print(
                 command,
                 expected
