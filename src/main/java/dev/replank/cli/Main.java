@@ -33,6 +33,8 @@ import picocli.CommandLine.TypeConversionException;
         synopsisSubcommandLabel = "COMMAND",
         commandListHeading = "%nCommands:%n",
         subcommands = {
+            StatusCommand.class,
+            UpgradeCommand.class,
             DemoCommand.class,
             SandboxCommand.class,
         },

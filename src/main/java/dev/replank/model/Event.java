@@ -8,6 +8,9 @@ public sealed interface Event {
 
     record Ended(Action action, Outcome outcome) implements Event {}
 
+    /** A pod that the run evicted or deleted has disappeared. */
+    record Gone(Pod pod) implements Event {}
+
     /** Everything that is waited for now. Sent whenever that changes. */
     record Waiting(List<Wait> waits) implements Event {}
 

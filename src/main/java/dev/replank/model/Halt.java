@@ -1,13 +1,19 @@
 package dev.replank.model;
 
 import java.util.List;
+import java.util.Set;
 
 /**
  * Why a run stops short.
  *
  * @param waits those that ran out of time, if that is the cause
+ * @param suspects the nodes that those waits point at
  */
-public record Halt(Cause cause, String reason, List<Wait> waits) {
+public record Halt(Cause cause, String reason, List<Wait> waits, Set<String> suspects) {
+    public Halt(Cause cause, String reason, List<Wait> waits) {
+        this(cause, reason, waits, Set.of());
+    }
+
     /** Who or what stopped it. */
     public enum Cause {
         TIMEOUT,

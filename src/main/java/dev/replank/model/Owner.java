@@ -7,6 +7,12 @@ public record Owner(String apiVersion, String kind, String name, String uid, boo
         return kind.equals(builtIn.title()) && isBuiltIn();
     }
 
+    /** The owner of an object in this namespace. A borrowed kind is told apart by its API group. */
+    public Ref ref(String namespace) {
+        boolean borrowed = !isBuiltIn() && Kind.titled(kind) != null;
+        return new Ref(borrowed ? kind + "." + apiVersion.split("/", -1)[0] : kind, namespace, name);
+    }
+
     public boolean isBuiltIn() {
         return !apiVersion.contains(".");
     }

@@ -53,7 +53,7 @@ public record Pod(Meta meta, String node, PodSpec spec, PodStatus status) implem
 
     /** Whether it is a piece of work that ends, which nobody replaces with a ready copy. */
     public boolean isTask() {
-        return controlledBy(Kind.JOB) || spec.has(PodSpec.Trait.RUNS_TO_COMPLETION);
+        return controlledBy(Kind.JOB) || (spec.has(PodSpec.Trait.RUNS_TO_COMPLETION) && meta.controller() != null);
     }
 
     public boolean released() {

@@ -19,7 +19,8 @@ final class PodIndex {
     }
 
     private final Buckets<String, Pod> byNode = new Buckets<>();
-    private final Buckets<String, Pod> byController = new Buckets<>();
+    private final Buckets<Ref, Pod> byController = new Buckets<>();
+    private final Buckets<String, Pod> tasksByNode = new Buckets<>();
     private final Buckets<LabelKey, Pod> byLabel = new Buckets<>();
     private final Buckets<State, Pod> byState = new Buckets<>();
     private final SelectorIndex<Pod> repelling =
@@ -37,6 +38,7 @@ final class PodIndex {
         byNode.update(before, after, pod -> List.of(pod.node()));
         byController.update(before, after, PodIndex::controllerOf);
         byLabel.update(before, after, pod -> LabelKey.of(pod.namespace(), pod.labels()));
+        tasksByNode.update(before, after, pod -> pod.isTask() && pod.active() ? List.of(pod.node()) : List.of());
         byState.update(before, after, PodIndex::statesOf);
         repelling.update(EVERYWHERE, before, after);
         if (byLabelEverywhere != null) {
@@ -54,8 +56,12 @@ final class PodIndex {
         return List.copyOf(byNode.get(node));
     }
 
-    List<Pod> controlledBy(String uid) {
-        return List.copyOf(byController.get(uid));
+    List<Pod> controlledBy(Ref controller) {
+        return List.copyOf(byController.get(controller));
+    }
+
+    boolean hasTasksOn(String node) {
+        return !tasksByNode.get(node).isEmpty();
     }
 
     List<Pod> matching(String namespace, Selector selector) {
@@ -118,9 +124,9 @@ final class PodIndex {
         return found;
     }
 
-    private static List<String> controllerOf(Pod pod) {
+    private static List<Ref> controllerOf(Pod pod) {
         Owner controller = pod.meta().controller();
-        return controller == null ? List.of() : List.of(controller.uid());
+        return controller == null ? List.of() : List.of(controller.ref(pod.namespace()));
     }
 
     private static List<State> statesOf(Pod pod) {

@@ -150,8 +150,13 @@ public final class Store implements View {
     }
 
     @Override
-    public List<Pod> podsControlledBy(String uid) {
-        return pods.controlledBy(uid);
+    public List<Pod> podsControlledBy(Ref controller) {
+        return pods.controlledBy(controller);
+    }
+
+    @Override
+    public boolean runsTasks(String node) {
+        return pods.hasTasksOn(node);
     }
 
     @Override

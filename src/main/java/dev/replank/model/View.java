@@ -45,7 +45,10 @@ public interface View {
     /** A null namespace stands for all. */
     List<Pod> podsMatching(@Nullable String namespace, Selector selector);
 
-    List<Pod> podsControlledBy(String uid);
+    List<Pod> podsControlledBy(Ref controller);
+
+    /** Whether a Job's pod, or the like, is still at work on the node. */
+    boolean runsTasks(String node);
 
     /** Pods of any namespace with a required anti-affinity whose selector matches these labels. */
     List<Pod> podsRepelling(Map<String, String> labels);

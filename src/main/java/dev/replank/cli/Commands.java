@@ -1,0 +1,45 @@
+package dev.replank.cli;
+
+import dev.replank.model.Request;
+import dev.replank.model.Strategy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** Command lines for the user to paste. */
+final class Commands {
+
+    private Commands() {}
+
+    static String line(List<String> words) {
+        return Terminal.plain(words.stream().map(Terminal::quoted).collect(Collectors.joining(" ", "replank ", "")));
+    }
+
+    /** The flags that tell this request's job from any other. */
+    static List<String> job(Request request) {
+        List<String> words = new ArrayList<>();
+        Request.Target target = request.target();
+        add(words, "--to", target.to() == null ? "" : target.to().toString());
+        add(words, "--image", target.image());
+        if (target.replaceAll()) {
+            words.add("--replace-all");
+        }
+        request.scope().pools().forEach(pool -> add(words, "--pool", pool));
+        add(words, "-l", request.scope().selector().toString());
+        add(words, "--pool-label", request.scope().poolLabel());
+        add(
+                words,
+                "--strategy",
+                request.pace().strategy() == Strategy.SURGE
+                        ? ""
+                        : request.pace().strategy().toString());
+        return words;
+    }
+
+    private static void add(List<String> words, String flag, String value) {
+        if (!value.isEmpty()) {
+            words.add(flag);
+            words.add(value);
+        }
+    }
+}

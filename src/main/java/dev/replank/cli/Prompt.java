@@ -1,0 +1,29 @@
+package dev.replank.cli;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import java.util.Locale;
+import java.util.Set;
+
+/** Asks the user at the terminal. */
+final class Prompt {
+    private static final BufferedReader INPUT =
+            new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+
+    private Prompt() {}
+
+    /** Anything but yes is no. */
+    static boolean confirms(PrintWriter err, String question) {
+        err.print(Terminal.plain(question) + " [y/N] ");
+        err.flush();
+        try {
+            String answer = INPUT.readLine();
+            return answer != null && Set.of("y", "yes").contains(answer.strip().toLowerCase(Locale.ROOT));
+        } catch (IOException unreadable) {
+            return false;
+        }
+    }
+}

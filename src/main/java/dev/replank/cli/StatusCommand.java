@@ -1,0 +1,168 @@
+package dev.replank.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.engine.UpgradeEngine;
+import dev.replank.kube.Connection;
+import dev.replank.kube.Lister;
+import dev.replank.loop.Memory;
+import dev.replank.model.Kind;
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
+import dev.replank.model.Progress;
+import dev.replank.model.Release;
+import dev.replank.model.Request;
+import dev.replank.model.Selector;
+import dev.replank.model.Turn;
+import dev.replank.model.Upgrade;
+import dev.replank.model.Version;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
+import dev.replank.model.Words;
+import dev.replank.rules.Outdated;
+import dev.replank.rules.PoolState;
+import dev.replank.rules.Pools;
+import java.io.PrintWriter;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** {@code replank status}. */
+@Command(
+        name = "status",
+        description = {
+            "Show the pools, and any upgrade under way.",
+            "A node needs an update if it is behind the flags' target; with none, behind the unfinished upgrade's;"
+                    + " with none, behind the control plane."
+        },
+        footerHeading = "%nExamples:%n",
+        footer = {"  replank status", "  replank status --to 1.34 --pool-label team/pool -o json"})
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
+final class StatusCommand implements Callable<Integer> {
+    private static final int CHUNK = 500;
+
+    /** What it found. The waits are the engine's own, asked of the cluster as it is. */
+    private record Status(
+            Version controlPlane,
+            List<PoolState> pools,
+            @Nullable Upgrade upgrade,
+            List<Wait> waits,
+            List<Pod> released) {}
+
+    @Spec
+    CommandSpec spec;
+
+    @Mixin
+    ClusterOptions cluster;
+
+    @Mixin
+    TargetOptions nodes;
+
+    @Mixin
+    OutputOptions output;
+
+    @Override
+    public Integer call() {
+        boolean json = output.isJson();
+        try (Connection connection = cluster.connect()) {
+            Status status = read(connection);
+            PrintWriter out = spec.commandLine().getOut();
+            if (json) {
+                OutputOptions.print(out, json(connection.contextName(), status));
+            } else {
+                print(out, connection.contextName(), status);
+            }
+        }
+        return ExitCode.DONE;
+    }
+
+    private Status read(Connection connection) {
+        Version controlPlane = connection.serverVersion();
+        Lister lister = new Lister(connection, CHUNK);
+        View view = lister.read(Set.of(Kind.NODE), Set.of(Kind.UPGRADE, Kind.POD));
+        List<Wait> waits = List.of();
+        if (view.unfinishedUpgrade().isPresent()) {
+            view = lister.read(Set.of(Kind.NODE), UpgradeEngine.KINDS);
+        }
+        Upgrade upgrade = view.unfinishedUpgrade().orElse(null);
+        if (upgrade != null && UpgradeEngine.KINDS.stream().allMatch(view::knows)) {
+            waits = new UpgradeEngine(upgrade.name(), controlPlane, false)
+                    .decide(view, new Memory(), Instant.now())
+                    .waits();
+        }
+        Request.Scope scope = nodes.scope();
+        if (!scope.equals(Request.Scope.ALL)) {
+            Pools.check(view, scope);
+        } else if (upgrade != null) {
+            scope = new Request.Scope(
+                    List.of(), Selector.EVERYTHING, upgrade.request().scope().poolLabel());
+        }
+        Predicate<Node> outdated = node -> controlPlane.isNewerThan(node.kubelet());
+        if (nodes.hasTarget()) {
+            outdated = Outdated.now(view, nodes.target(), scope)::includes;
+        } else if (upgrade != null) {
+            outdated = Outdated.of(view, upgrade)::includes;
+        }
+        return new Status(controlPlane, PoolState.of(view, scope, outdated), upgrade, waits, view.releasedPods());
+    }
+
+    private static void print(PrintWriter out, String context, Status status) {
+        PoolTable.print(out, status.pools());
+        out.println();
+        out.println(Terminal.plain("Control plane: " + status.controlPlane() + " (context " + context + ")"));
+        Upgrade upgrade = status.upgrade();
+        if (upgrade != null) {
+            Progress progress = upgrade.progress();
+            out.println(Terminal.plain(upgrade.ref() + " (" + String.join(" ", Commands.job(upgrade.request()))
+                    + ") is " + Words.of(progress.phase())
+                    + (progress.message().isEmpty() ? "." : ": " + progress.message())));
+            for (Turn turn : progress.turns()) {
+                out.println("  " + Terminal.plain(turn.node() + ": " + Words.of(turn.step())));
+            }
+            status.waits().forEach(wait -> out.println("  " + Terminal.plain("Waiting for " + wait.reason())));
+        }
+        for (Pod pod : status.released()) {
+            Release release = Release.of(pod);
+            out.println(Terminal.plain("Released: " + pod.ref() + " on " + pod.node()
+                    + (release == null ? "" : ", by " + release.actor() + " until " + release.deadline())));
+        }
+    }
+
+    private static ObjectNode json(String context, Status status) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        json.put("context", context).put("controlPlane", status.controlPlane().toString());
+        PoolTable.fill(json.putArray("pools"), status.pools());
+        Upgrade upgrade = status.upgrade();
+        if (upgrade == null) {
+            json.putNull("upgrade");
+        } else {
+            Progress progress = upgrade.progress();
+            ObjectNode entry = json.putObject("upgrade")
+                    .put("name", upgrade.name())
+                    .put("phase", Words.of(progress.phase()))
+                    .put("message", progress.message());
+            ArrayNode turns = entry.putArray("turns");
+            progress.turns()
+                    .forEach(turn -> turns.addObject().put("node", turn.node()).put("step", Words.of(turn.step())));
+            ArrayNode waits = entry.putArray("waits");
+            status.waits()
+                    .forEach(wait -> waits.addObject()
+                            .put("node", wait.node())
+                            .put("object", wait.subject().toString())
+                            .put("reason", wait.reason()));
+        }
+        ArrayNode released = json.putArray("released");
+        status.released()
+                .forEach(
+                        pod -> released.addObject().put("pod", pod.ref().path()).put("node", pod.node()));
+        return json;
+    }
+}

@@ -1,0 +1,56 @@
+package dev.replank.cli;
+
+import dev.replank.model.BadInput;
+import dev.replank.model.Request;
+import dev.replank.model.Selector;
+import dev.replank.model.Version;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The flags that say which nodes are outdated. */
+final class TargetOptions {
+    private static final Pattern IMAGE = Pattern.compile("\\p{Graph}{1,512}");
+
+    @Option(names = "--to", paramLabel = "VERSION", description = "v1.34.3, or 1.34 for any of its patches.")
+    @Nullable
+    Version to;
+
+    @Option(names = "--image", paramLabel = "ID", description = "The machine image that nodes should run.")
+    @Nullable
+    String image;
+
+    @Option(names = "--replace-all", description = "Every node that exists now, whatever it runs.")
+    boolean replaceAll;
+
+    @Option(names = "--pool", paramLabel = "NAME", split = ",", description = "Only this pool. Repeatable.")
+    List<String> pools = new ArrayList<>();
+
+    @Option(
+            names = {"-l", "--selector"},
+            paramLabel = "SELECTOR",
+            description = "Only nodes with these labels.")
+    Selector selector = Selector.EVERYTHING;
+
+    @Option(names = "--pool-label", paramLabel = "KEY", description = "The label that names pools. Default: detected.")
+    String poolLabel = "";
+
+    boolean hasTarget() {
+        return to != null || image != null || replaceAll;
+    }
+
+    Request.Target target() {
+        if (image != null && !IMAGE.matcher(image).matches()) {
+            throw new BadInput("--image \"" + image + "\" is not an image's id: it must be one word.");
+        }
+        return new Request.Target(to, Objects.requireNonNullElse(image, ""), replaceAll);
+    }
+
+    Request.Scope scope() {
+        return new Request.Scope(List.copyOf(new TreeSet<>(pools)), selector, poolLabel);
+    }
+}

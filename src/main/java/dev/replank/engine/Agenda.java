@@ -1,0 +1,198 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Durations;
+import dev.replank.model.Ending;
+import dev.replank.model.Finding;
+import dev.replank.model.Halt;
+import dev.replank.model.Node;
+import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Pod;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** One decision in the making. It paces the retries of actions and holds each wait to its deadline. */
+final class Agenda {
+    private static final Duration LONGEST_SLEEP = Duration.ofHours(1);
+    private static final Duration LONGEST_BACKOFF = Duration.ofSeconds(5);
+
+    private final View view;
+    private final Observations seen;
+    private final Instant now;
+    private final Map<Action.Key, Action> actions = new LinkedHashMap<>();
+    private final Set<Wait> waits = new LinkedHashSet<>();
+    private final List<Wait> expired = new ArrayList<>();
+    private final Set<String> clocks = new HashSet<>();
+    private final List<Finding> warnings = new ArrayList<>();
+    private Instant wake;
+    private @Nullable Halt halt;
+
+    Agenda(View view, Observations seen, Instant now) {
+        this.view = view;
+        this.seen = seen;
+        this.now = now;
+        this.wake = now.plus(LONGEST_SLEEP);
+    }
+
+    View view() {
+        return view;
+    }
+
+    Observations seen() {
+        return seen;
+    }
+
+    Instant now() {
+        return now;
+    }
+
+    /** Asks for an action that may be retried for so long. */
+    boolean act(Action action, String node, Duration limit) {
+        return act(action, new Deadline(node, "retry " + action.key(), limit));
+    }
+
+    /**
+     * Asks for an action, unless it is under way or was turned down a moment ago. A failure that will not pass halts
+     * the run.
+     *
+     * @return whether it is under way now
+     */
+    boolean act(Action action, Deadline deadline) {
+        Action.Key key = action.key();
+        Observations.Attempt last = seen.lastAttempt(key);
+        if (last != null && !last.outcome().is(Result.DONE)) {
+            Outcome outcome = last.outcome();
+            if (outcome.is(Result.FAILED)) {
+                halt(Halt.failure("cannot " + action.describe() + ": " + outcome.detail()));
+                return false;
+            }
+            await(deadline.waitFor(
+                    action.subject(),
+                    "another try to " + action.describe()
+                            + (outcome.detail().isEmpty() ? "" : ": " + outcome.detail())));
+            Instant due = last.at().plus(backoff(last));
+            if (due.isAfter(now) && !seen.isUnderWay(key)) {
+                wakeAt(due);
+                return false;
+            }
+        }
+        if (!seen.isUnderWay(key)) {
+            actions.putIfAbsent(key, action);
+        }
+        return true;
+    }
+
+    /** The action's outcome, if its last try ended so; else null. */
+    @Nullable
+    Outcome outcome(Action.Key key, Result result) {
+        Observations.Attempt last = seen.lastAttempt(key);
+        return last != null && last.outcome().is(result) ? last.outcome() : null;
+    }
+
+    /** Waits, and halts the run when the time is up. */
+    void await(Wait wait) {
+        if (waits.add(wait) && hasRun(wait.clock(), wait.limit())) {
+            expired.add(wait);
+        }
+    }
+
+    /** Waits for the time itself to pass, and says whether it has. */
+    boolean linger(Wait wait) {
+        boolean over = hasRun(wait.clock(), wait.limit());
+        if (!over) {
+            waits.add(wait);
+        }
+        return over;
+    }
+
+    /** Keeps a clock running, and says whether it has reached the limit. */
+    boolean hasRun(String clock, Duration limit) {
+        clocks.add(clock);
+        Duration left = limit.minus(seen.elapsed(clock));
+        if (left.isNegative() || left.isZero()) {
+            return true;
+        }
+        wakeAt(now.plus(left));
+        return false;
+    }
+
+    void wakeAt(Instant when) {
+        if (when.isAfter(now) && when.isBefore(wake)) {
+            wake = when;
+        }
+    }
+
+    void warn(Finding finding) {
+        warnings.add(finding);
+    }
+
+    void halt(Halt why) {
+        if (halt == null) {
+            halt = why;
+        }
+    }
+
+    Collection<Wait> waits() {
+        return waits;
+    }
+
+    /** Whether no action is asked for or under way. */
+    boolean isIdle() {
+        return actions.isEmpty() && seen.underWay().isEmpty();
+    }
+
+    Decision end(Ending ending) {
+        return new Decision(List.of(), List.of(), Set.of(), List.copyOf(warnings), wake, null, ending);
+    }
+
+    Decision decision() {
+        if (!expired.isEmpty()) {
+            halt(timeout());
+        }
+        if (halt != null && seen.halt() == null) {
+            return new Decision(List.of(), List.copyOf(waits), clocks, List.of(), now, halt, null);
+        }
+        return new Decision(
+                List.copyOf(actions.values()), List.copyOf(waits), clocks, List.copyOf(warnings), wake, null, null);
+    }
+
+    private Halt timeout() {
+        expired.sort(Comparator.comparing(wait -> wait.finding() == null));
+        Set<String> suspects = new TreeSet<>();
+        for (Wait wait : expired) {
+            ClusterObject subject = view.get(wait.subject());
+            if (subject instanceof Node node) {
+                suspects.add(node.name());
+            } else if (subject instanceof Pod pod && pod.scheduled() && pod.active() && !pod.serving()) {
+                suspects.add(pod.node());
+            }
+        }
+        Wait first = expired.get(0);
+        String reason =
+                "waited " + Durations.format(first.limit().truncatedTo(ChronoUnit.MILLIS)) + " for " + first.reason();
+        return new Halt(Halt.Cause.TIMEOUT, reason, List.copyOf(expired), suspects);
+    }
+
+    /** A stale view catches up within moments; a refusal or an outage takes longer to pass. */
+    private static Duration backoff(Observations.Attempt last) {
+        long first = last.outcome().is(Result.STALE) ? 10 : 100;
+        Duration backoff = Duration.ofMillis(first << Math.min(last.setbacks() - 1, 10));
+        return backoff.compareTo(LONGEST_BACKOFF) < 0 ? backoff : LONGEST_BACKOFF;
+    }
+}

@@ -1,0 +1,143 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Budget;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Selector;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
+import dev.replank.model.Witness;
+import dev.replank.rules.Allowance;
+import dev.replank.rules.Replicas;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts pods for one decision. It counts live pods and never trusts a controller's status, and it allows for what has
+ * been asked of the cluster but does not show in the view yet.
+ */
+final class Census {
+    private final Agenda agenda;
+    private final View view;
+    private final Map<Ref, Integer> missing;
+    private final Map<Ref, Replicas> replicas = new HashMap<>();
+    private final Set<String> leaving = new HashSet<>();
+    private final Set<String> releasing = new HashSet<>();
+    private final Set<String> returning = new HashSet<>();
+    private final Set<Ref> busyBudgets = new HashSet<>();
+
+    Census(Agenda agenda, Map<Ref, Integer> missing) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.missing = missing;
+        agenda.seen().underWay().forEach(this::note);
+    }
+
+    /** Counts an action of this decision as under way. */
+    void note(Action action) {
+        if (action instanceof Action.ReleasePod release) {
+            releasing.add(release.target().uid());
+        } else if (action instanceof Action.HandBack back) {
+            returning.add(back.target().uid());
+        } else if (action instanceof Action.DeletePod delete) {
+            leaving.add(delete.target().uid());
+        } else if (action instanceof Action.Evict evict) {
+            leaving.add(evict.target().uid());
+            view.budgetsOver(evict.target()).forEach(budget -> busyBudgets.add(budget.ref()));
+        }
+    }
+
+    Replicas of(Pod pod) {
+        return of(Replicas.ownerOf(view, pod));
+    }
+
+    Replicas of(Ref owner) {
+        return replicas.computeIfAbsent(owner, ref -> Replicas.of(view, ref));
+    }
+
+    Allowance allowance(Budget budget) {
+        return Allowance.of(view, budget, this::isLeaving);
+    }
+
+    /** Evictions that race for one budget make the API server retry, which is slower than taking turns. */
+    boolean isBusy(Budget budget) {
+        return busyBudgets.contains(budget.ref());
+    }
+
+    boolean isLeaving(Pod pod) {
+        return pod.terminating()
+                || leaving.contains(pod.uid())
+                || agenda.seen().leaving().contains(pod.uid());
+    }
+
+    boolean isReleased(Pod pod) {
+        return (pod.released() || releasing.contains(pod.uid())) && !isLeaving(pod);
+    }
+
+    boolean isReturning(Pod pod) {
+        return returning.contains(pod.uid());
+    }
+
+    /** Whether its controller counts it, and will go on doing so. */
+    boolean stays(Pod pod) {
+        return pod.active() && !isLeaving(pod) && !isReleased(pod);
+    }
+
+    /** The available pods that are not on their way out, released or not. Wakes the loop when another is due. */
+    List<Pod> available(Replicas all) {
+        List<Pod> available = new ArrayList<>();
+        for (Pod pod : all.pods()) {
+            if (pod.serving() && !isLeaving(pod)) {
+                if (all.isAvailable(pod, agenda.now())) {
+                    available.add(pod);
+                } else {
+                    agenda.wakeAt(all.availableFrom(pod));
+                }
+            }
+        }
+        return available;
+    }
+
+    /**
+     * The available pods that make a workload as healthy as it was.
+     *
+     * @param had what it had before an eviction, which is all there is to go by for an unknown controller
+     */
+    int needed(Replicas all, int had) {
+        int needed = Math.max(0, all.wanted() - missing.getOrDefault(all.ref(), 0));
+        return all.workload() == null ? Math.max(needed, had) : needed;
+    }
+
+    /** A wait for a workload to get its pods, which points at the newest one that is not there yet. */
+    Wait waitForPods(Deadline deadline, Replicas all, String purpose) {
+        Pod late = all.pods().stream()
+                .filter(pod -> stays(pod) && !all.isAvailable(pod, agenda.now()))
+                .max(Comparator.comparing((Pod pod) -> pod.meta().created()).thenComparing(Pod::name))
+                .orElse(null);
+        if (late == null) {
+            return deadline.waitFor(all.ref(), all.ref() + " to create a pod " + purpose);
+        }
+        String state = !late.scheduled()
+                ? " to be scheduled"
+                : (late.serving() ? " to pass minReadySeconds on " : " to be ready on ") + late.node();
+        String trouble = late.status().trouble();
+        return deadline.waitFor(
+                late.ref(), late.ref() + state + ", " + purpose + (trouble.isEmpty() ? "" : " (" + trouble + ")"));
+    }
+
+    /** Has a world check these pods again before it acts; null if none is needed. */
+    static @Nullable Witness witness(Selector selector, Collection<Pod> pods, int needed) {
+        return needed <= 0
+                ? null
+                : new Witness(selector, pods.stream().map(Pod::uid).collect(Collectors.toUnmodifiableSet()), needed);
+    }
+}

@@ -1,0 +1,19 @@
+package dev.replank.engine;
+
+import dev.replank.model.Finding;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Wait;
+import java.time.Duration;
+
+/** A clock and its limit, which several waits of one node may share. */
+record Deadline(String node, String clock, Duration limit) {
+    Wait waitFor(Ref subject, String reason) {
+        return new Wait(clock, node, subject, reason, limit);
+    }
+
+    Wait blockedBy(Finding finding, Pod pod) {
+        return new Wait(
+                clock, node, pod.ref(), "a way to move " + pod.ref() + " (" + finding.code() + ")", limit, finding);
+    }
+}

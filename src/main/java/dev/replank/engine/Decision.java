@@ -1,0 +1,29 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Ending;
+import dev.replank.model.Finding;
+import dev.replank.model.Halt;
+import dev.replank.model.Wait;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an engine wants done, and what it waits for and why.
+ *
+ * @param clocks the clocks that keep running; any other starts again from zero when it is next named
+ * @param warnings what the run goes ahead despite
+ * @param wake when to decide again if nothing happens before
+ * @param halt asks the loop to stop the run, which the engine then sees in its observations
+ * @param ending set when nothing is left to do
+ */
+public record Decision(
+        List<Action> actions,
+        List<Wait> waits,
+        Set<String> clocks,
+        List<Finding> warnings,
+        Instant wake,
+        @Nullable Halt halt,
+        @Nullable Ending ending) {}

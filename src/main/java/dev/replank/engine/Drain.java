@@ -1,0 +1,43 @@
+package dev.replank.engine;
+
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.View;
+import dev.replank.rules.Scene;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One cordoned node that is being emptied.
+ *
+ * @param pods those that have yet to go
+ * @param mayEvict false while the new node is not fit to take over; replacements may start meanwhile
+ * @param awaited the workloads that lost a pod here before its replacement started, with the ready pods that each had
+ */
+record Drain(String node, Fate fate, List<Pod> pods, boolean mayEvict, Map<Ref, Integer> awaited) {
+    /** What becomes of the node once it is empty. */
+    enum Fate {
+        /** Its replacement is there already. */
+        REMOVED,
+        /** A node like it will follow. */
+        REPLACED,
+        RETURNS
+    }
+
+    /** The scene once this node's turn has run its course; unchanged if the node has vanished. */
+    Scene afterwards(View view, Scene scene) {
+        Node old = view.node(node);
+        if (old == null) {
+            return scene;
+        }
+        return scene.replacing(
+                old,
+                switch (fate) {
+                    case REMOVED -> null;
+                    case REPLACED -> old.twin("(new)", "(new)", Instant.EPOCH);
+                    case RETURNS -> old.inService();
+                });
+    }
+}

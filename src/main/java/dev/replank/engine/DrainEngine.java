@@ -1,0 +1,133 @@
+package dev.replank.engine;
+
+import dev.replank.model.Code;
+import dev.replank.model.Durations;
+import dev.replank.model.Ending;
+import dev.replank.model.Halt;
+import dev.replank.model.Kind;
+import dev.replank.model.Pod;
+import dev.replank.model.Release;
+import dev.replank.model.Request;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
+import dev.replank.model.Words;
+import dev.replank.rules.Acceptance;
+import dev.replank.rules.Replicas;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Empties one cordoned node, with no {@code Upgrade} and no Lease. It warns of downtime instead of refusing. */
+public final class DrainEngine implements Engine {
+    /** Read where the user may; without them fewer pods can be checked or can start first. */
+    public static final Set<Kind> OPTIONAL_KINDS = Set.of(Kind.CLAIM, Kind.VOLUME, Kind.QUOTA, Kind.NAMESPACE);
+
+    /** Waiting does not cure these, so they end a drain as soon as nothing else moves. */
+    private static final Set<Code> HOPELESS = EnumSet.of(
+            Code.NO_ROOM, Code.NOWHERE_TO_GO, Code.SPREAD, Code.QUOTA, Code.TWO_BUDGETS, Code.RETURNS_TO_NODE);
+
+    private final DrainRequest request;
+    private final MovePolicy policy;
+    private final Set<String> present;
+
+    public DrainEngine(DrainRequest request, View atStart) {
+        this.request = request;
+        List<Pod> pods = atStart.podsOn(request.node());
+        this.present = pods.stream().map(Pod::uid).collect(Collectors.toUnmodifiableSet());
+        this.policy = new MovePolicy(
+                "drain/" + request.node(),
+                new Request.Timeouts(Wait.UNLIMITED, request.readyTimeout(), request.drainTimeout()),
+                Duration.ZERO,
+                new Acceptance(List.of()),
+                true,
+                Replicas.missing(atStart, pods.stream(), Instant.MAX),
+                request.disableEviction(),
+                request.grace());
+    }
+
+    /** The kinds that it must be able to read. */
+    public static Set<Kind> kinds(boolean evictFirst) {
+        if (evictFirst) {
+            return EnumSet.of(Kind.NODE, Kind.POD);
+        }
+        Set<Kind> kinds = EnumSet.range(Kind.NODE, Kind.NETWORK_POLICY);
+        return Collections.unmodifiableSet(kinds);
+    }
+
+    @Override
+    public Decision decide(View view, Observations seen, Instant now) {
+        Agenda agenda = new Agenda(view, seen, now);
+        Census census = new Census(agenda, policy.missing());
+        PodMoves moves = new PodMoves(agenda, census, policy);
+        Halt halt = seen.halt();
+        if (halt != null) {
+            return Retreat.decide(agenda, moves.releases(), halt, true);
+        }
+        List<Pod> pods = view.podsOn(request.node()).stream()
+                .filter(pod -> mustGo(pod, agenda))
+                .toList();
+        boolean done = request.evictFirst() ? evictAll(agenda, census, pods) : move(agenda, census, moves, pods);
+        if (done && agenda.isIdle()) {
+            return agenda.end(Ending.DONE);
+        }
+        if (agenda.hasRun("timeout", request.timeout())) {
+            agenda.halt(new Halt(
+                    Halt.Cause.TIMEOUT,
+                    "global timeout reached: " + Durations.format(request.timeout()),
+                    List.copyOf(agenda.waits())));
+        }
+        return agenda.decision();
+    }
+
+    private boolean move(Agenda agenda, Census census, PodMoves moves, List<Pod> pods) {
+        Recovery recovery = new Recovery(agenda, census, request.readyTimeout());
+        Drain drain =
+                new Drain(request.node(), Drain.Fate.RETURNS, pods, true, recovery.awaitedOn(request.node(), Map.of()));
+        boolean recovered = recovery.isComplete(drain);
+        moves.advance(List.of(drain), false);
+        List<Wait> hopeless = agenda.waits().stream()
+                .filter(wait -> wait.finding() != null
+                        && HOPELESS.contains(wait.finding().code()))
+                .toList();
+        if (!hopeless.isEmpty() && recovered && agenda.isIdle() && pods.stream().allMatch(census::stays)) {
+            agenda.halt(new Halt(
+                    Halt.Cause.FAILURE,
+                    Words.count(hopeless.size(), "pod") + " cannot be moved; --evict-first evicts without these checks",
+                    hopeless));
+        }
+        return pods.isEmpty() && recovered;
+    }
+
+    /** Like kubectl: every pod that was there at the start, at once, whatever becomes of it. */
+    private boolean evictAll(Agenda agenda, Census census, List<Pod> pods) {
+        Deadline deadline = new Deadline(request.node(), "drain " + pods.size(), request.drainTimeout());
+        for (Pod pod : pods) {
+            if (census.isLeaving(pod)) {
+                agenda.await(deadline.waitFor(pod.ref(), pod.ref() + " to stop"));
+            } else {
+                agenda.act(policy.removal(pod, null), deadline);
+            }
+        }
+        return pods.isEmpty();
+    }
+
+    private boolean mustGo(Pod pod, Agenda agenda) {
+        Instant deleted = pod.meta().deleted();
+        Duration patience = request.skipWaitAfter();
+        if (deleted != null && patience != null) {
+            if (!deleted.plus(patience).isAfter(agenda.now())) {
+                return false;
+            }
+            agenda.wakeAt(deleted.plus(patience));
+        }
+        Release release = Release.of(pod);
+        return !pod.belongsToNode()
+                && request.pods().matches((release == null ? pod.meta() : release.undo(pod.meta())).labels())
+                && (!request.evictFirst() || present.contains(pod.uid()));
+    }
+}

@@ -1,0 +1,9 @@
+package dev.replank.engine;
+
+import dev.replank.model.View;
+import java.time.Instant;
+
+/** Decides the next step of one job. */
+public interface Engine {
+    Decision decide(View view, Observations seen, Instant now);
+}

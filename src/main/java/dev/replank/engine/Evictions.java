@@ -1,0 +1,120 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Budget;
+import dev.replank.model.Finding;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Selector;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
+import dev.replank.model.Witness;
+import dev.replank.model.Workload;
+import dev.replank.rules.Allowance;
+import dev.replank.rules.BudgetFindings;
+import dev.replank.rules.Downtime;
+import dev.replank.rules.Replicas;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Sends pods away, each only when its budget and its workload can spare it. */
+final class Evictions {
+    private final Agenda agenda;
+    private final View view;
+    private final Census census;
+    private final MovePolicy policy;
+
+    Evictions(Agenda agenda, Census census, MovePolicy policy) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.census = census;
+        this.policy = policy;
+    }
+
+    /** The one budget that governs the pod's removal, or null. */
+    @Nullable
+    Allowance allowanceFor(Pod pod) {
+        List<Budget> budgets = policy.deletes() || Allowance.isExempt(pod) ? List.of() : view.budgetsOver(pod);
+        return budgets.isEmpty() ? null : census.allowance(budgets.get(0));
+    }
+
+    /** Whether the run may go ahead despite the finding. If not, it waits for the finding to go away. */
+    boolean overrules(Finding finding, Pod pod, Deadline deadline) {
+        Finding judged = policy.acceptance().apply(view, finding, pod);
+        if (judged.blocks() && !(policy.lenient() && judged.code().acceptable())) {
+            agenda.await(deadline.blockedBy(judged, pod));
+            return false;
+        }
+        agenda.warn(judged);
+        return true;
+    }
+
+    /**
+     * Evicts a pod ahead of its replacement: within its budget, or one at a time where it has none, and never the last
+     * ready one unless that is accepted.
+     *
+     * @param had the ready pods that its workload had before any drain evicted one
+     * @return whether the eviction is under way
+     */
+    boolean evictFirst(Pod pod, Way.EvictFirst way, Drain drain, int had, Deadline deadline) {
+        Allowance allowance = allowanceFor(pod);
+        if (!pod.serving()) {
+            return evict(pod, allowance, null, deadline);
+        }
+        Replicas replicas = census.of(pod);
+        List<Pod> available = census.available(replicas);
+        List<Pod> others = allBut(pod, available);
+        boolean whole = available.size() >= census.needed(replicas, had);
+        boolean withSiblings = way.node() == null && drain.awaited().containsKey(replicas.ref());
+        boolean warmingUp = replicas.count(other -> other.serving() && !census.isLeaving(other)) > available.size();
+        boolean withinBudget = allowance != null && allowance.lets(pod) && !others.isEmpty() && !warmingUp;
+        if (!whole && !withSiblings && !withinBudget) {
+            agenda.await(census.waitForPods(deadline, replicas, "before " + pod.name() + " is evicted"));
+            return false;
+        }
+        boolean covered = !others.isEmpty() || (allowance != null && allowance.required() > 0);
+        if (!covered && !overrules(Downtime.of(view, pod, replicas, way.reason()), pod, deadline)) {
+            return false;
+        }
+        Workload workload = replicas.workload();
+        Selector selector = workload != null ? workload.selector() : Selector.EVERYTHING;
+        int keep = allowance == null ? others.size() : Math.min(1, others.size());
+        return evict(pod, allowance, Census.witness(selector, others, keep), deadline);
+    }
+
+    /** Returns whether the eviction is under way */
+    boolean evict(Pod pod, @Nullable Allowance allowance, @Nullable Witness witness, Deadline deadline) {
+        if (allowance != null) {
+            Budget budget = allowance.budget();
+            if (!allowance.lets(pod)) {
+                waitFor(allowance, pod, deadline);
+                return false;
+            }
+            if (census.isBusy(budget) || (budget.exhausted() && pod.serving())) {
+                agenda.await(deadline.waitFor(budget.ref(), budget.ref() + " to let " + pod.name() + " go"));
+                return false;
+            }
+        }
+        Action action = policy.removal(pod, witness);
+        boolean underWay = agenda.act(action, deadline);
+        if (underWay) {
+            census.note(action);
+        }
+        return underWay;
+    }
+
+    void waitFor(Allowance allowance, Pod pod, Deadline deadline) {
+        Ref budget = allowance.budget().ref();
+        agenda.await(new Wait(
+                deadline.clock(),
+                deadline.node(),
+                pod.ref(),
+                budget + " to let " + pod.name() + " go: " + allowance.arithmetic(),
+                deadline.limit(),
+                BudgetFindings.refusal(allowance, census.of(pod).ref())));
+    }
+
+    private static List<Pod> allBut(Pod pod, List<Pod> pods) {
+        return pods.stream().filter(other -> !other.uid().equals(pod.uid())).toList();
+    }
+}

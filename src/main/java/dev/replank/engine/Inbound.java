@@ -1,0 +1,104 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Resources;
+import dev.replank.model.View;
+import dev.replank.rules.Fit;
+import dev.replank.rules.Neighbours;
+import dev.replank.rules.Replicas;
+import dev.replank.rules.Scene;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The replacements that the scheduler has yet to place. replank does not choose where they land, so one more may join
+ * them only if each of them keeps a place wherever the others go. In a tight cluster that comes to one at a time,
+ * largest first, each waiting only for the one before it to be scheduled.
+ */
+final class Inbound {
+    private final View view;
+    private final Scene scene;
+    private final List<Pod> unplaced = new ArrayList<>();
+    private final List<Pod> uncreated = new ArrayList<>();
+    private final List<Resources> rooms = new ArrayList<>();
+    private Resources total = Resources.NONE;
+
+    Inbound(Agenda agenda, Census census, List<Drain> drains) {
+        view = agenda.view();
+        scene = new Scene(view);
+        Map<Ref, List<Pod>> gone = new LinkedHashMap<>();
+        Consumer<Pod> add = pod -> gone.computeIfAbsent(Replicas.ownerOf(view, pod), unused -> new ArrayList<>())
+                .add(pod);
+        for (Drain drain : drains) {
+            drain.pods().stream().filter(census::isReleased).forEach(add);
+            for (Action.Write departure : agenda.seen().departures(drain.node())) {
+                if (departure.target() instanceof Pod pod && !pod.released() && pod.active() && !pod.isTask()) {
+                    add.accept(pod);
+                }
+            }
+        }
+        gone.forEach((owner, pods) -> expect(census, census.of(owner), pods));
+    }
+
+    /** The replacements that do not exist yet, and so are not in any quota's sum. */
+    List<Pod> uncreated() {
+        return uncreated;
+    }
+
+    /** Whether the pod's replacement, which fits on this node, can be sent off now. */
+    boolean admits(Pod pod, Node node) {
+        if (rooms.isEmpty()) {
+            return true;
+        }
+        Resources all = total.plus(pod.spec().requests());
+        return all.exceeding(scene.freeOn(node)) == null
+                && rooms.stream().allMatch(room -> all.exceeding(room) == null)
+                && !interferesWith(pod);
+    }
+
+    boolean interferesWith(Pod pod) {
+        return unplaced.stream().anyMatch(other -> Neighbours.interfere(view, pod, other));
+    }
+
+    void send(Pod pod, @Nullable Node node) {
+        uncreated.add(pod);
+        if (node != null) {
+            unplaced.add(pod);
+            reserve(pod, node);
+        }
+    }
+
+    /** Keeps smaller pods from taking the room of one that has to wait. */
+    void reserve(Pod pod, Node node) {
+        total = total.plus(pod.spec().requests());
+        rooms.add(scene.freeOn(node));
+    }
+
+    private void expect(Census census, Replicas replicas, List<Pod> gone) {
+        if (replicas.isBarePod()) {
+            return;
+        }
+        for (Pod pending : replicas.pods()) {
+            if (!pending.scheduled() && pending.active()) {
+                new Fit(scene, pending).best().ifPresent(node -> {
+                    unplaced.add(pending);
+                    reserve(pending, node);
+                });
+            }
+        }
+        int lacking = Math.min(gone.size(), replicas.wanted() - replicas.count(census::stays));
+        for (Pod pod : gone.subList(gone.size() - Math.max(0, lacking), gone.size())) {
+            // Its own old pod is gone, or no longer counts, by the time that it is scheduled.
+            Scene then =
+                    pod.released() || !(view.get(pod.ref()) instanceof Pod old) ? scene : scene.without(List.of(old));
+            send(pod, new Fit(then, pod).best().orElse(null));
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import dev.replank.model.Witness;
+import dev.replank.rules.Acceptance;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The terms on which pods are moved.
+ *
+ * @param actor the name that releases carry
+ * @param jobWait how long a running Job is given
+ * @param lenient whether to go ahead, with a warning, despite any finding that could be accepted
+ * @param missing the replicas that workloads lacked to begin with, which are not waited for
+ * @param deletes whether pods are deleted, past their budgets, instead of evicted
+ * @param grace null for each pod's own
+ */
+record MovePolicy(
+        String actor,
+        Request.Timeouts timeouts,
+        Duration jobWait,
+        Acceptance acceptance,
+        boolean lenient,
+        Map<Ref, Integer> missing,
+        boolean deletes,
+        @Nullable Duration grace) {
+
+    Action.Write removal(Pod pod, @Nullable Witness witness) {
+        return deletes ? new Action.DeletePod(pod, witness, grace) : new Action.Evict(pod, witness, grace);
+    }
+}

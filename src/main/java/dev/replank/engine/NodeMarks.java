@@ -1,0 +1,129 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Halt;
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
+import dev.replank.model.NodeGrouping;
+import dev.replank.model.Turn;
+import dev.replank.model.View;
+import dev.replank.rules.Outdated;
+import dev.replank.rules.Pools;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Brings each node's taint, cordon and other marks into line with the recorded progress. */
+final class NodeMarks {
+    /** Keeps a large cluster's first minutes from crowding out other requests. */
+    private static final int AT_ONCE = 16;
+
+    private static final String ASTRAY = "astray";
+
+    /** Nodes whose marks differ from those of a node that is not in a turn. */
+    private record Astray(Outdated outdated) implements NodeGrouping {
+        @Override
+        public @Nullable String groupOf(Node node) {
+            return Mark.set(node, atRest(node, outdated)).equals(node) ? null : ASTRAY;
+        }
+    }
+
+    private record Marked() implements NodeGrouping {
+        @Override
+        public @Nullable String groupOf(Node node) {
+            return Mark.on(node).isEmpty() ? null : ASTRAY;
+        }
+    }
+
+    private final Agenda agenda;
+    private final View view;
+    private final Duration limit;
+
+    NodeMarks(Agenda agenda, Duration limit) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.limit = limit;
+    }
+
+    /** Taints the outdated nodes that await their turn and clears the others. Says whether that is done. */
+    boolean steer(Course course) {
+        return setAll(
+                new Astray(course.outdated()),
+                node -> course.isSpokenFor(node) ? node : Mark.set(node, atRest(node, course.outdated())));
+    }
+
+    /** Says whether no mark is left. */
+    boolean liftAll() {
+        return setAll(new Marked(), node -> Mark.set(node, Set.of()));
+    }
+
+    /**
+     * Gives the cluster its capacity back. Two kinds of node stay or become cordoned: one whose machine may be going
+     * down, and a new one that the halt points at. Says whether that is done.
+     */
+    boolean standDown(Course course, Halt halt) {
+        Set<String> cordoned = new TreeSet<>();
+        for (Turn turn : course.turns()) {
+            boolean goingDown = turn.reached(Turn.Step.REMOVING)
+                    || (turn.reached(Turn.Step.UPGRADING) && !turn.reached(Turn.Step.SETTLING));
+            if (goingDown && course.oldNode(view, turn) != null) {
+                cordoned.add(turn.node());
+            }
+        }
+        boolean done = true;
+        for (String name : halt.suspects()) {
+            Node node = view.node(name);
+            boolean replacement =
+                    course.turns().stream().anyMatch(turn -> turn.replacement().equals(name));
+            if (node != null
+                    && (replacement
+                            || (!course.outdated().includes(node)
+                                    && Pools.inScope(node, course.request().scope())))) {
+                cordoned.add(name);
+                done &= set(node, Mark.set(node, plusDone(node, Mark.CORDON)), "");
+            }
+        }
+        return setAll(
+                        new Marked(),
+                        node -> Mark.set(
+                                node, cordoned.contains(node.name()) ? plusDone(node, Mark.CORDON) : plusDone(node)))
+                && done;
+    }
+
+    /** Says whether the node is as wanted already. */
+    boolean set(Node node, Node wanted, String turn) {
+        if (!wanted.equals(node)) {
+            agenda.act(new Action.EditNode(node, wanted), turn, limit);
+            return false;
+        }
+        return !agenda.seen().isUnderWay(Action.keyOf(Action.EditNode.class, node));
+    }
+
+    private boolean setAll(NodeGrouping grouping, UnaryOperator<Node> wanted) {
+        int pending = 0;
+        for (Node node : view.nodesBy(grouping).getOrDefault(ASTRAY, Collections.emptyNavigableSet())) {
+            Node changed = wanted.apply(node);
+            if (!changed.equals(node) && !set(node, changed, "") && ++pending == AT_ONCE) {
+                break;
+            }
+        }
+        return pending == 0;
+    }
+
+    private static Set<Mark> atRest(Node node, Outdated outdated) {
+        return outdated.includes(node) ? plusDone(node, Mark.TAINT) : plusDone(node);
+    }
+
+    private static Set<Mark> plusDone(Node node, Mark... marks) {
+        Set<Mark> wanted = EnumSet.noneOf(Mark.class);
+        Collections.addAll(wanted, marks);
+        if (Mark.DONE.holdsFor(node)) {
+            wanted.add(Mark.DONE);
+        }
+        return wanted;
+    }
+}

@@ -1,0 +1,43 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Halt;
+import dev.replank.model.Outcome;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the cluster does not hold: actions under way, their outcomes, and how long each wait has lasted. Losing these
+ * only repeats a call that is safe to repeat, or restarts a clock.
+ */
+public interface Observations {
+    /**
+     * The latest outcome of an action.
+     *
+     * @param setbacks how many tries in a row have not been done
+     */
+    record Attempt(Outcome outcome, Instant at, int setbacks) {}
+
+    Collection<Action> underWay();
+
+    boolean isUnderWay(Action.Key key);
+
+    @Nullable
+    Attempt lastAttempt(Action.Key key);
+
+    /** The UIDs of pods that are being evicted or deleted, or have been, whether or not the view shows it yet. */
+    Set<String> leaving();
+
+    /** The evictions and deletions tried on a node in its current drain, one for each pod. */
+    Collection<Action.Write> departures(String node);
+
+    /** How long a clock has run, less any time that the cluster was away. */
+    Duration elapsed(String clock);
+
+    /** Why the run is stopping, or null while it goes on. */
+    @Nullable
+    Halt halt();
+}

@@ -1,0 +1,251 @@
+package dev.replank.engine;
+
+import dev.replank.model.Code;
+import dev.replank.model.Durations;
+import dev.replank.model.Finding;
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
+import dev.replank.model.Workload;
+import dev.replank.rules.Objections;
+import dev.replank.rules.Replicas;
+import dev.replank.rules.SecondCopy;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Empties cordoned nodes, by priority and then by size. Each pod starts first where it can, and is evicted first where
+ * it cannot. No workload that can start first falls below the available pods that it had; any other stays within its
+ * budget, and keeps a ready pod unless that was accepted.
+ */
+final class PodMoves {
+    private record Departure(Pod pod, Drain drain, Deadline deadline) {}
+
+    private static final Comparator<Departure> ORDER = Comparator.comparing(
+            Departure::pod,
+            Comparator.comparingInt((Pod pod) -> pod.spec().priority())
+                    .thenComparingLong(pod -> pod.spec().requests().cpu())
+                    .thenComparingLong(pod -> pod.spec().requests().memory())
+                    .reversed()
+                    .thenComparing(Pod::name));
+
+    /** For the kubelet to report a pod gone once its grace period is over. */
+    private static final Duration SLACK = Duration.ofSeconds(5);
+
+    private final Agenda agenda;
+    private final View view;
+    private final Census census;
+    private final MovePolicy policy;
+    private final Evictions evictions;
+    private final Releases releases;
+
+    PodMoves(Agenda agenda, Census census, MovePolicy policy) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.census = census;
+        this.policy = policy;
+        this.evictions = new Evictions(agenda, census, policy);
+        this.releases = new Releases(agenda, census, evictions, policy);
+    }
+
+    Releases releases() {
+        return releases;
+    }
+
+    /** A node that is about to join is better waited for than done without. */
+    void advance(List<Drain> drains, boolean nodeComing) {
+        List<Departure> waiting = new ArrayList<>();
+        Set<String> draining = new HashSet<>();
+        for (Drain drain : drains) {
+            draining.add(drain.node());
+            Deadline deadline = deadlineOf(drain);
+            for (Pod pod : drain.pods()) {
+                if (census.isLeaving(pod)) {
+                    agenda.await(deadline.waitFor(pod.ref(), termination(pod)));
+                } else if (census.isReleased(pod)
+                        && (!pod.released() || !census.of(pod).isBarePod())) {
+                    releases.finish(pod, drain.mayEvict(), deadline);
+                } else {
+                    waiting.add(new Departure(pod, drain, deadline));
+                }
+            }
+        }
+        if (!waiting.isEmpty()) {
+            waiting.sort(ORDER);
+            Inbound inbound = new Inbound(agenda, census, drains);
+            Wayfinder wayfinder = new Wayfinder(agenda, census, inbound, drains, nodeComing);
+            List<Runnable> last = new ArrayList<>();
+            Set<String> busy = new HashSet<>();
+            for (Departure departure : waiting) {
+                Way.EvictFirst parked = begin(departure, drains, inbound, wayfinder);
+                if (parked == null) {
+                    busy.add(departure.drain().node());
+                } else {
+                    last.add(() -> park(departure, parked, drains, busy));
+                }
+            }
+            last.forEach(Runnable::run);
+        }
+        settleStrays(draining);
+    }
+
+    /** Returns the way of a pod whose replacement will have to wait, which goes after all others; else null */
+    private Way.@Nullable EvictFirst begin(
+            Departure departure, List<Drain> drains, Inbound inbound, Wayfinder wayfinder) {
+        Pod pod = departure.pod();
+        Drain drain = departure.drain();
+        Deadline deadline = departure.deadline();
+        Replicas replicas = census.of(pod);
+        if (!pod.finished() && !isClearedToGo(pod, replicas, drain, deadline)) {
+            return null;
+        }
+        if (pod.finished() || pod.isTask() || replicas.isBarePod()) {
+            if (drain.mayEvict()) {
+                evictions.evict(pod, evictions.allowanceFor(pod), null, deadline);
+            }
+            return null;
+        }
+        Way way = wayfinder.find(pod, replicas, drain);
+        if (way instanceof Way.Stuck stuck) {
+            agenda.await(deadline.blockedBy(stuck.finding(), pod));
+        } else if (way instanceof Way.Later later) {
+            agenda.await(deadline.waitFor(pod.ref(), later.reason()));
+        } else if (way instanceof Way.StartFirst start) {
+            Workload deployment = Objects.requireNonNull(replicas.workload());
+            send(departure, start.node(), inbound, () -> releases.release(pod, deployment, deadline));
+        } else if (way instanceof Way.EvictFirst evict) {
+            Node node = evict.node();
+            if (node == null) {
+                return evict;
+            }
+            send(departure, node, inbound, () -> evictFirst(departure, evict, drains));
+        }
+        return null;
+    }
+
+    private void send(Departure departure, Node node, Inbound inbound, BooleanSupplier move) {
+        Pod pod = departure.pod();
+        if (!inbound.admits(pod, node)) {
+            agenda.await(departure.deadline().waitFor(pod.ref(), "larger pods to be placed before " + pod.ref()));
+        } else if (move.getAsBoolean()) {
+            inbound.send(pod, node);
+            return;
+        }
+        inbound.reserve(pod, node);
+    }
+
+    /** Such a pod is down until the turn ends, so it goes as late as it can. */
+    private void park(Departure departure, Way.EvictFirst way, List<Drain> drains, Set<String> busy) {
+        Drain drain = departure.drain();
+        if (busy.contains(drain.node()) || drain.pods().stream().anyMatch(census::isReleased)) {
+            Ref pod = departure.pod().ref();
+            agenda.await(departure.deadline().waitFor(pod, "the node's other pods to leave before " + pod));
+        } else {
+            evictFirst(departure, way, drains);
+        }
+    }
+
+    private boolean evictFirst(Departure departure, Way.EvictFirst way, List<Drain> drains) {
+        Ref owner = census.of(departure.pod()).ref();
+        int had = drains.stream()
+                .mapToInt(drain -> drain.awaited().getOrDefault(owner, 0))
+                .max()
+                .orElse(0);
+        return departure.drain().mayEvict()
+                && evictions.evictFirst(departure.pod(), way, departure.drain(), had, departure.deadline());
+    }
+
+    private boolean isClearedToGo(Pod pod, Replicas replicas, Drain drain, Deadline deadline) {
+        List<Finding> objections = Objections.to(view, pod, replicas, drain.fate() != Drain.Fate.RETURNS);
+        if (pod.isTask()) {
+            if (!agenda.linger(jobWait(drain, pod))) {
+                return false;
+            }
+            objections.add(Finding.blocker(
+                    Code.RUNNING_JOB,
+                    replicas.ref(),
+                    "It is still running on " + drain.node() + ", and an eviction would lose its work.",
+                    "Let it finish first."));
+        }
+        boolean cleared = true;
+        for (Finding objection : objections) {
+            if (!(policy.deletes() && objection.code() == Code.TWO_BUDGETS)) {
+                cleared &= evictions.overrules(objection, pod, deadline);
+            }
+        }
+        Workload workload = replicas.workload();
+        if (cleared && workload != null && SecondCopy.isRollingOut(view, workload)) {
+            agenda.await(deadline.waitFor(workload.ref(), "the rollout of " + workload.ref() + " to end"));
+            return false;
+        }
+        return cleared;
+    }
+
+    private Wait jobWait(Drain drain, Pod pod) {
+        return new Wait(
+                "jobs " + drain.node(), drain.node(), pod.ref(), pod.ref() + " to finish its work", policy.jobWait());
+    }
+
+    /** The drain's clock restarts at any progress, waits for Jobs, and outlasts every grace period. */
+    private Deadline deadlineOf(Drain drain) {
+        int state = 0;
+        Instant graceEnds = agenda.now();
+        boolean working = false;
+        for (Pod pod : drain.pods()) {
+            state ^= Objects.hash(pod.uid(), pod.released(), pod.terminating());
+            Instant deleted = pod.meta().deleted();
+            if (deleted != null && deleted.plus(SLACK).isAfter(graceEnds)) {
+                graceEnds = deleted.plus(SLACK);
+            }
+            working |= pod.isTask() && pod.active();
+        }
+        Duration limit = policy.timeouts().drain();
+        if (working && !agenda.hasRun("jobs " + drain.node(), policy.jobWait())) {
+            return new Deadline(
+                    drain.node(), "jobs " + drain.node(), policy.jobWait().plus(limit));
+        }
+        String clock = "drain " + drain.node() + " " + state;
+        if (graceEnds.isAfter(agenda.now())) {
+            limit = Durations.longer(
+                    limit, agenda.seen().elapsed(clock).plus(Duration.between(agenda.now(), graceEnds)));
+        }
+        return new Deadline(drain.node(), clock, limit);
+    }
+
+    private String termination(Pod pod) {
+        Node node = view.node(pod.node());
+        if (node != null && node.readiness() == Node.Readiness.UNREACHABLE) {
+            return pod.ref() + " to stop, which its unreachable node cannot confirm";
+        }
+        List<String> finalizers = pod.meta().finalizers();
+        return pod.ref() + " to stop"
+                + (finalizers.isEmpty() ? "" : " and to be let go by the finalizer " + String.join(", ", finalizers));
+    }
+
+    /** Pods left released on nodes that are not being drained. Another run's must never halt this one. */
+    private void settleStrays(Set<String> draining) {
+        for (Pod pod : releases.own()) {
+            if (!draining.contains(pod.node())) {
+                releases.settle(
+                        pod,
+                        new Deadline("", "stray " + pod.uid(), policy.timeouts().ready()));
+            }
+        }
+        for (Pod pod : releases.overdue()) {
+            Deadline deadline = new Deadline("", "stray " + pod.uid(), Wait.UNLIMITED);
+            if (!draining.contains(pod.node()) && !agenda.hasRun(deadline.clock(), SLACK)) {
+                releases.settle(pod, deadline);
+            }
+        }
+    }
+}

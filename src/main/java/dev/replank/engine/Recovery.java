@@ -1,0 +1,90 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Kind;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.View;
+import dev.replank.model.Volume;
+import dev.replank.model.Witness;
+import dev.replank.rules.Fit;
+import dev.replank.rules.Replicas;
+import dev.replank.rules.Scene;
+import java.time.Duration;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+
+/** Follows the workloads that lost a pod before its replacement started, until they are whole again. */
+final class Recovery {
+    private final Agenda agenda;
+    private final View view;
+    private final Census census;
+    private final Duration limit;
+
+    Recovery(Agenda agenda, Census census, Duration limit) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.census = census;
+        this.limit = limit;
+    }
+
+    /** What was recorded for the node, with the evictions seen since. */
+    Map<Ref, Integer> awaitedOn(String node, Map<Ref, Integer> recorded) {
+        Map<Ref, Integer> awaited = new TreeMap<>(recorded);
+        for (Action.Write departure : agenda.seen().departures(node)) {
+            if (departure.target() instanceof Pod pod
+                    && pod.active()
+                    && !pod.released()
+                    && !pod.isTask()
+                    && pod.meta().controller() != null) {
+                Witness witness = departure instanceof Action.Evict evict
+                        ? evict.witness()
+                        : ((Action.DeletePod) departure).witness();
+                int had = (witness == null ? 0 : witness.uids().size()) + (pod.serving() ? 1 : 0);
+                awaited.merge(Replicas.ownerOf(view, pod), had, Math::max);
+            }
+        }
+        return awaited;
+    }
+
+    /** Whether all are whole; if not, it waits for them. */
+    boolean isComplete(String node, Map<Ref, Integer> awaited) {
+        return isComplete(node, awaited, unused -> false);
+    }
+
+    /** The same, but without waiting for a replacement that can only be placed once this drain's turn has ended. */
+    boolean isComplete(Drain drain) {
+        return isComplete(drain.node(), drain.awaited(), pod -> isParked(pod, drain));
+    }
+
+    private boolean isComplete(String node, Map<Ref, Integer> awaited, Predicate<Pod> parked) {
+        boolean complete = true;
+        for (Map.Entry<Ref, Integer> entry : awaited.entrySet()) {
+            Replicas replicas = census.of(entry.getKey());
+            boolean deleted =
+                    replicas.workload() == null && Kind.titled(replicas.ref().kind()) != null;
+            if (deleted
+                    || census.available(replicas).size() >= census.needed(replicas, entry.getValue())
+                    || replicas.pods().stream().anyMatch(pod -> !pod.scheduled() && parked.test(pod))) {
+                continue;
+            }
+            // Other drains may be moving its pods too, so the clock restarts whenever one of them turns ready.
+            int state = replicas.pods().stream()
+                    .filter(pod -> pod.serving() && pod.status().restarts() == 0)
+                    .mapToInt(pod -> pod.uid().hashCode())
+                    .reduce(0, (one, other) -> one ^ other);
+            Deadline deadline = new Deadline(node, "recovery " + node + " " + replicas.ref() + " " + state, limit);
+            agenda.await(census.waitForPods(deadline, replicas, "to replace one from " + node));
+            complete = false;
+        }
+        return complete;
+    }
+
+    private boolean isParked(Pod pending, Drain drain) {
+        Scene now = new Scene(view);
+        return new Fit(now, pending).best().isEmpty()
+                && (new Fit(drain.afterwards(view, now), pending).best().isPresent()
+                        || Fit.volumesOf(view, pending).stream().anyMatch(Volume::local));
+    }
+}

@@ -1,0 +1,178 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Finding;
+import dev.replank.model.Labels;
+import dev.replank.model.Pod;
+import dev.replank.model.Release;
+import dev.replank.model.View;
+import dev.replank.model.Witness;
+import dev.replank.model.Workload;
+import dev.replank.rules.Allowance;
+import dev.replank.rules.BudgetFindings;
+import dev.replank.rules.Replicas;
+import dev.replank.rules.SecondCopy;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pod's life from its release on: it is evicted once its workload is whole without it, or else handed back.
+ *
+ * <p>Handing back is not always safe. Beside a ready replacement the ReplicaSet would delete a sibling, and a
+ * ReplicaSet that has been scaled to nothing would delete the pod itself, which may be the only one that serves.
+ */
+final class Releases {
+    private final Agenda agenda;
+    private final View view;
+    private final Census census;
+    private final Evictions evictions;
+    private final MovePolicy policy;
+
+    Releases(Agenda agenda, Census census, Evictions evictions, MovePolicy policy) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.census = census;
+        this.evictions = evictions;
+        this.policy = policy;
+    }
+
+    /** Returns whether the release is under way */
+    boolean release(Pod pod, Workload deployment, Deadline deadline) {
+        Replicas replicas = census.of(pod);
+        int released = replicas.count(census::isReleased);
+        // A release would hold up the eviction of siblings that are ready to go.
+        if (released >= SecondCopy.surgeOf(deployment) || (released > 0 && quorum(replicas, pod) != null)) {
+            agenda.await(deadline.waitFor(
+                    replicas.ref(), "other pods of " + replicas.ref() + " to move first, within its maxSurge"));
+            return false;
+        }
+        Allowance allowance = evictions.allowanceFor(pod);
+        if (allowance != null) {
+            if (allowance.spare() < 0) {
+                evictions.waitFor(allowance, pod, deadline);
+                return false;
+            }
+            Finding veto = BudgetFindings.veto(allowance, replicas.ref());
+            if (veto != null && !evictions.overrules(veto, pod, deadline)) {
+                return false;
+            }
+        }
+        Release release = new Release(
+                pod.labels().getOrDefault(Labels.TEMPLATE_HASH, ""),
+                policy.actor(),
+                agenda.now().plus(policy.timeouts().ready()));
+        Action action = new Action.ReleasePod(pod, release.applyTo(pod.meta(), deployment));
+        boolean underWay = agenda.act(action, deadline);
+        if (underWay) {
+            census.note(action);
+        }
+        return underWay;
+    }
+
+    /** Carries a move on. */
+    void finish(Pod pod, boolean mayEvict, Deadline deadline) {
+        Replicas replicas = census.of(pod);
+        Workload deployment = replicas.workload();
+        Release release = Release.of(pod);
+        if (census.isReturning(pod) || !pod.released()) {
+            return;
+        }
+        if (deployment == null) {
+            agenda.await(deadline.waitFor(pod.ref(), pod.ref() + " to be collected with its deleted Deployment"));
+        } else if (deployment.replicas() == 0 && release != null) {
+            handBack(pod, release, deadline);
+        } else {
+            Witness quorum = quorum(replicas, pod);
+            if (quorum == null) {
+                Deadline ready = new Deadline(
+                        deadline.node(),
+                        "replacement " + pod.uid(),
+                        policy.timeouts().ready());
+                agenda.await(census.waitForPods(ready, replicas, "to replace " + pod.name()));
+                // The drain makes no progress meanwhile, so its own deadline holds too.
+                if (agenda.hasRun(deadline.clock(), deadline.limit())) {
+                    agenda.await(census.waitForPods(deadline, replicas, "to replace " + pod.name()));
+                }
+            } else if (mayEvict) {
+                evictions.evict(pod, evictions.allowanceFor(pod), quorum.needed() > 0 ? quorum : null, deadline);
+            }
+        }
+    }
+
+    /** Ends a move by the quickest safe way: back if possible, else on. */
+    void settle(Pod pod, Deadline deadline) {
+        Release release = Release.of(pod);
+        if (release != null && !census.isReturning(pod) && isWantedBack(pod, release)) {
+            handBack(pod, release, deadline);
+        } else {
+            finish(pod, true, deadline);
+        }
+    }
+
+    /** The released pods that this run answers for. A deleted Deployment's are left to garbage collection. */
+    List<Pod> own() {
+        return releasedWhere(release -> release.actor().equals(policy.actor()));
+    }
+
+    /** Those that another run has abandoned. */
+    List<Pod> overdue() {
+        return releasedWhere(release ->
+                !release.actor().equals(policy.actor()) && release.deadline().isBefore(agenda.now()));
+    }
+
+    private List<Pod> releasedWhere(Predicate<Release> which) {
+        return view.releasedPods().stream()
+                .filter(pod -> {
+                    Release release = Release.of(pod);
+                    return release != null
+                            && which.test(release)
+                            && !census.isLeaving(pod)
+                            && census.of(pod).workload() != null;
+                })
+                .toList();
+    }
+
+    /** The pods that make the workload whole without any released one; null while there are too few. */
+    private @Nullable Witness quorum(Replicas replicas, Pod pod) {
+        List<Pod> staying =
+                census.available(replicas).stream().filter(census::stays).toList();
+        int needed = Math.max(census.needed(replicas, 0), pod.serving() && replicas.wanted() > 0 ? 1 : 0);
+        Workload deployment = replicas.workload();
+        return deployment == null || staying.size() < needed
+                ? null
+                : new Witness(
+                        deployment.selector(),
+                        staying.stream().map(Pod::uid).collect(Collectors.toUnmodifiableSet()),
+                        needed);
+    }
+
+    private boolean isWantedBack(Pod pod, Release release) {
+        Replicas replicas = census.of(pod);
+        Workload deployment = replicas.workload();
+        if (deployment == null) {
+            return false;
+        }
+        Map<String, String> labels = release.undo(pod.meta()).labels();
+        for (Workload revision : view.replicaSetsOf(deployment)) {
+            if (revision.selector().matches(labels)) {
+                int ready = replicas.count(other -> other.released()
+                        ? census.isReturning(other)
+                        : census.stays(other)
+                                && other.serving()
+                                && revision.selector().matches(other.labels()));
+                return ready < revision.replicas();
+            }
+        }
+        return false;
+    }
+
+    private void handBack(Pod pod, Release release, Deadline deadline) {
+        Action action = new Action.HandBack(pod, release.undo(pod.meta()));
+        if (agenda.act(action, deadline)) {
+            census.note(action);
+        }
+    }
+}

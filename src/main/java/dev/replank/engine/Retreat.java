@@ -1,0 +1,32 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Ending;
+import dev.replank.model.Halt;
+import dev.replank.model.Pod;
+import java.time.Duration;
+import java.util.List;
+
+/** Ends a run that stops short: it settles the released pods, and gives the last writes a moment to land. */
+final class Retreat {
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration PATIENCE_WHEN_INTERRUPTED = Duration.ofSeconds(4);
+
+    private Retreat() {}
+
+    /** The caller is tidy once its own marks are all undone. */
+    static Decision decide(Agenda agenda, Releases releases, Halt halt, boolean tidy) {
+        boolean hurried = halt.cause() == Halt.Cause.INTERRUPT;
+        Deadline deadline = new Deadline("", "retreat " + hurried, hurried ? PATIENCE_WHEN_INTERRUPTED : PATIENCE);
+        List<Pod> released = releases.own();
+        released.forEach(pod -> releases.settle(pod, deadline));
+        boolean writing = agenda.seen().underWay().stream().anyMatch(action -> !(action instanceof Action.Call));
+        boolean outOfTime = agenda.hasRun(deadline.clock(), deadline.limit());
+        // A call to the platform has a deadline of its own, and is better not cut off.
+        boolean calling = !hurried && agenda.seen().underWay().stream().anyMatch(Action.Call.class::isInstance);
+        if (!calling && (outOfTime || (tidy && released.isEmpty() && !writing))) {
+            return agenda.end(new Ending(halt, released));
+        }
+        return agenda.decision();
+    }
+}

@@ -1,0 +1,200 @@
+package dev.replank.loop;
+
+import dev.replank.engine.Decision;
+import dev.replank.engine.Engine;
+import dev.replank.model.Action;
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Durations;
+import dev.replank.model.Ending;
+import dev.replank.model.Event;
+import dev.replank.model.Finding;
+import dev.replank.model.Halt;
+import dev.replank.model.Outcome;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Signal;
+import dev.replank.model.Store;
+import dev.replank.model.Wait;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Drives an engine: applies a world's signals to the view, asks the engine, and starts what it asks for. It wakes on a
+ * signal or at the engine's next deadline, and never blocks on an action.
+ *
+ * <p>While the cluster is away it asks nothing and its clocks stand still, since a stale view is no ground for acting
+ * and an outage is nobody's timeout.
+ */
+public final class Loop {
+    private static final Duration LONGEST_OUTAGE = Duration.ofHours(1);
+    private static final Duration OUTAGE_WHEN_STOPPING = Duration.ofSeconds(3);
+
+    private final World world;
+    private final Store store;
+    private final Consumer<Event> listener;
+    private final Memory memory = new Memory();
+    private final Doubts doubts = new Doubts();
+    private final Map<String, String> away = new LinkedHashMap<>();
+    private final Set<List<Object>> warned = new HashSet<>();
+    private List<Wait> waits = List.of();
+    private Instant awaySince = Instant.MIN;
+    private @Nullable Halt cutOff;
+
+    public Loop(World world, Store store, Consumer<Event> listener) {
+        this.world = world;
+        this.store = store;
+        this.listener = listener;
+    }
+
+    public Ending run(Engine engine) {
+        Instant now = world.now();
+        // What happened before the run, such as a lost watch or an interrupt, comes before any decision.
+        Instant wake = now;
+        while (true) {
+            List<Signal> signals = world.await(wake);
+            Instant then = now;
+            now = world.now();
+            if (away.isEmpty() && now.isAfter(then)) {
+                memory.pass(Duration.between(then, now));
+            }
+            for (Signal signal : signals) {
+                apply(signal, now);
+            }
+            if (cutOff != null) {
+                return abandon(cutOff);
+            }
+            if (!away.isEmpty()) {
+                Halt halt = memory.halt();
+                boolean hurried = halt != null && halt.cause() == Halt.Cause.INTERRUPT;
+                wake = awaySince.plus(hurried ? OUTAGE_WHEN_STOPPING : LONGEST_OUTAGE);
+                if (!wake.isAfter(now)) {
+                    return abandon(new Halt(
+                            Halt.Cause.CUT_OFF,
+                            (halt == null ? "gave up after " + Durations.format(LONGEST_OUTAGE) : halt.reason())
+                                    + ", with the cluster out of reach: "
+                                    + away.values().iterator().next(),
+                            List.of()));
+                }
+                continue;
+            }
+            Decision decision = engine.decide(store, memory, now);
+            carryOut(decision);
+            Ending ending = decision.ending();
+            if (ending != null) {
+                return ending.halt() == null ? ending : new Ending(ending.halt(), withDoubted(ending.released()));
+            }
+            wake = doubts.pursue(world, decision.wake());
+        }
+    }
+
+    private void carryOut(Decision decision) {
+        memory.runOnly(decision.clocks());
+        for (Finding warning : decision.warnings()) {
+            if (warned.add(List.of(warning.code(), warning.object()))) {
+                listener.accept(new Event.Warned(warning));
+            }
+        }
+        for (Action action : decision.actions()) {
+            memory.began(action);
+            listener.accept(new Event.Began(action));
+            world.start(action);
+        }
+        if (!decision.waits().equals(waits)) {
+            waits = decision.waits();
+            listener.accept(new Event.Waiting(waits));
+        }
+        Halt halt = decision.halt();
+        if (halt != null) {
+            stop(halt);
+        }
+    }
+
+    private void apply(Signal signal, Instant now) {
+        if (signal instanceof Signal.Changed changed) {
+            ClusterObject before = store.get(changed.object().ref());
+            store.put(changed.object());
+            if (before != null
+                    && !before.uid().equals(changed.object().uid())
+                    && before.meta().version() <= changed.object().meta().version()) {
+                forget(before.uid());
+            }
+        } else if (signal instanceof Signal.Removed removed) {
+            store.remove(removed.ref(), removed.uid());
+            forget(removed.uid());
+        } else if (signal instanceof Signal.Listed listed) {
+            store.replace(listed.kind(), listed.objects(), listed.version());
+            memory.gone(store).forEach(pod -> forget(pod.uid()));
+        } else if (signal instanceof Signal.Finished finished) {
+            doubts.resolve(finished, now).forEach(each -> finish(each.action(), each.outcome(), now));
+        } else if (signal instanceof Signal.Away gone) {
+            if (away.isEmpty()) {
+                awaySince = now;
+                listener.accept(new Event.Suspended(gone.reason()));
+            }
+            away.put(gone.source(), gone.reason());
+        } else if (signal instanceof Signal.Back back) {
+            if (away.remove(back.source()) != null && away.isEmpty()) {
+                listener.accept(new Event.Resumed());
+            }
+        } else if (signal instanceof Signal.Superseded superseded) {
+            cutOff = new Halt(Halt.Cause.CUT_OFF, superseded.holder() + " has taken over the upgrade", List.of());
+        } else if (signal instanceof Signal.Interrupted) {
+            Halt halt = memory.halt();
+            awaySince = now;
+            stop(
+                    halt == null
+                            ? new Halt(Halt.Cause.INTERRUPT, "interrupted", List.of())
+                            : new Halt(Halt.Cause.INTERRUPT, halt.reason(), halt.waits(), halt.suspects()));
+        }
+    }
+
+    private void finish(Action action, Outcome outcome, Instant now) {
+        memory.ended(action, outcome, now);
+        listener.accept(new Event.Ended(action, outcome));
+        if (action instanceof Action.Write write) {
+            ClusterObject held = store.get(write.subject());
+            if (held == null || !held.uid().equals(write.target().uid())) {
+                forget(write.target().uid());
+            }
+        }
+    }
+
+    /** An eviction's end is told before the pod's, even if the watch was quicker than the reply. */
+    private void forget(String uid) {
+        if (memory.leaving().contains(uid)
+                && memory.underWay().stream()
+                        .anyMatch(action -> action.key().id().equals(uid))) {
+            return;
+        }
+        Pod pod = memory.forget(uid);
+        if (pod != null) {
+            listener.accept(new Event.Gone(pod));
+        }
+    }
+
+    private void stop(Halt halt) {
+        if (memory.halt() == null) {
+            listener.accept(new Event.Stopping(halt));
+        }
+        memory.halt(halt);
+    }
+
+    private Ending abandon(Halt halt) {
+        return new Ending(halt, withDoubted(store.releasedPods()));
+    }
+
+    private List<Pod> withDoubted(List<Pod> released) {
+        Map<Ref, Pod> all = new TreeMap<>();
+        Stream.concat(doubts.maybeReleased().stream(), released.stream()).forEach(pod -> all.put(pod.ref(), pod));
+        return List.copyOf(all.values());
+    }
+}

@@ -1,0 +1,130 @@
+package dev.replank.loop;
+
+import dev.replank.engine.Observations;
+import dev.replank.model.Action;
+import dev.replank.model.Halt;
+import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Pod;
+import dev.replank.model.Turn;
+import dev.replank.model.View;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The loop's observations. What it holds about an object goes when the object does. */
+public final class Memory implements Observations {
+    private final Map<Action.Key, Action> underWay = new LinkedHashMap<>();
+    private final Map<String, Map<String, Attempt>> attempts = new HashMap<>();
+    private final Map<String, Pod> leaving = new HashMap<>();
+    private final Map<String, Map<String, Action.Write>> departures = new HashMap<>();
+    private final Map<String, Duration> clocks = new HashMap<>();
+    private @Nullable Halt halt;
+
+    @Override
+    public Collection<Action> underWay() {
+        return underWay.values();
+    }
+
+    @Override
+    public boolean isUnderWay(Action.Key key) {
+        return underWay.containsKey(key);
+    }
+
+    @Override
+    public @Nullable Attempt lastAttempt(Action.Key key) {
+        return attempts.getOrDefault(key.id(), Map.of()).get(key.verb());
+    }
+
+    @Override
+    public Set<String> leaving() {
+        return leaving.keySet();
+    }
+
+    @Override
+    public Collection<Action.Write> departures(String node) {
+        return departures.getOrDefault(node, Map.of()).values();
+    }
+
+    @Override
+    public Duration elapsed(String clock) {
+        return clocks.getOrDefault(clock, Duration.ZERO);
+    }
+
+    @Override
+    public @Nullable Halt halt() {
+        return halt;
+    }
+
+    void halt(Halt why) {
+        halt = why;
+    }
+
+    void began(Action action) {
+        underWay.put(action.key(), action);
+        Pod pod = departing(action);
+        if (pod != null) {
+            leaving.put(pod.uid(), pod);
+            departures
+                    .computeIfAbsent(pod.node(), unused -> new LinkedHashMap<>())
+                    .put(pod.uid(), (Action.Write) action);
+        }
+    }
+
+    void ended(Action action, Outcome outcome, Instant now) {
+        Action.Key key = action.key();
+        underWay.remove(key);
+        Attempt last = lastAttempt(key);
+        int setbacks = outcome.is(Result.DONE) ? 0 : (last == null ? 0 : last.setbacks()) + 1;
+        attempts.computeIfAbsent(key.id(), unused -> new HashMap<>(2))
+                .put(key.verb(), new Attempt(outcome, now, setbacks));
+        if (departing(action) != null && !outcome.is(Result.DONE)) {
+            leaving.remove(key.id());
+        }
+        if (action instanceof Action.SaveProgress save && outcome.is(Result.DONE)) {
+            departures
+                    .keySet()
+                    .retainAll(save.progress().turns().stream().map(Turn::node).collect(Collectors.toSet()));
+        }
+    }
+
+    /** Forgets an object, and returns it if it is a pod that this run sent away. */
+    @Nullable
+    Pod forget(String uid) {
+        attempts.remove(uid);
+        return leaving.remove(uid);
+    }
+
+    /** The pods sent away that the view no longer holds. */
+    List<Pod> gone(View view) {
+        return leaving.values().stream()
+                .filter(pod ->
+                        !(view.get(pod.ref()) instanceof Pod held && held.uid().equals(pod.uid())))
+                .sorted(Comparator.comparing(Pod::ref))
+                .toList();
+    }
+
+    void runOnly(Set<String> running) {
+        clocks.keySet().retainAll(running);
+        running.forEach(clock -> clocks.putIfAbsent(clock, Duration.ZERO));
+    }
+
+    void pass(Duration time) {
+        clocks.replaceAll((clock, elapsed) -> elapsed.plus(time));
+    }
+
+    private static @Nullable Pod departing(Action action) {
+        if (action instanceof Action.Evict evict) {
+            return evict.target();
+        }
+        return action instanceof Action.DeletePod delete ? delete.target() : null;
+    }
+}

@@ -1,0 +1,88 @@
+package dev.replank.rules;
+
+import dev.replank.model.Annotations;
+import dev.replank.model.BadInput;
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
+import dev.replank.model.Pod;
+import dev.replank.model.View;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The findings that the user has chosen to go ahead with: {@code CODE} or {@code CODE:NS/NAME}, with globs. */
+public final class Acceptance {
+    private record Entry(Pattern code, Pattern path) {}
+
+    private static final Pattern FORM = Pattern.compile("([-a-z*?]+)(?::([-\\w.:/*?+]+))?");
+
+    private final List<Entry> entries;
+
+    public Acceptance(List<String> accepted) {
+        entries = accepted.stream().map(Acceptance::parse).toList();
+    }
+
+    /** Refuses an entry that is malformed or names no finding. */
+    public static void check(List<String> accepted) {
+        accepted.forEach(Acceptance::parse);
+    }
+
+    /** What to give {@code --accept} for this one finding. */
+    public static String tokenFor(Finding finding) {
+        return finding.code() + ":" + finding.object().path();
+    }
+
+    /** The finding, as a warning if the user, or the owner of the object or of its pod, has accepted it. */
+    public Finding apply(View view, Finding finding, @Nullable Pod pod) {
+        return finding.blocks() && accepts(view, finding, pod) ? finding.asWarning() : finding;
+    }
+
+    private boolean accepts(View view, Finding finding, @Nullable Pod pod) {
+        String code = finding.code().toString();
+        if (!finding.code().acceptable()) {
+            return false;
+        }
+        for (Entry entry : entries) {
+            if (entry.code().matcher(code).matches()
+                    && entry.path().matcher(finding.object().path()).matches()) {
+                return true;
+            }
+        }
+        return ownerAccepts(view.get(finding.object()), code)
+                || (pod != null
+                        && (ownerAccepts(pod, code) || ownerAccepts(view.get(Replicas.ownerOf(view, pod)), code)));
+    }
+
+    private static boolean ownerAccepts(@Nullable ClusterObject object, String code) {
+        String codes = object == null ? null : object.meta().annotations().get(Annotations.ACCEPT);
+        return codes != null
+                && Arrays.stream(codes.split(",", -1)).map(String::strip).anyMatch(code::equals);
+    }
+
+    private static Entry parse(String text) {
+        Matcher parts = FORM.matcher(text);
+        if (!parts.matches()) {
+            throw new BadInput("--accept \"" + text + "\" is not CODE or CODE:NAMESPACE/NAME.");
+        }
+        Pattern code = glob(parts.group(1));
+        if (Arrays.stream(Code.values())
+                .noneMatch(known -> code.matcher(known.toString()).matches())) {
+            throw new BadInput("--accept \"" + text + "\" names no finding. These can be accepted: "
+                    + Arrays.stream(Code.values())
+                            .filter(Code::acceptable)
+                            .map(Code::toString)
+                            .collect(Collectors.joining(", "))
+                    + ".");
+        }
+        return new Entry(code, glob(parts.group(2) == null ? "*" : parts.group(2)));
+    }
+
+    private static Pattern glob(String text) {
+        return Pattern.compile(
+                text.replace(".", "\\.").replace("+", "\\+").replace('?', '.').replaceAll("\\*+", ".*"));
+    }
+}

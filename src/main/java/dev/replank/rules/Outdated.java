@@ -1,0 +1,53 @@
+package dev.replank.rules;
+
+import dev.replank.model.Horizon;
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
+import dev.replank.model.NodeGrouping;
+import dev.replank.model.Progress;
+import dev.replank.model.Request;
+import dev.replank.model.Upgrade;
+import dev.replank.model.Version;
+import dev.replank.model.View;
+import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The nodes that a request has yet to bring up to date, by pool.
+ *
+ * @param horizon the nodes that {@code --replace-all} means
+ */
+public record Outdated(Request.Target target, Request.Scope scope, Horizon horizon) implements NodeGrouping {
+    /** For a request that has not begun. */
+    public static Outdated now(View view, Request.Target target, Request.Scope scope) {
+        Horizon horizon = Horizon.NONE;
+        if (target.replaceAll()) {
+            horizon = Horizon.after(view.nodes().stream()
+                    .sorted(Comparator.comparing((Node node) -> node.meta().created())
+                            .reversed())
+                    .toList());
+        }
+        return new Outdated(target, scope, horizon);
+    }
+
+    public static Outdated of(View view, Upgrade upgrade) {
+        Request request = upgrade.request();
+        Progress.Start start = upgrade.progress().start();
+        return start == null
+                ? now(view, request.target(), request.scope())
+                : new Outdated(request.target(), request.scope(), start.horizon());
+    }
+
+    @Override
+    public @Nullable String groupOf(Node node) {
+        return includes(node) ? new Pools(scope.poolLabel()).groupOf(node) : null;
+    }
+
+    public boolean includes(Node node) {
+        Version to = target.to();
+        boolean behind = (to != null && !to.isSatisfiedBy(node.kubelet()))
+                || (!target.image().isEmpty() && !target.image().equals(node.image()))
+                || (target.replaceAll() && !horizon.isNew(node) && !Mark.DONE.holdsFor(node));
+        return behind && Pools.managerOf(node) == null && Pools.inScope(node, scope);
+    }
+}

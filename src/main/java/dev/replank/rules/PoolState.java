@@ -1,0 +1,64 @@
+package dev.replank.rules;
+
+import dev.replank.model.Node;
+import dev.replank.model.Request;
+import dev.replank.model.Version;
+import dev.replank.model.View;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pool at a glance.
+ *
+ * @param ready the nodes that are up to date and Ready
+ * @param versions the kubelets' versions, oldest first
+ * @param manager who runs it in a way that replank cannot drive, or null
+ */
+public record PoolState(
+        String name,
+        int nodes,
+        int outdated,
+        int ready,
+        List<Version> versions,
+        @Nullable String manager) {
+
+    /** The pools with nodes in scope, by name. */
+    public static List<PoolState> of(View view, Request.Scope scope, Predicate<Node> outdated) {
+        List<PoolState> pools = new ArrayList<>();
+        view.nodesBy(new Pools(scope.poolLabel())).forEach((name, all) -> {
+            List<Node> nodes =
+                    all.stream().filter(node -> Pools.inScope(node, scope)).toList();
+            if (!nodes.isEmpty()) {
+                pools.add(new PoolState(
+                        name,
+                        nodes.size(),
+                        (int) nodes.stream().filter(outdated).count(),
+                        (int) nodes.stream()
+                                .filter(outdated.negate().and(Node::ready))
+                                .count(),
+                        nodes.stream()
+                                .map(Node::kubelet)
+                                .distinct()
+                                .sorted(Version.OLDEST_FIRST)
+                                .toList(),
+                        nodes.stream().allMatch(node -> Pools.managerOf(node) != null)
+                                ? Pools.managerOf(nodes.get(0))
+                                : null));
+            }
+        });
+        return pools;
+    }
+
+    /** In kops' words, where it has them. */
+    public String status() {
+        if (manager != null) {
+            return "LeftAlone";
+        }
+        if (outdated > 0) {
+            return "NeedsUpdate";
+        }
+        return ready == nodes ? "Ready" : "NotReady";
+    }
+}

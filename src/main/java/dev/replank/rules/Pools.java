@@ -1,0 +1,87 @@
+package dev.replank.rules;
+
+import dev.replank.model.BadInput;
+import dev.replank.model.Node;
+import dev.replank.model.NodeGrouping;
+import dev.replank.model.Request;
+import dev.replank.model.View;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sorts nodes into pools.
+ *
+ * @param label the label that names pools, or empty to use whichever known one a node has
+ */
+public record Pools(String label) implements NodeGrouping {
+    public static final String DEFAULT = "default";
+    public static final String CONTROL_PLANE = "control-plane";
+
+    private static final String KARPENTER = "karpenter.sh/nodepool";
+    private static final String COMPUTE_TYPE = "eks.amazonaws.com/compute-type";
+
+    /** Anthos comes before GKE, whose label its nodes carry too. */
+    private static final List<String> KNOWN_LABELS = List.of(
+            "baremetal.cluster.gke.io/node-pool",
+            "cloud.google.com/gke-nodepool",
+            "eks.amazonaws.com/nodegroup",
+            "kops.k8s.io/instancegroup",
+            "ibm-cloud.kubernetes.io/worker-pool-name",
+            "kubernetes.azure.com/agentpool",
+            KARPENTER,
+            "sandbox.replank.dev/pool");
+
+    @Override
+    public String groupOf(Node node) {
+        for (String key : label.isEmpty() ? KNOWN_LABELS : List.of(label)) {
+            String name = node.labels().getOrDefault(key, "");
+            if (!name.isEmpty()) {
+                return name;
+            }
+        }
+        if (isFargate(node)) {
+            return "fargate";
+        }
+        return node.isControlPlane() ? CONTROL_PLANE : DEFAULT;
+    }
+
+    /** Who makes and removes this node in a way that replank cannot drive, or null. */
+    public static @Nullable String managerOf(Node node) {
+        if (node.labels().containsKey(KARPENTER)) {
+            return "Karpenter";
+        }
+        return isFargate(node) ? "Fargate" : null;
+    }
+
+    /** Refuses a scope that names what the cluster does not have, which would otherwise pass for nothing to do. */
+    public static void check(View view, Request.Scope scope) {
+        List<Node> nodes = view.nodes();
+        String label = scope.poolLabel();
+        if (!label.isEmpty() && nodes.stream().noneMatch(node -> node.labels().containsKey(label))) {
+            throw new BadInput("no node has the label " + label + ". See kubectl get nodes --show-labels.");
+        }
+        Set<String> pools = view.nodesBy(new Pools(label)).keySet();
+        for (String pool : scope.pools()) {
+            if (!pools.contains(pool)) {
+                throw new BadInput("there is no pool \"" + pool + "\". The pools are: " + String.join(", ", pools)
+                        + (label.isEmpty() ? ". If a label of yours names them, give it with --pool-label." : "."));
+            }
+        }
+        if (nodes.stream().noneMatch(node -> inScope(node, scope))) {
+            throw new BadInput(
+                    nodes.isEmpty()
+                            ? "the cluster has no nodes. Check the context."
+                            : "no node matches -l " + scope.selector() + ". See kubectl get nodes --show-labels.");
+        }
+    }
+
+    public static boolean inScope(Node node, Request.Scope scope) {
+        return scope.selector().matches(node.labels())
+                && (scope.pools().isEmpty() || scope.pools().contains(new Pools(scope.poolLabel()).groupOf(node)));
+    }
+
+    private static boolean isFargate(Node node) {
+        return "fargate".equals(node.labels().get(COMPUTE_TYPE));
+    }
+}

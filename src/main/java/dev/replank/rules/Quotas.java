@@ -1,0 +1,94 @@
+package dev.replank.rules;
+
+import dev.replank.model.Kind;
+import dev.replank.model.Pod;
+import dev.replank.model.PodSpec;
+import dev.replank.model.Quota;
+import dev.replank.model.Requirement;
+import dev.replank.model.Resources;
+import dev.replank.model.Selector;
+import dev.replank.model.View;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Whether a namespace's quotas have room for more pods. */
+public final class Quotas {
+    private Quotas() {}
+
+    /**
+     * The quota and the resource that rule out a pod like this one, as a clause; null if none does.
+     *
+     * @param alongside other pods that are about to be created
+     */
+    public static @Nullable String refusal(Scene scene, Pod pod, List<Pod> alongside) {
+        View view = scene.view();
+        for (Quota quota : view.inNamespace(Kind.QUOTA, Quota.class, pod.namespace())) {
+            if (!covers(quota, pod)) {
+                continue;
+            }
+            for (Map.Entry<String, Long> hard : new TreeMap<>(quota.hard()).entrySet()) {
+                String name = hard.getKey();
+                long asked = amount(name, pod.spec().requests(), pod.spec().limits());
+                if (asked > 0) {
+                    long used =
+                            used(view, quota, name) - sum(scene.absent(), quota, name) + sum(alongside, quota, name);
+                    if (used + asked > hard.getValue()) {
+                        return quota.ref() + " has no " + name + " to spare";
+                    }
+                }
+            }
+        }
+        return null;
+    }
+
+    private static long used(View view, Quota quota, String name) {
+        String namespace = quota.namespace();
+        return quota.scopes().isEmpty() && !name.equals("count/pods")
+                ? amount(name, view.requestedIn(namespace), view.limitedIn(namespace))
+                : sum(view.podsMatching(namespace, Selector.EVERYTHING), quota, name);
+    }
+
+    /** Finished pods count only as objects. */
+    private static long sum(Collection<Pod> pods, Quota quota, String name) {
+        return pods.stream()
+                .filter(pod -> covers(quota, pod) && (!pod.finished() || name.equals("count/pods")))
+                .mapToLong(pod -> amount(name, pod.spec().requests(), pod.spec().limits()))
+                .sum();
+    }
+
+    private static long amount(String name, Resources requests, Resources limits) {
+        if (name.startsWith("limits.")) {
+            return limits.of(name.substring("limits.".length()));
+        }
+        if (name.startsWith("requests.")) {
+            return requests.of(name.substring("requests.".length()));
+        }
+        return requests.of(name.equals("count/pods") ? "pods" : name);
+    }
+
+    private static boolean covers(Quota quota, Pod pod) {
+        return quota.namespace().equals(pod.namespace())
+                && quota.scopes().stream().allMatch(scope -> inScope(scope, pod));
+    }
+
+    private static boolean inScope(Requirement scope, Pod pod) {
+        PodSpec spec = pod.spec();
+        boolean bestEffort = spec.requests().cpu() == 0 && spec.requests().memory() == 0;
+        return switch (scope.key()) {
+            case "Terminating" -> spec.has(PodSpec.Trait.ACTIVE_DEADLINE);
+            case "NotTerminating" -> !spec.has(PodSpec.Trait.ACTIVE_DEADLINE);
+            case "BestEffort" -> bestEffort;
+            case "NotBestEffort" -> !bestEffort;
+            case "PriorityClass" -> scope.matches(spec.priorityClass().isEmpty() ? null : spec.priorityClass());
+            case "CrossNamespacePodAffinity" ->
+                Stream.concat(spec.placement().affinity().stream(), spec.placement().antiAffinity().stream())
+                        .anyMatch(term -> term.namespaceSelector() != null
+                                || !term.namespaces().equals(List.of(pod.namespace())));
+            default -> false;
+        };
+    }
+}

@@ -1,0 +1,123 @@
+package dev.replank.rules;
+
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Kind;
+import dev.replank.model.Owner;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Release;
+import dev.replank.model.View;
+import dev.replank.model.Workload;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The pods that stand in for one another: those of a Deployment, whatever their revision and released or not, or those
+ * of any other controller. A pod with no controller is alone.
+ *
+ * @param workload null where replank does not know the controller, and so how many pods it wants
+ * @param pods terminating and finished ones too
+ */
+public record Replicas(Ref ref, @Nullable Workload workload, List<Pod> pods) {
+    public static Replicas of(View view, Ref ref) {
+        ClusterObject owner = view.get(ref);
+        if (owner instanceof Pod pod) {
+            return new Replicas(ref, null, List.of(pod));
+        }
+        if (owner instanceof Workload deployment && deployment.kind() == Kind.DEPLOYMENT) {
+            Set<String> revisions = new HashSet<>();
+            view.replicaSetsOf(deployment).forEach(revision -> revisions.add(revision.uid()));
+            List<Pod> pods = new ArrayList<>();
+            for (Pod pod : view.podsMatching(ref.namespace(), deployment.selector())) {
+                Owner controller = pod.meta().controller();
+                if (controller != null
+                        ? revisions.contains(controller.uid())
+                        : ownerOf(view, pod).equals(ref)) {
+                    pods.add(pod);
+                }
+            }
+            return new Replicas(ref, deployment, pods);
+        }
+        return new Replicas(ref, owner instanceof Workload workload ? workload : null, view.podsControlledBy(ref));
+    }
+
+    /** The topmost controller that replank knows, or else the pod itself. */
+    public static Ref ownerOf(View view, Pod pod) {
+        if (pod.released()) {
+            for (Owner owner : pod.meta().owners()) {
+                if (Release.isCollector(owner)) {
+                    return owner.ref(pod.namespace());
+                }
+            }
+        }
+        Owner controller = pod.meta().controller();
+        Workload direct = controller == null ? adopterOf(view, pod) : view.workload(pod.namespace(), controller);
+        if (direct == null) {
+            return controller == null ? pod.ref() : controller.ref(pod.namespace());
+        }
+        Workload parent = view.workload(pod.namespace(), direct.meta().controller());
+        return parent != null && parent.kind() == Kind.DEPLOYMENT ? parent.ref() : direct.ref();
+    }
+
+    /** The replicas that each workload lacks now, for those that lack any. */
+    public static Map<Ref, Integer> missing(View view, Stream<Pod> among, Instant now) {
+        Map<Ref, Integer> missing = new TreeMap<>();
+        among.filter(pod -> pod.holdsMachine() && !pod.isTask())
+                .map(pod -> ownerOf(view, pod))
+                .distinct()
+                .forEach(ref -> missing.put(ref, of(view, ref).missing(now)));
+        missing.values().removeIf(count -> count == 0);
+        return missing;
+    }
+
+    public boolean isBarePod() {
+        return ref.kind().equals(Kind.POD.title());
+    }
+
+    public int wanted() {
+        return workload != null ? workload.replicas() : count(Pod::active);
+    }
+
+    /** A released pod that still serves is not missed. */
+    public int missing(Instant now) {
+        return Math.max(0, wanted() - count(pod -> isAvailable(pod, now)));
+    }
+
+    public boolean isAvailable(Pod pod, Instant now) {
+        return pod.serving() && !availableFrom(pod).isAfter(now);
+    }
+
+    /** When a ready pod has been so for {@code minReadySeconds}. */
+    public Instant availableFrom(Pod pod) {
+        if (workload == null || workload.minReady().isZero()) {
+            return Instant.MIN;
+        }
+        return Objects.requireNonNullElse(pod.status().since(), pod.meta().created())
+                .plus(workload.minReady());
+    }
+
+    public int count(Predicate<Pod> which) {
+        int count = 0;
+        for (Pod pod : pods) {
+            count += which.test(pod) ? 1 : 0;
+        }
+        return count;
+    }
+
+    /** A pod that was just handed back has no controller until its ReplicaSet notices. */
+    private static @Nullable Workload adopterOf(View view, Pod pod) {
+        return view.workloadsOver(pod.namespace(), pod.labels()).stream()
+                .filter(workload -> workload.kind() == Kind.REPLICA_SET)
+                .findFirst()
+                .orElse(null);
+    }
+}
