@@ -164,9 +164,20 @@ final class Watch implements Runnable {
     /** Returns when the definition may have been installed. */
     private void awaitDefinition() {
         mustList = true;
-        String filter = "&fieldSelector=" + Routes.escape("metadata.name=" + Routes.UPGRADE_DEFINITION);
-        try (EventStream stream = new EventStream(connection, Routes.DEFINITIONS, filter, span, "watch " + source)) {
-            setbacks = stream.next() == null ? 1 : setbacks + 1;
+        String named = "fieldSelector=" + Routes.escape("metadata.name=" + Routes.UPGRADE_DEFINITION);
+        String doing = "watch " + source;
+        try {
+            JsonNode found = connection.get(Routes.DEFINITIONS + "?" + named).require(doing);
+            if (!found.path("items").isEmpty()) {
+                setbacks++;
+                return;
+            }
+            String filter = "&" + named + "&resourceVersion="
+                    + found.at("/metadata/resourceVersion").asLong();
+            try (EventStream stream = new EventStream(connection, Routes.DEFINITIONS, filter, span, doing)) {
+                stream.next();
+                setbacks = 1;
+            }
         } catch (ClusterError e) {
             if (e.code() != 403) {
                 throw e;

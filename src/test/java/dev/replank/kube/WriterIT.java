@@ -1,0 +1,361 @@
+package dev.replank.kube;
+
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.WorkloadBuilder.barePod;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.replank.kube.json.UpgradeJson;
+import dev.replank.model.Action;
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Kind;
+import dev.replank.model.Labels;
+import dev.replank.model.Meta;
+import dev.replank.model.Node;
+import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Pod;
+import dev.replank.model.Progress;
+import dev.replank.model.Release;
+import dev.replank.model.Request;
+import dev.replank.model.Selector;
+import dev.replank.model.Signal;
+import dev.replank.model.Upgrade;
+import dev.replank.model.Witness;
+import dev.replank.model.Workload;
+import dev.replank.sandbox.TestSandbox;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class WriterIT {
+    @RegisterExtension
+    final TestSandbox sandbox = new TestSandbox();
+
+    private Connection connection;
+    private Writer writer;
+    private List<Signal> signals;
+
+    @BeforeEach
+    void connect() {
+        connection = Connection.open(sandbox.kubeconfig(), null);
+        writer = new Writer(connection);
+    }
+
+    @AfterEach
+    void disconnect() {
+        connection.close();
+    }
+
+    private <T extends ClusterObject> List<T> all(Kind kind, Class<T> type) {
+        return new Lister(connection, 500).read(Set.of(kind), Set.of()).all(kind, type);
+    }
+
+    private Pod pod() {
+        return all(Kind.POD, Pod.class).get(0);
+    }
+
+    private Node node() {
+        return all(Kind.NODE, Node.class).get(0);
+    }
+
+    private Outcome perform(Action action) {
+        signals = writer.perform(action);
+        return ((Signal.Finished) signals.get(signals.size() - 1)).outcome();
+    }
+
+    private Outcome evict(Pod pod) {
+        return perform(new Action.Evict(pod, null, null));
+    }
+
+    private ClusterObject changed() {
+        return ((Signal.Changed) signals.get(signals.size() - 2)).object();
+    }
+
+    private static Signal removed(ClusterObject object) {
+        return new Signal.Removed(object.ref(), object.uid());
+    }
+
+    private Action.ReleasePod release(Pod pod) {
+        var release = new Release(pod.labels().get(Labels.TEMPLATE_HASH), "drain/node-1", Instant.now());
+        return new Action.ReleasePod(
+                pod,
+                release.applyTo(pod.meta(), all(Kind.DEPLOYMENT, Workload.class).get(0)));
+    }
+
+    private void label(ClusterObject object) throws IOException {
+        connection
+                .patch(
+                        Routes.of(object),
+                        Connection.Patch.MERGE,
+                        Reply.JSON.readTree("{\"metadata\": {\"labels\": {\"touched\": \"yes\"}}}"))
+                .require("label it");
+    }
+
+    private void admitThrough(StubServer webhook, String type, String resource, String operation) throws Exception {
+        sandbox.applyYaml("""
+                apiVersion: admissionregistration.k8s.io/v1
+                kind: %sWebhookConfiguration
+                metadata: {name: test}
+                webhooks:
+                - name: webhook.replank.test
+                  admissionReviewVersions: [v1]
+                  sideEffects: None
+                  clientConfig: {url: '%s', caBundle: %s}
+                  rules: [{apiGroups: [''], apiVersions: [v1], resources: [%s], operations: [%s]}]
+                """.formatted(type, webhook.url(), StubServer.authorityData(), resource, operation));
+    }
+
+    private static Function<StubServer.Request, StubServer.Answer> verdict(String fields) {
+        return request -> {
+            String uid = new Reply(200, request.body().getBytes(StandardCharsets.UTF_8))
+                    .json()
+                    .at("/request/uid")
+                    .asText();
+            return new StubServer.Answer(
+                    200,
+                    "{\"apiVersion\": \"admission.k8s.io/v1\", \"kind\": \"AdmissionReview\", \"response\": {\"uid\": \"%s\", %s}}"
+                            .formatted(uid, fields));
+        };
+    }
+
+    /** Admission takes up a new rule a moment after it is stored, so this asks by dry run. */
+    private void awaitRefusalOf(Supplier<Action> action) {
+        writer = new Writer(connection, true);
+        await().until(() -> perform(action.get()).is(Result.REFUSED));
+        writer = new Writer(connection);
+    }
+
+    @Test
+    void anEvictionTakesOnlyThePodAsItWasSeen() throws IOException {
+        sandbox.given(cluster().nodes(1).with(barePod("solo").stopsIn(Duration.ofMinutes(1))));
+        Pod seen = pod();
+        label(seen);
+
+        assertThat(evict(seen).result()).isEqualTo(Result.STALE);
+        Pod current = (Pod) changed();
+        assertThat(current.terminating()).isFalse();
+
+        Pod namesake = current.withMeta(Meta.of(current.namespace(), current.name(), "earlier", Instant.EPOCH)
+                .withVersion(current.meta().version()));
+        assertThat(evict(namesake).result()).isEqualTo(Result.STALE);
+        assertThat(perform(new Action.HandBack(namesake, namesake.meta().withLabel("a", "b")))
+                        .result())
+                .isEqualTo(Result.STALE);
+        assertThat(signals).contains(removed(namesake));
+        assertThat(pod()).isEqualTo(current);
+
+        assertThat(perform(new Action.Evict(current, null, Duration.ofHours(1))))
+                .isEqualTo(Outcome.DONE);
+        assertThat(changed().meta().deleted()).isAfter(Instant.now().plus(Duration.ofMinutes(50)));
+
+        sandbox.client()
+                .pods()
+                .inNamespace(seen.namespace())
+                .withName("solo")
+                .withGracePeriod(0)
+                .delete();
+        assertThat(evict(current).result()).isEqualTo(Result.STALE);
+        assertThat(signals).contains(removed(current));
+    }
+
+    @Test
+    void aBudgetRefusesAnEvictionAndSaysWhyButNotADeletion() {
+        sandbox.given(cluster()
+                .nodes(1)
+                .with(deployment("cart").replicas(1).minAvailable(1).stopsIn(Duration.ofMinutes(1))));
+        Pod pod = pod();
+
+        Outcome refusal = evict(pod);
+        assertThat(refusal.result()).isEqualTo(Result.REFUSED);
+        assertThat(refusal.detail()).contains("cart needs 1 healthy pods and has 1");
+
+        sandbox.applyYaml(
+                "--- {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: second, namespace: %s}, spec: {selector: {}, minAvailable: 0}}"
+                        .formatted(pod.namespace()));
+        assertThat(evict(pod).detail()).contains("more than one");
+        assertThat(evict(pod).result()).isEqualTo(Result.REFUSED);
+
+        assertThat(perform(new Action.DeletePod(pod, null, null))).isEqualTo(Outcome.DONE);
+        assertThat(changed().meta().deleted()).isNotNull();
+    }
+
+    @Test
+    void aWebhookRefusesWhateverCodeItChooses() throws Exception {
+        sandbox.given(cluster().nodes(1).with(barePod("solo")));
+        Pod pod = pod();
+        try (var webhook = new StubServer()) {
+            webhook.answers = verdict("\"allowed\": false");
+            admitThrough(webhook, "Validating", "pods/eviction", "CREATE");
+            awaitRefusalOf(() -> new Action.Evict(pod, null, null));
+
+            for (int code : List.of(400, 401, 403, 404, 409, 429, 500)) {
+                webhook.answers = verdict(
+                        "\"allowed\": false, \"status\": {\"code\": %d, \"message\": \"not now\"}".formatted(code));
+                Outcome outcome = evict(pod);
+                assertThat(outcome.result()).as("code %d", code).isEqualTo(Result.REFUSED);
+                assertThat(outcome.detail()).contains("not now");
+                assertThat(signals).hasSize(1);
+            }
+        }
+        assertThat(evict(pod).result()).as("with the webhook down").isEqualTo(Result.UNANSWERED);
+    }
+
+    @Test
+    void aTerminatingNamespaceRefuses() {
+        sandbox.given(cluster().nodes(1).with(barePod("solo").in("leaving").stopsIn(Duration.ofMinutes(1))));
+        sandbox.client().namespaces().withName("leaving").delete();
+
+        awaitRefusalOf(() -> new Action.Evict(pod(), null, null));
+
+        assertThat(evict(pod()).detail()).contains("being terminated");
+    }
+
+    @Test
+    void aMissingPermissionFailsAndIsNamed() {
+        sandbox.given(cluster().nodes(1).with(barePod("solo")));
+        try (var restricted = Connection.open(sandbox.kubeconfigAllowing(), null)) {
+            writer = new Writer(restricted);
+            Outcome outcome = evict(pod());
+
+            assertThat(outcome.result()).isEqualTo(Result.FAILED);
+            assertThat(outcome.detail()).contains("cannot create resource \"pods/eviction\"");
+        }
+    }
+
+    @Test
+    void nothingIsEvictedOnceItsWitnessHasGone() {
+        sandbox.given(cluster().nodes(1).with(deployment("cart").replicas(2)));
+        List<Pod> pods = all(Kind.POD, Pod.class);
+        var selector = Selector.parse("app=cart");
+        assertThat(perform(new Action.Evict(
+                        pods.get(0), new Witness(selector, Set.of(pods.get(1).uid()), 1), null)))
+                .isEqualTo(Outcome.DONE);
+
+        var gone = new Witness(selector, Set.of(pods.get(0).uid()), 1);
+        assertThat(perform(new Action.Evict(pods.get(1), gone, null)).result()).isEqualTo(Result.STALE);
+        assertThat(perform(new Action.DeletePod(pods.get(1), gone, null)).result())
+                .isEqualTo(Result.STALE);
+        assertThat(all(Kind.POD, Pod.class)).contains(pods.get(1));
+    }
+
+    @Test
+    void aPodIsReleasedAndHandedBack() {
+        sandbox.given(cluster().nodes(1).with(deployment("cart").replicas(1)));
+        writer.cordon(node(), true);
+        Pod pod = pod();
+
+        assertThat(perform(release(pod))).isEqualTo(Outcome.DONE);
+        assertThat(((Pod) changed()).released()).isTrue();
+
+        await().until(() -> perform(new Action.Reread(pod)).is(Result.DONE)
+                && changed().meta().controller() == null);
+        Pod released = (Pod) changed();
+        assertThat(perform(new Action.HandBack(released, Release.of(released).undo(released.meta()))))
+                .isEqualTo(Outcome.DONE);
+        assertThat(changed().labels()).isEqualTo(pod.labels());
+        assertThat(changed().meta().owners()).noneMatch(Release::isCollector);
+    }
+
+    @Test
+    void aReleaseThatAdmissionWouldUndoOrDenyIsNotMade() throws Exception {
+        sandbox.given(cluster().nodes(1).with(deployment("cart").replicas(1)));
+        Pod pod = pod();
+        String restore = "[{\"op\": \"add\", \"path\": \"/metadata/labels/pod-template-hash\", \"value\": \"%s\"}]"
+                .formatted(pod.labels().get(Labels.TEMPLATE_HASH));
+        try (var webhook = new StubServer()) {
+            webhook.answers = verdict("\"allowed\": true, \"patchType\": \"JSONPatch\", \"patch\": \"%s\""
+                    .formatted(Base64.getEncoder().encodeToString(restore.getBytes(StandardCharsets.UTF_8))));
+            admitThrough(webhook, "Mutating", "pods", "UPDATE");
+            awaitRefusalOf(() -> release(pod));
+            assertThat(perform(release(pod)).detail()).contains("admission undoes");
+
+            webhook.answers = verdict("\"allowed\": false");
+            assertThat(perform(release(pod)).result()).isEqualTo(Result.REFUSED);
+        }
+        assertThat(pod()).isEqualTo(pod);
+    }
+
+    @Test
+    void aServerDryRunChangesNothing() {
+        sandbox.given(cluster().nodes(1).with(deployment("cart").replicas(1)));
+        Pod pod = pod();
+        writer = new Writer(connection, true);
+
+        assertThat(List.of(
+                        writer.cordon(node(), true),
+                        evict(pod),
+                        perform(release(pod)),
+                        perform(new Action.DeletePod(pod, null, null)),
+                        perform(new Action.DeleteNode(node()))))
+                .containsOnly(Outcome.DONE);
+
+        assertThat(pod()).isEqualTo(pod);
+        assertThat(node().cordoned()).isFalse();
+    }
+
+    @Test
+    void aNodeIsEditedAndDeletedOnlyAsItWasSeen() throws IOException {
+        sandbox.given(cluster().nodes(1));
+        Node seen = node();
+        label(seen);
+
+        assertThat(perform(new Action.EditNode(seen, seen.withCordon(true))).result())
+                .isEqualTo(Result.STALE);
+        Node current = (Node) changed();
+        assertThat(perform(new Action.EditNode(current, current.withCordon(true))))
+                .isEqualTo(Outcome.DONE);
+        assertThat(((Node) changed()).cordoned()).isTrue();
+        assertThat(writer.cordon(seen, false)).isEqualTo(Outcome.DONE);
+
+        Node namesake = seen.withMeta(Meta.of("", seen.name(), "earlier", Instant.EPOCH));
+        assertThat(perform(new Action.DeleteNode(namesake))).isEqualTo(Outcome.DONE);
+        assertThat(signals).contains(removed(namesake));
+        assertThat(node().cordoned()).isFalse();
+
+        for (int time = 0; time < 2; time++) {
+            assertThat(perform(new Action.DeleteNode(seen))).isEqualTo(Outcome.DONE);
+            assertThat(signals).contains(removed(seen));
+        }
+    }
+
+    @Test
+    void progressIsSavedOnlyOnTheUpgradeAsItWasSeen() {
+        var upgrades = new Upgrades(connection);
+        upgrades.install();
+        upgrades.install();
+        Upgrade created = upgrades.create(UpgradeJson.request(MissingNode.getInstance()));
+        Progress halted = Progress.NONE.in(Progress.Phase.HALTED, "a reason");
+
+        assertThat(perform(new Action.SaveProgress(created, halted))).isEqualTo(Outcome.DONE);
+        assertThat(perform(new Action.SaveProgress(created, Progress.NONE)).result())
+                .isEqualTo(Result.STALE);
+
+        Request other = created.request();
+        other = new Request(
+                other.target(),
+                other.scope(),
+                other.pace(),
+                new Request.Timeouts(Duration.ofMinutes(1), Duration.ofMinutes(2), Duration.ofMinutes(3)),
+                List.of());
+        Upgrade replaced = upgrades.replaceRequest(created, other);
+        assertThat(replaced.request()).isEqualTo(other);
+        assertThat(replaced.progress()).isEqualTo(halted);
+
+        connection.delete(Routes.of(created), Reply.JSON.createObjectNode());
+        assertThat(perform(new Action.SaveProgress(replaced, halted)).result()).isEqualTo(Result.STALE);
+        assertThat(signals).contains(removed(created));
+    }
+}
