@@ -64,7 +64,7 @@ spec:
   selector:
     matchLabels: {app: cart}
 ---
-# The same trap, spelled the other way.
+# The same trap again.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: checkout, namespace: shop}
@@ -93,7 +93,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: checkout, namespace: shop}
 spec:
-  maxUnavailable: 0
+  minAvailable: 1
   selector:
     matchLabels: {app: checkout}
 ---
