@@ -51,6 +51,6 @@ final class HaltReport {
 
     private static String expired(Wait wait) {
         String limit = wait.limit().equals(Wait.UNLIMITED) ? "" : " (limit " + Durations.format(wait.limit()) + ")";
-        return "  " + Terminal.plain(wait.subject() + ": waited for " + wait.reason() + limit);
+        return "  " + Terminal.plain(WaitNotices.sentence("Waited", wait) + limit);
     }
 }

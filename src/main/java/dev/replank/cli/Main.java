@@ -35,6 +35,9 @@ import picocli.CommandLine.TypeConversionException;
         subcommands = {
             StatusCommand.class,
             UpgradeCommand.class,
+            CordonCommand.class,
+            UncordonCommand.class,
+            DrainCommand.class,
             DemoCommand.class,
             SandboxCommand.class,
         },
@@ -92,6 +95,7 @@ public final class Main implements Callable<Integer> {
                     .registerConverter(Share.class, converter(Share::parse))
                     .registerConverter(Selector.class, converter(Selector::parse))
                     .registerConverter(Strategy.class, converter(Strategy::parse))
+                    .registerConverter(DryRun.class, converter(DryRun::parse))
                     .registerConverter(boolean.class, converter(Main::truth))
                     .setParameterExceptionHandler((error, unused) -> ErrorLines.misuse(error))
                     .setExecutionExceptionHandler(

@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -32,12 +33,19 @@ final class WaitNotices {
 
         String text() {
             Finding finding = what.finding();
-            return what.subject() + ": waiting for " + what.reason()
-                    + (finding == null ? "" : ". " + finding.message());
+            return sentence("Waiting", what)
+                    + (finding == null ? "" : ". " + finding.object() + ": " + finding.message());
         }
     }
 
     private Map<Key, Watched> watched = new LinkedHashMap<>();
+
+    /** Names the wait's subject once: most reasons already do. */
+    static String sentence(String verb, Wait wait) {
+        return wait.reason().contains(wait.subject().name())
+                ? verb + " for " + wait.reason()
+                : wait.subject() + ": " + verb.toLowerCase(Locale.ROOT) + " for " + wait.reason();
+    }
 
     void update(List<Wait> waits, Instant now) {
         Map<Key, Watched> next = new LinkedHashMap<>();

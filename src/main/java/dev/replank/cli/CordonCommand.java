@@ -1,0 +1,15 @@
+package dev.replank.cli;
+
+import dev.replank.kube.Connection;
+import picocli.CommandLine.Command;
+
+@Command(
+        name = "cordon",
+        description = "Mark nodes as unschedulable, as kubectl cordon does.",
+        footer = {"  replank cordon node-1", "  replank cordon -l pool=old --dry-run=client"})
+final class CordonCommand extends NodeCommand {
+    @Override
+    boolean run(Connection connection) {
+        return setCordons(connection, nodes.find(connection, NodeOptions.USUAL_CHUNK), true);
+    }
+}

@@ -1,0 +1,70 @@
+package dev.replank.cli;
+
+import dev.replank.kube.Connection;
+import dev.replank.kube.Writer;
+import dev.replank.model.Node;
+import dev.replank.model.Outcome;
+import java.io.PrintWriter;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** A drop-in for one of kubectl's commands on nodes. Like kubectl, it exits 1 for bad usage too. */
+@Command(
+        exitCodeOnInvalidInput = ExitCode.FAILED,
+        exitCodeList = {"0:Done.", "1:Anything else, bad usage included, as with kubectl."},
+        footerHeading = "%nExamples:%n")
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
+abstract class NodeCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec spec;
+
+    @Mixin
+    NodeOptions nodes = new NodeOptions();
+
+    @Mixin
+    ClusterOptions cluster = new ClusterOptions();
+
+    /** Whether all of it was done. */
+    abstract boolean run(Connection connection);
+
+    @Override
+    public Integer call() {
+        nodes.check();
+        try (Connection connection = cluster.connect()) {
+            return run(connection) ? ExitCode.DONE : ExitCode.FAILED;
+        } catch (NodeOptions.UnknownNode e) {
+            err().println(e.getMessage());
+            return ExitCode.FAILED;
+        }
+    }
+
+    /** Sets or lifts each cordon, going on after a failure, and returns whether there was none. */
+    final boolean setCordons(Connection connection, Iterable<Node> chosen, boolean cordoned) {
+        Writer writer = new Writer(connection, nodes.dryRun == DryRun.SERVER);
+        String verb = cordoned ? "cordon" : "uncordon";
+        boolean all = true;
+        for (Node node : chosen) {
+            boolean already = node.cordoned() == cordoned;
+            Outcome outcome = already || nodes.dryRun == DryRun.CLIENT ? Outcome.DONE : writer.cordon(node, cordoned);
+            if (outcome.is(Outcome.Result.DONE)) {
+                out().println(nodes.dryRun.mark("node/" + node.name() + (already ? " already " : " ") + verb + "ed"));
+            } else {
+                err().println(Terminal.plain(
+                        "error: unable to " + verb + " node \"" + node.name() + "\": " + outcome.detail()));
+                all = false;
+            }
+        }
+        return all;
+    }
+
+    final PrintWriter out() {
+        return spec.commandLine().getOut();
+    }
+
+    final PrintWriter err() {
+        return spec.commandLine().getErr();
+    }
+}

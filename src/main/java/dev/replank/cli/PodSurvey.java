@@ -1,0 +1,60 @@
+package dev.replank.cli;
+
+import dev.replank.model.Pod;
+import dev.replank.model.Release;
+import dev.replank.model.View;
+import dev.replank.rules.DrainVerdicts;
+import dev.replank.rules.DrainVerdicts.Fate;
+import dev.replank.rules.DrainVerdicts.Verdict;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** A node's selected pods, grouped by their verdicts as kubectl reports them. */
+record PodSurvey(Map<Verdict, List<Pod>> groups) {
+    static PodSurvey of(View view, String node, DrainOptions options) {
+        DrainVerdicts verdicts = options.verdicts();
+        Instant now = Instant.now();
+        return new PodSurvey(view.podsOn(node).stream()
+                .filter(pod -> options.pods.matches(ownLabels(pod)))
+                .sorted(Comparator.comparing(Pod::ref))
+                .collect(Collectors.groupingBy(
+                        pod -> verdicts.on(pod, now), () -> new EnumMap<>(Verdict.class), Collectors.toList())));
+    }
+
+    /** Refused pods count too: one that was just handed back has no controller until its ReplicaSet adopts it. */
+    List<Pod> toGo() {
+        return groups.entrySet().stream()
+                .filter(group -> group.getKey().fate() != Fate.STAYS)
+                .flatMap(group -> group.getValue().stream())
+                .sorted(Comparator.comparing(Pod::ref))
+                .toList();
+    }
+
+    List<String> refusals() {
+        return remarks(true);
+    }
+
+    List<String> warnings() {
+        return remarks(false);
+    }
+
+    /** A release does not take a pod out of the selection. */
+    private static Map<String, String> ownLabels(Pod pod) {
+        Release release = Release.of(pod);
+        return release == null ? pod.labels() : release.undo(pod.meta()).labels();
+    }
+
+    private List<String> remarks(boolean refused) {
+        return groups.entrySet().stream()
+                .filter(group -> (group.getKey().fate() == Fate.REFUSED) == refused)
+                .filter(group -> !group.getKey().remark().isEmpty())
+                .map(group -> group.getValue().stream()
+                        .map(pod -> pod.ref().path())
+                        .collect(Collectors.joining(", ", group.getKey().remark() + ": ", "")))
+                .toList();
+    }
+}
