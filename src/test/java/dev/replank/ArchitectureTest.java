@@ -1,0 +1,182 @@
+package dev.replank;
+
+import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.Map.entry;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.replank.model.View;
+import java.time.Clock;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.Timer;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.NullMarked;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Holds the packages to the table in docs/architecture.md. */
+class ArchitectureTest {
+    /** Found by location, since the folder's name differs between a quick build and a checked one. */
+    private static final JavaClasses MAIN = new ClassFileImporter()
+            .importUrl(View.class.getProtectionDomain().getCodeSource().getLocation());
+
+    /** A package may also use what these use. Some have no classes yet. */
+    private static final Map<String, List<String>> MAY_USE = Map.ofEntries(
+            entry("model", List.of()),
+            entry("rules", List.of("model")),
+            entry("engine", List.of("rules")),
+            entry("loop", List.of("engine")),
+            entry("plan", List.of("loop")),
+            entry("kube", List.of("model")),
+            entry("platform", List.of("kube")),
+            entry("evidence", List.of("model")),
+            entry("live", List.of("loop", "kube", "platform", "evidence")),
+            entry("sandbox", List.of("platform")),
+            entry("operator", List.of("live", "plan")),
+            entry("guard", List.of("live", "plan")),
+            entry("backup", List.of("live", "plan")),
+            entry("migrate", List.of("live", "plan")),
+            entry("cli", List.of("sandbox", "operator", "guard", "backup", "migrate")));
+
+    private static final String[] PURE = patterns(reach("loop").stream());
+
+    /** The ways to a clock, chance or a thread in classes that are otherwise harmless. */
+    private static final Set<String> IMPURE_METHODS = Set.of(
+            "now", "systemDefault", "random", "randomUUID", "shuffle", "parallel", "parallelStream", "printStackTrace");
+
+    static Stream<String> packages() {
+        return MAY_USE.keySet().stream().sorted();
+    }
+
+    @Test
+    void everyClassIsInAPackageOfTheTable() {
+        classes().should().resideInAnyPackage(patterns(packages())).check(MAIN);
+    }
+
+    @ParameterizedTest
+    @MethodSource("packages")
+    void aPackageUsesOnlyWhatTheTableAllows(String name) {
+        Set<String> allowed = reach(name);
+        noClasses()
+                .that()
+                .resideInAnyPackage(patterns(Stream.of(name)))
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(patterns(packages().filter(other -> !allowed.contains(other))))
+                .allowEmptyShould(true)
+                .check(MAIN);
+    }
+
+    @Test
+    void fabric8AndJacksonComeOnlyWithKube() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(
+                        patterns(packages().filter(name -> !reach(name).contains("kube"))))
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.fabric8..", "com.fasterxml.jackson..")
+                .check(MAIN);
+    }
+
+    @Test
+    void onlyTheCommandLineParsesArguments() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.replank.cli..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("picocli..")
+                .check(MAIN);
+    }
+
+    @Test
+    void theCoreUsesOnlyValuesAndCollections() {
+        classes()
+                .that()
+                .resideInAnyPackage(PURE)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(
+                        "dev.replank..",
+                        "org.jspecify.annotations",
+                        "java.lang",
+                        "java.math",
+                        "java.time..",
+                        "java.util",
+                        "java.util.function",
+                        "java.util.regex",
+                        "java.util.stream")
+                .check(MAIN);
+    }
+
+    @Test
+    void theCoreHasNoThreadsClockOrChance() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(PURE)
+                .should()
+                .dependOnClassesThat(belongToAnyOf(
+                        System.class,
+                        Runtime.class,
+                        ProcessBuilder.class,
+                        ProcessHandle.class,
+                        Thread.class,
+                        ThreadLocal.class,
+                        Timer.class,
+                        Clock.class,
+                        InstantSource.class,
+                        Random.class,
+                        SplittableRandom.class))
+                .orShould()
+                .accessTargetWhere(describe("the JDK gives the time, chance or a thread", ArchitectureTest::isImpure))
+                .check(MAIN);
+    }
+
+    @Test
+    void packagesFormNoCycle() {
+        slices().matching("dev.replank.(**)").should().beFreeOfCycles().check(MAIN);
+    }
+
+    @Test
+    void everyPackageHasAPackageInfoThatMarksNullness() {
+        assertThat(MAIN.stream().map(JavaClass::getPackage).distinct())
+                .isNotEmpty()
+                .allMatch(each -> each.isAnnotatedWith(NullMarked.class), "has a package-info with @NullMarked");
+    }
+
+    @Test
+    void namesSayWhatAClassIs() {
+        noClasses().should().haveNameMatching(".*(Utils?|Manager|Impl)").check(MAIN);
+    }
+
+    private static boolean isImpure(JavaAccess<?> access) {
+        return resideInAnyPackage("java..").test(access.getTargetOwner()) && IMPURE_METHODS.contains(access.getName());
+    }
+
+    /** The package itself, and all that it may use. */
+    private static Set<String> reach(String name) {
+        Set<String> reached = new TreeSet<>(Set.of(name));
+        MAY_USE.get(name).forEach(used -> reached.addAll(reach(used)));
+        return reached;
+    }
+
+    private static String[] patterns(Stream<String> names) {
+        return names.map(name -> "dev.replank." + name + "..").toArray(String[]::new);
+    }
+}
