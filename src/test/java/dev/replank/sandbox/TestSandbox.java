@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,6 +26,9 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * <pre>{@code @RegisterExtension final TestSandbox sandbox = new TestSandbox();}</pre>
  */
 public final class TestSandbox implements BeforeEachCallback, AfterEachCallback {
+    /** For tests that count failed requests: a busy control plane can take a second to withdraw an endpoint. */
+    public static final Timings GRACEFUL = Timings.QUICK.withPodStop(Duration.ofMillis(1500));
+
     private static final class Shared {
         static final Programs PROGRAMS = programs(Sandbox.VERSION);
         static final Sandbox SANDBOX = Sandbox.start(PROGRAMS, Timings.QUICK);
