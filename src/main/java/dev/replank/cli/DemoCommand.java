@@ -31,11 +31,15 @@ final class DemoCommand implements Callable<Integer> {
     public Integer call() {
         shape.check(spec);
         PrintWriter err = spec.commandLine().getErr();
-        try {
-            var programs = Installer.of(System.getenv(), err::println).programs(Sandbox.VERSION);
-            err.println("Starting a Kubernetes control plane on this machine, with simulated nodes.");
-            try (var sandbox = Sandbox.start(programs, shape.timings())) {
-                return upgradeUnderTraffic(sandbox, spec.commandLine().getOut(), err);
+        // Left to itself, the JVM would take the sandbox down under this thread. The upgrade catches signals itself.
+        try (var interrupts = new Interrupts(Thread.currentThread()::interrupt)) {
+            try {
+                return run(interrupts, err);
+            } catch (RuntimeException e) {
+                if (interrupts.received()) {
+                    return stopped(err);
+                }
+                throw e;
             }
         } catch (SandboxException e) {
             err.println("error: " + e.getMessage());
@@ -43,9 +47,26 @@ final class DemoCommand implements Callable<Integer> {
         }
     }
 
-    private int upgradeUnderTraffic(Sandbox sandbox, PrintWriter out, PrintWriter err) {
-        var services = Shop.open(sandbox, shape.nodes);
-        err.println("The shop is serving: " + String.join(", ", services.keySet()) + ". Upgrading it under traffic.");
+    private int run(Interrupts interrupts, PrintWriter err) {
+        var programs = Installer.of(System.getenv(), err::println).programs(Sandbox.VERSION);
+        err.println("Starting a Kubernetes control plane on this machine, with simulated nodes.");
+        try (var sandbox = Sandbox.start(programs, shape.timings())) {
+            var services = Shop.open(sandbox, shape.nodes);
+            if (interrupts.received()) {
+                return stopped(err);
+            }
+            err.println(
+                    "The shop is serving: " + String.join(", ", services.keySet()) + ". Upgrading it under traffic.");
+            return upgradeUnderTraffic(sandbox, spec.commandLine().getOut(), err);
+        }
+    }
+
+    private static int stopped(PrintWriter err) {
+        err.println("Stopped. The demo leaves nothing running.");
+        return ExitCode.FAILED;
+    }
+
+    private static int upgradeUnderTraffic(Sandbox sandbox, PrintWriter out, PrintWriter err) {
         err.println();
         var observer = sandbox.observe();
         int exitCode = Main.run(

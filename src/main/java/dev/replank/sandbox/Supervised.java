@@ -9,12 +9,14 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * A program that cannot outlive this JVM. A shell holds the other end of a pipe from us and kills the program when
- * the pipe closes, which the kernel sees to even after {@code kill -9}.
+ * the pipe closes, which the kernel sees to even after {@code kill -9}. Where there is {@code setsid}, Ctrl-C does not
+ * reach the program, so that the cluster stays up while pods are handed back.
  */
 record Supervised(Process process, Path log) implements AutoCloseable {
     private static final String SUPERVISOR = """
             trap '' INT HUP TERM
             exec 3<&0
+            command -v setsid >/dev/null && set -- setsid "$@"
             "$@" </dev/null 3<&- &
             program=$!
             { read -r line <&3; kill -9 "$program"; } &
