@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.model.Finding;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -127,13 +128,18 @@ final class StatusCommand implements Callable<Integer> {
             for (Turn turn : progress.turns()) {
                 out.println("  " + Terminal.plain(turn.node() + ": " + Words.of(turn.step())));
             }
-            status.waits().forEach(wait -> out.println("  " + Terminal.plain("Waiting for " + wait.reason())));
+            status.waits().forEach(wait -> out.println("  " + Terminal.plain("Waiting for " + reasonOf(wait))));
         }
         for (Pod pod : status.released()) {
             Release release = Release.of(pod);
             out.println(Terminal.plain("Released: " + pod.ref() + " on " + pod.node()
                     + (release == null ? "" : ", by " + release.actor() + " until " + release.deadline())));
         }
+    }
+
+    private static String reasonOf(Wait wait) {
+        Finding finding = wait.finding();
+        return wait.reason() + (finding == null ? "" : ". " + finding.message());
     }
 
     private static ObjectNode json(String context, Status status) {
@@ -157,7 +163,7 @@ final class StatusCommand implements Callable<Integer> {
                     .forEach(wait -> waits.addObject()
                             .put("node", wait.node())
                             .put("object", wait.subject().toString())
-                            .put("reason", wait.reason()));
+                            .put("reason", reasonOf(wait)));
         }
         ArrayNode released = json.putArray("released");
         status.released()

@@ -95,7 +95,7 @@ final class UpgradeCommand implements Callable<Integer> {
             }
             PoolTable.print(out, PoolState.of(view, request.scope(), outdated::includes));
             out.println();
-            if (unfinished == null && groups.isEmpty()) {
+            if (unfinished == null && groups.isEmpty() && !UpgradeEngine.hasLeftovers(view)) {
                 out.println("Every node is up to date: nothing to do.");
                 return ExitCode.DONE;
             }

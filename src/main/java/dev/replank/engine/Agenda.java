@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One decision in the making. It paces the retries of actions and holds each wait to its deadline. */
 final class Agenda {
-    private static final Duration LONGEST_SLEEP = Duration.ofHours(1);
+    private static final Duration LONGEST_SLEEP = Duration.ofDays(365);
     private static final Duration LONGEST_BACKOFF = Duration.ofSeconds(5);
 
     private final View view;
@@ -192,7 +192,6 @@ final class Agenda {
     /** A stale view catches up within moments; a refusal or an outage takes longer to pass. */
     private static Duration backoff(Observations.Attempt last) {
         long first = last.outcome().is(Result.STALE) ? 10 : 100;
-        Duration backoff = Duration.ofMillis(first << Math.min(last.setbacks() - 1, 10));
-        return backoff.compareTo(LONGEST_BACKOFF) < 0 ? backoff : LONGEST_BACKOFF;
+        return Durations.shorter(LONGEST_BACKOFF, Duration.ofMillis(first << Math.min(last.setbacks() - 1, 10)));
     }
 }

@@ -1,5 +1,7 @@
 package dev.replank.engine;
 
+import java.util.Collections;
+import dev.replank.model.Horizon;
 import dev.replank.model.Action;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
@@ -34,11 +36,25 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated) {
 
     /** The request to the platform for one step of a turn. Its id depends only on what is recorded. */
     Action.Call call(Action.Call.Verb verb, Turn turn) {
+        return call(verb, turn, turn.node(), Words.of(verb));
+    }
+
+    /** Makes sure that a new machine whose node has vanished is gone too. */
+    Action.Call discard(Turn turn) {
+        return call(Action.Call.Verb.REMOVE_NODE, turn, turn.replacement(), "discard");
+    }
+
+    /** Tells the pool's nodes of this moment from those to come. */
+    Horizon horizonOf(View view, String pool) {
+        return Horizon.after(view.nodesBy(pools()).getOrDefault(pool, Collections.emptyNavigableSet()).descendingSet());
+    }
+
+    private Action.Call call(Action.Call.Verb verb, Turn turn, String node, String purpose) {
         Turn.Machine old = turn.old();
         return new Action.Call(
                 verb,
-                upgrade.uid() + "-" + turn.number() + "-" + Words.of(verb),
-                old.name(),
+                upgrade.uid() + "-" + turn.number() + "-" + turn.successor().attempt() + "-" + purpose,
+                node,
                 old.pool(),
                 old.zone(),
                 Objects.requireNonNullElse(start.version(), old.kubelet()),
@@ -46,15 +62,15 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated) {
                 timeouts().node());
     }
 
-    /** The turn's own node; null once it has gone. Only in place may another object stand for the same machine. */
+    /** The turn's own node, which may have registered afresh; null once it has gone. */
     @Nullable
     Node oldNode(View view, Turn turn) {
         Node node = view.node(turn.node());
-        return node != null
-                        && (turn.route() == Turn.Route.IN_PLACE
-                                || node.uid().equals(turn.old().uid()))
-                ? node
-                : null;
+        if (node == null || node.uid().equals(turn.old().uid())) {
+            return node;
+        }
+        // Once the machine is removed, the name may pass to another.
+        return turn.reached(Turn.Step.DELETING) || turn.replacement().equals(node.name()) ? null : node;
     }
 
     /** The node that takes over; null until it has registered. */

@@ -23,7 +23,13 @@ record Drain(String node, Fate fate, List<Pod> pods, boolean mayEvict, Map<Ref, 
         REMOVED,
         /** A node like it will follow. */
         REPLACED,
-        RETURNS
+        RETURNS,
+        /** It is the user's to bring back, at a time that replank does not know. */
+        UNKNOWN
+    }
+
+    boolean losesMachine() {
+        return fate == Fate.REMOVED || fate == Fate.REPLACED;
     }
 
     /** The scene once this node's turn has run its course; unchanged if the node has vanished. */
@@ -37,7 +43,7 @@ record Drain(String node, Fate fate, List<Pod> pods, boolean mayEvict, Map<Ref, 
                 switch (fate) {
                     case REMOVED -> null;
                     case REPLACED -> old.twin("(new)", "(new)", Instant.EPOCH);
-                    case RETURNS -> old.inService();
+                    case RETURNS, UNKNOWN -> old.inService();
                 });
     }
 }

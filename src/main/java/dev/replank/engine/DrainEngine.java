@@ -1,5 +1,8 @@
 package dev.replank.engine;
 
+import java.util.HashMap;
+import dev.replank.model.PodSpec;
+import dev.replank.model.Ref;
 import dev.replank.model.Code;
 import dev.replank.model.Durations;
 import dev.replank.model.Ending;
@@ -34,6 +37,7 @@ public final class DrainEngine implements Engine {
     private final DrainRequest request;
     private final MovePolicy policy;
     private final Set<String> present;
+ private final List<Pod> ailing;
 
     public DrainEngine(DrainRequest request, View atStart) {
         this.request = request;
@@ -48,6 +52,10 @@ public final class DrainEngine implements Engine {
                 Replicas.missing(atStart, pods.stream(), Instant.MAX),
                 request.disableEviction(),
                 request.grace());
+        this.ailing = policy.missing().keySet().stream()
+                .flatMap(owner -> Replicas.of(atStart, owner).pods().stream())
+                .filter(pod -> pod.active() && !pod.serving())
+                .toList();
     }
 
     /** The kinds that it must be able to read. */
@@ -62,11 +70,11 @@ public final class DrainEngine implements Engine {
     @Override
     public Decision decide(View view, Observations seen, Instant now) {
         Agenda agenda = new Agenda(view, seen, now);
-        Census census = new Census(agenda, policy.missing());
+        Census census = new Census(agenda, stillMissing(view));
         PodMoves moves = new PodMoves(agenda, census, policy);
         Halt halt = seen.halt();
         if (halt != null) {
-            return Retreat.decide(agenda, moves.releases(), halt, true);
+            return Retreat.decide(agenda, moves.releases(), halt, true, request.readyTimeout());
         }
         List<Pod> pods = view.podsOn(request.node()).stream()
                 .filter(pod -> mustGo(pod, agenda))
@@ -84,10 +92,28 @@ public final class DrainEngine implements Engine {
         return agenda.decision();
     }
 
+    /** A pod that was only starting is no excuse once it is ready. */
+    private Map<Ref, Integer> stillMissing(View view) {
+        Map<Ref, Integer> missing = new HashMap<>(policy.missing());
+        for (Pod was : ailing) {
+            if (view.get(was.ref()) instanceof Pod is && is.uid().equals(was.uid()) && is.status().ready()) {
+                missing.computeIfPresent(Replicas.ownerOf(view, is), (owner, count) -> Math.max(0, count - 1));
+            }
+        }
+        return missing;
+    }
+
+    /** A pod that came after the command checked its flags is moved only if it would have needed none. */
+    private boolean wasCleared(Pod pod) {
+        return present.contains(pod.uid())
+                || (!request.evictFirst() && pod.meta().controller() != null && !pod.spec().has(PodSpec.Trait.EMPTY_DIR))
+                || pod.released();
+    }
+
     private boolean move(Agenda agenda, Census census, PodMoves moves, List<Pod> pods) {
         Recovery recovery = new Recovery(agenda, census, request.readyTimeout());
         Drain drain =
-                new Drain(request.node(), Drain.Fate.RETURNS, pods, true, recovery.awaitedOn(request.node(), Map.of()));
+                new Drain(request.node(), Drain.Fate.UNKNOWN, pods, true, recovery.awaitedOn(request.node(), Map.of()));
         boolean recovered = recovery.isComplete(drain);
         moves.advance(List.of(drain), false);
         List<Wait> hopeless = agenda.waits().stream()
@@ -128,6 +154,6 @@ public final class DrainEngine implements Engine {
         Release release = Release.of(pod);
         return !pod.belongsToNode()
                 && request.pods().matches((release == null ? pod.meta() : release.undo(pod.meta())).labels())
-                && (!request.evictFirst() || present.contains(pod.uid()));
+                && wasCleared(pod);
     }
 }

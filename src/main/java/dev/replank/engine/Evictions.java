@@ -72,9 +72,18 @@ final class Evictions {
             agenda.await(census.waitForPods(deadline, replicas, "before " + pod.name() + " is evicted"));
             return false;
         }
-        boolean covered = !others.isEmpty() || (allowance != null && allowance.required() > 0);
-        if (!covered && !overrules(Downtime.of(view, pod, replicas, way.reason()), pod, deadline)) {
+        if (allowance != null && !allowance.lets(pod)) {
+            waitFor(allowance, pod, deadline);
             return false;
+        }
+        // Siblings that must all wait for this node go down with the first of them.
+        boolean last = others.stream().allMatch(other -> way.node() == null && other.node().equals(pod.node()));
+        if (last && !Downtime.isCovered(view, pod, replicas, allowance)) {
+            if (!overrules(Downtime.of(view, pod, replicas, way.reason()), pod, deadline)) {
+                return false;
+            }
+        } else if (way.node() == null) {
+            agenda.warn(Downtime.runsShort(replicas, way.reason()));
         }
         Workload workload = replicas.workload();
         Selector selector = workload != null ? workload.selector() : Selector.EVERYTHING;
@@ -109,7 +118,7 @@ final class Evictions {
                 deadline.clock(),
                 deadline.node(),
                 pod.ref(),
-                budget + " to let " + pod.name() + " go: " + allowance.arithmetic(),
+                budget + " to let " + pod.name() + " go",
                 deadline.limit(),
                 BudgetFindings.refusal(allowance, census.of(pod).ref())));
     }

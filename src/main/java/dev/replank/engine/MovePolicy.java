@@ -1,5 +1,7 @@
 package dev.replank.engine;
 
+import dev.replank.model.Release;
+import dev.replank.model.Upgrade;
 import dev.replank.model.Action;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
@@ -29,6 +31,13 @@ record MovePolicy(
         Map<Ref, Integer> missing,
         boolean deletes,
         @Nullable Duration grace) {
+
+    /** Only one upgrade runs at a time, so it answers for what any other left behind. */
+    boolean answersFor(Release release) {
+        return release.actor().equals(actor) || (release.isByUpgrade() && actor.startsWith(Upgrade.ACTOR));
+    }
+
+    
 
     Action.Write removal(Pod pod, @Nullable Witness witness) {
         return deletes ? new Action.DeletePod(pod, witness, grace) : new Action.Evict(pod, witness, grace);

@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import dev.replank.model.Pod;
 import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Mark;
@@ -59,6 +60,14 @@ final class NodeMarks {
     /** Says whether no mark is left. */
     boolean liftAll() {
         return setAll(new Marked(), node -> Mark.set(node, Set.of()));
+    }
+
+    /** With no record to go by, any drained node may be one whose machine is going down, so it keeps its cordon. */
+    boolean liftFromNodesInUse() {
+        return setAll(new Marked(), node -> {
+            boolean drained = node.cordoned() && view.podsOn(node.name()).stream().noneMatch(Pod::holdsMachine);
+            return Mark.set(node, drained ? Set.of(Mark.CORDON) : Set.of());
+        });
     }
 
     /**

@@ -166,7 +166,7 @@ final class PodMoves {
     }
 
     private boolean isClearedToGo(Pod pod, Replicas replicas, Drain drain, Deadline deadline) {
-        List<Finding> objections = Objections.to(view, pod, replicas, drain.fate() != Drain.Fate.RETURNS);
+        List<Finding> objections = Objections.to(view, pod, replicas, drain.losesMachine());
         if (pod.isTask()) {
             if (!agenda.linger(jobWait(drain, pod))) {
                 return false;
@@ -176,6 +176,10 @@ final class PodMoves {
                     replicas.ref(),
                     "It is still running on " + drain.node() + ", and an eviction would lose its work.",
                     "Let it finish first."));
+        }
+        Finding returning = Returns.of(agenda, pod, replicas);
+        if (returning != null) {
+            objections.add(returning);
         }
         boolean cleared = true;
         for (Finding objection : objections) {

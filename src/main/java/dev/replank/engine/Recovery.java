@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import dev.replank.model.PodStatus;
 import dev.replank.model.Action;
 import dev.replank.model.Kind;
 import dev.replank.model.Pod;
@@ -69,9 +70,9 @@ final class Recovery {
                     || replicas.pods().stream().anyMatch(pod -> !pod.scheduled() && parked.test(pod))) {
                 continue;
             }
-            // Other drains may be moving its pods too, so the clock restarts whenever one of them turns ready.
+            // Other drains may be moving its pods too, so the clock restarts whenever one is replaced.
             int state = replicas.pods().stream()
-                    .filter(pod -> pod.serving() && pod.status().restarts() == 0)
+                    .filter(pod -> census.stays(pod) && pod.status().phase() == PodStatus.Phase.RUNNING)
                     .mapToInt(pod -> pod.uid().hashCode())
                     .reduce(0, (one, other) -> one ^ other);
             Deadline deadline = new Deadline(node, "recovery " + node + " " + replicas.ref() + " " + state, limit);

@@ -44,7 +44,7 @@ final class Releases {
         Replicas replicas = census.of(pod);
         int released = replicas.count(census::isReleased);
         // A release would hold up the eviction of siblings that are ready to go.
-        if (released >= SecondCopy.surgeOf(deployment) || (released > 0 && quorum(replicas, pod) != null)) {
+        if (replicas.count(other -> census.isReleased(other) || (other.released() && other.active())) >= SecondCopy.surgeOf(deployment) || (released > 0 && quorum(replicas, pod) != null)) {
             agenda.await(deadline.waitFor(
                     replicas.ref(), "other pods of " + replicas.ref() + " to move first, within its maxSurge"));
             return false;
@@ -114,13 +114,13 @@ final class Releases {
 
     /** The released pods that this run answers for. A deleted Deployment's are left to garbage collection. */
     List<Pod> own() {
-        return releasedWhere(release -> release.actor().equals(policy.actor()));
+        return releasedWhere(release -> policy.answersFor(release));
     }
 
     /** Those that another run has abandoned. */
     List<Pod> overdue() {
         return releasedWhere(release ->
-                !release.actor().equals(policy.actor()) && release.deadline().isBefore(agenda.now()));
+                !policy.answersFor(release) && release.deadline().isBefore(agenda.now()));
     }
 
     private List<Pod> releasedWhere(Predicate<Release> which) {

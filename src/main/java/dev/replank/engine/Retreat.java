@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import dev.replank.model.Durations;
 import dev.replank.model.Action;
 import dev.replank.model.Ending;
 import dev.replank.model.Halt;
@@ -9,15 +10,16 @@ import java.util.List;
 
 /** Ends a run that stops short: it settles the released pods, and gives the last writes a moment to land. */
 final class Retreat {
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
-    private static final Duration PATIENCE_WHEN_INTERRUPTED = Duration.ofSeconds(4);
+    private static final Duration MOST_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration LEAST_PATIENCE = Duration.ofSeconds(4);
 
     private Retreat() {}
 
     /** The caller is tidy once its own marks are all undone. */
-    static Decision decide(Agenda agenda, Releases releases, Halt halt, boolean tidy) {
+    static Decision decide(Agenda agenda, Releases releases, Halt halt, boolean tidy, Duration readyTimeout) {
         boolean hurried = halt.cause() == Halt.Cause.INTERRUPT;
-        Deadline deadline = new Deadline("", "retreat " + hurried, hurried ? PATIENCE_WHEN_INTERRUPTED : PATIENCE);
+        Duration patience = Durations.longer(LEAST_PATIENCE, Durations.shorter(MOST_PATIENCE, readyTimeout));
+        Deadline deadline = new Deadline("", "retreat " + hurried, hurried ? LEAST_PATIENCE : patience);
         List<Pod> released = releases.own();
         released.forEach(pod -> releases.settle(pod, deadline));
         boolean writing = agenda.seen().underWay().stream().anyMatch(action -> !(action instanceof Action.Call));

@@ -97,17 +97,13 @@ final class TurnStarts {
     }
 
     private static Turn begin(View view, Course course, Node node, String pool, Route route, int number) {
-        Horizon horizon = route == Route.IN_PLACE
-                ? Horizon.NONE
-                : Horizon.after(
-                        Objects.requireNonNull(view.nodesBy(course.pools()).get(pool))
-                                .descendingSet());
+        Horizon horizon = route == Route.IN_PLACE ? Horizon.NONE : course.horizonOf(view, pool);
         List<Ref> daemons = Arrival.daemonsOn(view, node).entrySet().stream()
                 .filter(daemon -> daemon.getValue().serving())
                 .map(Map.Entry::getKey)
                 .toList();
         Turn.Machine old = new Turn.Machine(node.name(), node.uid(), pool, node.zone(), node.kubelet(), node.bootId());
-        return new Turn(number, old, route, route.steps().get(0), horizon, "", daemons, Map.of());
+        return new Turn(number, old, route, route.steps().get(0), Turn.Successor.after(horizon), daemons, Map.of());
     }
 
     private static <T> T commonest(Collection<Node> nodes, Function<Node, T> property) {

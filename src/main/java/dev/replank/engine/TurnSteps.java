@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import dev.replank.model.Halt;
 import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Annotations;
@@ -76,13 +77,13 @@ final class TurnSteps {
 
     /** Null closes the turn. */
     private @Nullable Turn advance(Turn turn, Collection<Turn> open) {
+        if (turn.successor().registered() && course.newNode(view, turn) == null && (turn.step() == Step.JOINING || turn.step() == Step.DRAINING)) {
+            return call(course.discard(turn), turn) == null ? turn : turn.askingAgain(course.horizonOf(view, turn.old().pool()));
+        }
         boolean oldMarked = markOld(turn);
         boolean marked = markNew(turn) && oldMarked;
         return switch (turn.step()) {
-            case ADDING -> {
-                Outcome added = call(Verb.ADD_NODE, turn);
-                yield added == null ? turn : turn.replacedBy(added.detail()).next();
-            }
+            case ADDING -> add(turn);
             case JOINING -> join(turn, open, marked);
             case DRAINING -> drain(turn, marked);
             case REMOVING -> takeDown(Verb.REMOVE_NODE, turn, marked);
@@ -93,15 +94,29 @@ final class TurnSteps {
         };
     }
 
+    private Turn add(Turn turn) {
+        Outcome added = call(course.call(Verb.ADD_NODE, turn), turn);
+        if (added == null) {
+            return turn;
+        }
+        Node named = view.node(added.detail());
+        if (named != null && !turn.horizon().isNew(named)) {
+            agenda.halt(Halt.failure("add-node named " + named.ref() + " as new, but it was there before. Its last line must be the name of the node that it adds"));
+            return turn;
+        }
+        return turn.replacedBy(added.detail(), false).next();
+    }
+
     private Turn join(Turn turn, Collection<Turn> open, boolean marked) {
         boolean namesPending = open.stream()
                 .anyMatch(other -> other.step() == Step.ADDING
                         && agenda.outcome(course.call(Verb.ADD_NODE, other).key(), Result.DONE) != null);
         Node claimed = turn.replacement().isEmpty() && !namesPending ? arrival.unclaimed(turn, open) : null;
         if (claimed != null) {
-            return turn.replacedBy(claimed.name());
+            return turn.replacedBy(claimed.name(), true);
         }
-        return marked && arrival.hasJoined(turn) ? turn.next() : turn;
+        Turn seen = course.newNode(view, turn) == null ? turn : turn.replacedBy(turn.replacement(), true);
+        return marked && arrival.hasJoined(seen) ? seen.next() : seen;
     }
 
     private @Nullable Turn drain(Turn recorded, boolean marked) {
@@ -129,7 +144,7 @@ final class TurnSteps {
                 return turn.at(Step.DRAINING);
             }
         }
-        return call(verb, turn) == null ? turn : turn.next();
+        return call(course.call(verb, turn), turn) == null ? turn : turn.next();
     }
 
     private Turn delete(Turn turn) {
@@ -166,8 +181,7 @@ final class TurnSteps {
     }
 
     /** The outcome once the platform has accepted the call; until then null. */
-    private @Nullable Outcome call(Verb verb, Turn turn) {
-        Action.Call call = course.call(verb, turn);
+    private @Nullable Outcome call(Action.Call call, Turn turn) {
         Outcome accepted = agenda.outcome(call.key(), Result.DONE);
         if (accepted == null && agenda.act(call, turn.node(), call.limit())) {
             // The world ends the call at its limit, and that failure says more than a timeout here could.

@@ -1,5 +1,7 @@
 package dev.replank.engine;
 
+import dev.replank.model.Mark;
+import dev.replank.model.Release;
 import dev.replank.model.Action;
 import dev.replank.model.Ending;
 import dev.replank.model.Finding;
@@ -59,6 +61,12 @@ public final class UpgradeEngine implements Engine {
         this.lenient = lenient;
     }
 
+    /** Whether an upgrade that was deleted half-way left something that the next one would tidy. */
+    public static boolean hasLeftovers(View view) {
+        return view.nodes().stream().anyMatch(node -> !Mark.on(node).isEmpty())
+                || view.releasedPods().stream().map(Release::of).anyMatch(release -> release != null && release.isByUpgrade());
+    }
+
     @Override
     public Decision decide(View view, Observations seen, Instant now) {
         Agenda agenda = new Agenda(view, seen, now);
@@ -69,8 +77,8 @@ public final class UpgradeEngine implements Engine {
         NodeMarks marks = new NodeMarks(agenda, policy.timeouts().node());
         Halt halt = seen.halt();
         if (halt != null) {
-            boolean tidy = upgrade == null ? marks.liftAll() : standDown(agenda, upgrade, marks, halt);
-            return Retreat.decide(agenda, moves.releases(), halt, tidy);
+            boolean tidy = upgrade == null ? marks.liftFromNodesInUse() : standDown(agenda, upgrade, marks, halt);
+            return Retreat.decide(agenda, moves.releases(), halt, tidy, policy.timeouts().ready());
         }
         if (upgrade == null) {
             agenda.halt(Halt.failure("Upgrade " + name + " was deleted"));
@@ -131,14 +139,13 @@ public final class UpgradeEngine implements Engine {
                 marks,
                 new Recovery(agenda, census, course.timeouts().ready()));
         List<Turn> turns = steps.advance();
+        Progress healed = withHealed(progress, course.start(), census, steps.drains());
         // No pod moves until the taints are on, or it might land on a node that is next.
-        if (steered) {
+        if (steered && healed.equals(progress)) {
             moves.advance(steps.drains(), course.turns().stream().anyMatch(UpgradeEngine::bringsNode));
         }
-        if (!turns.equals(progress.turns())) {
-            boolean draining = turns.stream().anyMatch(turn -> turn.step() == Step.DRAINING);
-            return (draining ? withHealed(progress, course.start(), census) : progress)
-                    .withTurns(turns, progress.turnsStarted());
+        if (!turns.equals(progress.turns()) || !healed.equals(progress)) {
+            return healed.withTurns(turns, progress.turnsStarted());
         }
         if (turns.isEmpty() && view.nodesBy(course.outdated()).isEmpty()) {
             return progress.in(Phase.FINISHING, "");
@@ -155,14 +162,16 @@ public final class UpgradeEngine implements Engine {
         };
     }
 
-    /** A workload that has recovered since the start is held to its better state from then on. */
-    private static Progress withHealed(Progress progress, Progress.Start start, Census census) {
+    /** A workload that has recovered since the start is held to its better state before any of its pods moves. */
+    private static Progress withHealed(Progress progress, Progress.Start start, Census census, List<Drain> drains) {
+        if (start.missing().isEmpty()) {
+            return progress;
+        }
         Map<Ref, Integer> missing = new TreeMap<>(start.missing());
-        missing.replaceAll((ref, lacked) -> {
-            Replicas replicas = census.of(ref);
-            return replicas.pods().stream().allMatch(census::stays)
-                    ? Math.min(lacked, replicas.missing(Instant.MAX))
-                    : lacked;
+        drains.stream().flatMap(drain -> drain.pods().stream()).map(census::of).forEach(replicas -> {
+            if (replicas.pods().stream().noneMatch(census::isReleased)) {
+                missing.computeIfPresent(replicas.ref(), (ref, lacked) -> Math.min(lacked, replicas.missing(Instant.MAX)));
+            }
         });
         missing.values().removeIf(lacked -> lacked == 0);
         return new Progress(
@@ -178,7 +187,7 @@ public final class UpgradeEngine implements Engine {
         List<Turn> turns = new ArrayList<>();
         for (Turn turn : course.turns()) {
             Node node = course.newNode(view, turn);
-            if (turn.step() == Step.JOINING && node == null) {
+            if (turn.step() == Step.JOINING && node == null && !turn.successor().registered()) {
                 turns.add(turn.at(Step.ADDING));
             } else if (turn.step() == Step.RETURNING
                     && node != null
@@ -223,7 +232,7 @@ public final class UpgradeEngine implements Engine {
     private MovePolicy policyOf(@Nullable Upgrade upgrade) {
         Progress.Start start = upgrade == null ? null : upgrade.progress().start();
         return new MovePolicy(
-                "upgrade/" + name,
+                Upgrade.ACTOR + name,
                 upgrade == null ? Request.Timeouts.DEFAULT : upgrade.request().timeouts(),
                 JOB_WAIT,
                 new Acceptance(upgrade == null ? List.of() : upgrade.request().accept()),

@@ -54,15 +54,6 @@ final class Wayfinder {
     }
 
     Way find(Pod pod, Replicas replicas, Drain drain) {
-        Workload workload = replicas.workload();
-        if (keepsReturning(pod, replicas, drain)) {
-            return new Way.Stuck(Finding.blocker(
-                    Code.RETURNS_TO_NODE,
-                    replicas.ref(),
-                    "Its pods come back to the cordoned node " + drain.node() + ", as they "
-                            + (isPinned(workload) ? "name it in nodeName." : "tolerate the cordon."),
-                    "Remove that from its pod template, or scale it down for the upgrade."));
-        }
         String reason = noSecondCopy(pod, replicas);
         Scene now = new Scene(view);
         if (reason == null) {
@@ -91,7 +82,7 @@ final class Wayfinder {
         Scene instead = now.without(List.of(pod));
         Node node = place(instead, pod, inbound.uncreated());
         if (node != null) {
-            return new Way.EvictFirst(reason.get(), node);
+            return new Way.EvictFirst(reason.get(), holdsUpASibling(replicas, now, instead) ? null : node);
         }
         if (nodeComing || inbound.interferesWith(pod) || fitsOnceSettled(instead, pod)) {
             return new Way.Later("room for " + pod.ref());
@@ -108,7 +99,11 @@ final class Wayfinder {
         Scene together = instead.without(replicas.pods().stream()
                 .filter(sibling -> sibling.node().equals(drain.node()))
                 .toList());
-        boolean mayWait = drain.fate() == Drain.Fate.REMOVED || !noPlace.isForLackOfRoom();
+        boolean mayWait = switch (drain.fate()) {
+            case REMOVED -> true;
+            case REPLACED, RETURNS -> !noPlace.isForLackOfRoom();
+            case UNKNOWN -> noPlace.isTiedToNode();
+        };
         if (new Fit(together, pod).best().isPresent()
                 || (mayWait
                         && new Fit(drain.afterwards(view, together), pod).best().isPresent())
@@ -116,6 +111,16 @@ final class Wayfinder {
             return new Way.EvictFirst(noPlace.reason(), null);
         }
         return new Way.Stuck(noPlace.finding(replicas.ref(), drain.fate() == Drain.Fate.REMOVED));
+    }
+
+    /** Pods with affinity to one another can only be placed once the last of them has left. */
+    private static boolean holdsUpASibling(Replicas replicas, Scene now, Scene instead) {
+        return replicas.pods().stream()
+                .anyMatch(sibling -> sibling.status().unschedulable()
+                        && sibling.active()
+                        && !sibling.spec().placement().affinity().isEmpty()
+                        && new Fit(now, sibling).best().isEmpty()
+                        && new Fit(instead, sibling).best().isPresent());
     }
 
     private @Nullable String noSecondCopy(Pod pod, Replicas replicas) {
@@ -130,26 +135,7 @@ final class Wayfinder {
 
     /** The user has been told, and has accepted, that the volume goes with the machine. */
     private boolean isLostWithItsVolume(Pod pod, Drain drain) {
-        return drain.fate() != Drain.Fate.RETURNS
-                && Fit.volumesOf(view, pod).stream().anyMatch(Volume::local);
-    }
-
-    private boolean keepsReturning(Pod pod, Replicas replicas, Drain drain) {
-        if (isPinned(replicas.workload())) {
-            return true;
-        }
-        if (!pod.spec().placement().nodes().tolerates(Taint.CORDONED)) {
-            return false;
-        }
-        long left = agenda.seen().departures(drain.node()).stream()
-                .filter(departure -> departure.target() instanceof Pod gone
-                        && Replicas.ownerOf(view, gone).equals(replicas.ref()))
-                .count();
-        return left >= replicas.wanted() + 2L;
-    }
-
-    private static boolean isPinned(@Nullable Workload workload) {
-        return workload != null && !workload.template().node().isEmpty();
+        return drain.losesMachine() && Fit.volumesOf(view, pod).stream().anyMatch(Volume::local);
     }
 
     private List<Pod> outgoing(Pod pod, Replicas replicas) {

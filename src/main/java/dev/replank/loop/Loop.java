@@ -1,5 +1,6 @@
 package dev.replank.loop;
 
+import java.util.Arrays;
 import dev.replank.engine.Decision;
 import dev.replank.engine.Engine;
 import dev.replank.model.Action;
@@ -86,7 +87,19 @@ public final class Loop {
                 }
                 continue;
             }
-            Decision decision = engine.decide(store, memory, now);
+            Decision decision;
+            try {
+                decision = engine.decide(store, memory, now);
+            } catch (RuntimeException defect) {
+                // Even so, pods are handed back if the engine can still manage that.
+                Halt halt = Halt.failure("a defect in replank: " + defect + " at " + Arrays.stream(defect.getStackTrace()).findFirst().orElse(null));
+                if (memory.halt() != null) {
+                    return abandon(halt);
+                }
+                stop(halt);
+                wake = now;
+                continue;
+            }
             carryOut(decision);
             Ending ending = decision.ending();
             if (ending != null) {
@@ -157,7 +170,10 @@ public final class Loop {
         }
     }
 
-    private void finish(Action action, Outcome outcome, Instant now) {
+    private void finish(Action action, Outcome reported, Instant now) {
+        Outcome outcome = reported.is(Outcome.Result.DONE) && changedNothing(action)
+                ? new Outcome(Outcome.Result.REFUSED, "the API server took the change, but admission undid it")
+                : reported;
         memory.ended(action, outcome, now);
         listener.accept(new Event.Ended(action, outcome));
         if (action instanceof Action.Write write) {
@@ -166,6 +182,12 @@ public final class Loop {
                 forget(write.target().uid());
             }
         }
+    }
+
+    /** A patch's reply is in the view by now, so an unchanged version means that it did not stick. */
+    private boolean changedNothing(Action action) {
+        return (action instanceof Action.EditNode || action instanceof Action.HandBack || action instanceof Action.SaveProgress)
+                && ((Action.Write) action).target().equals(store.get(action.subject()));
     }
 
     /** An eviction's end is told before the pod's, even if the watch was quicker than the reply. */

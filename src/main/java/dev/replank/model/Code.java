@@ -10,6 +10,7 @@ public enum Code {
     BUDGET_BLOCKS(false),
     BUDGET_USED_UP(false),
     RETURNS_TO_NODE(false),
+    STALLS(false),
     VERSION_SKEW(false),
     BUDGET_VETO(true),
     DO_NOT_DISRUPT(true),
@@ -18,7 +19,8 @@ public enum Code {
     DOWNTIME(true),
     NO_CONTROLLER(true),
     RUNNING_JOB(true),
-    DOWNGRADE(true);
+    DOWNGRADE(true),
+ RUNS_SHORT(true);
 
     private final boolean acceptable;
 

@@ -41,6 +41,10 @@ public final class Durations {
         return one.compareTo(other) >= 0 ? one : other;
     }
 
+    public static Duration shorter(Duration one, Duration other) {
+        return one.compareTo(other) <= 0 ? one : other;
+    }
+
     private static String part(long amount, String unit) {
         return amount == 0 ? "" : amount + unit;
     }

@@ -11,7 +11,9 @@ public record Finding(Severity severity, Code code, Ref object, String message, 
     /** A blocker stops the run unless it is accepted. */
     public enum Severity {
         BLOCKER,
-        WARNING
+ /** A blocker that the user, or the object's owner, has chosen to go ahead with. */
+ ACCEPTED,
+ WARNING
     }
 
     public static Finding blocker(Code code, Ref object, String message, String fix) {
@@ -26,7 +28,11 @@ public record Finding(Severity severity, Code code, Ref object, String message, 
         return severity == Severity.BLOCKER;
     }
 
-    public Finding asWarning() {
+    public Finding accepted() {
+ return new Finding(Severity.ACCEPTED, code, object, message, fix);
+}
+
+ public Finding asWarning() {
         return warning(code, object, message, fix);
     }
 }

@@ -1,11 +1,15 @@
 package dev.replank.model;
 
+import java.util.Set;
+
 /**
  * A pod.
  *
  * @param node empty until it is scheduled
  */
 public record Pod(Meta meta, String node, PodSpec spec, PodStatus status) implements ClusterObject {
+    private static final Set<String> ORDINARY_DELAYS = Set.of("", "ContainerCreating", "PodInitializing");
+
     @Override
     public Kind kind() {
         return Kind.POD;
@@ -30,6 +34,11 @@ public record Pod(Meta meta, String node, PodSpec spec, PodStatus status) implem
 
     public boolean serving() {
         return status.ready() && active();
+    }
+
+    /** Whether it has a node and is on its way to running there, with no sign of trouble. */
+    public boolean isStarting() {
+        return scheduled() && status.phase() == PodStatus.Phase.PENDING && ORDINARY_DELAYS.contains(status.trouble());
     }
 
     public boolean controlledBy(Kind kind) {

@@ -48,6 +48,10 @@ public record Release(String hash, String actor, Instant deadline) {
                 .withOwners(withoutCollector(pod).toList());
     }
 
+    public boolean isByUpgrade() {
+        return actor.startsWith(Upgrade.ACTOR);
+    }
+
     /** Whether this is the owner reference that a release adds. */
     public static boolean isCollector(Owner owner) {
         return !owner.controller() && owner.is(Kind.DEPLOYMENT);

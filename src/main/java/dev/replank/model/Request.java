@@ -37,6 +37,10 @@ public record Request(Target target, Scope scope, Pace pace, Timeouts timeouts, 
                 new Timeouts(Duration.ofMinutes(15), Duration.ofMinutes(10), Duration.ofMinutes(15));
     }
 
+    public Request withTimeouts(Timeouts changed) {
+        return new Request(target, scope, pace, changed, accept);
+    }
+
     /** Whether the two ask for the same nodes to end the same way. Pace and patience may change on a resume. */
     public boolean sameJobAs(Request other) {
         return target.equals(other.target) && scope.equals(other.scope) && pace.strategy == other.pace.strategy;

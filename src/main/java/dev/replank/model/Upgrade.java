@@ -2,6 +2,9 @@ package dev.replank.model;
 
 /** The {@code Upgrade} resource: the request is its spec, and the progress its status. */
 public record Upgrade(Meta meta, Request request, Progress progress) implements ClusterObject {
+    /** Its releases carry its name after this. */
+    public static final String ACTOR = "upgrade/";
+
     @Override
     public Kind kind() {
         return Kind.UPGRADE;
@@ -9,10 +12,5 @@ public record Upgrade(Meta meta, Request request, Progress progress) implements 
 
     public boolean finished() {
         return progress.phase() == Progress.Phase.COMPLETE;
-    }
-
-    /** The name that its releases carry. */
-    public String actor() {
-        return "upgrade/" + name();
     }
 }

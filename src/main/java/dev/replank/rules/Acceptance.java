@@ -36,9 +36,9 @@ public final class Acceptance {
         return finding.code() + ":" + finding.object().path();
     }
 
-    /** The finding, as a warning if the user, or the owner of the object or of its pod, has accepted it. */
+    /** The finding, marked as accepted if the user, or the owner of the object or of its pod, has accepted it. */
     public Finding apply(View view, Finding finding, @Nullable Pod pod) {
-        return finding.blocks() && accepts(view, finding, pod) ? finding.asWarning() : finding;
+        return finding.blocks() && accepts(view, finding, pod) ? finding.accepted() : finding;
     }
 
     private boolean accepts(View view, Finding finding, @Nullable Pod pod) {

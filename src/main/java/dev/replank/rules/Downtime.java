@@ -1,5 +1,6 @@
 package dev.replank.rules;
 
+import java.util.function.Predicate;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Pod;
@@ -30,6 +31,29 @@ public final class Downtime {
                 single
                         ? "Run a second replica, or pick a time when it may be down."
                         : "Pick a time when it may be down.");
+    }
+
+    /** For a pod that has to wait for its node while its siblings serve. */
+    public static Finding runsShort(Replicas replicas, String reason) {
+        return Finding.warning(
+                Code.RUNS_SHORT,
+                replicas.ref(),
+                "It lacks a replica until the drained node is back or replaced, because " + reason + ".",
+                "Add a node that it fits, if it cannot spare one.");
+    }
+
+    /**
+     * Whether other workloads stand in for this one, as storage daemons do for each other: one budget keeps some of
+     * them up, and none of its Services is left without a pod.
+     */
+    public static boolean isCovered(View view, Pod pod, Replicas replicas, @Nullable Allowance allowance) {
+        Predicate<Pod> standsIn = other -> other.serving() && !Replicas.ownerOf(view, other).equals(replicas.ref());
+        return allowance != null
+                && allowance.required() > 0
+                && allowance.healthy().stream().anyMatch(standsIn)
+                && view.servicesOver(pod.namespace(), pod.labels()).stream()
+                        .allMatch(service -> isForScrapes(service)
+                                || view.podsMatching(pod.namespace(), service.selector()).stream().anyMatch(standsIn));
     }
 
     /** A Service that sends the pod more than metrics scrapes, or null. */

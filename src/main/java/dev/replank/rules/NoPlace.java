@@ -35,9 +35,14 @@ public record NoPlace(Pod pod, @Nullable Misfit misfit, long mostFree) {
         return new NoPlace(pod, nearest, mostFree);
     }
 
-    /** Whether more room elsewhere would cure it. If not, its own constraints tie it to its node. */
+    /** Whether more room elsewhere would cure it. */
     public boolean isForLackOfRoom() {
         return misfit != null && misfit.cause().isCapacity();
+    }
+
+    /** Whether there are other nodes, and it is by its own choice that none of them can ever do. */
+    public boolean isTiedToNode() {
+        return misfit != null && !isForLackOfRoom() && misfit.cause() != Cause.SPREAD;
     }
 
     /** As a clause. */

@@ -77,10 +77,16 @@ final class ProgressJson {
         write(turn.old(), json.putObject("node"));
         json.put("route", Scalars.of(turn.route()));
         json.put("step", Scalars.of(turn.step()));
-        write(turn.horizon(), json.putObject("horizon"));
-        json.put("replacement", turn.replacement());
+        write(turn.successor(), json.putObject("successor"));
         json.set("daemons", Scalars.texts(turn.daemons()));
         write(turn.awaited(), json.putArray("awaited"));
+    }
+
+    private static void write(Turn.Successor successor, ObjectNode json) {
+        json.put("attempt", successor.attempt());
+        write(successor.horizon(), json.putObject("horizon"));
+        json.put("name", successor.name());
+        json.put("registered", successor.registered());
     }
 
     private static void write(Turn.Machine machine, ObjectNode json) {
@@ -126,10 +132,14 @@ final class ProgressJson {
                 machine(json.get("node")),
                 Scalars.constant(json.get("route"), Turn.Route.class),
                 Scalars.constant(json.get("step"), Turn.Step.class),
-                horizon(json.get("horizon")),
-                json.get("replacement").text(),
+                successor(json.get("successor")),
                 json.get("daemons").list(daemon -> daemon.parse(Ref::parse)),
                 counts(json.get("awaited")));
+    }
+
+    private static Turn.Successor successor(Field json) {
+        return new Turn.Successor(
+                json.get("attempt").count(0), horizon(json.get("horizon")), json.get("name").text(), json.get("registered").flag());
     }
 
     private static Turn.Machine machine(Field json) {

@@ -125,12 +125,17 @@ spec:
                           bootId: {type: string}
                       route: {type: string}
                       step: {type: string}
-                      horizon:
+                      successor:
                         type: object
                         properties:
-                          newest: {type: string, format: date-time}
-                          known: {type: array, items: {type: string}}
-                      replacement: {type: string}
+                          attempt: {type: integer}
+                          horizon:
+                            type: object
+                            properties:
+                              newest: {type: string, format: date-time}
+                              known: {type: array, items: {type: string}}
+                          name: {type: string}
+                          registered: {type: boolean}
                       daemons: {type: array, items: {type: string}}
                       awaited:
                         type: array

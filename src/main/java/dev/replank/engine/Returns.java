@@ -1,0 +1,44 @@
+package dev.replank.engine;
+
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
+import org.jspecify.annotations.Nullable;
+import dev.replank.model.Pod;
+import dev.replank.rules.Replicas;
+import dev.replank.model.Taint;
+import dev.replank.model.Workload;
+/** Notices pods that come back to the node that they were moved from, so that a drain does not chase them for ever. */
+final class Returns {
+    private static final int TRIES = 3;
+
+    private Returns() {}
+
+    /** Null if the pod may be moved again. */
+    static @Nullable Finding of(Agenda agenda, Pod pod, Replicas replicas) {
+        Workload workload = replicas.workload();
+        if (workload != null && !workload.template().node().isEmpty()) {
+            return finding(pod, replicas, "its pod template names that node");
+        }
+        boolean tolerant = pod.spec().placement().nodes().tolerates(Taint.CORDONED);
+        if (!tolerant && workload != null) {
+            return null;
+        }
+        long left = agenda.seen().departures(pod.node()).stream()
+                .filter(departure -> departure.target() instanceof Pod gone
+                        && !gone.uid().equals(pod.uid())
+                        && Replicas.ownerOf(agenda.view(), gone).equals(replicas.ref()))
+                .count();
+        if (left < replicas.wanted() - 1L + TRIES || (workload == null && pod.isTask())) {
+            return null;
+        }
+        return finding(pod, replicas, tolerant ? "they tolerate the cordon" : "their owner puts them there");
+    }
+
+    private static Finding finding(Pod pod, Replicas replicas, String reason) {
+        return Finding.blocker(
+                Code.RETURNS_TO_NODE,
+                replicas.ref(),
+                "Its pods come back to the cordoned node " + pod.node() + ", because " + reason + ".",
+                "Change that, or scale it down for the upgrade.");
+    }
+}

@@ -1,0 +1,108 @@
+package dev.replank.plan;
+
+import dev.replank.model.Action;
+import dev.replank.model.Durations;
+import dev.replank.model.Kind;
+import dev.replank.model.Owner;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.View;
+import dev.replank.plan.world.Behaviour;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a rehearsal takes for granted. A pod starts as quickly as its controller's pods did, by their own timestamps,
+ * and a workload keeps as many ailing pods as it has now.
+ */
+public final class Assumptions implements Behaviour {
+    public static final Duration BOOT = Duration.ofMinutes(3);
+    public static final Duration STOP = Duration.ofSeconds(10);
+    private static final Duration START = Duration.ofSeconds(30);
+
+    /** A pod that turned ready later than this has probably been unready in between. */
+    private static final Duration LONGEST_START = Duration.ofMinutes(10);
+
+    private final Map<Ref, Duration> starts = new HashMap<>();
+    private final Map<Ref, Integer> ailing = new HashMap<>();
+    private final @Nullable Duration usualStart;
+
+    public Assumptions(View view) {
+        Map<Ref, List<Duration>> seen = new HashMap<>();
+        for (Pod pod : view.all(Kind.POD, Pod.class)) {
+            Ref controller = controllerOf(pod);
+            Instant since = pod.status().since();
+            if (isAiling(pod) && !pod.belongsToNode()) {
+                ailing.merge(controller, 1, Integer::sum);
+            } else if (pod.serving() && since != null && pod.status().restarts() == 0) {
+                Duration took = Duration.between(pod.meta().created(), since);
+                if (!took.isNegative() && took.compareTo(LONGEST_START) <= 0) {
+                    seen.computeIfAbsent(controller, unused -> new ArrayList<>())
+                            .add(took);
+                }
+            }
+        }
+        seen.forEach((controller, times) -> starts.put(controller, median(times)));
+        usualStart = starts.isEmpty() ? null : median(new ArrayList<>(starts.values()));
+    }
+
+    /** As a sentence's clauses, for the user. */
+    public String describe() {
+        return "a machine takes " + Durations.format(BOOT) + ", a pod stops within " + Durations.format(STOP)
+                + (usualStart == null
+                        ? " and starts in " + Durations.format(START) + ", as no pod's timestamps say"
+                        : " and starts as its timestamps show (median " + Durations.format(usualStart) + ")");
+    }
+
+    @Override
+    public Duration boot(Action.Call call) {
+        return BOOT;
+    }
+
+    @Override
+    public @Nullable Duration start(Pod pod, View view) {
+        Ref controller = controllerOf(pod);
+        Integer lasting = ailing.get(controller);
+        if (lasting != null
+                && view.podsControlledBy(controller).stream()
+                                .filter(Assumptions::isAiling)
+                                .count()
+                        < lasting) {
+            return null;
+        }
+        // Timestamps count whole seconds, and no pod starts in none.
+        return Durations.longer(
+                Duration.ofSeconds(1), starts.getOrDefault(controller, Objects.requireNonNullElse(usualStart, START)));
+    }
+
+    @Override
+    public Duration stop(Pod pod) {
+        return Durations.shorter(STOP, pod.spec().grace());
+    }
+
+    @Override
+    public Duration reaction() {
+        return Duration.ZERO;
+    }
+
+    private static boolean isAiling(Pod pod) {
+        return pod.active() && pod.scheduled() && !pod.serving() && !pod.isStarting();
+    }
+
+    private static Ref controllerOf(Pod pod) {
+        Owner controller = pod.meta().controller();
+        return controller == null ? pod.ref() : controller.ref(pod.namespace());
+    }
+
+    private static Duration median(List<Duration> times) {
+        Collections.sort(times);
+        return times.get(times.size() / 2);
+    }
+}

@@ -1,0 +1,23 @@
+package dev.replank.plan;
+
+import dev.replank.model.Finding;
+import dev.replank.model.Ref;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What happened in a rehearsal.
+ *
+ * @param order the nodes of each pool, as their turns began
+ * @param repeatMoves the moves of pods that had been moved already
+ * @param dark how long each workload that went down had no ready pod
+ */
+public record Forecast(
+        List<Finding> findings,
+        Map<String, List<String>> order,
+        int moves,
+        int repeatMoves,
+        int peakExtraNodes,
+        Duration time,
+        Map<Ref, Duration> dark) {}

@@ -1,0 +1,5 @@
+/** Says beforehand what an upgrade will do: a rehearsal of the real engine on a model, and checks beside it. */
+@NullMarked
+package dev.replank.plan;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,23 @@
+package dev.replank.plan.world;
+
+import dev.replank.model.Action;
+import dev.replank.model.Pod;
+import dev.replank.model.View;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** What the model cannot derive from Kubernetes' rules: how long things take, and whether they work. */
+public interface Behaviour {
+    /** From the platform's call until the node is Ready; null if it never is. */
+    @Nullable
+    Duration boot(Action.Call call);
+
+    /** From being scheduled until being ready; null if it never is. */
+    @Nullable
+    Duration start(Pod pod, View view);
+
+    Duration stop(Pod pod);
+
+    /** How long a controller or the scheduler takes to notice a change. */
+    Duration reaction();
+}

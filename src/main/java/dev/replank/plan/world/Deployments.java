@@ -1,0 +1,114 @@
+package dev.replank.plan.world;
+
+import dev.replank.model.Annotations;
+import dev.replank.model.Kind;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.View;
+import dev.replank.model.Workload;
+import dev.replank.rules.Replicas;
+import dev.replank.rules.SecondCopy;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The Deployment controller, as far as it scales and finishes a rollout: one more new pod, then one old pod fewer. */
+final class Deployments {
+    private static final Duration PROGRESS_DEADLINE = Duration.ofMinutes(10);
+
+    private static final Comparator<Workload> BY_REVISION = Comparator.comparingLong(Deployments::revisionOf)
+            .thenComparing(set -> set.meta().created());
+
+    private final State state;
+    private final View view;
+    private final WorkQueue<Ref> queue;
+    private final Set<Ref> rolling = new HashSet<>();
+
+    Deployments(State state) {
+        this.state = state;
+        this.view = state.view();
+        this.queue = new WorkQueue<>(state, this::reconcile);
+        state.watch((before, after) -> {
+            if (after instanceof Workload workload && workload.kind() == Kind.DEPLOYMENT) {
+                queue.add(workload.ref());
+            } else if (after instanceof Pod pod && !rolling.isEmpty()) {
+                Optional.of(Replicas.ownerOf(view, pod))
+                        .filter(rolling::contains)
+                        .ifPresent(queue::add);
+            }
+        });
+        for (Workload deployment : view.all(Kind.DEPLOYMENT, Workload.class)) {
+            if (SecondCopy.isRollingOut(view, deployment)) {
+                queue.add(deployment.ref());
+            }
+        }
+    }
+
+    private void reconcile(Ref ref) {
+        if (!(view.get(ref) instanceof Workload deployment)) {
+            return;
+        }
+        if (deployment.rollout().unobserved()) {
+            state.put(observed(deployment, false));
+            return;
+        }
+        List<Workload> sets =
+                view.replicaSetsOf(deployment).stream().sorted(BY_REVISION).toList();
+        if (sets.isEmpty()) {
+            return;
+        }
+        Workload newest = sets.get(sets.size() - 1);
+        List<Workload> old = sets.subList(0, sets.size() - 1).stream()
+                .filter(set -> set.replicas() > 0)
+                .toList();
+        if (old.isEmpty() || deployment.replicas() == 0) {
+            rolling.remove(ref);
+            old.forEach(set -> scale(set, 0));
+            scale(newest, deployment.replicas());
+            return;
+        }
+        if (rolling.add(ref)) {
+            state.timeline().after(PROGRESS_DEADLINE, () -> {
+                if (rolling.contains(ref) && view.get(ref) instanceof Workload late) {
+                    state.put(observed(late, true));
+                }
+            });
+        }
+        int oldPods = old.stream().mapToInt(Workload::replicas).sum();
+        int ready = sets.stream().mapToInt(this::readyIn).sum();
+        Workload oldest = old.get(0);
+        if (ready > deployment.replicas() || readyIn(oldest) < oldest.replicas()) {
+            scale(oldest, oldest.replicas() - 1);
+            queue.add(ref);
+        } else {
+            int room = deployment.replicas() + Math.max(1, SecondCopy.surgeOf(deployment)) - oldPods;
+            scale(newest, Math.max(newest.replicas(), Math.min(deployment.replicas(), room)));
+        }
+    }
+
+    private int readyIn(Workload set) {
+        return (int) Math.min(
+                set.replicas(),
+                view.podsControlledBy(set.ref()).stream().filter(Pod::serving).count());
+    }
+
+    private void scale(Workload set, int replicas) {
+        if (set.replicas() != replicas) {
+            state.put(set.withReplicas(replicas));
+        }
+    }
+
+    private static Workload observed(Workload of, boolean stalled) {
+        Workload.Rollout was = of.rollout();
+        Workload.Rollout is = new Workload.Rollout(was.recreate(), was.maxSurge(), was.ordered(), false, stalled);
+        return new Workload(of.kind(), of.meta(), of.replicas(), of.selector(), of.template(), of.minReady(), is);
+    }
+
+    private static long revisionOf(Workload set) {
+        String revision = set.meta().annotations().getOrDefault(Annotations.REVISION, "");
+        return revision.matches("\\d{1,18}") ? Long.parseLong(revision) : 0;
+    }
+}

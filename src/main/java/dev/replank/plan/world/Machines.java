@@ -1,0 +1,177 @@
+package dev.replank.plan.world;
+
+import dev.replank.model.Action;
+import dev.replank.model.Kind;
+import dev.replank.model.Meta;
+import dev.replank.model.Node;
+import dev.replank.model.Node.Readiness;
+import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Owner;
+import dev.replank.model.Pod;
+import dev.replank.model.PodSpec;
+import dev.replank.model.PodStatus;
+import dev.replank.model.Ref;
+import dev.replank.model.Taint;
+import dev.replank.model.Version;
+import dev.replank.model.View;
+import dev.replank.model.Workload;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** A platform that makes machines like the old ones, with their DaemonSet and mirror pods, and acts once for each id. */
+public final class Machines {
+    private final State state;
+    private final View view;
+    private final Map<String, Outcome> answered = new HashMap<>();
+    private final Map<String, Node> removed = new HashMap<>();
+    private final Set<String> running = new TreeSet<>();
+    private int peak;
+
+    Machines(State state) {
+        this.state = state;
+        this.view = state.view();
+        view.nodes().forEach(node -> running.add(node.name()));
+        peak = running.size();
+        state.watch((before, after) -> {
+            if (before instanceof Node node && after == null) {
+                removed.put(node.name(), node);
+                state.timeline()
+                        .after(
+                                state.behaviour().reaction(),
+                                () -> view.podsOn(node.name()).forEach(state::remove));
+            }
+        });
+    }
+
+    /** The machines that exist, whether or not each has a Node. */
+    public Set<String> running() {
+        return Collections.unmodifiableSet(running);
+    }
+
+    public int peak() {
+        return peak;
+    }
+
+    Outcome call(Action.Call call) {
+        Node node = view.node(call.node());
+        if (call.verb().takesMachineDown()
+                && node != null
+                && (!node.cordoned() || view.podsOn(node.name()).stream().anyMatch(Pod::holdsMachine))) {
+            return new Outcome(Result.STALE, node.ref() + " is still in use");
+        }
+        return answered.computeIfAbsent(call.id(), unused -> switch (call.verb()) {
+            case ADD_NODE -> add(call, node != null ? node : removed.get(call.node()));
+            case REMOVE_NODE -> remove(call, node);
+            case UPGRADE_NODE -> upgrade(call, node);
+        });
+    }
+
+    /** Has a node that is on its way up turn Ready. */
+    public void boot(Node node, Version version, Duration time) {
+        state.timeline().after(time, () -> {
+            Node current = state.current(node);
+            if (current != null && running.contains(node.name())) {
+                List<Taint> taints = current.taints().stream()
+                        .filter(taint -> !taint.isCondition())
+                        .toList();
+                state.put(new Node(
+                        current.meta(),
+                        current.cordoned(),
+                        taints,
+                        current.allocatable(),
+                        version,
+                        state.newName("boot"),
+                        Readiness.READY,
+                        List.of()));
+            }
+        });
+    }
+
+    private Outcome add(Action.Call call, @Nullable Node like) {
+        if (like == null) {
+            return new Outcome(Result.FAILED, "the model has no node like " + call.node() + " to copy");
+        }
+        Meta identity = state.newMeta("", state.newName(call.pool()));
+        Node twin = like.twin(identity.name(), identity.uid(), identity.created());
+        Node node = new Node(
+                twin.meta(),
+                false,
+                twin.taints(),
+                twin.allocatable(),
+                call.version(),
+                "",
+                Readiness.NOT_READY,
+                List.of());
+        running.add(node.name());
+        peak = Math.max(peak, running.size());
+        state.put(node);
+        Duration time = state.behaviour().boot(call);
+        if (time != null) {
+            state.timeline().after(time, () -> populate(node, like));
+            boot(node, call.version(), time);
+        }
+        return new Outcome(Result.DONE, node.name());
+    }
+
+    private Outcome remove(Action.Call call, @Nullable Node node) {
+        running.remove(call.node());
+        if (node != null) {
+            state.put(node.withReadiness(Readiness.UNREACHABLE));
+        }
+        return Outcome.DONE;
+    }
+
+    private Outcome upgrade(Action.Call call, @Nullable Node node) {
+        if (node == null) {
+            return new Outcome(Result.FAILED, "there is no such machine");
+        }
+        state.put(node.withReadiness(Readiness.NOT_READY));
+        Duration time = state.behaviour().boot(call);
+        if (time != null) {
+            boot(node, call.version(), time);
+        }
+        return Outcome.DONE;
+    }
+
+    private void populate(Node node, Node like) {
+        if (state.current(node) == null) {
+            return;
+        }
+        Map<Ref, Pod> beside = new HashMap<>();
+        for (Pod pod : view.podsOn(like.name())) {
+            Owner owner = pod.meta().controller();
+            if (pod.isMirror()) {
+                place(pod.ref(), pod.meta(), pod.spec(), node);
+            } else if (owner != null) {
+                beside.put(owner.ref(pod.namespace()), pod);
+            }
+        }
+        for (Workload set : view.all(Kind.DAEMON_SET, Workload.class)) {
+            Workload.Template template = set.template();
+            Pod sample = beside.get(set.ref());
+            if (template.spec().placement().nodes().admits(node)) {
+                Owner self = new Owner("apps/v1", set.kind().title(), set.name(), set.uid(), true);
+                Meta meta = set.meta()
+                        .withLabels(template.labels())
+                        .withAnnotations(template.annotations())
+                        .withOwners(List.of(self));
+                place(set.ref(), meta, sample != null ? sample.spec() : template.spec(), node);
+            }
+        }
+    }
+
+    private void place(Ref origin, Meta like, PodSpec spec, Node node) {
+        Meta meta = state.newMeta(origin.namespace(), state.newName(origin.name()))
+                .withLabels(like.labels())
+                .withAnnotations(like.annotations())
+                .withOwners(like.owners());
+        state.put(new Pod(meta, node.name(), spec, PodStatus.PENDING));
+    }
+}
