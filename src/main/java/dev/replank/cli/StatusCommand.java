@@ -1,6 +1,5 @@
 package dev.replank.cli;
 
-import dev.replank.model.Finding;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -8,6 +7,7 @@ import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Lister;
 import dev.replank.loop.Memory;
+import dev.replank.model.Finding;
 import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;

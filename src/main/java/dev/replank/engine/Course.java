@@ -1,8 +1,7 @@
 package dev.replank.engine;
 
-import java.util.Collections;
-import dev.replank.model.Horizon;
 import dev.replank.model.Action;
+import dev.replank.model.Horizon;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
@@ -12,6 +11,7 @@ import dev.replank.model.View;
 import dev.replank.model.Words;
 import dev.replank.rules.Outdated;
 import dev.replank.rules.Pools;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +46,9 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated) {
 
     /** Tells the pool's nodes of this moment from those to come. */
     Horizon horizonOf(View view, String pool) {
-        return Horizon.after(view.nodesBy(pools()).getOrDefault(pool, Collections.emptyNavigableSet()).descendingSet());
+        return Horizon.after(view.nodesBy(pools())
+                .getOrDefault(pool, Collections.emptyNavigableSet())
+                .descendingSet());
     }
 
     private Action.Call call(Action.Call.Verb verb, Turn turn, String node, String purpose) {

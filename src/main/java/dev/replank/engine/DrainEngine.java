@@ -1,14 +1,13 @@
 package dev.replank.engine;
 
-import java.util.HashMap;
-import dev.replank.model.PodSpec;
-import dev.replank.model.Ref;
 import dev.replank.model.Code;
 import dev.replank.model.Durations;
 import dev.replank.model.Ending;
 import dev.replank.model.Halt;
 import dev.replank.model.Kind;
 import dev.replank.model.Pod;
+import dev.replank.model.PodSpec;
+import dev.replank.model.Ref;
 import dev.replank.model.Release;
 import dev.replank.model.Request;
 import dev.replank.model.View;
@@ -20,6 +19,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -37,7 +37,7 @@ public final class DrainEngine implements Engine {
     private final DrainRequest request;
     private final MovePolicy policy;
     private final Set<String> present;
- private final List<Pod> ailing;
+    private final List<Pod> ailing;
 
     public DrainEngine(DrainRequest request, View atStart) {
         this.request = request;
@@ -96,7 +96,9 @@ public final class DrainEngine implements Engine {
     private Map<Ref, Integer> stillMissing(View view) {
         Map<Ref, Integer> missing = new HashMap<>(policy.missing());
         for (Pod was : ailing) {
-            if (view.get(was.ref()) instanceof Pod is && is.uid().equals(was.uid()) && is.status().ready()) {
+            if (view.get(was.ref()) instanceof Pod is
+                    && is.uid().equals(was.uid())
+                    && is.status().ready()) {
                 missing.computeIfPresent(Replicas.ownerOf(view, is), (owner, count) -> Math.max(0, count - 1));
             }
         }
@@ -106,7 +108,9 @@ public final class DrainEngine implements Engine {
     /** A pod that came after the command checked its flags is moved only if it would have needed none. */
     private boolean wasCleared(Pod pod) {
         return present.contains(pod.uid())
-                || (!request.evictFirst() && pod.meta().controller() != null && !pod.spec().has(PodSpec.Trait.EMPTY_DIR))
+                || (!request.evictFirst()
+                        && pod.meta().controller() != null
+                        && !pod.spec().has(PodSpec.Trait.EMPTY_DIR))
                 || pod.released();
     }
 

@@ -77,7 +77,8 @@ final class Evictions {
             return false;
         }
         // Siblings that must all wait for this node go down with the first of them.
-        boolean last = others.stream().allMatch(other -> way.node() == null && other.node().equals(pod.node()));
+        boolean last = others.stream()
+                .allMatch(other -> way.node() == null && other.node().equals(pod.node()));
         if (last && !Downtime.isCovered(view, pod, replicas, allowance)) {
             if (!overrules(Downtime.of(view, pod, replicas, way.reason()), pod, deadline)) {
                 return false;

@@ -1,11 +1,11 @@
 package dev.replank.engine;
 
-import dev.replank.model.Release;
-import dev.replank.model.Upgrade;
 import dev.replank.model.Action;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
+import dev.replank.model.Release;
 import dev.replank.model.Request;
+import dev.replank.model.Upgrade;
 import dev.replank.model.Witness;
 import dev.replank.rules.Acceptance;
 import java.time.Duration;
@@ -36,8 +36,6 @@ record MovePolicy(
     boolean answersFor(Release release) {
         return release.actor().equals(actor) || (release.isByUpgrade() && actor.startsWith(Upgrade.ACTOR));
     }
-
-    
 
     Action.Write removal(Pod pod, @Nullable Witness witness) {
         return deletes ? new Action.DeletePod(pod, witness, grace) : new Action.Evict(pod, witness, grace);

@@ -1,11 +1,11 @@
 package dev.replank.engine;
 
-import dev.replank.model.Pod;
 import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.NodeGrouping;
+import dev.replank.model.Pod;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
 import dev.replank.rules.Outdated;
@@ -65,7 +65,8 @@ final class NodeMarks {
     /** With no record to go by, any drained node may be one whose machine is going down, so it keeps its cordon. */
     boolean liftFromNodesInUse() {
         return setAll(new Marked(), node -> {
-            boolean drained = node.cordoned() && view.podsOn(node.name()).stream().noneMatch(Pod::holdsMachine);
+            boolean drained =
+                    node.cordoned() && view.podsOn(node.name()).stream().noneMatch(Pod::holdsMachine);
             return Mark.set(node, drained ? Set.of(Mark.CORDON) : Set.of());
         });
     }

@@ -1,9 +1,9 @@
 package dev.replank.engine;
 
-import dev.replank.model.PodStatus;
 import dev.replank.model.Action;
 import dev.replank.model.Kind;
 import dev.replank.model.Pod;
+import dev.replank.model.PodStatus;
 import dev.replank.model.Ref;
 import dev.replank.model.View;
 import dev.replank.model.Volume;

@@ -44,7 +44,9 @@ final class Releases {
         Replicas replicas = census.of(pod);
         int released = replicas.count(census::isReleased);
         // A release would hold up the eviction of siblings that are ready to go.
-        if (replicas.count(other -> census.isReleased(other) || (other.released() && other.active())) >= SecondCopy.surgeOf(deployment) || (released > 0 && quorum(replicas, pod) != null)) {
+        if (replicas.count(other -> census.isReleased(other) || (other.released() && other.active()))
+                        >= SecondCopy.surgeOf(deployment)
+                || (released > 0 && quorum(replicas, pod) != null)) {
             agenda.await(deadline.waitFor(
                     replicas.ref(), "other pods of " + replicas.ref() + " to move first, within its maxSurge"));
             return false;
@@ -119,8 +121,8 @@ final class Releases {
 
     /** Those that another run has abandoned. */
     List<Pod> overdue() {
-        return releasedWhere(release ->
-                !policy.answersFor(release) && release.deadline().isBefore(agenda.now()));
+        return releasedWhere(
+                release -> !policy.answersFor(release) && release.deadline().isBefore(agenda.now()));
     }
 
     private List<Pod> releasedWhere(Predicate<Release> which) {

@@ -1,7 +1,7 @@
 package dev.replank.engine;
 
-import dev.replank.model.Durations;
 import dev.replank.model.Action;
+import dev.replank.model.Durations;
 import dev.replank.model.Ending;
 import dev.replank.model.Halt;
 import dev.replank.model.Pod;

@@ -2,11 +2,12 @@ package dev.replank.engine;
 
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
-import org.jspecify.annotations.Nullable;
 import dev.replank.model.Pod;
-import dev.replank.rules.Replicas;
 import dev.replank.model.Taint;
 import dev.replank.model.Workload;
+import dev.replank.rules.Replicas;
+import org.jspecify.annotations.Nullable;
+
 /** Notices pods that come back to the node that they were moved from, so that a drain does not chase them for ever. */
 final class Returns {
     private static final int TRIES = 3;

@@ -1,9 +1,9 @@
 package dev.replank.engine;
 
-import dev.replank.model.Halt;
 import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Annotations;
+import dev.replank.model.Halt;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
@@ -77,8 +77,12 @@ final class TurnSteps {
 
     /** Null closes the turn. */
     private @Nullable Turn advance(Turn turn, Collection<Turn> open) {
-        if (turn.successor().registered() && course.newNode(view, turn) == null && (turn.step() == Step.JOINING || turn.step() == Step.DRAINING)) {
-            return call(course.discard(turn), turn) == null ? turn : turn.askingAgain(course.horizonOf(view, turn.old().pool()));
+        if (turn.successor().registered()
+                && course.newNode(view, turn) == null
+                && (turn.step() == Step.JOINING || turn.step() == Step.DRAINING)) {
+            return call(course.discard(turn), turn) == null
+                    ? turn
+                    : turn.askingAgain(course.horizonOf(view, turn.old().pool()));
         }
         boolean oldMarked = markOld(turn);
         boolean marked = markNew(turn) && oldMarked;
@@ -101,7 +105,8 @@ final class TurnSteps {
         }
         Node named = view.node(added.detail());
         if (named != null && !turn.horizon().isNew(named)) {
-            agenda.halt(Halt.failure("add-node named " + named.ref() + " as new, but it was there before. Its last line must be the name of the node that it adds"));
+            agenda.halt(Halt.failure("add-node named " + named.ref()
+                    + " as new, but it was there before. Its last line must be the name of the node that it adds"));
             return turn;
         }
         return turn.replacedBy(added.detail(), false).next();

@@ -1,17 +1,17 @@
 package dev.replank.engine;
 
-import dev.replank.model.Mark;
-import dev.replank.model.Release;
 import dev.replank.model.Action;
 import dev.replank.model.Ending;
 import dev.replank.model.Finding;
 import dev.replank.model.Halt;
 import dev.replank.model.Kind;
+import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Progress.Phase;
 import dev.replank.model.Ref;
+import dev.replank.model.Release;
 import dev.replank.model.Request;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Step;
@@ -64,7 +64,9 @@ public final class UpgradeEngine implements Engine {
     /** Whether an upgrade that was deleted half-way left something that the next one would tidy. */
     public static boolean hasLeftovers(View view) {
         return view.nodes().stream().anyMatch(node -> !Mark.on(node).isEmpty())
-                || view.releasedPods().stream().map(Release::of).anyMatch(release -> release != null && release.isByUpgrade());
+                || view.releasedPods().stream()
+                        .map(Release::of)
+                        .anyMatch(release -> release != null && release.isByUpgrade());
     }
 
     @Override
@@ -78,7 +80,8 @@ public final class UpgradeEngine implements Engine {
         Halt halt = seen.halt();
         if (halt != null) {
             boolean tidy = upgrade == null ? marks.liftFromNodesInUse() : standDown(agenda, upgrade, marks, halt);
-            return Retreat.decide(agenda, moves.releases(), halt, tidy, policy.timeouts().ready());
+            return Retreat.decide(
+                    agenda, moves.releases(), halt, tidy, policy.timeouts().ready());
         }
         if (upgrade == null) {
             agenda.halt(Halt.failure("Upgrade " + name + " was deleted"));
@@ -170,7 +173,8 @@ public final class UpgradeEngine implements Engine {
         Map<Ref, Integer> missing = new TreeMap<>(start.missing());
         drains.stream().flatMap(drain -> drain.pods().stream()).map(census::of).forEach(replicas -> {
             if (replicas.pods().stream().noneMatch(census::isReleased)) {
-                missing.computeIfPresent(replicas.ref(), (ref, lacked) -> Math.min(lacked, replicas.missing(Instant.MAX)));
+                missing.computeIfPresent(
+                        replicas.ref(), (ref, lacked) -> Math.min(lacked, replicas.missing(Instant.MAX)));
             }
         });
         missing.values().removeIf(lacked -> lacked == 0);

@@ -1,6 +1,5 @@
 package dev.replank.loop;
 
-import java.util.Arrays;
 import dev.replank.engine.Decision;
 import dev.replank.engine.Engine;
 import dev.replank.model.Action;
@@ -18,6 +17,7 @@ import dev.replank.model.Store;
 import dev.replank.model.Wait;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -92,7 +92,8 @@ public final class Loop {
                 decision = engine.decide(store, memory, now);
             } catch (RuntimeException defect) {
                 // Even so, pods are handed back if the engine can still manage that.
-                Halt halt = Halt.failure("a defect in replank: " + defect + " at " + Arrays.stream(defect.getStackTrace()).findFirst().orElse(null));
+                Halt halt = Halt.failure("a defect in replank: " + defect + " at "
+                        + Arrays.stream(defect.getStackTrace()).findFirst().orElse(null));
                 if (memory.halt() != null) {
                     return abandon(halt);
                 }
@@ -186,7 +187,9 @@ public final class Loop {
 
     /** A patch's reply is in the view by now, so an unchanged version means that it did not stick. */
     private boolean changedNothing(Action action) {
-        return (action instanceof Action.EditNode || action instanceof Action.HandBack || action instanceof Action.SaveProgress)
+        return (action instanceof Action.EditNode
+                        || action instanceof Action.HandBack
+                        || action instanceof Action.SaveProgress)
                 && ((Action.Write) action).target().equals(store.get(action.subject()));
     }
 

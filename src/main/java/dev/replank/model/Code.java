@@ -20,7 +20,7 @@ public enum Code {
     NO_CONTROLLER(true),
     RUNNING_JOB(true),
     DOWNGRADE(true),
- RUNS_SHORT(true);
+    RUNS_SHORT(true);
 
     private final boolean acceptable;
 

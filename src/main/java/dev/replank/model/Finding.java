@@ -11,9 +11,9 @@ public record Finding(Severity severity, Code code, Ref object, String message, 
     /** A blocker stops the run unless it is accepted. */
     public enum Severity {
         BLOCKER,
- /** A blocker that the user, or the object's owner, has chosen to go ahead with. */
- ACCEPTED,
- WARNING
+        /** A blocker that the user, or the object's owner, has chosen to go ahead with. */
+        ACCEPTED,
+        WARNING
     }
 
     public static Finding blocker(Code code, Ref object, String message, String fix) {
@@ -29,10 +29,10 @@ public record Finding(Severity severity, Code code, Ref object, String message, 
     }
 
     public Finding accepted() {
- return new Finding(Severity.ACCEPTED, code, object, message, fix);
-}
+        return new Finding(Severity.ACCEPTED, code, object, message, fix);
+    }
 
- public Finding asWarning() {
+    public Finding asWarning() {
         return warning(code, object, message, fix);
     }
 }

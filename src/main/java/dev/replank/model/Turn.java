@@ -11,7 +11,13 @@ import java.util.Map;
  * @param awaited the workloads whose pods were evicted first, with the ready pods that each had before
  */
 public record Turn(
-        int number, Machine old, Route route, Step step, Successor successor, List<Ref> daemons, Map<Ref, Integer> awaited) {
+        int number,
+        Machine old,
+        Route route,
+        Step step,
+        Successor successor,
+        List<Ref> daemons,
+        Map<Ref, Integer> awaited) {
 
     /**
      * The machine that is asked for in the old one's place.

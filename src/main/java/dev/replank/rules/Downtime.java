@@ -1,11 +1,11 @@
 package dev.replank.rules;
 
-import java.util.function.Predicate;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Pod;
 import dev.replank.model.Service;
 import dev.replank.model.View;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -47,13 +47,15 @@ public final class Downtime {
      * them up, and none of its Services is left without a pod.
      */
     public static boolean isCovered(View view, Pod pod, Replicas replicas, @Nullable Allowance allowance) {
-        Predicate<Pod> standsIn = other -> other.serving() && !Replicas.ownerOf(view, other).equals(replicas.ref());
+        Predicate<Pod> standsIn =
+                other -> other.serving() && !Replicas.ownerOf(view, other).equals(replicas.ref());
         return allowance != null
                 && allowance.required() > 0
                 && allowance.healthy().stream().anyMatch(standsIn)
                 && view.servicesOver(pod.namespace(), pod.labels()).stream()
                         .allMatch(service -> isForScrapes(service)
-                                || view.podsMatching(pod.namespace(), service.selector()).stream().anyMatch(standsIn));
+                                || view.podsMatching(pod.namespace(), service.selector()).stream()
+                                        .anyMatch(standsIn));
     }
 
     /** A Service that sends the pod more than metrics scrapes, or null. */

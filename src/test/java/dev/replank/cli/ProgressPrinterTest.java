@@ -114,8 +114,15 @@ class ProgressPrinterTest {
     @Test
     void aTurnHasABeginningAndAnEndButNoLineForEachStep() {
         var machine = new Turn.Machine("node-1", "n1", "workers", "", OLD, "");
-        var turn = new Turn(1, machine, Turn.Route.ADD_FIRST, Turn.Step.ADDING, Horizon.NONE, "", List.of(), Map.of());
-        var joining = turn.next().replacedBy("node-9");
+        var turn = new Turn(
+                1,
+                machine,
+                Turn.Route.ADD_FIRST,
+                Turn.Step.ADDING,
+                Turn.Successor.after(Horizon.NONE),
+                List.of(),
+                Map.of());
+        var joining = turn.next().replacedBy("node-9", true);
         save(List.of(), List.of(turn));
         save(List.of(turn), List.of(joining));
         save(List.of(joining), List.of());

@@ -139,7 +139,10 @@ final class ProgressJson {
 
     private static Turn.Successor successor(Field json) {
         return new Turn.Successor(
-                json.get("attempt").count(0), horizon(json.get("horizon")), json.get("name").text(), json.get("registered").flag());
+                json.get("attempt").count(0),
+                horizon(json.get("horizon")),
+                json.get("name").text(),
+                json.get("registered").flag());
     }
 
     private static Turn.Machine machine(Field json) {
