@@ -7,7 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Locale;
 
 /** Where each kind lives in the API. */
-final class Routes {
+public final class Routes {
     static final String DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
     static final String UPGRADE_DEFINITION = "upgrades.replank.dev";
 
@@ -22,7 +22,13 @@ final class Routes {
         return collection(object.kind(), object.namespace()) + "/" + escape(object.name());
     }
 
-    static String resource(Kind kind) {
+    /** As an object of that kind spells it, such as {@code apps/v1}. */
+    public static String apiVersion(Kind kind) {
+        String path = group(kind);
+        return path.substring(path.indexOf('/', 1) + 1);
+    }
+
+    public static String resource(Kind kind) {
         return kind == Kind.NETWORK_POLICY ? "networkpolicies" : kind.title().toLowerCase(Locale.ROOT) + "s";
     }
 
