@@ -69,7 +69,8 @@ record UpgradeRun(Connection connection, Platform platform, PrintWriter out, Pri
     private int drive(Upgrade upgrade, Version controlPlane, DriverLease lease) {
         Instant began = Instant.now();
         Ending ending;
-        try (LiveWorld world = LiveWorld.open(connection, UpgradeEngine.KINDS, Set.of(), CHUNK, platform, lease);
+        try (LiveWorld world = LiveWorld.open(
+                        connection, UpgradeEngine.KINDS, UpgradeEngine.OPTIONAL_KINDS, CHUNK, platform, lease);
                 Interrupts unused = new Interrupts(world::interrupt);
                 ProgressPrinter progress = new ProgressPrinter(err)) {
             ending = new Loop(world, world.store(), progress)

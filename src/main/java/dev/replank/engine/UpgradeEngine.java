@@ -45,6 +45,10 @@ import org.jspecify.annotations.Nullable;
 public final class UpgradeEngine implements Engine {
     public static final Set<Kind> KINDS = Collections.unmodifiableSet(EnumSet.range(Kind.NODE, Kind.UPGRADE));
 
+    /** Those that a run does without if it may not read them. */
+    public static final Set<Kind> OPTIONAL_KINDS =
+            Collections.unmodifiableSet(EnumSet.of(Kind.VALIDATING_WEBHOOKS, Kind.MUTATING_WEBHOOKS, Kind.ATTACHMENT));
+
     /** Keeps the record small. Any further ailing workloads are waited for like healthy ones. */
     private static final int MOST_AILING = 500;
 

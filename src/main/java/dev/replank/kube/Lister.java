@@ -35,7 +35,7 @@ public final class Lister {
         this.chunkSize = chunkSize;
     }
 
-    /** An optional kind that is forbidden stays unknown. */
+    /** An optional kind that is forbidden, or not served, stays unknown. */
     public Store read(Set<Kind> required, Set<Kind> optional) {
         return read(required, optional, this::list);
     }
@@ -54,7 +54,7 @@ public final class Lister {
                     Signal.Listed listed = finish(pending);
                     store.replace(kind, listed.objects(), listed.version());
                 } catch (ClusterError e) {
-                    if (e.code() != 403 || required.contains(kind)) {
+                    if ((e.code() != 403 && e.code() != 404) || required.contains(kind)) {
                         throw e;
                     }
                 }

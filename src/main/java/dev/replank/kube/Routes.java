@@ -36,6 +36,12 @@ public final class Routes {
         return URLEncoder.encode(text, StandardCharsets.UTF_8).replace("+", "%20");
     }
 
+    /** The API group as a role names it, which is empty for the core group. */
+    static String apiGroup(Kind kind) {
+        String path = group(kind);
+        return path.startsWith("/apis/") ? path.split("/", -1)[2] : "";
+    }
+
     private static String group(Kind kind) {
         return switch (kind) {
             case NODE, POD, REPLICATION_CONTROLLER, SERVICE, CLAIM, VOLUME, QUOTA, NAMESPACE -> "/api/v1";
@@ -43,6 +49,9 @@ public final class Routes {
             case JOB -> "/apis/batch/v1";
             case BUDGET -> "/apis/policy/v1";
             case NETWORK_POLICY -> "/apis/networking.k8s.io/v1";
+            case VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS -> "/apis/admissionregistration.k8s.io/v1";
+            case AUTOSCALER -> "/apis/autoscaling/v2";
+            case ATTACHMENT -> "/apis/storage.k8s.io/v1";
             case UPGRADE -> "/apis/replank.dev/v1alpha1";
         };
     }

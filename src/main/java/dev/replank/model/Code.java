@@ -20,7 +20,23 @@ public enum Code {
     NO_CONTROLLER(true),
     RUNNING_JOB(true),
     DOWNGRADE(true),
-    RUNS_SHORT(true);
+    WEBHOOK_BACKEND(true),
+    ONLY_CONTROL_PLANE(true),
+    ONLY_LOAD_BALANCER(true),
+    ETCD_MEMBERSHIP(true),
+    NO_BOOT_ID(true),
+    MISSING_PERMISSIONS(true),
+    RUNS_SHORT(true),
+    // The rest are only ever warnings, so there is nothing to accept.
+    EMPTY_DIR_STATE(false),
+    EMPTY_DIR(false),
+    NO_PRE_STOP(false),
+    MEMORY_AUTOSCALER(false),
+    LEFT_ALONE(false),
+    OTHER_SCHEDULER(false),
+    CUSTOM_CONTROLLER(false),
+    RESOURCE_CLAIMS(false),
+    NOT_CHECKED(false);
 
     private final boolean acceptable;
 

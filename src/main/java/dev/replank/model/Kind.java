@@ -22,7 +22,12 @@ public enum Kind {
     VOLUME("PersistentVolume"),
     QUOTA("ResourceQuota"),
     NAMESPACE("Namespace"),
-    UPGRADE("Upgrade");
+    UPGRADE("Upgrade"),
+    // A run can do without the kinds from here on.
+    VALIDATING_WEBHOOKS("ValidatingWebhookConfiguration"),
+    MUTATING_WEBHOOKS("MutatingWebhookConfiguration"),
+    AUTOSCALER("HorizontalPodAutoscaler"),
+    ATTACHMENT("VolumeAttachment");
 
     private static final Map<String, Kind> BY_TITLE =
             Arrays.stream(values()).collect(Collectors.toUnmodifiableMap(Kind::title, kind -> kind));

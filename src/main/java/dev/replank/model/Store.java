@@ -36,6 +36,7 @@ public final class Store implements View {
     private final NodeIndex nodes = new NodeIndex(this);
     private final Buckets<Shelf, ClusterObject> byNamespace = new Buckets<>();
     private final Buckets<String, Workload> byController = new Buckets<>();
+    private final Buckets<String, Attachment> attachments = new Buckets<>();
     private final Buckets<Note, ClusterObject> noted = new Buckets<>();
     private final SelectorIndex<Budget> budgets = new SelectorIndex<>(budget -> List.of(budget.selector()));
     private final SelectorIndex<Service> services = new SelectorIndex<>(service -> List.of(service.selector()));
@@ -200,6 +201,11 @@ public final class Store implements View {
     }
 
     @Override
+    public List<Attachment> attachmentsOn(String node) {
+        return List.copyOf(attachments.get(node));
+    }
+
+    @Override
     public boolean hasLoadBalancers() {
         return !noted.get(Note.BALANCED_SERVICE).isEmpty();
     }
@@ -223,6 +229,8 @@ public final class Store implements View {
             byController.update((Workload) before, (Workload) after, Store::controllerOf);
         } else if (object instanceof Budget) {
             budgets.update(object.namespace(), (Budget) before, (Budget) after);
+        } else if (object instanceof Attachment) {
+            attachments.update((Attachment) before, (Attachment) after, each -> List.of(each.node()));
         } else if (object instanceof Service) {
             services.update(object.namespace(), (Service) before, (Service) after);
         }

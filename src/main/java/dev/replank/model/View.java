@@ -69,6 +69,8 @@ public interface View {
     /** The network policies that mention {@code pod-template-hash} in any selector. */
     List<NetworkPolicy> policiesOnTemplateHash();
 
+    List<Attachment> attachmentsOn(String node);
+
     /** Whether any Service has a load balancer address. */
     boolean hasLoadBalancers();
 

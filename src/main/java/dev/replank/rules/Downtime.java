@@ -2,9 +2,13 @@ package dev.replank.rules;
 
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
+import dev.replank.model.Kind;
 import dev.replank.model.Pod;
 import dev.replank.model.Service;
 import dev.replank.model.View;
+import dev.replank.model.Webhooks;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +21,10 @@ public final class Downtime {
 
     /** The reason is why its replacement cannot start first, as a clause. */
     public static Finding of(View view, Pod last, Replicas replicas, String reason) {
+        Finding webhook = ofWebhook(view, last, replicas, reason);
+        if (webhook != null) {
+            return webhook;
+        }
         boolean single = replicas.wanted() <= 1;
         Service service = serviceOf(view, last);
         String stake = service != null
@@ -51,6 +59,7 @@ public final class Downtime {
                 other -> other.serving() && !Replicas.ownerOf(view, other).equals(replicas.ref());
         return allowance != null
                 && allowance.required() > 0
+                && ofWebhook(view, pod, replicas, "") == null
                 && allowance.healthy().stream().anyMatch(standsIn)
                 && view.servicesOver(pod.namespace(), pod.labels()).stream()
                         .allMatch(service -> isForScrapes(service)
@@ -64,6 +73,29 @@ public final class Downtime {
                 .filter(service -> !isForScrapes(service))
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** Null unless the workload is all that answers for a webhook that fails closed. */
+    private static @Nullable Finding ofWebhook(View view, Pod last, Replicas replicas, String reason) {
+        List<Webhooks> configurations = new ArrayList<>(view.all(Kind.VALIDATING_WEBHOOKS, Webhooks.class));
+        configurations.addAll(view.all(Kind.MUTATING_WEBHOOKS, Webhooks.class));
+        for (Service service : view.servicesOver(last.namespace(), last.labels())) {
+            for (Webhooks webhooks : configurations) {
+                if (webhooks.failClosed().contains(service.ref())
+                        && view.podsMatching(last.namespace(), service.selector()).stream()
+                                .filter(Pod::serving)
+                                .allMatch(pod -> Replicas.ownerOf(view, pod).equals(replicas.ref()))) {
+                    return Finding.blocker(
+                            Code.WEBHOOK_BACKEND,
+                            replicas.ref(),
+                            "Its last ready pod must stop before another can start, because " + reason
+                                    + ". It backs " + webhooks.ref() + ", which fails closed: until it is back, the API"
+                                    + " server refuses what that webhook covers, perhaps its own replacement too.",
+                            "Run a second replica, or set failurePolicy: Ignore for the upgrade.");
+                }
+            }
+        }
+        return null;
     }
 
     private static boolean isForScrapes(Service service) {

@@ -13,7 +13,14 @@ import java.util.Set;
 
 /** Reads metadata. A hand-written dump has no UIDs, so objects and their owner references get matching ones. */
 final class MetaReader {
-    private static final Set<Kind> CLUSTER_SCOPED = EnumSet.of(Kind.NODE, Kind.VOLUME, Kind.NAMESPACE, Kind.UPGRADE);
+    private static final Set<Kind> CLUSTER_SCOPED = EnumSet.of(
+            Kind.NODE,
+            Kind.VOLUME,
+            Kind.NAMESPACE,
+            Kind.UPGRADE,
+            Kind.VALIDATING_WEBHOOKS,
+            Kind.MUTATING_WEBHOOKS,
+            Kind.ATTACHMENT);
 
     private final Interner shared;
 

@@ -48,6 +48,9 @@ public final class ObjectReader {
             case CLAIM -> Storage.claim(meta, spec);
             case VOLUME -> Storage.volume(meta, spec);
             case NAMESPACE -> new Namespace(meta.withLabel(Labels.NAMESPACE_NAME, meta.name()));
+            case VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS -> Policies.webhooks(kind, meta, object);
+            case AUTOSCALER -> Policies.autoscaler(meta, spec);
+            case ATTACHMENT -> Storage.attachment(meta, spec);
             case UPGRADE -> UpgradeJson.read(meta, spec, status);
         };
     }

@@ -1,16 +1,21 @@
 package dev.replank.kube.json;
 
+import dev.replank.model.Autoscaler;
 import dev.replank.model.Budget;
+import dev.replank.model.Kind;
 import dev.replank.model.Meta;
 import dev.replank.model.Quota;
+import dev.replank.model.Ref;
 import dev.replank.model.Requirement;
 import dev.replank.model.Selector;
+import dev.replank.model.Webhooks;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
-/** Reads the kinds that limit what may happen to pods: budgets and quotas. */
+/** Reads the kinds that govern what may happen to pods: budgets, quotas, webhooks and autoscalers. */
 final class Policies {
     private Policies() {}
 
@@ -38,5 +43,34 @@ final class Policies {
                 .get("matchExpressions")
                 .list(each -> Selectors.requirement(each, "scopeName")));
         return new Quota(meta, Map.copyOf(hard), List.copyOf(scopes));
+    }
+
+    static Webhooks webhooks(Kind kind, Meta meta, Field object) {
+        return new Webhooks(
+                kind,
+                meta,
+                object.get("webhooks").items().stream()
+                        .filter(webhook -> !webhook.get("failurePolicy").is("Ignore"))
+                        .map(webhook -> webhook.get("clientConfig").get("service"))
+                        .filter(Field::present)
+                        .map(service -> Ref.of(
+                                Kind.SERVICE,
+                                service.get("namespace").text(),
+                                service.get("name").text()))
+                        .distinct()
+                        .toList());
+    }
+
+    static Autoscaler autoscaler(Meta meta, Field spec) {
+        Field target = spec.get("scaleTargetRef");
+        return new Autoscaler(
+                meta,
+                new Ref(
+                        target.get("kind").text(),
+                        meta.namespace(),
+                        target.get("name").text()),
+                spec.get("metrics").items().stream()
+                        .flatMap(metric -> Stream.of(metric.get("resource"), metric.get("containerResource")))
+                        .anyMatch(resource -> resource.get("name").is("memory")));
     }
 }

@@ -1,5 +1,6 @@
 package dev.replank.kube.json;
 
+import dev.replank.model.Attachment;
 import dev.replank.model.Claim;
 import dev.replank.model.Labels;
 import dev.replank.model.Meta;
@@ -29,6 +30,13 @@ final class Storage {
         List<String> modes = spec.get("accessModes").texts();
         return new Claim(
                 meta, spec.get("volumeName").text(), modes.contains("ReadWriteMany") || modes.contains("ReadOnlyMany"));
+    }
+
+    static Attachment attachment(Meta meta, Field spec) {
+        return new Attachment(
+                meta,
+                spec.get("nodeName").text(),
+                spec.get("source").get("persistentVolumeName").text());
     }
 
     static Volume volume(Meta meta, Field spec) {

@@ -1,0 +1,10 @@
+package dev.replank.model;
+
+import java.util.List;
+
+/**
+ * A validating or mutating webhook configuration.
+ *
+ * @param failClosed the Services without whose answer the API server refuses a request
+ */
+public record Webhooks(Kind kind, Meta meta, List<Ref> failClosed) implements ClusterObject {}

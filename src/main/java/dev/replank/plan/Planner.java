@@ -1,0 +1,107 @@
+package dev.replank.plan;
+
+import dev.replank.engine.UpgradeEngine;
+import dev.replank.model.Finding;
+import dev.replank.model.Node;
+import dev.replank.model.Request;
+import dev.replank.model.Upgrade;
+import dev.replank.model.Version;
+import dev.replank.model.View;
+import dev.replank.plan.checks.Check;
+import dev.replank.plan.checks.Survey;
+import dev.replank.rules.Acceptance;
+import dev.replank.rules.Outdated;
+import dev.replank.rules.PoolState;
+import dev.replank.rules.Pools;
+import dev.replank.rules.Skew;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a plan from the checks and a rehearsal. It reads the view, and nothing else. */
+public final class Planner {
+    private static final Forecast NOTHING = new Forecast(List.of(), Map.of(), 0, 0, 0, Duration.ZERO, Map.of());
+    private static final Comparator<Finding> ORDER =
+            Comparator.comparing(Finding::severity).thenComparing(Finding::code).thenComparing(Finding::object);
+
+    private Planner() {}
+
+    /**
+     * An unfinished upgrade in the view is carried on, so it must be the same job as the request.
+     *
+     * @param extra what the caller has found, which is taken as it is, and only if there is something to do
+     * @throws BadInput if the request names what the cluster does not have
+     */
+    public static Plan plan(
+            View view, Request request, @Nullable Version controlPlane, Instant now, List<Finding> extra) {
+        Upgrade unfinished = view.unfinishedUpgrade().orElse(null);
+        if (unfinished == null) {
+            Pools.check(view, request.scope());
+        }
+        Outdated outdated = unfinished != null
+                ? Outdated.of(view, unfinished)
+                : Outdated.now(view, request.target(), request.scope());
+        Survey survey = Survey.of(view, request, controlPlane, outdated);
+        List<PoolState> pools = PoolState.of(view, request.scope(), outdated::includes);
+        boolean hasWork = unfinished != null || !survey.nodes().isEmpty() || UpgradeEngine.hasLeftovers(view);
+
+        Version to = request.target().to();
+        Version assumed = controlPlane != null ? controlPlane : assumedControlPlane(view, to);
+        Finding skew = to == null ? null : Skew.objection(to, assumed);
+        Assumptions assumptions = new Assumptions(view);
+        Function<Request, Forecast> rehearse = each -> Rehearsal.of(view, each, assumed, now, assumptions);
+        Forecast forecast = hasWork && skew == null ? rehearse.apply(request) : NOTHING;
+
+        List<Finding> found = new ArrayList<>(forecast.findings());
+        if (skew != null) {
+            found.add(skew);
+        }
+        Acceptance acceptance = new Acceptance(request.accept());
+        for (Check check : Check.ALL) {
+            check.on(survey).forEach(finding -> found.add(acceptance.apply(view, finding, null)));
+        }
+        if (hasWork) {
+            found.addAll(extra);
+        }
+        List<Finding> findings = gravestOfEach(found);
+        boolean blocked = findings.stream().anyMatch(Finding::blocks);
+        return new Plan(
+                blocked ? Plan.Verdict.BLOCKED : hasWork ? Plan.Verdict.READY : Plan.Verdict.UP_TO_DATE,
+                request,
+                controlPlane,
+                unfinished,
+                pools,
+                findings,
+                forecast,
+                assumptions.describe(),
+                blocked || survey.nodes().isEmpty() ? null : Faster.than(forecast, view, request, pools, rehearse));
+    }
+
+    private static Version assumedControlPlane(View view, @Nullable Version to) {
+        if (to != null) {
+            return to.hasPatch() ? to : new Version(to.major(), to.minor(), 0, "");
+        }
+        return view.nodes().stream()
+                .map(Node::kubelet)
+                .max(Version.OLDEST_FIRST)
+                .orElse(Version.UNKNOWN);
+    }
+
+    private static List<Finding> gravestOfEach(List<Finding> found) {
+        Set<List<Object>> seen = new HashSet<>();
+        List<Finding> kept = new ArrayList<>();
+        for (Finding finding : found.stream().sorted(ORDER).toList()) {
+            if (seen.add(List.of(finding.code(), finding.object()))) {
+                kept.add(finding);
+            }
+        }
+        return List.copyOf(kept);
+    }
+}
