@@ -99,6 +99,18 @@ class PlacementIT {
     }
 
     @Test
+    void suggestsHonouringTaintsWhereAHostSpreadLeavesNoWay() {
+        sandbox.given(cluster().nodes(2).with(spread("web", HOST).replicas(4).on("node-1", "node-2")));
+        var observer = sandbox.observeWithoutTraffic();
+
+        Result result = user.drain("node-1", "--drain-timeout", "2s");
+
+        assertThat(result.exitCode()).as(result.stderr()).isEqualTo(1);
+        assertThat(result.stderr()).contains("nodeTaintsPolicy: Honor");
+        assertThat(observer.finish().workload("web").lowestReady()).isEqualTo(4);
+    }
+
+    @Test
     void movesAnAnchorBeforeItsFollower() {
         sandbox.given(cluster()
                 .nodes(3)
@@ -108,6 +120,23 @@ class PlacementIT {
 
         assertThat(watchDrain().darkSeconds()).isZero();
         assertThat(user.nodesOf("follower")).isEqualTo(user.nodesOf("anchor"));
+    }
+
+    @Test
+    void movesPodsThatMustShareAHostOnlyOnceTheirDowntimeIsAccepted() {
+        sandbox.given(cluster()
+                .nodes(1)
+                .with(beside("clique", deployment("clique").replicas(2).on("node-1"))));
+        var observer = sandbox.observeWithoutTraffic();
+
+        Result halted = user.upgrade("--to", "1.34", "--drain-timeout", "2s");
+
+        assertThat(halted.exitCode()).as(halted.stderr()).isEqualTo(1);
+        assertThat(halted.stderr()).contains("--accept downtime:default/clique");
+        assertThat(observer.finish().darkSeconds()).isZero();
+
+        user.watchUpgrade("--to", "1.34", "--accept", "downtime:default/clique");
+        assertThat(user.nodesOf("clique")).containsExactly("node-2", "node-2");
     }
 
     private Observation watchDrain() {

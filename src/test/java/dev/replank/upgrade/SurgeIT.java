@@ -45,6 +45,9 @@ class SurgeIT {
         assertThat(seen.moves()).hasSize(11);
         assertThat(seen.repeatMoves()).isEmpty();
         assertThat(seen.workload("web").lowestReady()).isEqualTo(10);
+        assertThat(seen.workload("web").peakPods())
+                .as("10, and a maxSurge of 3")
+                .isBetween(11, 13);
         assertThat(seen.darkSeconds()).isZero();
         assertThat(seen.requests().sent()).isPositive();
         assertThat(seen.requests().failed()).isZero();
