@@ -7,6 +7,7 @@ import dev.replank.model.Halt;
 import dev.replank.model.Pod;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
+import dev.replank.rules.Acceptance;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +29,13 @@ final class HaltReport {
                     .map(Wait::finding)
                     .filter(Objects::nonNull)
                     .distinct()
-                    .forEach(finding -> lines(finding).forEach(err::println));
+                    .forEach(finding -> {
+                        lines(finding).forEach(err::println);
+                        if (finding.blocks() && finding.code().acceptable()) {
+                            err.println("  To go ahead anyway, add: --accept "
+                                    + Terminal.plain(Terminal.quoted(Acceptance.tokenFor(finding))));
+                        }
+                    });
         }
         if (!ending.released().isEmpty()) {
             err.println("Left released, with no ReplicaSet in charge: "
