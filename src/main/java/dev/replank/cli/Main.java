@@ -34,6 +34,7 @@ import picocli.CommandLine.TypeConversionException;
         commandListHeading = "%nCommands:%n",
         subcommands = {
             StatusCommand.class,
+            PlanCommand.class,
             UpgradeCommand.class,
             CordonCommand.class,
             UncordonCommand.class,
@@ -52,6 +53,7 @@ import picocli.CommandLine.TypeConversionException;
         footer = {
             "  replank demo                                See it work on a local cluster",
             "  replank status                              Show pools and their versions",
+            "  replank plan --to 1.34                      Rehearse an upgrade, changing nothing",
             "  replank upgrade --to 1.34 --hooks ./hooks   Replace every outdated node",
             "  replank drain node-1 --ignore-daemonsets    Empty a node, starting replacements first"
         })

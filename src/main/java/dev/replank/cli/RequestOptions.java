@@ -1,5 +1,7 @@
 package dev.replank.cli;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.replank.kube.json.UpgradeJson;
 import dev.replank.model.BadInput;
 import dev.replank.model.Durations;
 import dev.replank.model.Request;
@@ -9,12 +11,22 @@ import dev.replank.rules.Acceptance;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
-/** The flags that make up an upgrade's request. */
+/** The flags that make up an upgrade's request, laid over a file or the defaults. */
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
 final class RequestOptions {
+    private static final Request DEFAULTS = UpgradeJson.request(JsonNodeFactory.instance.objectNode());
+
+    @Spec(Spec.Target.MIXEE)
+    CommandSpec command;
+
     @Mixin
     TargetOptions nodes = new TargetOptions();
 
@@ -57,22 +69,76 @@ final class RequestOptions {
     @Nullable
     Duration drainTimeout;
 
+    @Option(
+            names = {"-f", "--filename"},
+            paramLabel = "FILE",
+            description = "The request as an Upgrade manifest. Flags overrule it, and --accept adds to it.")
+    @Nullable
+    String file;
+
+    /** Call it once, as the file may be stdin. */
     Request request() {
-        if (!nodes.hasTarget()) {
-            throw new BadInput("nothing to upgrade to. Give --to VERSION, --image ID or --replace-all.");
-        }
-        Duration drain =
-                drainTimeout != null ? drainTimeout : Durations.longer(Request.Timeouts.DEFAULT.drain(), readyTimeout);
         Acceptance.check(accept);
+        Request base = file == null ? DEFAULTS : RequestFile.read(file);
         return new Request(
-                nodes.target(),
-                nodes.scope(),
-                Request.Pace.of(strategy, maxSurge, maxUnavailable),
-                new Request.Timeouts(
-                        positive("--node-timeout", nodeTimeout),
-                        positive("--ready-timeout", readyTimeout),
-                        positive("--drain-timeout", drain)),
-                List.copyOf(accept));
+                target(base.target()),
+                scope(base.scope()),
+                pace(base.pace()),
+                timeouts(base.timeouts()),
+                Stream.concat(base.accept().stream(), accept.stream())
+                        .distinct()
+                        .toList());
+    }
+
+    private Request.Target target(Request.Target base) {
+        Request.Target flags = nodes.target();
+        Request.Target target = new Request.Target(
+                given("--to") ? flags.to() : base.to(),
+                chosen("--image", flags.image(), base.image()),
+                chosen("--replace-all", flags.replaceAll(), base.replaceAll()));
+        if (target.equals(DEFAULTS.target())) {
+            throw new BadInput(
+                    file == null
+                            ? "nothing to upgrade to. Give --to VERSION, --image ID or --replace-all."
+                            : file + ": nothing to upgrade to. Set spec.to, spec.image or spec.replaceAll.");
+        }
+        return target;
+    }
+
+    private Request.Scope scope(Request.Scope base) {
+        Request.Scope flags = nodes.scope();
+        return new Request.Scope(
+                chosen("--pool", flags.pools(), List.copyOf(new TreeSet<>(base.pools()))),
+                chosen("--selector", flags.selector(), base.selector()),
+                chosen("--pool-label", flags.poolLabel(), base.poolLabel()));
+    }
+
+    /** The file's pace is for the file's strategy, and a default that it merely spells out follows the flags. */
+    private Request.Pace pace(Request.Pace base) {
+        if (given("--strategy") && strategy != base.strategy()) {
+            return Request.Pace.of(strategy, maxSurge, maxUnavailable);
+        }
+        boolean implied = base.equals(Request.Pace.of(base.strategy(), base.maxSurge(), null));
+        return Request.Pace.of(
+                base.strategy(),
+                maxSurge != null ? maxSurge : base.maxSurge(),
+                maxUnavailable != null || implied ? maxUnavailable : base.maxUnavailable());
+    }
+
+    private Request.Timeouts timeouts(Request.Timeouts base) {
+        Duration drain = given("--ready-timeout") ? Durations.longer(base.drain(), readyTimeout) : base.drain();
+        return new Request.Timeouts(
+                positive("--node-timeout", chosen("--node-timeout", nodeTimeout, base.node())),
+                positive("--ready-timeout", chosen("--ready-timeout", readyTimeout, base.ready())),
+                positive("--drain-timeout", drainTimeout != null ? drainTimeout : drain));
+    }
+
+    private <T> T chosen(String flag, T value, T otherwise) {
+        return given(flag) ? value : otherwise;
+    }
+
+    private boolean given(String flag) {
+        return command.commandLine().getParseResult().hasMatchedOption(flag);
     }
 
     private static Duration positive(String flag, Duration duration) {

@@ -1,29 +1,16 @@
 package dev.replank.cli;
 
-import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.Connection;
-import dev.replank.kube.Lister;
 import dev.replank.model.Finding;
-import dev.replank.model.Node;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
-import dev.replank.model.Version;
-import dev.replank.model.View;
+import dev.replank.plan.Plan;
 import dev.replank.platform.Platform;
-import dev.replank.rules.Outdated;
-import dev.replank.rules.PoolState;
-import dev.replank.rules.Pools;
-import dev.replank.rules.Skew;
-import dev.replank.rules.TurnOrder;
 import java.io.PrintWriter;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.NavigableSet;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -35,7 +22,7 @@ import picocli.CommandLine.Spec;
         name = "upgrade",
         description = {
             "Bring outdated nodes up to date, starting each pod's replacement before evicting it.",
-            "It shows the plan and asks first. After a halt or a crash, the same command carries on."
+            "It shows the plan, refuses on a blocker, and asks first. After a halt or a crash, the same command carries on."
         },
         footerHeading = "%nExamples:%n",
         footer = {
@@ -45,8 +32,6 @@ import picocli.CommandLine.Spec;
         })
 @SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
 final class UpgradeCommand implements Callable<Integer> {
-    private static final int CHUNK = 500;
-
     @Spec
     CommandSpec spec;
 
@@ -71,39 +56,21 @@ final class UpgradeCommand implements Callable<Integer> {
         Request request = options.request();
         platforms.find(request);
         try (Connection connection = cluster.connect()) {
-            Version controlPlane = connection.serverVersion();
-            View view = new Lister(connection, CHUNK).read(UpgradeEngine.KINDS, Set.of());
-            Upgrade unfinished = view.unfinishedUpgrade().orElse(null);
+            PlanSource source = PlanSource.of(connection);
+            Upgrade unfinished = source.view().unfinishedUpgrade().orElse(null);
             if (unfinished != null && !unfinished.request().sameJobAs(request)) {
                 return UpgradeRun.refuseBeside(err, unfinished);
             }
-            if (unfinished == null) {
-                Pools.check(view, request.scope());
-            }
-            Version to = request.target().to();
-            Finding skew = to == null ? null : Skew.objection(to, controlPlane);
-            if (skew != null) {
-                err.println(Terminal.plain("error: " + skew.object() + ": " + skew.message() + " " + skew.fix()));
-                return ExitCode.BLOCKED;
-            }
-            Outdated outdated = unfinished != null
-                    ? Outdated.of(view, unfinished)
-                    : Outdated.now(view, request.target(), request.scope());
-            NavigableMap<String, NavigableSet<Node>> groups = view.nodesBy(outdated);
-            if (to != null && !groups.isEmpty()) {
-                Skew.resolve(view, to, controlPlane);
-            }
-            PoolTable.print(out, PoolState.of(view, request.scope(), outdated::includes));
-            out.println();
-            if (unfinished == null && groups.isEmpty() && !UpgradeEngine.hasLeftovers(view)) {
-                out.println("Every node is up to date: nothing to do.");
+            Plan plan = source.plan(request, source.permissions(connection, request));
+            PlanText.beforeRun(out).print(plan);
+            if (plan.verdict() == Plan.Verdict.UP_TO_DATE) {
                 return ExitCode.DONE;
             }
-            for (String pool : TurnOrder.ofPools(groups)) {
-                List<Node> order = TurnOrder.first(
-                        view, Objects.requireNonNull(groups.get(pool)), node -> true, Integer.MAX_VALUE);
-                out.println(Terminal.plain("Order in " + pool + ": "
-                        + order.stream().map(Node::name).collect(Collectors.joining(", "))));
+            if (!plan.refusals().isEmpty()) {
+                return refuse(err, plan.refusals());
+            }
+            if (!plan.blockers().isEmpty()) {
+                err.println("An unfinished upgrade may be resumed all the same. It will halt where it is blocked.");
             }
             if (!yes && !Terminal.interactive()) {
                 err.println("Nothing was changed. To go ahead without a terminal, add --yes.");
@@ -116,8 +83,18 @@ final class UpgradeCommand implements Callable<Integer> {
             }
             String again = Commands.line(
                     spec.commandLine().getParent().getParseResult().originalArgs());
-            return new UpgradeRun(connection, platform, out, err, again).run(request, controlPlane);
+            return new UpgradeRun(connection, platform, out, err, again)
+                    .run(request, Objects.requireNonNull(source.controlPlane()));
         }
+    }
+
+    /** Names a cause, for a log that keeps only stderr. */
+    private static int refuse(PrintWriter err, List<Finding> blockers) {
+        Finding first = blockers.get(0);
+        String others = blockers.size() == 1 ? "" : " The plan shows " + (blockers.size() - 1) + " more.";
+        err.println(Terminal.plain("Blocked: " + first.object() + " (" + first.code() + "). " + first.message() + others
+                + " Nothing was changed."));
+        return ExitCode.BLOCKED;
     }
 
     private static String question(Request request, String context) {

@@ -42,7 +42,7 @@ public final class Routes {
         return path.startsWith("/apis/") ? path.split("/", -1)[2] : "";
     }
 
-    private static String group(Kind kind) {
+    static String group(Kind kind) {
         return switch (kind) {
             case NODE, POD, REPLICATION_CONTROLLER, SERVICE, CLAIM, VOLUME, QUOTA, NAMESPACE -> "/api/v1";
             case DEPLOYMENT, REPLICA_SET, STATEFUL_SET, DAEMON_SET -> "/apis/apps/v1";

@@ -12,6 +12,7 @@ public enum Code {
     RETURNS_TO_NODE(false),
     STALLS(false),
     VERSION_SKEW(false),
+    OTHER_UPGRADE(false),
     BUDGET_VETO(true),
     DO_NOT_DISRUPT(true),
     LOCAL_VOLUME(true),

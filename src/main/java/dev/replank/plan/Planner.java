@@ -1,6 +1,7 @@
 package dev.replank.plan;
 
 import dev.replank.engine.UpgradeEngine;
+import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
@@ -34,14 +35,16 @@ public final class Planner {
     private Planner() {}
 
     /**
-     * An unfinished upgrade in the view is carried on, so it must be the same job as the request.
+     * An unfinished upgrade in the view is carried on, if it is the same job as the request.
      *
      * @param extra what the caller has found, which is taken as it is, and only if there is something to do
      * @throws BadInput if the request names what the cluster does not have
      */
     public static Plan plan(
             View view, Request request, @Nullable Version controlPlane, Instant now, List<Finding> extra) {
-        Upgrade unfinished = view.unfinishedUpgrade().orElse(null);
+        Upgrade unfinished = view.unfinishedUpgrade()
+                .filter(upgrade -> upgrade.request().sameJobAs(request))
+                .orElse(null);
         if (unfinished == null) {
             Pools.check(view, request.scope());
         }
@@ -52,16 +55,17 @@ public final class Planner {
         List<PoolState> pools = PoolState.of(view, request.scope(), outdated::includes);
         boolean hasWork = unfinished != null || !survey.nodes().isEmpty() || UpgradeEngine.hasLeftovers(view);
 
-        Version to = request.target().to();
-        Version assumed = controlPlane != null ? controlPlane : assumedControlPlane(view, to);
-        Finding skew = to == null ? null : Skew.objection(to, assumed);
+        Version assumed = controlPlane != null
+                ? controlPlane
+                : assumedControlPlane(view, request.target().to());
+        Finding bar = barTo(view, request, assumed);
         Assumptions assumptions = new Assumptions(view);
         Function<Request, Forecast> rehearse = each -> Rehearsal.of(view, each, assumed, now, assumptions);
-        Forecast forecast = hasWork && skew == null ? rehearse.apply(request) : NOTHING;
+        Forecast forecast = hasWork && bar == null ? rehearse.apply(request) : NOTHING;
 
         List<Finding> found = new ArrayList<>(forecast.findings());
-        if (skew != null) {
-            found.add(skew);
+        if (bar != null) {
+            found.add(bar);
         }
         Acceptance acceptance = new Acceptance(request.accept());
         for (Check check : Check.ALL) {
@@ -82,6 +86,21 @@ public final class Planner {
                 forecast,
                 assumptions.describe(),
                 blocked || survey.nodes().isEmpty() ? null : Faster.than(forecast, view, request, pools, rehearse));
+    }
+
+    /** What would stop a run before its first step, so that there is nothing to rehearse; else null. */
+    private static @Nullable Finding barTo(View view, Request request, Version controlPlane) {
+        Upgrade unfinished = view.unfinishedUpgrade().orElse(null);
+        if (unfinished != null && !unfinished.request().sameJobAs(request)) {
+            return Finding.blocker(
+                    Code.OTHER_UPGRADE,
+                    unfinished.ref(),
+                    "It is unfinished, and asks for something else.",
+                    "Finish it with the flags that replank status shows, or give it up: kubectl delete upgrade "
+                            + unfinished.name());
+        }
+        Version to = request.target().to();
+        return to == null ? null : Skew.objection(to, controlPlane);
     }
 
     private static Version assumedControlPlane(View view, @Nullable Version to) {

@@ -1,0 +1,106 @@
+package dev.replank.cli;
+
+import dev.replank.kube.Connection;
+import dev.replank.kube.dump.Dumps;
+import dev.replank.model.BadInput;
+import dev.replank.model.Request;
+import dev.replank.model.Words;
+import dev.replank.plan.Plan;
+import dev.replank.rules.Acceptance;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code replank plan}. */
+@Command(
+        name = "plan",
+        description = {
+            "Rehearse an upgrade on a model of the cluster, and say what would happen.",
+            "It writes nothing, and needs only the right to read."
+        },
+        exitCodeList = {
+            "0:Ready, or nothing to do.",
+            "1:The cluster could not be read.",
+            "2:Bad usage or input.",
+            "3:Blocked."
+        },
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  replank plan --to 1.34",
+            "  replank plan --to 1.34 --strategy in-place --from cluster.yaml -o json",
+            "  replank plan --to 1.34 --accept single-replica:shop/db -o request > upgrade.yaml"
+        })
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
+final class PlanCommand implements Callable<Integer> {
+    private enum Format {
+        TEXT,
+        JSON,
+        REQUEST
+    }
+
+    @Spec
+    CommandSpec spec;
+
+    @Mixin
+    RequestOptions options;
+
+    @Mixin
+    PlatformOptions platforms;
+
+    @Option(
+            names = "--from",
+            paramLabel = "FILE",
+            description = "Plan from what snapshot or kubectl get printed, with no cluster. Repeatable; - is stdin.")
+    List<String> dumps = new ArrayList<>();
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FORMAT",
+            description = "text (the default), json, or request: an Upgrade manifest for -f.")
+    String output = "text";
+
+    @Mixin
+    ClusterOptions cluster;
+
+    @Override
+    public Integer call() {
+        Format format = Words.parse(Format.class, output, "output format");
+        if (RequestFile.STDIN.equals(options.file) && dumps.contains(RequestFile.STDIN)) {
+            throw new BadInput("-f and --from cannot both read stdin. Give one of them a file.");
+        }
+        Request request = options.request();
+        platforms.find(request);
+        Plan plan = dumps.isEmpty()
+                ? ofCluster(request)
+                : PlanSource.of(Dumps.read(dumps, System.in)).plan(request, List.of());
+        PrintWriter out = spec.commandLine().getOut();
+        switch (format) {
+            case TEXT -> PlanText.forReading(out).print(plan);
+            case JSON -> OutputOptions.print(out, PlanJson.of(plan));
+            case REQUEST -> {
+                out.print(RequestFile.write(request));
+                PlanText.forReading(spec.commandLine().getErr()).printBlockers(plan);
+            }
+        }
+        return plan.verdict() == Plan.Verdict.BLOCKED ? ExitCode.BLOCKED : ExitCode.DONE;
+    }
+
+    /** Whoever plans need not be who upgrades, so here a lack of permissions can be accepted. */
+    private Plan ofCluster(Request request) {
+        try (Connection connection = cluster.connect()) {
+            PlanSource source = PlanSource.of(connection);
+            Acceptance acceptance = new Acceptance(request.accept());
+            return source.plan(
+                    request,
+                    source.permissions(connection, request).stream()
+                            .map(finding -> acceptance.apply(source.view(), finding, null))
+                            .toList());
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package dev.replank.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.model.Finding;
+import dev.replank.model.Words;
+import dev.replank.plan.Faster;
+import dev.replank.plan.Forecast;
+import dev.replank.plan.Plan;
+import dev.replank.plan.Remark;
+import dev.replank.rules.Acceptance;
+import java.time.Duration;
+
+/** A plan for programs. */
+final class PlanJson {
+    private PlanJson() {}
+
+    static ObjectNode of(Plan plan) {
+        Forecast forecast = plan.forecast();
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("verdict", Words.of(plan.verdict()))
+                .put("moves", forecast.moves())
+                .put("repeatMoves", forecast.repeatMoves())
+                .put("peakExtraNodes", forecast.peakExtraNodes())
+                .put("estimatedSeconds", seconds(forecast.time()))
+                .put("assumptions", plan.assumptions())
+                .put("strategy", plan.request().pace().strategy().toString())
+                .put(
+                        "controlPlane",
+                        plan.controlPlane() == null ? null : plan.controlPlane().toString())
+                .put("resumes", plan.resumes() == null ? null : plan.resumes().name());
+        PoolTable.fill(json.putArray("pools"), plan.pools());
+        ArrayNode findings = json.putArray("findings");
+        plan.remarks().forEach(remark -> fill(findings.addObject(), remark));
+        ArrayNode down = json.putArray("down");
+        forecast.dark()
+                .forEach((workload, time) ->
+                        down.addObject().put("object", workload.toString()).put("seconds", seconds(time)));
+        ArrayNode order = json.putArray("order");
+        forecast.order()
+                .forEach((pool, nodes) ->
+                        nodes.forEach(order.addObject().put("pool", pool).putArray("nodes")::add));
+        Faster faster = plan.faster();
+        if (faster == null) {
+            json.putNull("faster");
+        } else {
+            json.putObject("faster")
+                    .put("flag", faster.flag())
+                    .put("value", faster.value())
+                    .put("estimatedSeconds", seconds(faster.time()))
+                    .put("rehearsed", faster.rehearsed());
+        }
+        return json;
+    }
+
+    private static void fill(ObjectNode json, Remark remark) {
+        Finding summary = remark.summary();
+        json.put("severity", summary.blocks() ? "blocker" : "warning")
+                .put("code", summary.code().toString())
+                .put("object", summary.object().toString())
+                .put("message", summary.message())
+                .put("fix", summary.fix())
+                .put("accepted", summary.severity() == Finding.Severity.ACCEPTED);
+        if (summary.blocks() && summary.code().acceptable()) {
+            json.put("accept", Acceptance.tokenFor(summary));
+        }
+        ArrayNode objects = json.putArray("objects");
+        remark.findings().forEach(finding -> objects.add(finding.object().toString()));
+        if (remark.findings().stream().map(Finding::message).distinct().count() > 1) {
+            ArrayNode messages = json.putArray("messages");
+            remark.findings().forEach(finding -> messages.add(finding.message()));
+        }
+    }
+
+    /** Rounded up, so that a moment of downtime does not read as none. */
+    private static long seconds(Duration time) {
+        return time.plusNanos(999_999_999).toSeconds();
+    }
+}

@@ -1,0 +1,104 @@
+package dev.replank.cli;
+
+import dev.replank.engine.UpgradeEngine;
+import dev.replank.kube.Access;
+import dev.replank.kube.ClusterError;
+import dev.replank.kube.Connection;
+import dev.replank.kube.Lister;
+import dev.replank.kube.dump.Dump;
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
+import dev.replank.model.Kind;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import dev.replank.model.Version;
+import dev.replank.model.View;
+import dev.replank.plan.Plan;
+import dev.replank.plan.Planner;
+import dev.replank.rules.Outdated;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cluster that a plan is made of.
+ *
+ * @param controlPlane null if a dump does not say
+ */
+record PlanSource(View view, @Nullable Version controlPlane, Instant now) {
+    private static final int CHUNK = 500;
+
+    /** The role {@code view} and its like leave some of these out. The plan says which it had to do without. */
+    private static final Set<Kind> DISPENSABLE =
+            Set.of(Kind.NAMESPACE, Kind.UPGRADE, Kind.CLAIM, Kind.VOLUME, Kind.QUOTA, Kind.NETWORK_POLICY);
+
+    static PlanSource of(Connection connection) {
+        Set<Kind> required = EnumSet.copyOf(UpgradeEngine.KINDS);
+        required.removeAll(DISPENSABLE);
+        Version controlPlane = connection.serverVersion();
+        View view = new Lister(connection, CHUNK).read(required, EnumSet.allOf(Kind.class));
+        return new PlanSource(view, controlPlane, Instant.now());
+    }
+
+    /** A dump is planned as of its own time, so that it gives the same plan on any day. */
+    static PlanSource of(Dump dump) {
+        Instant taken = dump.takenAt();
+        return new PlanSource(dump.store(), dump.controlPlane(), taken != null ? taken : newestTime(dump.store()));
+    }
+
+    Plan plan(Request request, List<Finding> extra) {
+        return Planner.plan(view, request, controlPlane, now, extra);
+    }
+
+    /** What the user's role lacks for the run, as one finding or none. */
+    List<Finding> permissions(Connection connection, Request request) {
+        Ref user = new Ref("User", "", "current");
+        Outdated outdated = Outdated.now(view, request.target(), request.scope());
+        Set<String> namespaces = view.nodes().stream()
+                .filter(outdated::includes)
+                .flatMap(node -> view.podsOn(node.name()).stream())
+                .filter(pod -> !pod.belongsToNode())
+                .map(Pod::namespace)
+                .collect(Collectors.toCollection(TreeSet::new));
+        Map<String, List<String>> lacking;
+        try {
+            lacking = new Access(connection)
+                    .lacking(UpgradeEngine.KINDS, request.pace().strategy(), namespaces);
+        } catch (ClusterError e) {
+            return List.of(Finding.warning(
+                    Code.NOT_CHECKED,
+                    user,
+                    "Its permissions were not checked. " + e.reason(),
+                    "Compare kubectl auth can-i --list with the rights that an upgrade needs."));
+        }
+        String verbs = lacking.entrySet().stream()
+                .map(entry -> String.join(", ", entry.getValue()) + " " + entry.getKey())
+                .collect(Collectors.joining("; "));
+        return lacking.isEmpty()
+                ? List.of()
+                : List.of(Finding.blocker(
+                        Code.MISSING_PERMISSIONS,
+                        user,
+                        "The run needs verbs that your role lacks: " + verbs + ".",
+                        "Ask for them, or have someone who has them run the upgrade."));
+    }
+
+    private static Instant newestTime(View view) {
+        Stream<Instant> made = Arrays.stream(Kind.values())
+                .flatMap(kind -> view.all(kind, ClusterObject.class).stream())
+                .map(object -> object.meta().created());
+        Stream<Instant> changed = view.all(Kind.POD, Pod.class).stream()
+                .flatMap(pod -> Stream.ofNullable(pod.status().since()));
+        return Stream.concat(made, changed).max(Comparator.naturalOrder()).orElse(Instant.EPOCH);
+    }
+}

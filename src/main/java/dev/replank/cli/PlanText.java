@@ -1,0 +1,160 @@
+package dev.replank.cli;
+
+import dev.replank.model.Code;
+import dev.replank.model.Durations;
+import dev.replank.model.Finding;
+import dev.replank.model.Ref;
+import dev.replank.model.Upgrade;
+import dev.replank.model.Words;
+import dev.replank.plan.Faster;
+import dev.replank.plan.Forecast;
+import dev.replank.plan.Plan;
+import dev.replank.plan.Remark;
+import dev.replank.rules.Acceptance;
+import dev.replank.rules.PoolState;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** A plan for people. Only its blockers, accepted or not, grow with the cluster. */
+final class PlanText {
+    private static final int POOLS_SHOWN = 6;
+    private static final int ORDERS_SHOWN = 3;
+    private static final int NAMED = 4;
+
+    private final PrintWriter out;
+    private final Predicate<Code> acceptable;
+
+    private PlanText(PrintWriter out, Predicate<Code> acceptable) {
+        this.out = out;
+        this.acceptable = acceptable;
+    }
+
+    static PlanText forReading(PrintWriter out) {
+        return new PlanText(out, Code::acceptable);
+    }
+
+    /** Whoever runs the upgrade must have the permissions. */
+    static PlanText beforeRun(PrintWriter out) {
+        return new PlanText(out, code -> code.acceptable() && code != Code.MISSING_PERMISSIONS);
+    }
+
+    void print(Plan plan) {
+        printPools(plan.pools());
+        out.println();
+        if (!plan.findings().isEmpty()) {
+            printBlockers(plan);
+            plan.remarks().stream().map(Remark::summary).forEach(this::printUnlessBlocker);
+            out.println();
+        }
+        if (!plan.forecast().order().isEmpty() || !plan.forecast().time().isZero()) {
+            printForecast(plan);
+        }
+        line(verdict(plan));
+    }
+
+    void printBlockers(Plan plan) {
+        Map<Code, List<Finding>> byCause = plan.blockers().stream()
+                .collect(Collectors.groupingBy(Finding::code, TreeMap::new, Collectors.toList()));
+        byCause.forEach((code, blockers) -> {
+            for (Finding blocker : blockers) {
+                HaltReport.lines(blocker).forEach(out::println);
+                if (acceptable.test(code)) {
+                    line("  To go ahead anyway: --accept " + Terminal.quoted(Acceptance.tokenFor(blocker)));
+                }
+            }
+            if (acceptable.test(code) && blockers.size() > 1) {
+                line("  To go ahead with all " + blockers.size() + " of these: --accept " + code);
+            }
+        });
+    }
+
+    private void printUnlessBlocker(Finding finding) {
+        if (finding.severity() == Finding.Severity.ACCEPTED) {
+            line("Accepted: " + finding.object() + " (" + finding.code() + "). " + finding.message());
+        } else if (!finding.blocks()) {
+            HaltReport.lines(finding).forEach(out::println);
+        }
+    }
+
+    private void printPools(List<PoolState> pools) {
+        if (pools.size() <= POOLS_SHOWN + 1) {
+            PoolTable.print(out, pools);
+            return;
+        }
+        List<PoolState> ranked = pools.stream()
+                .sorted(Comparator.comparingInt(PoolState::outdated).reversed())
+                .toList();
+        PoolTable.print(out, ranked.subList(0, POOLS_SHOWN));
+        List<PoolState> rest = ranked.subList(POOLS_SHOWN, ranked.size());
+        line("And " + rest.size() + " more pools, with "
+                + Words.count(rest.stream().mapToInt(PoolState::outdated).sum(), "outdated node") + ". See -o json.");
+    }
+
+    private void printForecast(Plan plan) {
+        Forecast forecast = plan.forecast();
+        forecast.order().entrySet().stream()
+                .limit(ORDERS_SHOWN)
+                .forEach(pool -> line("Order in " + pool.getKey() + ": " + firstFew(pool.getValue())));
+        List<String> later =
+                forecast.order().keySet().stream().skip(ORDERS_SHOWN).toList();
+        if (!later.isEmpty()) {
+            line("Then: " + firstFew(later));
+        }
+        line("Pod moves: " + forecast.moves()
+                + (forecast.repeatMoves() == 0
+                        ? ""
+                        : " (" + forecast.repeatMoves() + " of a pod that has moved before)")
+                + ". Extra nodes at the peak: " + forecast.peakExtraNodes() + ".");
+        List<String> down = forecast.dark().entrySet().stream()
+                .sorted(Map.Entry.<Ref, Duration>comparingByValue().reversed())
+                .map(dark -> dark.getKey() + " for " + roughly(dark.getValue()))
+                .toList();
+        boolean blocked = plan.verdict() == Plan.Verdict.BLOCKED;
+        line((blocked ? "Down, once unblocked: " : "Down: ") + (down.isEmpty() ? "nothing" : firstFew(down)) + ".");
+        line((blocked ? "Time, once unblocked: about " : "Time: about ") + roughly(forecast.time()) + ", if "
+                + plan.assumptions() + ".");
+        Faster faster = plan.faster();
+        if (faster != null) {
+            line("With " + faster.flag() + " " + faster.value() + ": about " + roughly(faster.time())
+                    + (faster.rehearsed() ? "." : ", by arithmetic alone. Plan with that flag to rehearse it."));
+        }
+    }
+
+    private static String verdict(Plan plan) {
+        Upgrade resumes = plan.resumes();
+        int outdated = plan.pools().stream().mapToInt(PoolState::outdated).sum();
+        return switch (plan.verdict()) {
+            case UP_TO_DATE ->
+                plan.findings().stream().anyMatch(finding -> finding.code() == Code.LEFT_ALONE)
+                        ? "Every node that replank can drive is up to date: nothing to do."
+                        : "Every node is up to date: nothing to do.";
+            case BLOCKED -> "Not ready: " + Words.count(plan.blockers().size(), "blocker") + ".";
+            case READY ->
+                (resumes == null ? "Ready" : "Ready to resume " + resumes.ref()) + ": " + Words.count(outdated, "node")
+                        + " to upgrade (" + plan.request().pace().strategy() + ").";
+        };
+    }
+
+    private static String firstFew(List<String> names) {
+        return names.size() <= NAMED + 1
+                ? String.join(", ", names)
+                : String.join(", ", names.subList(0, NAMED)) + " and " + (names.size() - NAMED) + " more";
+    }
+
+    /** An estimate of hours has no business with seconds. */
+    private static String roughly(Duration time) {
+        Duration unit = time.toMinutes() < 10 ? Duration.ofSeconds(1) : Duration.ofMinutes(1);
+        return Durations.format(
+                unit.multipliedBy(Math.max(1, time.plus(unit.dividedBy(2)).dividedBy(unit))));
+    }
+
+    private void line(String text) {
+        out.println(Terminal.plain(text));
+    }
+}

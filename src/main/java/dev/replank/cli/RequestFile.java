@@ -1,0 +1,138 @@
+package dev.replank.cli;
+
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.replank.kube.json.UpgradeJson;
+import dev.replank.model.BadInput;
+import dev.replank.model.Kind;
+import dev.replank.model.Request;
+import dev.replank.model.Version;
+import dev.replank.model.Words;
+import dev.replank.rules.Acceptance;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A request as an {@code Upgrade} manifest, which {@code -f} reads and {@code -o request} prints. */
+final class RequestFile {
+    static final String STDIN = "-";
+    private static final int MOST_BYTES = 1 << 20;
+    private static final Pattern JSON_START = Pattern.compile("\\s*\\{\\s*\"");
+    private static final String HINT = " replank plan -o request prints one.";
+
+    private RequestFile() {}
+
+    /** Throws {@link BadInput}, naming the file. */
+    static Request read(String file) {
+        try {
+            return requestIn(onlyDocument(decode(bytesOf(file))));
+        } catch (BadInput e) {
+            throw bad(file, String.valueOf(e.getMessage()), e);
+        } catch (JsonProcessingException e) {
+            // The parser's own message quotes the file, and the wrong file may hold secrets.
+            JsonLocation at = e.getLocation();
+            String cause = e.getOriginalMessage().startsWith("Duplicate field")
+                    ? "a field is given twice"
+                    : "it is not valid YAML or JSON";
+            throw bad(file, (at == null ? "" : "line " + at.getLineNr() + ": ") + cause + ". Correct it.", null);
+        } catch (NoSuchFileException e) {
+            throw bad(file, "there is no such file. Check the path.", e);
+        } catch (IOException e) {
+            String cause = e instanceof AccessDeniedException ? "permission denied" : e.getMessage();
+            throw bad(file, "it cannot be read (" + cause + "). Check the path.", e);
+        }
+    }
+
+    static String write(Request request) {
+        Version to = request.target().to();
+        String name =
+                to == null ? "upgrade" : "to-" + to.withoutSuffix().toString().replace('.', '-');
+        ObjectNode manifest = UpgradeJson.manifest(name, request);
+        manifest.withObjectProperty("spec").properties().removeIf(field -> isBlank(field.getValue()));
+        try {
+            return YAMLMapper.builder()
+                    .disable(YAMLGenerator.Feature.WRITE_DOC_START_MARKER)
+                    .disable(YAMLGenerator.Feature.SPLIT_LINES)
+                    .build()
+                    .writeValueAsString(manifest);
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static byte[] bytesOf(String file) throws IOException {
+        if (file.equals(STDIN)) {
+            return System.in.readNBytes(MOST_BYTES + 1);
+        }
+        try (InputStream in = Files.newInputStream(Path.of(file))) {
+            return in.readNBytes(MOST_BYTES + 1);
+        }
+    }
+
+    /** PowerShell's {@code >} writes UTF-16. */
+    private static String decode(byte[] bytes) {
+        if (bytes.length > MOST_BYTES) {
+            throw new BadInput("it is over 1 MiB, and so no Upgrade manifest. A dump of the cluster goes with --from.");
+        }
+        boolean wide = bytes.length > 1 && (bytes[0] & 0xfe) == 0xfe && (bytes[1] & 0xfe) == 0xfe;
+        String text = new String(bytes, wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8);
+        return text.startsWith("\uFEFF") ? text.substring(1) : text;
+    }
+
+    private static JsonNode onlyDocument(String text) throws IOException {
+        ObjectMapper mapper = JSON_START.matcher(text).lookingAt() ? new ObjectMapper() : new YAMLMapper();
+        mapper.enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
+        List<JsonNode> documents = new ArrayList<>();
+        try (JsonParser parser = mapper.createParser(text)) {
+            while (parser.nextToken() != null) {
+                JsonNode document = mapper.readTree(parser);
+                if (!isBlank(document)) {
+                    documents.add(document);
+                }
+            }
+        }
+        if (documents.size() != 1) {
+            throw new BadInput(
+                    "it holds " + Words.count(documents.size(), "document") + ", not one Upgrade manifest." + HINT);
+        }
+        return documents.get(0);
+    }
+
+    private static Request requestIn(JsonNode manifest) {
+        if (!manifest.path("kind").asText().equals(Kind.UPGRADE.title())) {
+            throw new BadInput("it is not an Upgrade manifest." + HINT + " A dump of the cluster goes with --from.");
+        }
+        if (!manifest.path("apiVersion").asText().equals("replank.dev/v1alpha1")) {
+            throw new BadInput("its apiVersion is not replank.dev/v1alpha1. Correct it, or use a newer replank.");
+        }
+        Request request = UpgradeJson.request(manifest.path("spec"));
+        Acceptance.check(request.accept());
+        return request;
+    }
+
+    private static boolean isBlank(JsonNode value) {
+        return value.isContainerNode()
+                ? value.isEmpty()
+                : value.isNull() || value.asText().isEmpty();
+    }
+
+    private static BadInput bad(String file, String complaint, @Nullable Exception cause) {
+        String message = (file.equals(STDIN) ? "stdin" : file) + ": " + complaint;
+        return cause == null ? new BadInput(message) : new BadInput(message, cause);
+    }
+}
