@@ -39,6 +39,7 @@ import picocli.CommandLine.TypeConversionException;
             CordonCommand.class,
             UncordonCommand.class,
             DrainCommand.class,
+            SnapshotCommand.class,
             DemoCommand.class,
             SandboxCommand.class,
         },

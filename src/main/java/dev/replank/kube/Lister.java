@@ -26,6 +26,8 @@ public final class Lister {
     private static final int KINDS_AT_ONCE = 4;
     private static final int PAGED_ATTEMPTS = 2;
 
+    private record Items<T>(List<T> items, long version) {}
+
     private final Connection connection;
     private final int chunkSize;
 
@@ -65,16 +67,14 @@ public final class Lister {
         }
     }
 
-    /** Upgrades whose definition is not installed are an empty list of version 0. */
+    /** What the function makes of each object's JSON, for a caller that wants other than the model's records. */
+    public <T> List<T> list(Kind kind, Function<JsonNode, T> reader) {
+        return everywhere(kind, reader).items();
+    }
+
     Signal.Listed list(Kind kind) {
-        try {
-            return list(kind, "", "");
-        } catch (ClusterError e) {
-            if (kind == Kind.UPGRADE && e.code() == 404) {
-                return new Signal.Listed(kind, List.of(), 0);
-            }
-            throw e;
-        }
+        Items<ClusterObject> found = everywhere(kind, item -> connection.read(kind, item));
+        return new Signal.Listed(kind, found.items(), found.version());
     }
 
     List<Pod> podsOn(String node) {
@@ -88,15 +88,25 @@ public final class Lister {
     }
 
     private List<Pod> pods(String namespace, String filter) {
-        return list(Kind.POD, namespace, filter).objects().stream()
-                .map(Pod.class::cast)
-                .toList();
+        return list(Kind.POD, namespace, filter, item -> (Pod) connection.read(Kind.POD, item)).items();
     }
 
-    private Signal.Listed list(Kind kind, String namespace, String filter) {
+    /** Upgrades whose definition is not installed are an empty list of version 0. */
+    private <T> Items<T> everywhere(Kind kind, Function<JsonNode, T> reader) {
+        try {
+            return list(kind, "", "", reader);
+        } catch (ClusterError e) {
+            if (kind == Kind.UPGRADE && e.code() == 404) {
+                return new Items<>(List.of(), 0);
+            }
+            throw e;
+        }
+    }
+
+    private <T> Items<T> list(Kind kind, String namespace, String filter, Function<JsonNode, T> reader) {
         for (int attempt = 0; attempt < PAGED_ATTEMPTS; attempt++) {
             try {
-                return pages(kind, namespace, filter, chunkSize);
+                return pages(kind, namespace, filter, chunkSize, reader);
             } catch (ClusterError e) {
                 if (e.code() != 410) {
                     throw e;
@@ -104,13 +114,13 @@ public final class Lister {
             }
         }
         // The server forgets a list faster than its pages are read. A list in one piece cannot expire.
-        return pages(kind, namespace, filter, 0);
+        return pages(kind, namespace, filter, 0, reader);
     }
 
-    private Signal.Listed pages(Kind kind, String namespace, String filter, int limit) {
+    private <T> Items<T> pages(Kind kind, String namespace, String filter, int limit, Function<JsonNode, T> reader) {
         String doing = "list " + Routes.resource(kind);
         String path = Routes.collection(kind, namespace) + "?limit=" + limit + filter;
-        List<ClusterObject> objects = new ArrayList<>();
+        List<T> objects = new ArrayList<>();
         String next = "";
         while (true) {
             JsonNode page = connection
@@ -121,10 +131,10 @@ public final class Lister {
                 throw new ClusterError("Cannot " + doing
                         + ": the answer is not a list. Check what stands between you and the API server.");
             }
-            page.path("items").forEach(item -> objects.add(connection.read(kind, item)));
+            page.path("items").forEach(item -> objects.add(reader.apply(item)));
             next = page.path("metadata").path("continue").asText("");
             if (next.isEmpty()) {
-                return new Signal.Listed(kind, List.copyOf(objects), version);
+                return new Items<>(List.copyOf(objects), version);
             }
         }
     }
