@@ -1,8 +1,7 @@
 package dev.replank.model;
 
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 
@@ -21,25 +20,29 @@ record LabelKey(String namespace, String key, String value) {
         return keys;
     }
 
-    /** For each requirement that lists values, its keys: whatever the selector matches has one of each list. */
-    static List<List<LabelKey>> choices(String namespace, Selector selector) {
-        List<List<LabelKey>> choices = new ArrayList<>();
+    /**
+     * Keys of which whatever the selector matches has one: those of the requirement that lists values and has the
+     * fewest objects filed under them.
+     */
+    static List<LabelKey> rarest(String namespace, Selector selector, Buckets<LabelKey, ?> buckets) {
+        List<LabelKey> rarest = List.of(any(namespace));
+        int fewest = Integer.MAX_VALUE;
         for (Requirement requirement : selector.requirements()) {
             if (requirement.operator() == Requirement.Operator.IN) {
-                choices.add(requirement.values().stream()
-                        .distinct()
-                        .map(value -> new LabelKey(namespace, requirement.key(), value))
-                        .toList());
+                List<String> values = requirement.values();
+                List<LabelKey> keys = new ArrayList<>(values.size());
+                int filed = 0;
+                for (String value : values.size() == 1 ? values : new LinkedHashSet<>(values)) {
+                    LabelKey key = new LabelKey(namespace, requirement.key(), value);
+                    keys.add(key);
+                    filed += buckets.get(key).size();
+                }
+                if (filed < fewest) {
+                    rarest = keys;
+                    fewest = filed;
+                }
             }
         }
-        return choices.isEmpty() ? List.of(List.of(any(namespace))) : choices;
-    }
-
-    /** The choice under whose keys the fewest objects are filed. */
-    static List<LabelKey> rarest(String namespace, Selector selector, Buckets<LabelKey, ?> buckets) {
-        return Collections.min(
-                choices(namespace, selector),
-                Comparator.comparingInt(keys ->
-                        keys.stream().mapToInt(key -> buckets.get(key).size()).sum()));
+        return rarest;
     }
 }

@@ -44,6 +44,9 @@ final class PodIndex {
         if (byLabelEverywhere != null) {
             byLabelEverywhere.update(before, after, pod -> LabelKey.of(EVERYWHERE, pod.labels()));
         }
+        if (before != null && after != null && countsTheSame(before, after)) {
+            return;
+        }
         if (before != null && !before.finished()) {
             count(before, Resources::minus);
         }
@@ -101,6 +104,12 @@ final class PodIndex {
         return limitedIn.getOrDefault(namespace, Resources.NONE);
     }
 
+    private static boolean countsTheSame(Pod before, Pod after) {
+        return before.finished() == after.finished()
+                && before.node().equals(after.node())
+                && before.spec().equals(after.spec());
+    }
+
     private void count(Pod pod, BiFunction<Resources, Resources, Resources> change) {
         requestedOn.put(
                 pod.node(), change.apply(requestedOn(pod.node()), pod.spec().requests()));
@@ -114,9 +123,16 @@ final class PodIndex {
 
     private static List<Pod> matching(Buckets<LabelKey, Pod> buckets, String namespace, Selector selector) {
         List<Pod> found = new ArrayList<>();
+        // Siblings share one map of labels, so most pods need no test of their own.
+        Map<String, String> tested = null;
+        boolean matches = false;
         for (LabelKey key : LabelKey.rarest(namespace, selector, buckets)) {
             for (Pod pod : buckets.get(key)) {
-                if (selector.matches(pod.labels())) {
+                if (!pod.labels().equals(tested)) {
+                    tested = pod.labels();
+                    matches = selector.matches(tested);
+                }
+                if (matches) {
                     found.add(pod);
                 }
             }

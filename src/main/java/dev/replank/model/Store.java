@@ -3,6 +3,7 @@ package dev.replank.model;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +26,8 @@ public final class Store implements View {
 
     private record Shelf(Kind kind, String namespace) {}
 
+    private record Derivation(Ref subject, Class<?> type) {}
+
     private enum Note {
         BALANCED_SERVICE,
         POLICY_ON_HASH
@@ -32,6 +36,7 @@ public final class Store implements View {
     private final Set<Kind> known = EnumSet.noneOf(Kind.class);
     private final Map<Kind, Map<Ref, ClusterObject>> objects = new EnumMap<>(Kind.class);
     private final Set<String> gone = new LinkedHashSet<>();
+    private final Map<String, Map<Derivation, Object>> derivedIn = new HashMap<>();
     private final PodIndex pods = new PodIndex();
     private final NodeIndex nodes = new NodeIndex(this);
     private final Buckets<Shelf, ClusterObject> byNamespace = new Buckets<>();
@@ -111,6 +116,18 @@ public final class Store implements View {
     @Override
     public <T extends ClusterObject> List<T> inNamespace(Kind kind, Class<T> type, String namespace) {
         return cast(byNamespace.get(new Shelf(kind, namespace)), type);
+    }
+
+    @Override
+    public <T> T derived(Ref subject, Class<T> type, Function<Ref, T> derive) {
+        Map<Derivation, Object> kept = derivedIn.computeIfAbsent(subject.namespace(), unused -> new HashMap<>());
+        Derivation key = new Derivation(subject, type);
+        Object value = kept.get(key);
+        if (value == null) {
+            value = derive.apply(subject);
+            kept.put(key, value);
+        }
+        return type.cast(value);
     }
 
     @Override
@@ -215,6 +232,7 @@ public final class Store implements View {
     }
 
     private void index(ClusterObject object, @Nullable ClusterObject before, @Nullable ClusterObject after) {
+        derivedIn.remove(object.namespace());
         if (object instanceof Pod pod) {
             pods.update((Pod) before, (Pod) after);
             nodes.touch(pod.node());

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,12 @@ public interface View {
 
     /** Not for pods, which are found by {@link #podsMatching}. */
     <T extends ClusterObject> List<T> inNamespace(Kind kind, Class<T> type, String namespace);
+
+    /**
+     * What the function makes of one namespace's objects, kept until any of them changes. It must depend on nothing
+     * else, and its result must be immutable.
+     */
+    <T> T derived(Ref subject, Class<T> type, Function<Ref, T> derive);
 
     /** The groups that have members, by name, each oldest first. */
     NavigableMap<String, NavigableSet<Node>> nodesBy(NodeGrouping grouping);
