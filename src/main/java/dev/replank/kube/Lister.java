@@ -88,7 +88,8 @@ public final class Lister {
     }
 
     private List<Pod> pods(String namespace, String filter) {
-        return list(Kind.POD, namespace, filter, item -> (Pod) connection.read(Kind.POD, item)).items();
+        return list(Kind.POD, namespace, filter, item -> (Pod) connection.read(Kind.POD, item))
+                .items();
     }
 
     /** Upgrades whose definition is not installed are an empty list of version 0. */

@@ -72,7 +72,8 @@ public final class BigCluster {
     public static void write(int nodes, Writer out) throws IOException {
         out.write("{\n    \"apiVersion\": \"v1\",\n    \"items\": [");
         new BigCluster(out).cluster(nodes);
-        out.write("\n    ],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n");
+        out.write(
+                "\n    ],\n    \"kind\": \"List\",\n    \"metadata\": {\n        \"resourceVersion\": \"\"\n    }\n}\n");
     }
 
     private void cluster(int nodes) throws IOException {
@@ -179,12 +180,17 @@ public final class BigCluster {
         volume.withObject("metadata").remove("namespace");
         emit("pv-" + claim, volume);
         ObjectNode own = spec.deepCopy();
-        own.withArray("volumes").addObject().put("name", "data").putObject("persistentVolumeClaim").put("claimName", claim);
+        own.withArray("volumes")
+                .addObject()
+                .put("name", "data")
+                .putObject("persistentVolumeClaim")
+                .put("claimName", claim);
         return own;
     }
 
     /** Returns the reference by which its dependants name it. */
-    private ObjectNode workload(String kind, String name, ObjectNode owner, ObjectNode labels, ObjectNode pod, int count)
+    private ObjectNode workload(
+            String kind, String name, ObjectNode owner, ObjectNode labels, ObjectNode pod, int count)
             throws IOException {
         ObjectNode spec = JSON.createObjectNode();
         if (!kind.equals("DaemonSet")) {
@@ -219,7 +225,8 @@ public final class BigCluster {
     }
 
     private static ObjectNode object(String apiVersion, String kind, ObjectNode owner, ObjectNode spec) {
-        ObjectNode object = JSON.createObjectNode().put("apiVersion", apiVersion).put("kind", kind);
+        ObjectNode object =
+                JSON.createObjectNode().put("apiVersion", apiVersion).put("kind", kind);
         ObjectNode metadata = object.putObject("metadata")
                 .put("creationTimestamp", "2026-01-01T09:00:00Z")
                 .put("name", "$NAME")

@@ -77,18 +77,19 @@ class DumpsTest {
         JsonNode rest = list("List", items.subList(10, items.size()));
         String yaml = yaml(list("List", items));
         String json = list("List", items).toPrettyString();
-        List<JsonNode> typed = items.stream()
-                .collect(Collectors.groupingBy(item -> item.get("kind").asText()))
-                .entrySet()
-                .stream()
-                .<JsonNode>map(kind -> list(
-                                kind.getKey() + "List",
-                                kind.getValue().stream()
-                                        .<JsonNode>map(item ->
-                                                item.<ObjectNode>deepCopy().without(List.of("kind", "apiVersion")))
-                                        .toList())
-                        .set("apiVersion", kind.getValue().get(0).get("apiVersion")))
-                .toList();
+        List<JsonNode> typed =
+                items.stream()
+                        .collect(Collectors.groupingBy(item -> item.get("kind").asText()))
+                        .entrySet()
+                        .stream()
+                        .<JsonNode>map(kind -> list(
+                                        kind.getKey() + "List",
+                                        kind.getValue().stream()
+                                                .<JsonNode>map(item -> item.<ObjectNode>deepCopy()
+                                                        .without(List.of("kind", "apiVersion")))
+                                                .toList())
+                                .set("apiVersion", kind.getValue().get(0).get("apiVersion")))
+                        .toList();
         String remarks = "Warning: v1 Endpoints is deprecated: use slices\nNo resources found in shop namespace.\n";
         return Stream.of(
                 form("YAML", yaml),
@@ -138,7 +139,8 @@ class DumpsTest {
     @Test
     void readsAYamlListOfOverThreeMegabytes() {
         String item = "- kind: Node\n  metadata:\n    name: node-%d\n    annotations: {a: " + "x ".repeat(2000) + "}\n";
-        String items = Stream.iterate(0, i -> i + 1).limit(1000).map(item::formatted).collect(Collectors.joining());
+        String items =
+                Stream.iterate(0, i -> i + 1).limit(1000).map(item::formatted).collect(Collectors.joining());
 
         assertThat(read("items:\n" + items + "kind: List\n").store().nodes()).hasSize(1000);
     }
@@ -148,7 +150,9 @@ class DumpsTest {
         var json = new StringWriter();
         BigCluster.write(100, json);
 
-        assertThat(read(json.toString()).store().all(Kind.POD, Pod.class)).hasSize(3000).allMatch(Pod::serving);
+        assertThat(read(json.toString()).store().all(Kind.POD, Pod.class))
+                .hasSize(3000)
+                .allMatch(Pod::serving);
     }
 
     @Test
@@ -247,7 +251,8 @@ class DumpsTest {
             String cut = json.substring(0, length);
             assertThat(refusal(NODE + cut)).as(cut).containsPattern("^stdin, line \\d+: .*cut short");
         }
-        assertThat(refusal(yaml.substring(0, yaml.indexOf("kind: List")) + yaml)).contains("starts on line 1 is cut");
+        assertThat(refusal(yaml.substring(0, yaml.indexOf("kind: List")) + yaml))
+                .contains("starts on line 1 is cut");
     }
 
     @Test

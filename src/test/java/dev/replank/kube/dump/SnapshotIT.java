@@ -66,7 +66,8 @@ class SnapshotIT {
             String json = sandbox.kubectl("get", kinds, "-A", "-o", "json").stdout();
             Dump snapshot = Dumps.read(List.of(packed.toString()), InputStream.nullInputStream());
 
-            assertThat(live.all(Kind.POD, Pod.class)).anyMatch(pod -> pod.status().trouble().contains("nodes are available"));
+            assertThat(live.all(Kind.POD, Pod.class))
+                    .anyMatch(pod -> pod.status().trouble().contains("nodes are available"));
             assertThat(yaml).contains("hunter2");
             assertThat(snapshot.controlPlane().withoutSuffix()).isEqualTo(Version.parse("v1.34.3"));
             assertThat(Kind.values()).allMatch(snapshot.store()::knows);
