@@ -129,10 +129,10 @@ class PlacementIT {
                 .with(beside("clique", deployment("clique").replicas(2).on("node-1"))));
         var observer = sandbox.observeWithoutTraffic();
 
-        Result halted = user.upgrade("--to", "1.34", "--drain-timeout", "2s");
+        Result refused = user.upgrade("--to", "1.34");
 
-        assertThat(halted.exitCode()).as(halted.stderr()).isEqualTo(1);
-        assertThat(halted.stderr()).contains("--accept downtime:default/clique");
+        assertThat(refused.exitCode()).as(refused.stderr()).isEqualTo(3);
+        assertThat(refused.stdout()).contains("--accept downtime:default/clique");
         assertThat(observer.finish().darkSeconds()).isZero();
 
         user.watchUpgrade("--to", "1.34", "--accept", "downtime:default/clique");

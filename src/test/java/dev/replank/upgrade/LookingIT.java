@@ -58,7 +58,9 @@ class LookingIT {
         assertRefused(user.upgrade("--to", "1.34", "-l", "tier=none"), 2, "tier=none");
         assertRefused(user.upgrade("--to", "newest"), 2, "newest");
         assertRefused(user.upgrade("--to", "1.32"), 2, "1.32", "patch");
-        assertRefused(user.upgrade("--to", "1.35"), 3, "1.35", "control plane");
+        Result skewed = user.upgrade("--to", "1.35");
+        assertThat(skewed.exitCode()).isEqualTo(3);
+        assertThat(skewed.stderr()).hasLineCount(1).contains("1.35", "control plane");
         Files.delete(sandbox.hooks().folder().resolve("remove-node"));
         assertRefused(user.upgrade("--to", "1.34"), 2, "remove-node");
 
