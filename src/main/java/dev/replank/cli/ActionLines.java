@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.model.Words;
 import dev.replank.model.Action;
 import dev.replank.model.Outcome;
 import dev.replank.model.Ref;
@@ -13,7 +14,7 @@ final class ActionLines {
 
     /** Only a platform call takes long enough for its beginning to be news. */
     static List<String> began(Action action) {
-        if (!(action instanceof Action.Call call)) {
+        if (!(action instanceof Action.Call call) || call.verb().isGate() || call.verb() == Action.Call.Verb.CONFIRM) {
             return List.of();
         }
         return about(
@@ -21,7 +22,7 @@ final class ActionLines {
                 switch (call.verb()) {
                     case ADD_NODE -> "adding a machine at " + call.version() + " to replace it";
                     case REMOVE_NODE -> "removing its machine";
-                    case UPGRADE_NODE -> "upgrading its machine to " + call.version();
+                    default -> "upgrading its machine to " + call.version();
                 });
     }
 
@@ -49,6 +50,9 @@ final class ActionLines {
                 && call.verb() == Action.Call.Verb.ADD_NODE
                 && !outcome.detail().isEmpty()) {
             return about(action, outcome.detail() + " will replace it");
+        }
+        if (action instanceof Action.Call call && call.verb().isGate()) {
+            return about(action, "the hook " + Words.of(call.verb()) + " passed");
         }
         if (action instanceof Action.SaveProgress save) {
             return turns(save.target().progress().turns(), save.progress().turns());

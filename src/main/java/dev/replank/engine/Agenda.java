@@ -98,6 +98,17 @@ final class Agenda {
         return true;
     }
 
+    /** Asks for an action again and again, whatever it answers, a moment apart. */
+    void insist(Action action) {
+        Observations.Attempt last = seen.lastAttempt(action.key());
+        Instant due = last == null ? now : last.at().plus(backoff(last));
+        if (due.isAfter(now)) {
+            wakeAt(due);
+        } else if (!seen.isUnderWay(action.key())) {
+            actions.putIfAbsent(action.key(), action);
+        }
+    }
+
     /** The action's outcome, if its last try ended so; else null. */
     @Nullable
     Outcome outcome(Action.Key key, Result result) {

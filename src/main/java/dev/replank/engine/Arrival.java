@@ -66,9 +66,7 @@ final class Arrival {
         if (!node.ready()) {
             return waitFor(turn, node.ref(), node.ref() + " to be Ready");
         }
-        Version to = course.request().target().to();
-        if (to != null && !to.isSatisfiedBy(node.kubelet())) {
-            agenda.halt(new Halt(
+        Version to = course.goalOf(turn).required(); if (to != null && !to.isSatisfiedBy(node.kubelet())) { agenda.halt(new Halt(
                     Halt.Cause.FAILURE,
                     "the new " + node.ref() + " runs " + node.kubelet() + ", not " + to,
                     List.of(),
@@ -96,17 +94,29 @@ final class Arrival {
         if (node == null) {
             return waitFor(turn, ref, ref + " to register again");
         }
-        Version to = course.request().target().to();
+        Version to = course.goalOf(turn).required();
         if (to != null && !to.isSatisfiedBy(node.kubelet())) {
             return waitFor(turn, ref, ref + " to come back at " + to + " (it reports " + node.kubelet() + ")");
         }
-        Turn.Machine old = turn.old();
-        if (node.kubelet().equals(old.kubelet())
-                && node.bootId().equals(old.bootId())
-                && node.uid().equals(old.uid())) {
+        if (isUntouched(turn, node)) {
             return waitFor(turn, ref, ref + " to report a new bootID");
         }
         return node.ready() || waitFor(turn, ref, ref + " to be Ready");
+    }
+
+    /** Whether nothing shows that the turn's machine has been upgraded or restarted. */
+    static boolean isUntouched(Turn turn, Node node) {
+        Turn.Machine old = turn.old();
+        return node.kubelet().equals(old.kubelet()) && node.bootId().equals(old.bootId()) && node.uid().equals(old.uid());
+    }
+
+    /** Until the cordon's taint has gone too, the next drain would find no room on the node. */
+    boolean isSchedulable(Turn turn) {
+        Node node = course.newNode(view, turn);
+        return node == null
+                || node.cordoned()
+                || node.taints().stream().noneMatch(taint -> taint.key().equals(Taint.CORDONED.key()))
+                || waitFor(turn, node.ref(), node.ref() + " to be schedulable");
     }
 
     /** The DaemonSets that were ready on the old node are ready on the new, as far as they select it. */

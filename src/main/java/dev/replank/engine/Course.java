@@ -1,23 +1,37 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
+import java.util.Collections;
+import java.time.Duration;
+import dev.replank.model.Durations;
 import dev.replank.model.Horizon;
+import java.util.List;
 import dev.replank.model.Node;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.replank.rules.Outdated;
+import dev.replank.rules.Pools;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
+import dev.replank.model.Version;
 import dev.replank.model.View;
+import dev.replank.model.Wait;
 import dev.replank.model.Words;
-import dev.replank.rules.Outdated;
-import dev.replank.rules.Pools;
-import java.util.Collections;
-import java.util.List;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
+import dev.replank.model.Action.Call.Verb;
 
 /** An upgrade that has started, with what follows from its request. */
-record Course(Upgrade upgrade, Progress.Start start, Outdated outdated) {
+record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver driver) {
+    /**
+     * What a turn brings its node to.
+     *
+     * @param version what the platform is asked for
+     * @param required what the node must then report; null for anything
+     * @param image empty for the platform's choice
+     */
+    record Goal(Version version, @Nullable Version required, String image) {}
+
     Request request() {
         return upgrade.request();
     }
@@ -30,38 +44,44 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated) {
         return upgrade.progress().turns();
     }
 
+    boolean rollingBack() {
+        return upgrade.progress().rollingBack();
+    }
+
     Pools pools() {
         return new Pools(request().scope().poolLabel());
     }
 
+    Goal goalOf(Turn turn) {
+        if (!turn.is(Turn.Flag.BACK)) {
+            Request.Target target = request().target();
+            return new Goal(Objects.requireNonNullElse(start.version(), turn.old().kubelet()), target.to(), target.image());
+        }
+        Progress.Pool pool = start.pool(turn.old().pool());
+        Version version = pool == null ? turn.old().kubelet() : pool.version();
+        String image = request().steering().rollbackImage();
+        return new Goal(version, version.withoutSuffix(), image.isEmpty() && pool != null ? pool.image() : image);
+    }
+
     /** The request to the platform for one step of a turn. Its id depends only on what is recorded. */
-    Action.Call call(Action.Call.Verb verb, Turn turn) {
-        return call(verb, turn, turn.node(), Words.of(verb));
+    Action.Call call(Verb verb, Turn turn) {
+        boolean aboutNew = verb == Verb.CHECK && !turn.replacement().isEmpty();
+        return call(verb, turn, aboutNew ? turn.replacement() : turn.node(), Words.of(verb));
     }
 
     /** Makes sure that a new machine whose node has vanished is gone too. */
     Action.Call discard(Turn turn) {
-        return call(Action.Call.Verb.REMOVE_NODE, turn, turn.replacement(), "discard");
+        return call(Verb.REMOVE_NODE, turn, turn.replacement(), "discard");
+    }
+
+    /** Asks the user whether a node's turn may begin. */
+    Action.Call confirmation(Node node, String pool) {
+        return new Action.Call(Verb.CONFIRM, node.uid(), node.name(), pool, node.zone(), node.kubelet(), "", Wait.UNLIMITED);
     }
 
     /** Tells the pool's nodes of this moment from those to come. */
     Horizon horizonOf(View view, String pool) {
-        return Horizon.after(view.nodesBy(pools())
-                .getOrDefault(pool, Collections.emptyNavigableSet())
-                .descendingSet());
-    }
-
-    private Action.Call call(Action.Call.Verb verb, Turn turn, String node, String purpose) {
-        Turn.Machine old = turn.old();
-        return new Action.Call(
-                verb,
-                upgrade.uid() + "-" + turn.number() + "-" + turn.successor().attempt() + "-" + purpose,
-                node,
-                old.pool(),
-                old.zone(),
-                Objects.requireNonNullElse(start.version(), old.kubelet()),
-                request().target().image(),
-                timeouts().node());
+        return Horizon.after(view.nodesBy(pools()).getOrDefault(pool, Collections.emptyNavigableSet()).descendingSet());
     }
 
     /** The turn's own node, which may have registered afresh; null once it has gone. */
@@ -72,7 +92,9 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated) {
             return node;
         }
         // Once the machine is removed, the name may pass to another.
-        return turn.reached(Turn.Step.DELETING) || turn.replacement().equals(node.name()) ? null : node;
+        boolean passedOn = turn.reached(Turn.Step.DELETING) && !turn.old().uid().isEmpty();
+        boolean succeeded = turn.route() == Turn.Route.REMOVE_FIRST && turn.reached(Turn.Step.ADDING);
+        return passedOn || succeeded || turn.replacement().equals(node.name()) ? null : node;
     }
 
     /** The node that takes over; null until it has registered. */
@@ -96,5 +118,12 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated) {
             }
         }
         return false;
+    }
+
+    private Action.Call call(Verb verb, Turn turn, String node, String purpose) {
+        Goal goal = goalOf(turn);
+        Duration limit = verb.isGate() ? Durations.shorter(timeouts().node(), timeouts().drain()) : timeouts().node();
+        String id = upgrade.uid() + "-" + turn.number() + "-" + turn.successor().attempt() + "-" + purpose;
+        return new Action.Call(verb, id, node, turn.old().pool(), turn.old().zone(), goal.version(), goal.image(), limit);
     }
 }

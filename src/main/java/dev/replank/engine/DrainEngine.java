@@ -51,7 +51,7 @@ public final class DrainEngine implements Engine {
                 true,
                 Replicas.missing(atStart, pods.stream(), Instant.MAX),
                 request.disableEviction(),
-                request.grace());
+                request.grace(), null);
         this.ailing = policy.missing().keySet().stream()
                 .flatMap(owner -> Replicas.of(atStart, owner).pods().stream())
                 .filter(pod -> pod.active() && !pod.serving())
@@ -119,7 +119,7 @@ public final class DrainEngine implements Engine {
         Drain drain =
                 new Drain(request.node(), Drain.Fate.UNKNOWN, pods, true, recovery.awaitedOn(request.node(), Map.of()));
         boolean recovered = recovery.isComplete(drain);
-        moves.advance(List.of(drain), false);
+        moves.advance(List.of(drain), false, Overruns.halting(agenda, census));
         List<Wait> hopeless = agenda.waits().stream()
                 .filter(wait -> wait.finding() != null
                         && HOPELESS.contains(wait.finding().code()))

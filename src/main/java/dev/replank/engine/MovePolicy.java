@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param missing the replicas that workloads lacked to begin with, which are not waited for
  * @param deletes whether pods are deleted, past their budgets, instead of evicted
  * @param grace null for each pod's own
+ * @param self replank's own pod, if it runs in the cluster
  */
 record MovePolicy(
         String actor,
@@ -30,7 +31,7 @@ record MovePolicy(
         boolean lenient,
         Map<Ref, Integer> missing,
         boolean deletes,
-        @Nullable Duration grace) {
+        @Nullable Duration grace, @Nullable Ref self) {
 
     /** Only one upgrade runs at a time, so it answers for what any other left behind. */
     boolean answersFor(Release release) {

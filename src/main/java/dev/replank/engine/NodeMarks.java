@@ -62,6 +62,14 @@ final class NodeMarks {
         return setAll(new Marked(), node -> Mark.set(node, Set.of()));
     }
 
+    /** Gives the nodes that the last run skipped another chance. Says whether that is done. */
+    boolean forgetSkips() {
+        return setAll(new Marked(), node -> {
+            Set<Mark> marks = Mark.on(node);
+            return marks.remove(Mark.SKIPPED) ? Mark.set(node, marks) : node;
+        });
+    }
+
     /** With no record to go by, any drained node may be one whose machine is going down, so it keeps its cordon. */
     boolean liftFromNodesInUse() {
         return setAll(new Marked(), node -> {
@@ -78,8 +86,7 @@ final class NodeMarks {
     boolean standDown(Course course, Halt halt) {
         Set<String> cordoned = new TreeSet<>();
         for (Turn turn : course.turns()) {
-            boolean goingDown = turn.reached(Turn.Step.REMOVING)
-                    || (turn.reached(Turn.Step.UPGRADING) && !turn.reached(Turn.Step.SETTLING));
+            boolean goingDown = turn.reached(Turn.Step.REMOVING) || turn.route() == Turn.Route.WITHDRAW || (turn.reached(Turn.Step.UPGRADING) && !turn.reached(Turn.Step.SETTLING));
             if (goingDown && course.oldNode(view, turn) != null) {
                 cordoned.add(turn.node());
             }
@@ -89,18 +96,15 @@ final class NodeMarks {
             Node node = view.node(name);
             boolean replacement =
                     course.turns().stream().anyMatch(turn -> turn.replacement().equals(name));
-            if (node != null
-                    && (replacement
-                            || (!course.outdated().includes(node)
-                                    && Pools.inScope(node, course.request().scope())))) {
+            if (node != null && (replacement || Mark.DONE.holdsFor(node))) {
                 cordoned.add(name);
-                done &= set(node, Mark.set(node, plusDone(node, Mark.CORDON)), "");
+                done &= set(node, Mark.set(node, lasting(node, Mark.CORDON)), "");
             }
         }
         return setAll(
                         new Marked(),
                         node -> Mark.set(
-                                node, cordoned.contains(node.name()) ? plusDone(node, Mark.CORDON) : plusDone(node)))
+                                node, cordoned.contains(node.name()) ? lasting(node, Mark.CORDON) : lasting(node)))
                 && done;
     }
 
@@ -125,15 +129,14 @@ final class NodeMarks {
     }
 
     private static Set<Mark> atRest(Node node, Outdated outdated) {
-        return outdated.includes(node) ? plusDone(node, Mark.TAINT) : plusDone(node);
+        return outdated.includes(node) ? lasting(node, Mark.TAINT) : lasting(node);
     }
 
-    private static Set<Mark> plusDone(Node node, Mark... marks) {
-        Set<Mark> wanted = EnumSet.noneOf(Mark.class);
+    /** These marks, and those on the node that record what became of it. */
+    static Set<Mark> lasting(Node node, Mark... marks) {
+        Set<Mark> wanted = Mark.on(node);
+        wanted.retainAll(Set.of(Mark.DONE, Mark.SKIPPED));
         Collections.addAll(wanted, marks);
-        if (Mark.DONE.holdsFor(node)) {
-            wanted.add(Mark.DONE);
-        }
         return wanted;
     }
 }

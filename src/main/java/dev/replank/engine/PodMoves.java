@@ -63,15 +63,23 @@ final class PodMoves {
     }
 
     /** A node that is about to join is better waited for than done without. */
-    void advance(List<Drain> drains, boolean nodeComing) {
+    void advance(List<Drain> drains, boolean nodeComing, Overruns overruns) {
         List<Departure> waiting = new ArrayList<>();
         Set<String> draining = new HashSet<>();
         for (Drain drain : drains) {
             draining.add(drain.node());
             Deadline deadline = deadlineOf(drain);
+            if (overruns.handle(drain, deadline)) {
+                continue;
+            }
             for (Pod pod : drain.pods()) {
                 if (census.isLeaving(pod)) {
                     agenda.await(deadline.waitFor(pod.ref(), termination(pod)));
+                } else if (pod.ref().equals(policy.self())) {
+                    // A second copy could not take the Lease, so this one goes first, once nothing else needs it.
+                    if (drain.pods().size() == 1 && drain.mayEvict()) {
+                        evictions.evict(pod, evictions.allowanceFor(pod), null, deadline);
+                    }
                 } else if (census.isReleased(pod)
                         && (!pod.released() || !census.of(pod).isBarePod())) {
                     releases.finish(pod, drain.mayEvict(), deadline);
@@ -211,7 +219,7 @@ final class PodMoves {
             if (deleted != null && deleted.plus(SLACK).isAfter(graceEnds)) {
                 graceEnds = deleted.plus(SLACK);
             }
-            working |= pod.isTask() && pod.active();
+            working |= pod.isTask() && pod.active() && !pod.ref().equals(policy.self());
         }
         Duration limit = policy.timeouts().drain();
         if (working && !agenda.hasRun("jobs " + drain.node(), policy.jobWait())) {
@@ -229,7 +237,8 @@ final class PodMoves {
     private String termination(Pod pod) {
         Node node = view.node(pod.node());
         if (node != null && node.readiness() == Node.Readiness.UNREACHABLE) {
-            return pod.ref() + " to stop, which its unreachable node cannot confirm";
+            return pod.ref() + " to stop, which its unreachable node cannot confirm. Once that machine is known to be off,"
+                    + " run kubectl delete node " + node.name();
         }
         List<String> finalizers = pod.meta().finalizers();
         return pod.ref() + " to stop"

@@ -25,10 +25,14 @@ final class Retreat {
         boolean writing = agenda.seen().underWay().stream().anyMatch(action -> !(action instanceof Action.Call));
         boolean outOfTime = agenda.hasRun(deadline.clock(), deadline.limit());
         // A call to the platform has a deadline of its own, and is better not cut off.
-        boolean calling = !hurried && agenda.seen().underWay().stream().anyMatch(Action.Call.class::isInstance);
+        boolean calling = !hurried && agenda.seen().underWay().stream().anyMatch(Retreat::changesAMachine);
         if (!calling && (outOfTime || (tidy && released.isEmpty() && !writing))) {
             return agenda.end(new Ending(halt, released));
         }
         return agenda.decision();
+    }
+
+    private static boolean changesAMachine(Action action) {
+        return action instanceof Action.Call call && (call.verb() == Action.Call.Verb.ADD_NODE || call.verb().takesMachineDown());
     }
 }

@@ -1,49 +1,85 @@
 package dev.replank.engine;
 
-import dev.replank.model.Horizon;
-import dev.replank.model.Node;
-import dev.replank.model.Progress;
-import dev.replank.model.Ref;
-import dev.replank.model.Request;
-import dev.replank.model.Strategy;
-import dev.replank.model.Turn;
-import dev.replank.model.Turn.Route;
-import dev.replank.model.View;
-import dev.replank.rules.Pools;
-import dev.replank.rules.TurnOrder;
+import dev.replank.model.Action;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.function.Function;
+import dev.replank.model.Halt;
+import dev.replank.model.Horizon;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import dev.replank.model.Mark;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
-import java.util.function.Function;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
+import dev.replank.model.Node;
+import dev.replank.model.NodeGrouping;
 import org.jspecify.annotations.Nullable;
+import dev.replank.model.Pod;
+import dev.replank.rules.Pools;
+import dev.replank.model.Progress;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import java.util.Set;
+import dev.replank.model.Strategy;
+import java.util.stream.Stream;
+import dev.replank.model.Turn;
+import dev.replank.rules.TurnOrder;
+import dev.replank.model.View;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Turn.Flag;
+import dev.replank.model.Turn.Route;
 
-/** Opens a turn as soon as a slot is free: one pool at a time, and one control plane node at a time. */
+/**
+ * Opens a turn as soon as a slot is free. One pool goes at a time; a control plane node and a canary go alone; and the
+ * node that replank itself runs on goes last of all.
+ */
 final class TurnStarts {
-    private TurnStarts() {}
+    /** The nodes that the upgrade has brought up to date, by pool. */
+    private record Upgraded(Pools pools) implements NodeGrouping {
+        @Override
+        public @Nullable String groupOf(Node node) {
+            return Mark.DONE.holdsFor(node) ? pools.groupOf(node) : null;
+        }
+    }
+
+    private final Agenda agenda;
+    private final View view;
+    private final Course course;
+    private final NavigableMap<String, NavigableSet<Node>> outdated;
+
+    TurnStarts(Agenda agenda, Course course) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.course = course;
+        this.outdated = view.nodesBy(course.outdated());
+    }
 
     /** The recorded turns, and those that may start beside them. */
-    static Progress open(View view, Course course) {
+    Progress open() {
         Progress progress = course.upgrade().progress();
-        NavigableMap<String, NavigableSet<Node>> outdated = view.nodesBy(course.outdated());
-        Progress.Pool pool = currentPool(view, course, outdated);
-        NavigableSet<Node> waiting = pool == null ? null : outdated.get(pool.name());
-        if (pool == null || waiting == null) {
+        String name = currentPool();
+        NavigableSet<Node> waiting = name == null ? null : outdated.get(name);
+        if (name == null || waiting == null) {
             return progress;
         }
-        List<Route> slots = freeSlots(course, pool);
+        Progress.Pool pool = course.start().pool(name);
+        if (pool == null) {
+            // It had no outdated node at the start, and has been given one since.
+            return progress.startingFrom(course.start().with(recordOf(view, course.pools(), name, waiting)));
+        }
+        boolean canary = needsCanary(name);
+        List<Route> slots = freeSlots(pool, canary || pool.controlPlane());
         List<Turn> turns = new ArrayList<>(progress.turns());
         int number = progress.turnsStarted();
         Iterator<Route> routes = slots.iterator();
-        for (Node node : TurnOrder.first(view, waiting, each -> !course.isSpokenFor(each), slots.size())) {
-            turns.add(begin(view, course, node, pool.name(), routes.next(), ++number));
+        for (Node node : TurnOrder.first(view, waiting, each -> !course.isSpokenFor(each) && !mustWait(each), slots.size())) {
+            if (!isConfirmed(node, name)) {
+                break;
+            }
+            turns.add(begin(node, name, routes.next(), ++number).flagged(Flag.CANARY, canary).flagged(Flag.BACK, course.rollingBack()));
         }
         return progress.withTurns(turns, number);
     }
@@ -52,42 +88,71 @@ final class TurnStarts {
     static Progress.Pool recordOf(View view, Pools pools, String name, Collection<Node> outdated) {
         return new Progress.Pool(
                 name,
-                view.nodesBy(pools)
-                        .getOrDefault(name, Collections.emptyNavigableSet())
-                        .size(),
+                view.nodesBy(pools).getOrDefault(name, Collections.emptyNavigableSet()).size(),
                 commonest(outdated, Node::kubelet),
                 commonest(outdated, Node::image),
                 outdated.stream().anyMatch(Node::isControlPlane));
     }
 
-    private static Progress.@Nullable Pool currentPool(
-            View view, Course course, NavigableMap<String, NavigableSet<Node>> outdated) {
-        Predicate<String> due = course.turns().isEmpty()
-                ? outdated::containsKey
-                : course.turns().get(0).old().pool()::equals;
-        for (Progress.Pool pool : course.start().pools()) {
-            if (due.test(pool.name())) {
-                return pool;
-            }
+    /** A rollback takes the pools in reverse, so that here too no worker is ahead of a control plane node. */
+    private @Nullable String currentPool() {
+        if (!course.turns().isEmpty()) {
+            return course.turns().get(0).old().pool();
         }
-        // A pool that had no outdated node at the start may have been given one since.
-        return outdated.entrySet().stream()
-                .filter(pool -> due.test(pool.getKey()))
+        List<String> order = new ArrayList<>();
+        course.start().pools().forEach(pool -> order.add(pool.name()));
+        if (course.rollingBack()) {
+            Collections.reverse(order);
+        }
+        order.addAll(outdated.keySet());
+        return order.stream()
+                .filter(name -> outdated.getOrDefault(name, Collections.emptyNavigableSet()).stream()
+                        .anyMatch(node -> !mustWait(node)))
                 .findFirst()
-                .map(pool -> recordOf(view, course.pools(), pool.getKey(), pool.getValue()))
                 .orElse(null);
     }
 
-    private static List<Route> freeSlots(Course course, Progress.Pool pool) {
+    private boolean mustWait(Node node) {
+        Ref self = course.driver().self();
+        return self != null
+                && view.get(self) instanceof Pod own
+                && own.node().equals(node.name())
+                && !node.isControlPlane()
+                && (outdated.values().stream().mapToInt(Set::size).sum() > 1 || !course.turns().isEmpty());
+    }
+
+    private boolean needsCanary(String pool) {
+        return !course.request().caution().canary().isZero()
+                && !course.rollingBack()
+                && (course.turns().stream().anyMatch(turn -> turn.is(Flag.CANARY))
+                        || !view.nodesBy(new Upgraded(course.pools())).containsKey(pool));
+    }
+
+    /** A no from the user pauses the upgrade, once the turns under way have ended. */
+    private boolean isConfirmed(Node node, String pool) {
+        Action.Call question = course.confirmation(node, pool);
+        if (!course.driver().gates().contains(question.verb()) || agenda.outcome(question.key(), Result.DONE) != null) {
+            return true;
+        }
+        if (agenda.outcome(question.key(), Result.FAILED) != null) {
+            if (course.turns().isEmpty()) {
+                agenda.halt(Halt.pause("paused before " + node.name()));
+            }
+        } else if (agenda.seen().underWay().stream()
+                .noneMatch(action -> action instanceof Action.Call call && call.verb() == question.verb())) {
+            agenda.act(question, node.name(), question.limit());
+        }
+        return false;
+    }
+
+    private List<Route> freeSlots(Progress.Pool pool, boolean alone) {
         Request.Pace pace = course.request().pace();
         int surge = pace.maxSurge().roundedUp(pool.size());
         int unavailable = Math.max(pace.maxUnavailable().roundedDown(pool.size()), surge == 0 ? 1 : 0);
-        int surging = (int) course.turns().stream()
-                .filter(turn -> turn.route() == Route.ADD_FIRST)
-                .count();
+        int surging = (int) course.turns().stream().filter(turn -> turn.route().surges()).count();
         int others = course.turns().size() - surging;
         Route other = pace.strategy() == Strategy.IN_PLACE ? Route.IN_PLACE : Route.REMOVE_FIRST;
-        long most = pool.controlPlane() ? 1 : Math.min((long) surge + unavailable, Math.max(1, pool.size()));
+        long most = alone ? 1 : Math.min((long) surge + unavailable, Math.max(1, pool.size()));
         return Stream.concat(
                         Stream.generate(() -> Route.ADD_FIRST).limit(Math.max(0, surge - surging)),
                         Stream.generate(() -> other).limit(Math.max(0, unavailable - others)))
@@ -95,14 +160,13 @@ final class TurnStarts {
                 .toList();
     }
 
-    private static Turn begin(View view, Course course, Node node, String pool, Route route, int number) {
+    private Turn begin(Node node, String pool, Route route, int number) {
         Horizon horizon = route == Route.IN_PLACE ? Horizon.NONE : course.horizonOf(view, pool);
         List<Ref> daemons = Arrival.daemonsOn(view, node).entrySet().stream()
                 .filter(daemon -> daemon.getValue().serving())
                 .map(Map.Entry::getKey)
                 .toList();
-        Turn.Machine old = new Turn.Machine(node.name(), node.uid(), pool, node.zone(), node.kubelet(), node.bootId());
-        return new Turn(number, old, route, route.steps().get(0), Turn.Successor.after(horizon), daemons, Map.of());
+        return Turn.begin(number, Turn.Machine.of(node, pool), route, horizon, daemons);
     }
 
     private static <T> T commonest(Collection<Node> nodes, Function<Node, T> property) {

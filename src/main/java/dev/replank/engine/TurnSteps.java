@@ -1,30 +1,25 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
-import dev.replank.model.Action.Call.Verb;
-import dev.replank.model.Annotations;
-import dev.replank.model.Halt;
-import dev.replank.model.Mark;
-import dev.replank.model.Node;
-import dev.replank.model.Outcome;
-import dev.replank.model.Outcome.Result;
-import dev.replank.model.Pod;
-import dev.replank.model.Request;
-import dev.replank.model.Taint;
-import dev.replank.model.Turn;
-import dev.replank.model.Turn.Route;
-import dev.replank.model.Turn.Step;
-import dev.replank.model.View;
-import dev.replank.model.Wait;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.EnumSet;
+import dev.replank.model.Halt;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
 import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import dev.replank.model.Outcome;
+import dev.replank.model.Pod;
+import dev.replank.model.Turn;
+import dev.replank.model.View;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Turn.Flag;
+import dev.replank.model.Turn.Route;
+import dev.replank.model.Turn.Step;
 
 /**
  * Takes each open turn through its steps. It acts only on the step that is recorded in the cluster, and returns the
@@ -34,18 +29,22 @@ final class TurnSteps {
     private final Agenda agenda;
     private final View view;
     private final Course course;
-    private final NodeMarks marks;
+    private final TurnMarks marks;
     private final Recovery recovery;
     private final Arrival arrival;
+    private final Calls calls;
+    private final Reversal reversal;
     private final List<Drain> drains = new ArrayList<>();
 
     TurnSteps(Agenda agenda, Course course, NodeMarks marks, Recovery recovery) {
         this.agenda = agenda;
         this.view = agenda.view();
         this.course = course;
-        this.marks = marks;
+        this.marks = new TurnMarks(view, course, marks);
         this.recovery = recovery;
         this.arrival = new Arrival(agenda, course);
+        this.calls = new Calls(agenda, course);
+        this.reversal = new Reversal(view, course, calls);
     }
 
     /** The turns that stay open, as they should be recorded next. */
@@ -54,17 +53,20 @@ final class TurnSteps {
         course.turns().forEach(turn -> open.put(turn.number(), turn));
         for (Turn recorded : course.turns()) {
             Turn turn = Objects.requireNonNull(open.get(recorded.number()));
-            Turn next = advance(turn, open.values());
-            if (next != null) {
-                open.put(turn.number(), next);
-                continue;
+            Turn next = redirect(turn);
+            if (turn.equals(next) && !turn.is(Flag.SKIPPED)) {
+                next = step(turn, open.values());
             }
-            open.remove(turn.number());
-            Node taken = course.newNode(view, turn);
-            if (taken != null && turn.route() != Route.IN_PLACE) {
-                open.replaceAll((number, other) -> other.replacement().isEmpty()
-                        ? other.withHorizon(other.horizon().knowing(taken.uid()))
-                        : other);
+            if (next == null) {
+                open.remove(turn.number());
+            } else {
+                open.put(turn.number(), next);
+            }
+            Node taken = turn.route() == Route.IN_PLACE ? null : course.newNode(view, turn);
+            if (taken != null && (next == null || next.replacement().isEmpty())) {
+                // No turn names this node any more, and none may claim it as its own new one.
+                open.replaceAll((number, other) ->
+                        other.replacement().isEmpty() ? other.withHorizon(other.horizon().knowing(taken.uid())) : other);
             }
         }
         return List.copyOf(open.values());
@@ -75,31 +77,48 @@ final class TurnSteps {
         return drains;
     }
 
-    /** Null closes the turn. */
-    private @Nullable Turn advance(Turn turn, Collection<Turn> open) {
-        if (turn.successor().registered()
-                && course.newNode(view, turn) == null
-                && (turn.step() == Step.JOINING || turn.step() == Step.DRAINING)) {
-            return call(course.discard(turn), turn) == null
+    /** The turn itself if it goes on as it was. Here and below, null closes it. */
+    private @Nullable Turn redirect(Turn turn) {
+        if (turn.is(Flag.SKIPPED)) {
+            if (!marks.onSkipped(turn)) {
+                return turn;
+            }
+            return turn.route() == Route.ADD_FIRST ? reversal.onSuccessor(turn, Route.WITHDRAW) : null;
+        }
+        return course.rollingBack() && !turn.is(Flag.BACK) ? reversal.of(turn) : turn;
+    }
+
+    private @Nullable Turn step(Turn turn, Collection<Turn> open) {
+        boolean counted = turn.step() == Step.JOINING || turn.step() == Step.DRAINING;
+        if (counted && turn.successor().registered() && course.newNode(view, turn) == null) {
+            return calls.make(course.discard(turn), turn) == null
                     ? turn
                     : turn.askingAgain(course.horizonOf(view, turn.old().pool()));
         }
-        boolean oldMarked = markOld(turn);
-        boolean marked = markNew(turn) && oldMarked;
+        boolean mayCordon = turn.step() != Step.DRAINING || hasBegunDraining(turn) || calls.pass(Verb.BEFORE_DRAIN, turn);
+        boolean oldMarked = marks.onOld(turn, mayCordon);
+        boolean marked = marks.onNew(turn) && oldMarked;
         return switch (turn.step()) {
             case ADDING -> add(turn);
             case JOINING -> join(turn, open, marked);
-            case DRAINING -> drain(turn, marked);
+            case DRAINING -> mayCordon ? drain(turn, marked) : turn;
             case REMOVING -> takeDown(Verb.REMOVE_NODE, turn, marked);
             case DELETING -> delete(turn);
             case UPGRADING -> takeDown(Verb.UPGRADE_NODE, turn, marked);
             case RETURNING -> arrival.hasReturned(turn) ? turn.next() : turn;
-            case SETTLING -> marked && hasSettled(turn) ? null : turn;
+            case SETTLING -> marked ? settle(turn) : turn;
+            case SOAKING ->
+                course.rollingBack() || new Canary(agenda, course).hasPassed(turn, course.newNode(view, turn)) ? null : turn;
         };
     }
 
+    private boolean hasBegunDraining(Turn turn) {
+        Node old = course.oldNode(view, turn);
+        return old == null || Mark.on(old).contains(Mark.CORDON);
+    }
+
     private Turn add(Turn turn) {
-        Outcome added = call(course.call(Verb.ADD_NODE, turn), turn);
+        Outcome added = calls.make(course.call(Verb.ADD_NODE, turn), turn);
         if (added == null) {
             return turn;
         }
@@ -114,8 +133,7 @@ final class TurnSteps {
 
     private Turn join(Turn turn, Collection<Turn> open, boolean marked) {
         boolean namesPending = open.stream()
-                .anyMatch(other -> other.step() == Step.ADDING
-                        && agenda.outcome(course.call(Verb.ADD_NODE, other).key(), Result.DONE) != null);
+                .anyMatch(other -> other.step() == Step.ADDING && calls.ended(Verb.ADD_NODE, other, Result.DONE));
         Node claimed = turn.replacement().isEmpty() && !namesPending ? arrival.unclaimed(turn, open) : null;
         if (claimed != null) {
             return turn.replacedBy(claimed.name(), true);
@@ -133,23 +151,31 @@ final class TurnSteps {
         boolean mayEvict = turn.route() != Route.ADD_FIRST || (arrival.hasJoined(turn) && arrival.runsItsDaemons(turn));
         Drain drain = new Drain(turn.node(), fateOf(turn), podsToMove(turn, old), mayEvict, turn.awaited());
         drains.add(drain);
+        Farewell farewell = new Farewell(agenda, course);
+        boolean unbalanced = old == null || farewell.isOutOfBalancers(turn, old);
         if (!(recovery.isComplete(drain) && drain.pods().isEmpty() && mayEvict && marked)) {
             return turn;
         }
-        return old == null && turn.route() == Route.IN_PLACE ? null : turn.next();
+        if (old == null) {
+            return turn.route() == Route.IN_PLACE ? null : turn.next();
+        }
+        return farewell.isDetached(turn, old) && calls.pass(Verb.AFTER_DRAIN, turn) && unbalanced ? turn.next() : turn;
     }
 
-    private Turn takeDown(Verb verb, Turn turn, boolean marked) {
-        Action.Key key = course.call(verb, turn).key();
-        if (agenda.outcome(key, Result.DONE) == null && !agenda.seen().isUnderWay(key)) {
+    private @Nullable Turn takeDown(Verb verb, Turn turn, boolean marked) {
+        if (!calls.isMade(verb, turn)) {
+            Node old = course.oldNode(view, turn);
             if (!marked) {
                 return turn;
             }
-            if (podsToMove(turn, course.oldNode(view, turn)).stream().anyMatch(Pod::holdsMachine)) {
+            if (podsToMove(turn, old).stream().anyMatch(Pod::holdsMachine)) {
                 return turn.at(Step.DRAINING);
             }
+            if (old == null && verb == Verb.UPGRADE_NODE) {
+                return turn.next();
+            }
         }
-        return call(course.call(verb, turn), turn) == null ? turn : turn.next();
+        return calls.make(course.call(verb, turn), turn) == null ? turn : turn.next();
     }
 
     private Turn delete(Turn turn) {
@@ -157,8 +183,7 @@ final class TurnSteps {
         if (old == null) {
             return turn.next();
         }
-        Deadline deadline = new Deadline(
-                turn.node(), "delete " + turn.number(), course.timeouts().node());
+        Deadline deadline = new Deadline(turn.node(), "delete " + turn.number(), course.timeouts().node());
         Action delete = new Action.DeleteNode(old);
         if (old.meta().deleted() == null && agenda.outcome(delete.key(), Result.DONE) == null) {
             agenda.act(delete, deadline);
@@ -168,36 +193,20 @@ final class TurnSteps {
         return turn;
     }
 
-    private boolean hasSettled(Turn turn) {
+    /** In a rollback, a node that was just upgraded need not prove itself: its next turn takes it back. */
+    private @Nullable Turn settle(Turn turn) {
+        if (course.rollingBack() && !turn.is(Flag.BACK)) {
+            return null;
+        }
+        boolean proven = turn.is(Flag.BACK) || turn.route() == Route.WITHDRAW;
+        if (!(arrival.isSchedulable(turn)
+                && arrival.runsItsDaemons(turn)
+                && recovery.isComplete(turn.node(), turn.awaited())
+                && (proven || calls.pass(Verb.CHECK, turn)))) {
+            return turn;
+        }
         Node node = course.newNode(view, turn);
-        // Until the cordon's taint has gone too, the next drain would find no room here.
-        if (node != null
-                && !node.cordoned()
-                && node.taints().stream().anyMatch(taint -> taint.key().equals(Taint.CORDONED.key()))) {
-            agenda.await(new Wait(
-                    "uncordon " + turn.number(),
-                    turn.node(),
-                    node.ref(),
-                    node.ref() + " to be schedulable",
-                    course.timeouts().node()));
-            return false;
-        }
-        return arrival.runsItsDaemons(turn) && recovery.isComplete(turn.node(), turn.awaited());
-    }
-
-    /** The outcome once the platform has accepted the call; until then null. */
-    private @Nullable Outcome call(Action.Call call, Turn turn) {
-        Outcome accepted = agenda.outcome(call.key(), Result.DONE);
-        if (accepted == null && agenda.act(call, turn.node(), call.limit())) {
-            // The world ends the call at its limit, and that failure says more than a timeout here could.
-            agenda.linger(new Wait(
-                    "call " + call.id(),
-                    turn.node(),
-                    call.subject(),
-                    "the platform to " + call.describe(),
-                    call.limit()));
-        }
-        return accepted;
+        return turn.is(Flag.CANARY) && node != null ? new Canary(agenda, course).begin(turn, node) : null;
     }
 
     /** Once a node has vanished, nothing is left to confirm that its terminating pods have stopped. */
@@ -210,43 +219,9 @@ final class TurnSteps {
                 .toList();
     }
 
-    private boolean markOld(Turn turn) {
-        Node old = course.oldNode(view, turn);
-        if (old == null || turn.reached(Step.DELETING) || turn.reached(Step.SETTLING)) {
-            return true;
-        }
-        Set<Mark> wanted = turn.reached(Step.DRAINING) ? Set.of(Mark.TAINT, Mark.CORDON) : Set.of(Mark.TAINT);
-        // An autoscaler would take a machine that is empty for its upgrade as one that is not needed.
-        if (turn.route() == Route.IN_PLACE) {
-            wanted = Set.of(Mark.TAINT, Mark.CORDON, Mark.HOLD);
-        }
-        return marks.set(old, Mark.set(old, wanted), turn.node());
-    }
-
-    private boolean markNew(Turn turn) {
-        Node node = course.newNode(view, turn);
-        boolean inPlace = turn.route() == Route.IN_PLACE;
-        if (node == null || (inPlace && turn.step() != Step.SETTLING)) {
-            return true;
-        }
-        Request.Target target = course.request().target();
-        Set<Mark> wanted = EnumSet.noneOf(Mark.class);
-        if (!inPlace) {
-            wanted.add(Mark.HOLD);
-        }
-        if (target.replaceAll() && !course.start().horizon().isNew(node)) {
-            wanted.add(Mark.DONE);
-        }
-        Node marked = Mark.set(node, wanted);
-        if (!target.image().isEmpty()) {
-            marked = marked.withMeta(marked.meta().withAnnotation(Annotations.IMAGE, target.image()));
-        }
-        return marks.set(node, marked, turn.node());
-    }
-
     private static Drain.Fate fateOf(Turn turn) {
         return switch (turn.route()) {
-            case ADD_FIRST -> Drain.Fate.REMOVED;
+            case ADD_FIRST, WITHDRAW -> Drain.Fate.REMOVED;
             case REMOVE_FIRST -> Drain.Fate.REPLACED;
             case IN_PLACE -> Drain.Fate.RETURNS;
         };

@@ -39,6 +39,9 @@ public final class Loop {
     private static final Duration LONGEST_OUTAGE = Duration.ofHours(1);
     private static final Duration OUTAGE_WHEN_STOPPING = Duration.ofSeconds(3);
 
+    /** The scheduler and the controllers take a while to recover from an outage, and that is nobody's timeout either. */
+    private static final Duration AFTERMATH = Duration.ofMinutes(1);
+
     private final World world;
     private final Store store;
     private final Consumer<Event> listener;
@@ -48,7 +51,8 @@ public final class Loop {
     private final Set<List<Object>> warned = new HashSet<>();
     private List<Wait> waits = List.of();
     private Instant awaySince = Instant.MIN;
-    private @Nullable Halt cutOff;
+    private Instant calmFrom = Instant.MIN;
+ private @Nullable Halt cutOff;
 
     public Loop(World world, Store store, Consumer<Event> listener) {
         this.world = world;
@@ -64,8 +68,9 @@ public final class Loop {
             List<Signal> signals = world.await(wake);
             Instant then = now;
             now = world.now();
-            if (away.isEmpty() && now.isAfter(then)) {
-                memory.pass(Duration.between(then, now));
+            Instant countedFrom = memory.halt() == null && calmFrom.isAfter(then) ? calmFrom : then;
+            if (away.isEmpty() && now.isAfter(countedFrom)) {
+                memory.pass(Duration.between(countedFrom, now));
             }
             for (Signal signal : signals) {
                 apply(signal, now);
@@ -106,7 +111,10 @@ public final class Loop {
             if (ending != null) {
                 return ending.halt() == null ? ending : new Ending(ending.halt(), withDoubted(ending.released()));
             }
-            wake = doubts.pursue(world, decision.wake());
+            // A deadline that is a moment off, on a clock that stands still, must not make the loop spin.
+            boolean stilled = memory.halt() == null && calmFrom.isAfter(now);
+            Instant soonest = stilled ? now.plusMillis(50) : now;
+            wake = doubts.pursue(world, decision.wake().isAfter(soonest) ? decision.wake() : soonest);
         }
     }
 
@@ -157,6 +165,7 @@ public final class Loop {
             away.put(gone.source(), gone.reason());
         } else if (signal instanceof Signal.Back back) {
             if (away.remove(back.source()) != null && away.isEmpty()) {
+                calmFrom = now.plus(Durations.shorter(AFTERMATH, Duration.between(awaySince, now).multipliedBy(3)));
                 listener.accept(new Event.Resumed());
             }
         } else if (signal instanceof Signal.Superseded superseded) {

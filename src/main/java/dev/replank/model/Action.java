@@ -131,11 +131,21 @@ public sealed interface Action {
             Verb verb, String id, String node, String pool, String zone, Version version, String image, Duration limit)
             implements Action {
 
-        /** Each is also the name of a hook. */
+        /** Each but the last is also the name of a hook. */
         public enum Verb {
             ADD_NODE,
             REMOVE_NODE,
-            UPGRADE_NODE;
+            UPGRADE_NODE,
+            BEFORE_DRAIN,
+            AFTER_DRAIN,
+            CHECK,
+            /** Asks the user whether the node's turn may begin. */
+            CONFIRM;
+
+            /** Whether it is an optional hook, which holds a turn until it passes. */
+            public boolean isGate() {
+                return this == BEFORE_DRAIN || this == AFTER_DRAIN || this == CHECK;
+            }
 
             public boolean takesMachineDown() {
                 return this == REMOVE_NODE || this == UPGRADE_NODE;
@@ -158,6 +168,8 @@ public sealed interface Action {
                 case ADD_NODE -> "add a machine to replace " + subject();
                 case REMOVE_NODE -> "remove the machine of " + subject();
                 case UPGRADE_NODE -> "upgrade the machine of " + subject();
+                case BEFORE_DRAIN, AFTER_DRAIN, CHECK -> "pass the hook " + Words.of(verb) + " for " + subject();
+                case CONFIRM -> "begin the turn of " + subject();
             };
         }
     }

@@ -19,8 +19,10 @@ public enum Mark {
     HOLD("hold"),
     /** Takes the node out of external load balancers. */
     UNBALANCE("unbalance"),
-    /** Tells a node that was upgraded in place from one that was not, where nothing else does. */
-    DONE("done");
+    /** The upgrade made or upgraded the node, so a rollback must take it back. */
+    DONE("done"),
+    /** Its drain ran out of time, and this run leaves it as it is. */
+    SKIPPED("skipped");
 
     private static final String FORMAT = "v1";
 
@@ -63,7 +65,7 @@ public enum Mark {
             case CORDON -> node.cordoned();
             case HOLD -> node.meta().annotations().containsKey(Annotations.SCALE_DOWN_DISABLED);
             case UNBALANCE -> node.labels().containsKey(Labels.NO_LOAD_BALANCERS);
-            case DONE -> on(node).contains(DONE);
+            case DONE, SKIPPED -> on(node).contains(this);
         };
     }
 
@@ -78,7 +80,7 @@ public enum Mark {
             case CORDON -> node.withCordon(on);
             case HOLD -> node.withMeta(node.meta().withAnnotation(Annotations.SCALE_DOWN_DISABLED, value));
             case UNBALANCE -> node.withMeta(node.meta().withLabel(Labels.NO_LOAD_BALANCERS, value));
-            case DONE -> node;
+            case DONE, SKIPPED -> node;
         };
     }
 

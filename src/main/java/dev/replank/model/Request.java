@@ -5,7 +5,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What the user asked of an upgrade. */
-public record Request(Target target, Scope scope, Pace pace, Timeouts timeouts, List<String> accept) {
+public record Request(Target target, Scope scope, Pace pace, Timeouts timeouts, List<String> accept, Caution caution, Steering steering) {
+    /** With the usual caution, and not steered. */
+    public Request(Target target, Scope scope, Pace pace, Timeouts timeouts, List<String> accept) {
+        this(target, scope, pace, timeouts, accept, Caution.DEFAULT, Steering.NONE);
+    }
     /** What makes a node outdated. The image is empty if none was given. */
     public record Target(@Nullable Version to, String image, boolean replaceAll) {}
 
@@ -37,8 +41,49 @@ public record Request(Target target, Scope scope, Pace pace, Timeouts timeouts, 
                 new Timeouts(Duration.ofMinutes(15), Duration.ofMinutes(10), Duration.ofMinutes(15));
     }
 
+    /** What to do with a drain that will not end. */
+    public enum OnTimeout {
+        HALT,
+        SKIP,
+        FORCE;
+
+        public static OnTimeout parse(String text) {
+            return Words.parse(OnTimeout.class, text, "choice on a timeout");
+        }
+    }
+
+    /**
+     * The time that is given to running Jobs, to load balancers, and to each pool's first node.
+     *
+     * @param canary zero for none
+     */
+    public record Caution(OnTimeout onTimeout, Duration jobWait, Duration lbWait, Duration canary) {
+        public static final Caution DEFAULT = new Caution(OnTimeout.HALT, Duration.ofHours(1), Duration.ofSeconds(30), Duration.ZERO);
+    }
+
+    /**
+     * What {@code pause}, {@code resume} and {@code rollback} set.
+     *
+     * @param rollbackImage stands in for the pools' recorded images; else empty
+     */
+    public record Steering(boolean paused, boolean rollback, String rollbackImage) {
+        public static final Steering NONE = new Steering(false, false, "");
+    }
+
     public Request withTimeouts(Timeouts changed) {
-        return new Request(target, scope, pace, changed, accept);
+        return new Request(target, scope, pace, changed, accept, caution, steering);
+    }
+
+    public Request accepting(List<String> changed) {
+        return new Request(target, scope, pace, timeouts, changed, caution, steering);
+    }
+
+    public Request withCaution(Caution changed) {
+        return new Request(target, scope, pace, timeouts, accept, changed, steering);
+    }
+
+    public Request steered(Steering changed) {
+        return new Request(target, scope, pace, timeouts, accept, caution, changed);
     }
 
     /** Whether the two ask for the same nodes to end the same way. Pace and patience may change on a resume. */

@@ -1,14 +1,17 @@
 package dev.replank.model;
 
+import java.util.stream.Collectors;
 import java.util.List;
 import java.util.Map;
-
+import java.util.Set;
+import java.util.stream.Stream;
 /**
  * One node's way to its new version. Each step is recorded before it is taken.
  *
  * @param number unique within its upgrade
  * @param daemons the DaemonSets that were ready on the old node
  * @param awaited the workloads whose pods were evicted first, with the ready pods that each had before
+ * @param restarts of the containers on a canary, when its soak began
  */
 public record Turn(
         int number,
@@ -17,24 +20,38 @@ public record Turn(
         Step step,
         Successor successor,
         List<Ref> daemons,
-        Map<Ref, Integer> awaited) {
+        Map<Ref, Integer> awaited,
+        Set<Flag> flags,
+        int restarts) {
+
+    /** The node as it was when its turn began. The UID is empty for a machine that never registered. */
+    public record Machine(String name, String uid, String pool, String zone, Version kubelet, String bootId) {
+        public static Machine of(Node node, String pool) {
+            return new Machine(node.name(), node.uid(), pool, node.zone(), node.kubelet(), node.bootId());
+        }
+    }
 
     /**
      * The machine that is asked for in the old one's place.
      *
-     * @param attempt counts the machines that were made for this turn and then vanished
+     * @param attempt counts the fresh starts of this turn, each of which makes requests of its own
      * @param horizon tells the new node from others, when the platform does not name it
      * @param name its node's, once known; else empty
      * @param registered whether that node has been seen
      */
-    public record Successor(int attempt, Horizon horizon, String name, boolean registered) {
-        public static Successor after(Horizon horizon) {
-            return new Successor(0, horizon, "", false);
-        }
-    }
+    public record Successor(int attempt, Horizon horizon, String name, boolean registered) {}
 
-    /** The node as it was when its turn began. */
-    public record Machine(String name, String uid, String pool, String zone, Version kubelet, String bootId) {}
+    /** What sets a turn apart. */
+    public enum Flag {
+        /** It takes its node back to the pool's recorded version and image. */
+        BACK,
+        /** It is its pool's first, and ends with a soak. */
+        CANARY,
+        /** Its drain ran out of time, and the node is to be left as it is. */
+        SKIPPED,
+        /** The last halt was over one of its waits. */
+        OVERDUE
+    }
 
     /** One thing that a turn does or waits for. */
     public enum Step {
@@ -45,28 +62,55 @@ public record Turn(
         DELETING,
         UPGRADING,
         RETURNING,
-        SETTLING
+        SETTLING,
+        SOAKING
     }
 
     /** The order of steps. */
     public enum Route {
         ADD_FIRST,
         REMOVE_FIRST,
-        IN_PLACE;
+        IN_PLACE,
+        /** Takes away a machine that was added for a node that stays after all. */
+        WITHDRAW;
 
         public List<Step> steps() {
             return switch (this) {
                 case ADD_FIRST ->
-                    List.of(Step.ADDING, Step.JOINING, Step.DRAINING, Step.REMOVING, Step.DELETING, Step.SETTLING);
+                    List.of(Step.ADDING, Step.JOINING, Step.DRAINING, Step.REMOVING, Step.DELETING, Step.SETTLING, Step.SOAKING);
                 case REMOVE_FIRST ->
-                    List.of(Step.DRAINING, Step.REMOVING, Step.DELETING, Step.ADDING, Step.JOINING, Step.SETTLING);
-                case IN_PLACE -> List.of(Step.DRAINING, Step.UPGRADING, Step.RETURNING, Step.SETTLING);
+                    List.of(Step.DRAINING, Step.REMOVING, Step.DELETING, Step.ADDING, Step.JOINING, Step.SETTLING, Step.SOAKING);
+                case IN_PLACE -> List.of(Step.DRAINING, Step.UPGRADING, Step.RETURNING, Step.SETTLING, Step.SOAKING);
+                case WITHDRAW -> List.of(Step.DRAINING, Step.REMOVING, Step.DELETING, Step.SETTLING);
             };
         }
+
+        /** Whether it has a machine beyond the pool's size. */
+        public boolean surges() {
+            return this == ADD_FIRST || this == WITHDRAW;
+        }
+    }
+
+    public static Turn begin(int number, Machine old, Route route, Horizon horizon, List<Ref> daemons) {
+        Successor none = new Successor(0, horizon, "", false);
+        return new Turn(number, old, route, route.steps().get(0), none, daemons, Map.of(), Set.of(), 0);
     }
 
     public String node() {
         return old.name();
+    }
+
+    /** The new node's name; empty until it is known. */
+    public String replacement() {
+        return successor.name();
+    }
+
+    public Horizon horizon() {
+        return successor.horizon();
+    }
+
+    public boolean is(Flag flag) {
+        return flags.contains(flag);
     }
 
     /** Whether the turn has come as far as this step. */
@@ -81,16 +125,18 @@ public record Turn(
     }
 
     public Turn at(Step changed) {
-        return new Turn(number, old, route, changed, successor, daemons, awaited);
+        return new Turn(number, old, route, changed, successor, daemons, awaited, flags, restarts);
     }
 
-    /** The new node's name; empty until it is known. */
-    public String replacement() {
-        return successor.name();
+    public Turn soakingFrom(int restartsNow) {
+        return new Turn(number, old, route, Step.SOAKING, successor, daemons, awaited, flags, restartsNow);
     }
 
-    public Horizon horizon() {
-        return successor.horizon();
+    public Turn flagged(Flag flag, boolean on) {
+        Set<Flag> changed = Stream.of(Flag.values())
+                .filter(each -> each == flag ? on : is(each))
+                .collect(Collectors.toUnmodifiableSet());
+        return new Turn(number, old, route, step, successor, daemons, awaited, changed, restarts);
     }
 
     public Turn replacedBy(String name, boolean registered) {
@@ -106,11 +152,17 @@ public record Turn(
         return with(new Successor(successor.attempt() + 1, now, "", false)).at(Step.ADDING);
     }
 
+    /** The same slot, started afresh on another machine or by another route. */
+    public Turn restartedOn(Machine machine, Route by, Horizon now) {
+        Successor none = new Successor(successor.attempt() + 1, now, "", false);
+        return new Turn(number, machine, by, by.steps().get(0), none, daemons, awaited, Set.of(), 0);
+    }
+
     public Turn awaiting(Map<Ref, Integer> changed) {
-        return new Turn(number, old, route, step, successor, daemons, changed);
+        return new Turn(number, old, route, step, successor, daemons, changed, flags, restarts);
     }
 
     private Turn with(Successor changed) {
-        return new Turn(number, old, route, step, changed, daemons, awaited);
+        return new Turn(number, old, route, step, changed, daemons, awaited, flags, restarts);
     }
 }

@@ -11,6 +11,6 @@ public record Upgrade(Meta meta, Request request, Progress progress) implements 
     }
 
     public boolean finished() {
-        return progress.phase() == Progress.Phase.COMPLETE;
+        return progress.phase().isFinal();
     }
 }

@@ -1,5 +1,6 @@
 package dev.replank.rules;
 
+import dev.replank.model.Request;
 import dev.replank.model.Annotations;
 import dev.replank.model.BadInput;
 import dev.replank.model.ClusterObject;
@@ -22,8 +23,24 @@ public final class Acceptance {
 
     private final List<Entry> entries;
 
+    private final boolean outlastsBudgets;
+
     public Acceptance(List<String> accepted) {
-        entries = accepted.stream().map(Acceptance::parse).toList();
+        this(accepted, false);
+    }
+
+    private Acceptance(List<String> accepted, boolean outlastsBudgets) {
+        this.entries = accepted.stream().map(Acceptance::parse).toList();
+        this.outlastsBudgets = outlastsBudgets;
+    }
+
+    public static Acceptance of(Request request) {
+        return new Acceptance(request.accept(), request.caution().onTimeout() != Request.OnTimeout.HALT);
+    }
+
+    /** A budget that lets no pod go can be accepted by a run that will skip its node or force its pods. */
+    public boolean canAccept(Code code) {
+        return code.acceptable() || (outlastsBudgets && code.isAboutBudgets());
     }
 
     /** Refuses an entry that is malformed or names no finding. */
@@ -43,7 +60,7 @@ public final class Acceptance {
 
     private boolean accepts(View view, Finding finding, @Nullable Pod pod) {
         String code = finding.code().toString();
-        if (!finding.code().acceptable()) {
+        if (!canAccept(finding.code())) {
             return false;
         }
         for (Entry entry : entries) {

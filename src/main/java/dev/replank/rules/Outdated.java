@@ -16,8 +16,9 @@ import org.jspecify.annotations.Nullable;
  * The nodes that a request has yet to bring up to date, by pool.
  *
  * @param horizon the nodes that {@code --replace-all} means
+ * @param back whether the upgrade is being rolled back, so that it is the upgraded nodes that are due
  */
-public record Outdated(Request.Target target, Request.Scope scope, Horizon horizon) implements NodeGrouping {
+public record Outdated(Request.Target target, Request.Scope scope, Horizon horizon, boolean back) implements NodeGrouping {
     /** For a request that has not begun. */
     public static Outdated now(View view, Request.Target target, Request.Scope scope) {
         Horizon horizon = Horizon.NONE;
@@ -27,7 +28,7 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
                             .reversed())
                     .toList());
         }
-        return new Outdated(target, scope, horizon);
+        return new Outdated(target, scope, horizon, false);
     }
 
     public static Outdated of(View view, Upgrade upgrade) {
@@ -35,16 +36,20 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
         Progress.Start start = upgrade.progress().start();
         return start == null
                 ? now(view, request.target(), request.scope())
-                : new Outdated(request.target(), request.scope(), start.horizon());
+                : new Outdated(request.target(), request.scope(), start.horizon(), upgrade.progress().rollingBack());
     }
 
     @Override
     public @Nullable String groupOf(Node node) {
-        return includes(node) ? new Pools(scope.poolLabel()).groupOf(node) : null;
+        return includes(node) && !Mark.SKIPPED.holdsFor(node) ? new Pools(scope.poolLabel()).groupOf(node) : null;
     }
 
     public boolean includes(Node node) {
         Version to = target.to();
+        if (back) {
+            // A node that was only replaced by its like has nothing to go back to.
+            return Mark.DONE.holdsFor(node) && (to != null || !target.image().isEmpty());
+        }
         boolean behind = (to != null && !to.isSatisfiedBy(node.kubelet()))
                 || (!target.image().isEmpty() && !target.image().equals(node.image()))
                 || (target.replaceAll() && !horizon.isNew(node) && !Mark.DONE.holdsFor(node));

@@ -1,5 +1,6 @@
 package dev.replank.kube.json;
 
+import dev.replank.model.Words;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.model.Durations;
@@ -34,6 +35,13 @@ final class RequestJson {
         spec.put("readyTimeout", Scalars.of(request.timeouts().ready()));
         spec.put("drainTimeout", Scalars.of(request.timeouts().drain()));
         spec.set("accept", Scalars.texts(request.accept()));
+        spec.put("onTimeout", Words.of(request.caution().onTimeout()));
+        spec.put("jobWait", Scalars.of(request.caution().jobWait()));
+        spec.put("lbWait", Scalars.of(request.caution().lbWait()));
+        spec.put("canary", Scalars.of(request.caution().canary()));
+        spec.put("paused", request.steering().paused());
+        spec.put("rollback", request.steering().rollback());
+        spec.put("rollbackImage", request.steering().rollbackImage());
         return spec;
     }
 
@@ -49,7 +57,7 @@ final class RequestJson {
                         spec.get("poolLabel").text()),
                 pace(spec),
                 timeouts(spec),
-                oneOrMany(spec.get("accept")));
+                oneOrMany(spec.get("accept")), caution(spec), new Request.Steering(spec.get("paused").flag(), spec.get("rollback").flag(), spec.get("rollbackImage").text()));
         refuseUnknown(spec, write(request));
         return request;
     }
@@ -76,6 +84,15 @@ final class RequestJson {
                 spec.get("nodeTimeout").parse(Durations::parse, usual.node()),
                 ready,
                 spec.get("drainTimeout").parse(Durations::parse, Durations.longer(usual.drain(), ready)));
+    }
+
+    private static Request.Caution caution(Field spec) {
+        Request.Caution usual = Request.Caution.DEFAULT;
+        return new Request.Caution(
+                spec.get("onTimeout").parse(Request.OnTimeout::parse, usual.onTimeout()),
+                spec.get("jobWait").parse(Durations::parse, usual.jobWait()),
+                spec.get("lbWait").parse(Durations::parse, usual.lbWait()),
+                spec.get("canary").parse(Durations::parse, usual.canary()));
     }
 
     private static List<String> oneOrMany(Field field) {

@@ -58,7 +58,7 @@ public final class UpgradeJson {
 
     /** The whole value of {@code status}. Its condition keeps its time unless it changes. */
     public static ObjectNode status(Upgrade before, Progress progress, Instant now) {
-        boolean complete = progress.phase() == Progress.Phase.COMPLETE;
+        boolean complete = progress.phase().isFinal();
         String changed = now.truncatedTo(ChronoUnit.SECONDS).toString();
         String since = before.meta().annotations().getOrDefault(SINCE, changed);
         ObjectNode status = ProgressJson.write(progress);
@@ -86,7 +86,7 @@ public final class UpgradeJson {
                     RequestJson.read(spec),
                     progress);
         } catch (BadInput malformed) {
-            if (!status.get("phase").is(COMPLETE)) {
+            if (!status.get("phase").is(COMPLETE) && !status.get("phase").is(Scalars.of(Progress.Phase.ROLLED_BACK))) {
                 throw malformed;
             }
             return new Upgrade(

@@ -1,5 +1,6 @@
 package dev.replank.platform.hooks;
 
+import java.util.Arrays;
 import dev.replank.model.Action;
 import dev.replank.model.BadInput;
 import dev.replank.model.Outcome;
@@ -46,16 +47,18 @@ public final class Hooks implements Platform {
     @Override
     public Set<Action.Call.Verb> verbs() {
         Set<Action.Call.Verb> verbs = EnumSet.allOf(Action.Call.Verb.class);
-        verbs.removeIf(verb -> !Files.isRegularFile(hook(verb)) || !Files.isExecutable(hook(verb)));
+        verbs.remove(Action.Call.Verb.CONFIRM);
+ verbs.removeIf(verb -> !Files.isRegularFile(hook(verb)) || !Files.isExecutable(hook(verb)));
         return verbs;
     }
 
     /** Throws {@link BadInput}, naming each of these hooks that cannot be run. */
     public void require(Set<Action.Call.Verb> needed) {
         Set<Action.Call.Verb> usable = verbs();
-        String faults = needed.stream()
+        // An optional hook that is there but cannot run would be a safeguard silently left out.
+        String faults = Arrays.stream(Action.Call.Verb.values())
+                .filter(verb -> needed.contains(verb) || (verb.isGate() && Files.isRegularFile(hook(verb))))
                 .filter(verb -> !usable.contains(verb))
-                .sorted()
                 .map(verb -> Files.isRegularFile(hook(verb))
                         ? "Hook " + hook(verb) + " is not executable. Run chmod +x on it."
                         : "Hook " + hook(verb)

@@ -72,14 +72,32 @@ spec:
                   type: array
                   items: {type: string}
                   description: The findings to go ahead despite, each as CODE or CODE:NAMESPACE/NAME.
+                onTimeout: {type: string, enum: [halt, skip, force], description: For a drain that will not end.}
+                jobWait:
+                  type: string
+                  description: How long running Jobs may take. 1h by default.
+                  pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
+                lbWait:
+                  type: string
+                  description: How long load balancers get to drop a node. 30s by default.
+                  pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
+                canary:
+                  type: string
+                  description: How long each pool's first node must stay healthy. None by default.
+                  pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
+                paused: {type: boolean, description: Let the turns under way end and start no more.}
+                rollback: {type: boolean, description: Take the upgraded nodes back. It cannot be unset once it has begun.}
+                rollbackImage: {type: string, description: The image to go back to instead of the recorded one.}
             status:
               type: object
               description: How far the upgrade has come. replank resumes from this, so do not edit it.
               properties:
                 formatVersion: {type: integer, minimum: 1}
-                phase: {type: string, description: 'Pending, Running, Halted, Finishing or Complete.'}
+                phase: {type: string, description: 'Pending, Running, Halted, Paused, Finishing, Complete or RolledBack.'}
                 message: {type: string, description: Why it halted.}
                 turnsStarted: {type: integer, minimum: 0}
+                rollingBack: {type: boolean}
+                forced: {type: array, items: {type: string}, description: The first pods that were deleted by force.}
                 start:
                   type: object
                   description: What was found before the first change.
@@ -136,6 +154,8 @@ spec:
                               known: {type: array, items: {type: string}}
                           name: {type: string}
                           registered: {type: boolean}
+                      flags: {type: array, items: {type: string}}
+                      restarts: {type: integer}
                       daemons: {type: array, items: {type: string}}
                       awaited:
                         type: array

@@ -1,0 +1,59 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import org.jspecify.annotations.Nullable;
+import dev.replank.model.Outcome;
+import dev.replank.model.Turn;
+import dev.replank.model.Wait;
+import dev.replank.model.Words;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Outcome.Result;
+
+/** A turn's requests to the platform. */
+final class Calls {
+    private final Agenda agenda;
+    private final Course course;
+
+    Calls(Agenda agenda, Course course) {
+        this.agenda = agenda;
+        this.course = course;
+    }
+
+    /** The outcome once the platform has accepted the call; until then null. A failure halts the run. */
+    @Nullable
+    Outcome make(Action.Call call, Turn turn) {
+        Outcome accepted = agenda.outcome(call.key(), Result.DONE);
+        if (accepted == null && agenda.act(call, turn.node(), call.limit())) {
+            // The world ends the call at its limit, and that failure says more than a timeout here could.
+            agenda.linger(new Wait(
+                    "call " + call.id(), turn.node(), call.subject(), "the platform to " + call.describe(), call.limit()));
+        }
+        return accepted;
+    }
+
+    /** Whether an optional hook lets the turn go on. One that says no is asked again until its deadline. */
+    boolean pass(Verb gate, Turn turn) {
+        if (!course.driver().gates().contains(gate) || ended(gate, turn, Result.DONE)) {
+            return true;
+        }
+        Action.Call call = course.call(gate, turn);
+        Observations.Attempt last = agenda.seen().lastAttempt(call.key());
+        agenda.insist(call);
+        agenda.await(new Wait(
+                "gate " + call.id(),
+                turn.node(),
+                call.subject(),
+                "the hook " + Words.of(gate) + " to pass for " + call.node() + (last == null ? "" : ": " + last.outcome().detail()),
+                call.limit()));
+        return false;
+    }
+
+    boolean ended(Verb verb, Turn turn, Result result) {
+        return agenda.outcome(course.call(verb, turn).key(), result) != null;
+    }
+
+    /** Whether the call is under way, or has been accepted. */
+    boolean isMade(Verb verb, Turn turn) {
+        return ended(verb, turn, Result.DONE) || agenda.seen().isUnderWay(course.call(verb, turn).key());
+    }
+}

@@ -1,0 +1,82 @@
+package dev.replank.engine;
+
+import java.util.Collections;
+import java.util.Comparator;
+import java.time.Duration;
+import dev.replank.model.Halt;
+import java.time.Instant;
+import java.util.List;
+import dev.replank.model.Node;
+import org.jspecify.annotations.Nullable;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.rules.Replicas;
+import java.util.Set;
+import dev.replank.model.Turn;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
+/** Watches a pool's first new node for a while. Workloads that were ailing before the upgrade are not held against it. */
+final class Canary {
+    private final Agenda agenda;
+    private final View view;
+    private final Course course;
+
+    Canary(Agenda agenda, Course course) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.course = course;
+    }
+
+    /** The turn with its soak begun, once every pod on the node is ready. */
+    Turn begin(Turn turn, Node node) {
+        List<Pod> pods = podsOn(node);
+        List<Pod> late = pods.stream().filter(pod -> !pod.serving()).toList();
+        late.forEach(pod -> agenda.await(new Wait(
+                "canary start " + turn.number(),
+                turn.node(),
+                pod.ref(),
+                pod.ref() + " to be ready on the canary " + node.name(),
+                course.timeouts().ready())));
+        return late.isEmpty() ? turn.soakingFrom(restartsOf(pods)) : turn;
+    }
+
+    /** Whether the soak is over. Any fault halts the run. */
+    boolean hasPassed(Turn turn, @Nullable Node node) {
+        String clock = "canary " + turn.number();
+        String fault = node == null ? "its node has vanished" : faultOn(turn, node, agenda.now().minus(agenda.seen().elapsed(clock)));
+        String name = node == null ? turn.replacement() : node.name();
+        if (fault != null) {
+            agenda.halt(new Halt(Halt.Cause.FAILURE, "the canary " + name + " failed, as " + fault, List.of(), Set.of(name)));
+            return false;
+        }
+        Duration soak = course.request().caution().canary();
+        return agenda.linger(new Wait(clock, turn.node(), Ref.node(name), "the canary " + name + " to stay healthy", soak));
+    }
+
+    private @Nullable String faultOn(Turn turn, Node node, Instant began) {
+        if (!node.ready()) {
+            return "it is no longer Ready";
+        }
+        List<Pod> pods = podsOn(node);
+        if (restartsOf(pods) > turn.restarts()) {
+            return Collections.max(pods, Comparator.comparingInt(pod -> pod.status().restarts())).ref() + " restarted";
+        }
+        // A pod that came during the soak may simply be starting.
+        return pods.stream()
+                .filter(pod -> !pod.serving() && !pod.isStarting() && pod.meta().created().isBefore(began))
+                .map(pod -> pod.ref() + " is no longer ready")
+                .findFirst()
+                .orElse(null);
+    }
+
+    private List<Pod> podsOn(Node node) {
+        return view.podsOn(node.name()).stream()
+                .filter(pod -> pod.active() && !pod.isTask())
+                .filter(pod -> !course.start().missing().containsKey(Replicas.ownerOf(view, pod)))
+                .toList();
+    }
+
+    private static int restartsOf(List<Pod> pods) {
+        return pods.stream().mapToInt(pod -> pod.status().restarts()).sum();
+    }
+}

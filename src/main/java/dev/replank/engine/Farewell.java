@@ -1,0 +1,54 @@
+package dev.replank.engine;
+
+import dev.replank.model.Attachment;
+import dev.replank.rules.Fit;
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
+import dev.replank.model.Turn;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
+/** What must let go of a drained node, besides its pods, before its machine goes down. */
+final class Farewell {
+    private final Agenda agenda;
+    private final View view;
+    private final Course course;
+
+    Farewell(Agenda agenda, Course course) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.course = course;
+    }
+
+    /** Whether load balancers have had their time since the node was taken out of them. */
+    boolean isOutOfBalancers(Turn turn, Node old) {
+        return !Mark.on(old).contains(Mark.UNBALANCE)
+                || agenda.linger(new Wait(
+                        "balancers " + turn.number(),
+                        turn.node(),
+                        old.ref(),
+                        "load balancers to stop sending to " + old.name(),
+                        course.request().caution().lbWait()));
+    }
+
+    /** Whether every volume is detached, but for those of the pods that stay with the node. */
+    boolean isDetached(Turn turn, Node old) {
+        boolean detached = true;
+        for (Attachment attachment : view.attachmentsOn(old.name())) {
+            boolean inUse = view.podsOn(old.name()).stream()
+                    .filter(Pod::belongsToNode)
+                    .flatMap(pod -> Fit.volumesOf(view, pod).stream())
+                    .anyMatch(volume -> volume.name().equals(attachment.volume()));
+            if (!inUse) {
+                agenda.await(new Wait(
+                        "detach " + attachment.uid(),
+                        turn.node(),
+                        attachment.ref(),
+                        attachment.ref() + " to detach volume " + attachment.volume() + " from " + old.name(),
+                        course.timeouts().drain()));
+                detached = false;
+            }
+        }
+        return detached;
+    }
+}

@@ -1,0 +1,81 @@
+package dev.replank.engine;
+
+import dev.replank.model.Horizon;
+import dev.replank.model.Node;
+import org.jspecify.annotations.Nullable;
+import dev.replank.model.Turn;
+import dev.replank.model.View;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Turn.Flag;
+import dev.replank.model.Turn.Route;
+
+/**
+ * Turns an open turn round, for a rollback or a skipped node. A call that may have been made is seen through first,
+ * since only its answer tells which machine there is to remove or restore.
+ */
+final class Reversal {
+    private final View view;
+    private final Course course;
+    private final Calls calls;
+
+    Reversal(View view, Course course, Calls calls) {
+        this.view = view;
+        this.course = course;
+        this.calls = calls;
+    }
+
+    /** What a forward turn becomes in a rollback: itself while it must go on, another, or null if it just ends. */
+    @Nullable
+    Turn of(Turn turn) {
+        boolean surging = turn.route() == Route.ADD_FIRST && course.oldNode(view, turn) != null;
+        Node node = view.node(turn.node());
+        return switch (turn.step()) {
+            case ADDING -> calls.ended(Verb.ADD_NODE, turn, Result.FAILED) ? withoutSuccessor(turn, surging) : turn;
+            case JOINING -> {
+                if (turn.replacement().isEmpty()) {
+                    yield turn.is(Flag.OVERDUE) ? withoutSuccessor(turn, surging) : turn;
+                }
+                yield back(onSuccessor(turn, surging ? Route.WITHDRAW : Route.REMOVE_FIRST));
+            }
+            case DRAINING -> {
+                if (turn.route() == Route.WITHDRAW || course.oldNode(view, turn) == null) {
+                    yield turn;
+                }
+                yield surging ? back(onSuccessor(turn, Route.WITHDRAW)) : null;
+            }
+            case DELETING -> turn.route() == Route.REMOVE_FIRST ? back(turn) : turn;
+            case UPGRADING -> {
+                if (node == null || !calls.ended(Verb.UPGRADE_NODE, turn, Result.FAILED)) {
+                    yield turn;
+                }
+                yield node.ready() && Arrival.isUntouched(turn, node) ? null : restore(turn, node);
+            }
+            case RETURNING -> node != null && turn.is(Flag.OVERDUE) ? restore(turn, node) : turn;
+            case REMOVING, SETTLING, SOAKING -> turn;
+        };
+    }
+
+    /** The turn, restarted on the machine that it added. */
+    Turn onSuccessor(Turn turn, Route route) {
+        Turn.Machine old = turn.old();
+        Node node = course.newNode(view, turn);
+        Turn.Machine machine = node != null
+                ? Turn.Machine.of(node, old.pool())
+                : new Turn.Machine(turn.replacement(), "", old.pool(), old.zone(), course.goalOf(turn).version(), "");
+        return turn.restartedOn(machine, route, course.horizonOf(view, old.pool()));
+    }
+
+    /** No machine came of the request, so one is only needed if the old one has gone. */
+    private @Nullable Turn withoutSuccessor(Turn turn, boolean surging) {
+        return surging ? null : back(turn.askingAgain(course.horizonOf(view, turn.old().pool())));
+    }
+
+    private Turn restore(Turn turn, Node node) {
+        return back(turn.restartedOn(Turn.Machine.of(node, turn.old().pool()), Route.IN_PLACE, Horizon.NONE));
+    }
+
+    private static Turn back(Turn turn) {
+        return turn.flagged(Flag.BACK, true).flagged(Flag.OVERDUE, false).flagged(Flag.CANARY, false);
+    }
+}

@@ -1,0 +1,101 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import dev.replank.model.Halt;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
+import dev.replank.model.Progress;
+import dev.replank.model.Ref;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+import dev.replank.model.Turn;
+import dev.replank.model.Progress.Phase;
+import dev.replank.model.Turn.Flag;
+
+/** One pass over a running upgrade: the marks, the open turns, their pods, and then any turn that can start. */
+final class Rounds {
+    /** Keeps the record small. The run's own output names every one. */
+    private static final int MOST_FORCED = 200;
+
+    private Rounds() {}
+
+    /** The progress that should be recorded next. */
+    static Progress next(Agenda agenda, Course course, Census census, PodMoves moves, NodeMarks marks) {
+        Progress progress = course.upgrade().progress();
+        boolean steered = marks.steer(course);
+        TurnSteps steps = new TurnSteps(agenda, course, marks, new Recovery(agenda, census, course.timeouts().ready()));
+        List<Turn> turns = new ArrayList<>(steps.advance());
+        Progress next = withHealed(progress, course.start(), census, steps.drains());
+        // No pod moves until the taints are on, or it might land on a node that is next.
+        if (steered && next.equals(progress)) {
+            Set<String> unskippable = turns.stream()
+                    .filter(turn -> turn.route() == Turn.Route.WITHDRAW)
+                    .map(Turn::node)
+                    .collect(Collectors.toSet());
+            Overruns overruns = new Overruns(agenda, census, course.request().caution().onTimeout(), unskippable);
+            moves.advance(steps.drains(), course.turns().stream().anyMatch(Rounds::bringsNode), overruns);
+            turns.replaceAll(turn -> overruns.skips(turn.node()) ? turn.flagged(Flag.SKIPPED, true) : turn);
+        }
+        next = next.withTurns(turns, progress.turnsStarted()).withForced(forced(agenda, course));
+        if (!next.equals(progress)) {
+            return next;
+        }
+        boolean remaining = !agenda.view().nodesBy(course.outdated()).isEmpty();
+        if (remaining && !course.request().steering().paused()) {
+            return new TurnStarts(agenda, course).open();
+        }
+        if (!turns.isEmpty()) {
+            return progress;
+        }
+        List<String> skipped = agenda.view().nodes().stream()
+                .filter(node -> Mark.SKIPPED.holdsFor(node) && course.outdated().includes(node))
+                .map(Node::name)
+                .toList();
+        if (remaining) {
+            agenda.halt(Halt.pause("paused"));
+        } else if (!skipped.isEmpty()) {
+            agenda.halt(Halt.failure("skipped " + String.join(", ", skipped) + ", which could not be drained in time"));
+        } else {
+            return progress.in(Phase.FINISHING, "");
+        }
+        return progress;
+    }
+
+    /** Whether the turn will bring a node into service without having to move a pod first. */
+    private static boolean bringsNode(Turn turn) {
+        return switch (turn.step()) {
+            case ADDING, JOINING, UPGRADING, RETURNING -> true;
+            case REMOVING, DELETING -> turn.route() == Turn.Route.REMOVE_FIRST;
+            case DRAINING, SETTLING, SOAKING -> false;
+        };
+    }
+
+    private static List<Ref> forced(Agenda agenda, Course course) {
+        Stream<Ref> deleted = course.turns().stream()
+                .flatMap(turn -> agenda.seen().departures(turn.node()).stream())
+                .filter(Action.DeletePod.class::isInstance)
+                .map(Action::subject);
+        return Stream.concat(course.upgrade().progress().forced().stream(), deleted).distinct().limit(MOST_FORCED).toList();
+    }
+
+    /** A workload that has recovered since the start is held to its better state before any of its pods moves. */
+    private static Progress withHealed(Progress progress, Progress.Start start, Census census, List<Drain> drains) {
+        if (start.missing().isEmpty()) {
+            return progress;
+        }
+        Map<Ref, Integer> missing = new TreeMap<>(start.missing());
+        drains.stream().flatMap(drain -> drain.pods().stream()).map(census::of).forEach(replicas -> {
+            if (replicas.pods().stream().noneMatch(census::isReleased)) {
+                missing.computeIfPresent(replicas.ref(), (ref, lacked) -> Math.min(lacked, replicas.missing(Instant.MAX)));
+            }
+        });
+        missing.values().removeIf(lacked -> lacked == 0);
+        return progress.startingFrom(new Progress.Start(start.version(), start.horizon(), start.pools(), missing));
+    }
+}

@@ -1,0 +1,73 @@
+package dev.replank.engine;
+
+import dev.replank.model.Annotations;
+import java.util.EnumSet;
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
+import java.util.Set;
+import dev.replank.model.Turn;
+import dev.replank.model.View;
+import dev.replank.model.Turn.Route;
+import dev.replank.model.Turn.Step;
+
+/** The marks that a turn's old and new node should have at each step. Each method says whether the node has them. */
+final class TurnMarks {
+    private final View view;
+    private final Course course;
+    private final NodeMarks marks;
+
+    TurnMarks(View view, Course course, NodeMarks marks) {
+        this.view = view;
+        this.course = course;
+        this.marks = marks;
+    }
+
+    boolean onOld(Turn turn, boolean mayCordon) {
+        Node old = course.oldNode(view, turn);
+        if (old == null || turn.reached(Step.DELETING) || turn.reached(Step.SETTLING)) {
+            return true;
+        }
+        Set<Mark> wanted = NodeMarks.lasting(old, Mark.TAINT);
+        if (mayCordon && turn.reached(Step.DRAINING)) {
+            wanted.add(Mark.CORDON);
+            if (view.hasLoadBalancers() && (Mark.on(old).contains(Mark.UNBALANCE) || onlyLeavingPodsOn(old))) {
+                wanted.add(Mark.UNBALANCE);
+            }
+        }
+        // An autoscaler would take a machine that is empty for its upgrade as one that is not needed.
+        if (turn.route() == Route.IN_PLACE) {
+            wanted.add(Mark.HOLD);
+        }
+        return marks.set(old, Mark.set(old, wanted), turn.node());
+    }
+
+    boolean onNew(Turn turn) {
+        Node node = course.newNode(view, turn);
+        boolean inPlace = turn.route() == Route.IN_PLACE;
+        if (node == null || (inPlace && !turn.reached(Step.SETTLING))) {
+            return true;
+        }
+        Set<Mark> wanted = EnumSet.noneOf(Mark.class);
+        if (!inPlace) {
+            wanted.add(Mark.HOLD);
+        }
+        if (!turn.is(Turn.Flag.BACK)) {
+            wanted.add(Mark.DONE);
+        }
+        Node marked = Mark.set(node, wanted);
+        String image = course.goalOf(turn).image();
+        if (!image.isEmpty() || !course.request().target().image().isEmpty()) {
+            marked = marked.withMeta(marked.meta().withAnnotation(Annotations.IMAGE, image.isEmpty() ? null : image));
+        }
+        return marks.set(node, marked, turn.node());
+    }
+
+    boolean onSkipped(Turn turn) {
+        Node old = course.oldNode(view, turn);
+        return old == null || marks.set(old, Mark.set(old, NodeMarks.lasting(old, Mark.TAINT, Mark.SKIPPED)), turn.node());
+    }
+
+    private boolean onlyLeavingPodsOn(Node node) {
+        return node.cordoned() && view.podsOn(node.name()).stream().noneMatch(pod -> pod.holdsMachine() && pod.active());
+    }
+}
