@@ -1,0 +1,59 @@
+package dev.replank.simulation;
+
+import java.util.stream.Collectors;
+import java.util.function.Consumer;
+import java.util.List;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.LongStream;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+/**
+ * Seeds 1 to 1,000 by default. {@code -Dsimulation.seeds=1-100000} sweeps, and a single seed, as in
+ * {@code -Dsimulation.seeds=42}, also prints all that happens in it.
+ */
+class SimulationTest {
+    @Test
+    void everyInvariantHoldsThroughTheFaultsAndThenTheRunEnds() {
+        String[] range = System.getProperty("simulation.seeds", "1-1000").split("-", -1);
+        long first = Long.parseLong(range[0]);
+        long last = Long.parseLong(range[range.length - 1]);
+        Consumer<Supplier<String>> trace = first == last ? line -> System.out.println(line.get()) : line -> {};
+        Map<Long, String> failures = new ConcurrentSkipListMap<>();
+        LongAdder crashes = new LongAdder();
+        LongAdder halts = new LongAdder();
+        LongAdder rollbacks = new LongAdder();
+
+        LongStream.rangeClosed(first, last).parallel().forEach(seed -> {
+            try {
+                Simulation.Result result = Simulation.run(seed, trace);
+                crashes.add(result.crashes());
+                halts.add(result.halts());
+                rollbacks.add(result.rolledBack() ? 1 : 0);
+            } catch (AssertionError | RuntimeException failure) {
+                failures.put(seed, "seed " + seed + ": " + failure);
+            }
+        });
+
+        System.out.printf(
+                "Seeds %d to %d: %d failed, through %s crashes, %s halts and %s rollbacks%n",
+                first, last, failures.size(), crashes, halts, rollbacks);
+        assertThat(failures.values().stream().limit(25).collect(Collectors.joining("\n"))).isEmpty();
+    }
+
+    @Test
+    void aSeedReplaysExactlyAndTheFaultsDoStrike() {
+        List<Simulation.Result> results = resultsOfTheFirstSeeds();
+
+        assertThat(resultsOfTheFirstSeeds()).isEqualTo(results);
+        assertThat(results).anyMatch(result -> result.crashes() > 0);
+        assertThat(results).anyMatch(result -> result.halts() > 0);
+        assertThat(results).anyMatch(Simulation.Result::rolledBack);
+    }
+
+    private static List<Simulation.Result> resultsOfTheFirstSeeds() {
+        return LongStream.rangeClosed(1, 30).mapToObj(seed -> Simulation.run(seed, line -> {})).toList();
+    }
+}
