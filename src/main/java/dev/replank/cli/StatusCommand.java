@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.engine.Driver;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -95,7 +96,7 @@ final class StatusCommand implements Callable<Integer> {
         }
         Upgrade upgrade = view.unfinishedUpgrade().orElse(null);
         if (upgrade != null && UpgradeEngine.KINDS.stream().allMatch(view::knows)) {
-            waits = new UpgradeEngine(upgrade.name(), controlPlane, false)
+            waits = new UpgradeEngine(upgrade.name(), Driver.plain(controlPlane, false))
                     .decide(view, new Memory(), Instant.now())
                     .waits();
         }

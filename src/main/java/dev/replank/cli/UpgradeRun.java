@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.Connection;
 import dev.replank.kube.DriverLease;
@@ -74,7 +75,7 @@ record UpgradeRun(Connection connection, Platform platform, PrintWriter out, Pri
                 Interrupts unused = new Interrupts(world::interrupt);
                 ProgressPrinter progress = new ProgressPrinter(err)) {
             ending = new Loop(world, world.store(), progress)
-                    .run(new UpgradeEngine(upgrade.name(), controlPlane, false));
+                    .run(new UpgradeEngine(upgrade.name(), Driver.plain(controlPlane, false)));
         }
         if (ending.halt() != null) {
             HaltReport.print(err, ending, again);

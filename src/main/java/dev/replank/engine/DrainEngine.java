@@ -115,7 +115,7 @@ public final class DrainEngine implements Engine {
     }
 
     private boolean move(Agenda agenda, Census census, PodMoves moves, List<Pod> pods) {
-        Recovery recovery = new Recovery(agenda, census, request.readyTimeout());
+        Recovery recovery = new Recovery(agenda, census, request.readyTimeout(), false);
         Drain drain =
                 new Drain(request.node(), Drain.Fate.UNKNOWN, pods, true, recovery.awaitedOn(request.node(), Map.of()));
         boolean recovered = recovery.isComplete(drain);

@@ -1,5 +1,7 @@
 package dev.replank.engine;
 
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
 import dev.replank.model.Action;
 import dev.replank.model.Kind;
 import dev.replank.model.Pod;
@@ -22,8 +24,11 @@ final class Recovery {
     private final View view;
     private final Census census;
     private final Duration limit;
+ private final boolean rollingBack;
 
-    Recovery(Agenda agenda, Census census, Duration limit) {
+    /** In a rollback, a pod that is not ready on an upgraded node is not waited for: that node's turn will move it. */
+    Recovery(Agenda agenda, Census census, Duration limit, boolean rollingBack) {
+        this.rollingBack = rollingBack;
         this.agenda = agenda;
         this.view = agenda.view();
         this.census = census;
@@ -67,7 +72,7 @@ final class Recovery {
                     replicas.workload() == null && Kind.titled(replicas.ref().kind()) != null;
             if (deleted
                     || census.available(replicas).size() >= census.needed(replicas, entry.getValue())
-                    || replicas.pods().stream().anyMatch(pod -> !pod.scheduled() && parked.test(pod))) {
+                    || replicas.pods().stream().anyMatch(pod -> pod.scheduled() ? isStranded(pod) : parked.test(pod))) {
                 continue;
             }
             // Other drains may be moving its pods too, so the clock restarts whenever one is replaced.
@@ -80,6 +85,11 @@ final class Recovery {
             complete = false;
         }
         return complete;
+    }
+
+    private boolean isStranded(Pod pod) {
+        Node node = rollingBack && pod.active() && !pod.serving() ? view.node(pod.node()) : null;
+        return node != null && Mark.DONE.holdsFor(node);
     }
 
     private boolean isParked(Pod pending, Drain drain) {

@@ -1,5 +1,8 @@
 package dev.replank.engine;
 
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
+import dev.replank.model.Ref;
 import dev.replank.model.Horizon;
 import dev.replank.model.Node;
 import org.jspecify.annotations.Nullable;
@@ -15,12 +18,12 @@ import dev.replank.model.Turn.Route;
  * since only its answer tells which machine there is to remove or restore.
  */
 final class Reversal {
-    private final View view;
+    private final Agenda agenda;
+ private final View view;
     private final Course course;
     private final Calls calls;
 
-    Reversal(View view, Course course, Calls calls) {
-        this.view = view;
+    Reversal(Agenda agenda, Course course, Calls calls) { this.agenda = agenda; this.view = agenda.view();
         this.course = course;
         this.calls = calls;
     }
@@ -51,7 +54,12 @@ final class Reversal {
                 }
                 yield node.ready() && Arrival.isUntouched(turn, node) ? null : restore(turn, node);
             }
-            case RETURNING -> node != null && turn.is(Flag.OVERDUE) ? restore(turn, node) : turn;
+            case RETURNING -> {
+                if (!turn.is(Flag.OVERDUE)) {
+                    yield turn;
+                }
+                yield node == null ? null : restore(turn, node);
+            }
             case REMOVING, SETTLING, SOAKING -> turn;
         };
     }
@@ -66,8 +74,17 @@ final class Reversal {
         return turn.restartedOn(machine, route, course.horizonOf(view, old.pool()));
     }
 
-    /** No machine came of the request, so one is only needed if the old one has gone. */
+    /** The request named no machine. Unless one shows all the same, another is only needed if the old one has gone. */
     private @Nullable Turn withoutSuccessor(Turn turn, boolean surging) {
+        Node made = new Arrival(agenda, course).unclaimed(turn, course.turns());
+        if (made != null) {
+            return turn.replacedBy(made.name(), true).at(Turn.Step.JOINING);
+        }
+        agenda.warn(Finding.warning(
+                Code.UNKNOWN_MACHINE,
+                Ref.node(turn.node()),
+                "No node came of the request to replace it, so there is none to remove.",
+                "Check that request " + course.call(Verb.ADD_NODE, turn).id() + " left no machine behind."));
         return surging ? null : back(turn.askingAgain(course.horizonOf(view, turn.old().pool())));
     }
 

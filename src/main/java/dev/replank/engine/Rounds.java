@@ -29,7 +29,7 @@ final class Rounds {
     static Progress next(Agenda agenda, Course course, Census census, PodMoves moves, NodeMarks marks) {
         Progress progress = course.upgrade().progress();
         boolean steered = marks.steer(course);
-        TurnSteps steps = new TurnSteps(agenda, course, marks, new Recovery(agenda, census, course.timeouts().ready()));
+        TurnSteps steps = new TurnSteps(agenda, course, marks, new Recovery(agenda, census, course.timeouts().ready(), course.rollingBack()));
         List<Turn> turns = new ArrayList<>(steps.advance());
         Progress next = withHealed(progress, course.start(), census, steps.drains());
         // No pod moves until the taints are on, or it might land on a node that is next.

@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import java.util.Comparator;
 import dev.replank.model.Action;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -75,7 +76,7 @@ final class TurnStarts {
         List<Turn> turns = new ArrayList<>(progress.turns());
         int number = progress.turnsStarted();
         Iterator<Route> routes = slots.iterator();
-        for (Node node : TurnOrder.first(view, waiting, each -> !course.isSpokenFor(each) && !mustWait(each), slots.size())) {
+        for (Node node : TurnOrder.first(view, course.rollingBack() ? ailingFirst(waiting) : waiting, each -> !course.isSpokenFor(each) && !mustWait(each), slots.size())) {
             if (!isConfirmed(node, name)) {
                 break;
             }
@@ -103,6 +104,8 @@ final class TurnStarts {
         course.start().pools().forEach(pool -> order.add(pool.name()));
         if (course.rollingBack()) {
             Collections.reverse(order);
+            order.sort(Comparator.comparing(name -> outdated.getOrDefault(name, Collections.emptyNavigableSet()).stream()
+                    .noneMatch(node -> !node.isControlPlane() && hasAilingPod(node))));
         }
         order.addAll(outdated.keySet());
         return order.stream()
@@ -110,6 +113,15 @@ final class TurnStarts {
                         .anyMatch(node -> !mustWait(node)))
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** Until pods that fail on upgraded nodes have been moved, their siblings cannot be. */
+    private List<Node> ailingFirst(Collection<Node> nodes) {
+        return nodes.stream().sorted(Comparator.comparing(node -> !hasAilingPod(node))).toList();
+    }
+
+    private boolean hasAilingPod(Node node) {
+        return view.podsOn(node.name()).stream().anyMatch(pod -> pod.holdsMachine() && pod.active() && !pod.serving());
     }
 
     private boolean mustWait(Node node) {

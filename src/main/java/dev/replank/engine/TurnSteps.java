@@ -44,7 +44,7 @@ final class TurnSteps {
         this.recovery = recovery;
         this.arrival = new Arrival(agenda, course);
         this.calls = new Calls(agenda, course);
-        this.reversal = new Reversal(view, course, calls);
+        this.reversal = new Reversal(agenda, course, calls);
     }
 
     /** The turns that stay open, as they should be recorded next. */

@@ -155,8 +155,9 @@ public final class UpgradeEngine implements Engine {
         if (!turn.is(Flag.OVERDUE)) {
             return turn;
         }
-        if (turn.step() == Step.JOINING && node == null && !turn.successor().registered()) {
-            return again.at(Step.ADDING);
+        if (turn.step() == Step.JOINING && node == null) {
+            // A machine that was named and never came is treated as one that has vanished.
+            return turn.replacement().isEmpty() ? again.at(Step.ADDING) : again.replacedBy(turn.replacement(), true);
         }
         if (turn.step() == Step.RETURNING) {
             // A machine that has not registered again in all that time has vanished, which ends its turn.

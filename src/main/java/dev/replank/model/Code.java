@@ -37,7 +37,10 @@ public enum Code {
     OTHER_SCHEDULER(false),
     CUSTOM_CONTROLLER(false),
     RESOURCE_CLAIMS(false),
-    NOT_CHECKED(false);
+    NOT_CHECKED(false),
+ SKIPPED(false),
+ FORCED(false),
+ UNKNOWN_MACHINE(false);
 
     private final boolean acceptable;
 
@@ -48,6 +51,10 @@ public enum Code {
     /** What cannot work cannot be accepted. */
     public boolean acceptable() {
         return acceptable;
+    }
+
+    public boolean isAboutBudgets() {
+        return this == TWO_BUDGETS || this == BUDGET_BLOCKS || this == BUDGET_USED_UP;
     }
 
     @Override

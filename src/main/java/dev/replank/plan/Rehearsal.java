@@ -1,5 +1,6 @@
 package dev.replank.plan;
 
+import dev.replank.engine.Driver;
 import dev.replank.engine.Decision;
 import dev.replank.engine.Engine;
 import dev.replank.engine.Observations;
@@ -60,7 +61,7 @@ public final class Rehearsal {
         cluster = new ModelCluster(snapshot, now, behaviour);
         upgrade = enter(request);
         world = new ModelWorld(cluster);
-        engine = new UpgradeEngine(upgrade.name(), controlPlane, true);
+        engine = new UpgradeEngine(upgrade.name(), Driver.plain(controlPlane, true));
         stalls = new Stalls(cluster, this::note);
     }
 

@@ -25,8 +25,7 @@ import java.util.function.Consumer;
  * of the upgrade is rehearsed too.
  */
 final class Stalls {
-    private static final Set<Code> ABOUT_BUDGETS =
-            EnumSet.of(Code.TWO_BUDGETS, Code.BUDGET_BLOCKS, Code.BUDGET_USED_UP);
+    
 
     private final ModelCluster cluster;
     private final State state;
@@ -54,7 +53,7 @@ final class Stalls {
             if (finding != null && view.get(wait.subject()) instanceof Pod pod) {
                 report.accept(finding);
                 view.budgetsOver(pod).forEach(state::remove);
-                if (!ABOUT_BUDGETS.contains(finding.code())) {
+                if (!finding.code().isAboutBudgets()) {
                     altered.add(finding.object());
                     cluster.retire(pod);
                 }

@@ -114,14 +114,7 @@ class ProgressPrinterTest {
     @Test
     void aTurnHasABeginningAndAnEndButNoLineForEachStep() {
         var machine = new Turn.Machine("node-1", "n1", "workers", "", OLD, "");
-        var turn = new Turn(
-                1,
-                machine,
-                Turn.Route.ADD_FIRST,
-                Turn.Step.ADDING,
-                Turn.Successor.after(Horizon.NONE),
-                List.of(),
-                Map.of());
+        var turn = Turn.begin(1, machine, Turn.Route.ADD_FIRST, Horizon.NONE, List.of());
         var joining = turn.next().replacedBy("node-9", true);
         save(List.of(), List.of(turn));
         save(List.of(turn), List.of(joining));

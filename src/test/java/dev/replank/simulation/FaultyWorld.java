@@ -1,5 +1,6 @@
 package dev.replank.simulation;
 
+import dev.replank.model.Upgrade;
 import dev.replank.model.Action;
 import java.util.ArrayList;
 import dev.replank.model.ClusterObject;
@@ -101,6 +102,10 @@ final class FaultyWorld implements World {
         return arrived;
     }
 
+    private boolean isRollingBack() {
+        return cluster.state().view().all(Kind.UPGRADE, Upgrade.class).get(0).request().steering().rollback();
+    }
+
     private Duration delay() {
         return weather.strikes(2) ? weather.upTo(SLOWEST_REQUEST) : Duration.ZERO;
     }
@@ -112,8 +117,9 @@ final class FaultyWorld implements World {
             return List.of(new Signal.Finished(action, fault));
         }
         List<Signal> reply = invariants.around(action, () -> cluster.perform(action));
-        // A hook that has upgraded its machine and then fails leaves no trace for anyone to go by.
-        boolean traceless = action instanceof Action.Call made && made.verb() == Action.Call.Verb.UPGRADE_NODE;
+        // A rollback takes a failed call at its word unless the cluster shows otherwise, as the docs warn.
+        boolean traceless = action instanceof Action.Call made
+                && (made.verb() == Action.Call.Verb.UPGRADE_NODE || (made.verb() == Action.Call.Verb.ADD_NODE && isRollingBack()));
         if (!traceless && weather.strikes(1)) {
             return List.of(new Signal.Finished(action, fault));
         }

@@ -1,5 +1,6 @@
 package dev.replank.simulation;
 
+import dev.replank.model.Mark;
 import dev.replank.model.Kind;
 import java.util.List;
 import dev.replank.plan.world.ModelCluster;
@@ -18,9 +19,11 @@ final class Meddling {
     private final View view;
     private final Random random;
     private final Invariants invariants;
-    private boolean vanished;
+    private final boolean namesNodes;
+ private boolean vanished;
 
-    Meddling(ModelCluster cluster, Random random, Invariants invariants) {
+    Meddling(ModelCluster cluster, Random random, Invariants invariants, boolean namesNodes) {
+ this.namesNodes = namesNodes;
         this.cluster = cluster;
         this.state = cluster.state();
         this.view = state.view();
@@ -64,8 +67,12 @@ final class Meddling {
     }
 
     private void vanish() {
-        List<Node> nodes = view.nodes().stream().filter(node -> cluster.machines().running().contains(node.name())).toList();
-        if (!vanished) {
+        // A machine that has no name, and goes before its node is claimed, cannot be told from one that is late.
+        List<Node> nodes = view.nodes().stream()
+                .filter(node -> cluster.machines().running().contains(node.name()))
+                .filter(node -> namesNodes || node.name().startsWith("node-") || !Mark.on(node).isEmpty())
+                .toList();
+        if (!vanished && !nodes.isEmpty()) {
             vanished = true;
             invariants.vanished();
             cluster.machines().vanish(nodes.get(random.nextInt(nodes.size())));

@@ -1,5 +1,7 @@
 package dev.replank.simulation;
 
+import dev.replank.model.Budget;
+import dev.replank.model.Kind;
 import java.util.function.Consumer;
 import dev.replank.engine.Driver;
 import java.time.Duration;
@@ -105,10 +107,20 @@ final class Simulation {
             if (lastHalt.contains("defect")) {
                 throw new AssertionError(lastHalt);
             }
+            if (upgrade().progress().rollingBack() && scenario.badImage()) {
+                letUnhealthyPodsGo();
+            }
             boolean goesBack = scenario.badImage() && halt.cause() != Halt.Cause.INTERRUPT;
             steer(false, goesBack || weather.strikes(2));
         }
         return halt == null;
+    }
+
+    /** The fix that the halt suggests: Kubernetes does not evict an unready pod that has used up its budget. */
+    private void letUnhealthyPodsGo() {
+        for (Budget was : state.view().all(Kind.BUDGET, Budget.class)) {
+            state.put(new Budget(was.meta(), was.selector(), was.minAvailable(), was.maxUnavailable(), true, false));
+        }
     }
 
     private void hear(Event event) {
@@ -120,7 +132,7 @@ final class Simulation {
         if (scenario.faultRate() == 0) {
             return;
         }
-        Meddling meddling = new Meddling(cluster, random, invariants);
+        Meddling meddling = new Meddling(cluster, random, invariants, scenario.namesNodes());
         Duration span = Durations.shorter(scenario.stormLasts(), Duration.ofMinutes(10));
         for (int i = random.nextInt(5); i > 0; i--) {
             timeline.after(weather.upTo(span), () -> {

@@ -32,6 +32,9 @@ public final class Machines {
     private final Map<String, Outcome> answered = new HashMap<>();
     private final Map<String, Node> removed = new HashMap<>();
     private final Set<String> running = new TreeSet<>();
+    /** A later upgrade of a machine overtakes one that has not ended. */
+    private final Map<String, String> booting = new HashMap<>();
+
     private int peak;
 
     Machines(State state) {
@@ -59,6 +62,12 @@ public final class Machines {
         return peak;
     }
 
+    /** Takes a machine and its node away, as a spot market does. */
+    public void vanish(Node node) {
+        running.remove(node.name());
+        state.remove(node);
+    }
+
     Outcome call(Action.Call call) {
         Node node = view.node(call.node());
         if (call.verb().takesMachineDown()
@@ -70,14 +79,17 @@ public final class Machines {
             case ADD_NODE -> add(call, node != null ? node : removed.get(call.node()));
             case REMOVE_NODE -> remove(call, node);
             case UPGRADE_NODE -> upgrade(call, node);
+ case BEFORE_DRAIN, AFTER_DRAIN, CHECK, CONFIRM -> Outcome.DONE;
         });
     }
 
     /** Has a node that is on its way up turn Ready. */
     public void boot(Node node, Version version, Duration time) {
+        String boot = state.newName("boot");
+        booting.put(node.name(), boot);
         state.timeline().after(time, () -> {
             Node current = state.current(node);
-            if (current != null && running.contains(node.name())) {
+            if (booting.remove(node.name(), boot) && current != null && running.contains(node.name())) {
                 List<Taint> taints = current.taints().stream()
                         .filter(taint -> !taint.isCondition())
                         .toList();
@@ -86,8 +98,7 @@ public final class Machines {
                         current.cordoned(),
                         taints,
                         current.allocatable(),
-                        version,
-                        state.newName("boot"),
+                        version, boot,
                         Readiness.READY,
                         List.of()));
             }

@@ -1,5 +1,6 @@
 package dev.replank.plan.world;
 
+import dev.replank.model.Budget;
 import dev.replank.model.ClusterObject;
 import dev.replank.model.Kind;
 import dev.replank.model.Meta;
@@ -109,6 +110,8 @@ public final class State {
             return node.withMeta(meta);
         } else if (object instanceof Workload workload) {
             return workload.withMeta(meta);
+        } else if (object instanceof Budget was) {
+            return new Budget(meta, was.selector(), was.minAvailable(), was.maxUnavailable(), was.alwaysEvictsUnhealthy(), false);
         } else if (object instanceof Upgrade upgrade) {
             return new Upgrade(meta, upgrade.request(), upgrade.progress());
         }
