@@ -1,10 +1,10 @@
 package dev.replank.cli;
 
-import dev.replank.model.Words;
 import dev.replank.model.Action;
 import dev.replank.model.Outcome;
 import dev.replank.model.Ref;
 import dev.replank.model.Turn;
+import dev.replank.model.Words;
 import java.util.ArrayList;
 import java.util.List;
 

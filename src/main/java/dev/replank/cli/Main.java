@@ -2,6 +2,7 @@ package dev.replank.cli;
 
 import dev.replank.model.BadInput;
 import dev.replank.model.Durations;
+import dev.replank.model.Request;
 import dev.replank.model.Selector;
 import dev.replank.model.Share;
 import dev.replank.model.Strategy;
@@ -36,6 +37,9 @@ import picocli.CommandLine.TypeConversionException;
             StatusCommand.class,
             PlanCommand.class,
             UpgradeCommand.class,
+            PauseCommand.class,
+            ResumeCommand.class,
+            RollbackCommand.class,
             CordonCommand.class,
             UncordonCommand.class,
             DrainCommand.class,
@@ -99,6 +103,7 @@ public final class Main implements Callable<Integer> {
                     .registerConverter(Selector.class, converter(Selector::parse))
                     .registerConverter(Strategy.class, converter(Strategy::parse))
                     .registerConverter(DryRun.class, converter(DryRun::parse))
+                    .registerConverter(Request.OnTimeout.class, converter(Request.OnTimeout::parse))
                     .registerConverter(boolean.class, converter(Main::truth))
                     .setParameterExceptionHandler((error, unused) -> ErrorLines.misuse(error))
                     .setExecutionExceptionHandler(

@@ -33,7 +33,7 @@ final class PlanJson {
                 .put("resumes", plan.resumes() == null ? null : plan.resumes().name());
         PoolTable.fill(json.putArray("pools"), plan.pools());
         ArrayNode findings = json.putArray("findings");
-        plan.remarks().forEach(remark -> fill(findings.addObject(), remark));
+        plan.remarks().forEach(remark -> fill(findings.addObject(), remark, Acceptance.of(plan.request())));
         ArrayNode down = json.putArray("down");
         forecast.dark()
                 .forEach((workload, time) ->
@@ -55,7 +55,7 @@ final class PlanJson {
         return json;
     }
 
-    private static void fill(ObjectNode json, Remark remark) {
+    private static void fill(ObjectNode json, Remark remark, Acceptance acceptance) {
         Finding summary = remark.summary();
         json.put("severity", summary.blocks() ? "blocker" : "warning")
                 .put("code", summary.code().toString())
@@ -63,7 +63,7 @@ final class PlanJson {
                 .put("message", summary.message())
                 .put("fix", summary.fix())
                 .put("accepted", summary.severity() == Finding.Severity.ACCEPTED);
-        if (summary.blocks() && summary.code().acceptable()) {
+        if (summary.blocks() && acceptance.canAccept(summary.code())) {
             json.put("accept", Acceptance.tokenFor(summary));
         }
         ArrayNode objects = json.putArray("objects");

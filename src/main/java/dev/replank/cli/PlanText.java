@@ -36,12 +36,12 @@ final class PlanText {
     }
 
     static PlanText forReading(PrintWriter out) {
-        return new PlanText(out, Code::acceptable);
+        return new PlanText(out, code -> true);
     }
 
     /** Whoever runs the upgrade must have the permissions. */
     static PlanText beforeRun(PrintWriter out) {
-        return new PlanText(out, code -> code.acceptable() && code != Code.MISSING_PERMISSIONS);
+        return new PlanText(out, code -> code != Code.MISSING_PERMISSIONS);
     }
 
     void print(Plan plan) {
@@ -62,13 +62,15 @@ final class PlanText {
         Map<Code, List<Finding>> byCause = plan.blockers().stream()
                 .collect(Collectors.groupingBy(Finding::code, TreeMap::new, Collectors.toList()));
         byCause.forEach((code, blockers) -> {
+            boolean liftable =
+                    acceptable.test(code) && Acceptance.of(plan.request()).canAccept(code);
             for (Finding blocker : blockers) {
                 HaltReport.lines(blocker).forEach(out::println);
-                if (acceptable.test(code)) {
+                if (liftable) {
                     line("  To go ahead anyway: --accept " + Terminal.quoted(Acceptance.tokenFor(blocker)));
                 }
             }
-            if (acceptable.test(code) && blockers.size() > 1) {
+            if (liftable && blockers.size() > 1) {
                 line("  To go ahead with all " + blockers.size() + " of these: --accept " + code);
             }
         });

@@ -2,6 +2,7 @@ package dev.replank.cli;
 
 import dev.replank.model.Action;
 import dev.replank.model.Event;
+import dev.replank.model.Halt;
 import dev.replank.model.Outcome;
 import java.io.PrintWriter;
 import java.time.Clock;
@@ -61,7 +62,7 @@ final class ProgressPrinter implements Consumer<Event>, AutoCloseable {
             waits.update(waiting.waits(), clock.instant());
         } else if (event instanceof Event.Warned warned) {
             HaltReport.lines(warned.finding().asWarning()).forEach(this::print);
-        } else if (event instanceof Event.Stopping stopping) {
+        } else if (event instanceof Event.Stopping stopping && stopping.halt().cause() != Halt.Cause.PAUSE) {
             print("Stopping: " + firstLine(stopping.halt().reason()));
         } else if (event instanceof Event.Suspended suspension) {
             suspended = true;

@@ -1,5 +1,7 @@
 package dev.replank.cli;
 
+import dev.replank.model.Request;
+import dev.replank.model.Strategy;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -14,6 +16,13 @@ final class Prompt {
             new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
 
     private Prompt() {}
+
+    /** What the user is agreeing to. */
+    static String stakeOf(Request request) {
+        return request.pace().strategy() == Strategy.IN_PLACE
+                ? "Each machine is taken down in its turn."
+                : "The machines that are replaced will be destroyed, which cannot be undone.";
+    }
 
     /** Anything but yes is no. */
     static boolean confirms(PrintWriter err, String question) {

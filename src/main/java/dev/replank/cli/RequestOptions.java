@@ -70,6 +70,27 @@ final class RequestOptions {
     Duration drainTimeout;
 
     @Option(
+            names = "--on-timeout",
+            paramLabel = "WHAT",
+            description = "For a drain that will not end: halt (the default), skip the node, or force.")
+    Request.OnTimeout onTimeout = Request.Caution.DEFAULT.onTimeout();
+
+    @Option(names = "--job-wait", paramLabel = "D", description = "How long running Jobs may take. Default: 1h.")
+    Duration jobWait = Request.Caution.DEFAULT.jobWait();
+
+    @Option(
+            names = "--lb-wait",
+            paramLabel = "D",
+            description = "How long load balancers get to drop a node. Default: 30s.")
+    Duration lbWait = Request.Caution.DEFAULT.lbWait();
+
+    @Option(
+            names = "--canary",
+            paramLabel = "D",
+            description = "Each pool's first node goes alone, and must stay healthy this long.")
+    Duration canary = Request.Caution.DEFAULT.canary();
+
+    @Option(
             names = {"-f", "--filename"},
             paramLabel = "FILE",
             description = "The request as an Upgrade manifest. Flags overrule it, and --accept adds to it.")
@@ -78,8 +99,27 @@ final class RequestOptions {
 
     /** Call it once, as the file may be stdin. */
     Request request() {
-        Acceptance.check(accept);
         Request base = file == null ? DEFAULTS : RequestFile.read(file);
+        if (!base.steering().equals(Request.Steering.NONE)) {
+            throw new BadInput(
+                    file + ": spec.paused and spec.rollback steer a running upgrade. Use replank pause or rollback.");
+        }
+        return over(base);
+    }
+
+    /** The request of an upgrade under way, with the flags laid over it. */
+    Request amending(Request recorded) {
+        Request request = file == null ? over(recorded) : request();
+        if (!request.sameJobAs(recorded)) {
+            throw new BadInput("the unfinished upgrade is for " + String.join(" ", Commands.job(recorded))
+                    + ", and that cannot change. Leave those flags out.");
+        }
+        return request;
+    }
+
+    private Request over(Request base) {
+        Acceptance.check(accept);
+        Request.Caution caution = base.caution();
         return new Request(
                 target(base.target()),
                 scope(base.scope()),
@@ -87,7 +127,13 @@ final class RequestOptions {
                 timeouts(base.timeouts()),
                 Stream.concat(base.accept().stream(), accept.stream())
                         .distinct()
-                        .toList());
+                        .toList(),
+                new Request.Caution(
+                        chosen("--on-timeout", onTimeout, caution.onTimeout()),
+                        chosen("--job-wait", jobWait, caution.jobWait()),
+                        chosen("--lb-wait", lbWait, caution.lbWait()),
+                        chosen("--canary", canary, caution.canary())),
+                Request.Steering.NONE);
     }
 
     private Request.Target target(Request.Target base) {

@@ -1,9 +1,9 @@
 package dev.replank.cli;
 
-import dev.replank.engine.Driver;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Lister;
@@ -16,10 +16,10 @@ import dev.replank.model.Progress;
 import dev.replank.model.Release;
 import dev.replank.model.Request;
 import dev.replank.model.Selector;
+import dev.replank.model.Store;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
-import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
 import dev.replank.rules.Outdated;
@@ -27,6 +27,7 @@ import dev.replank.rules.PoolState;
 import dev.replank.rules.Pools;
 import java.io.PrintWriter;
 import java.time.Instant;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -89,13 +90,18 @@ final class StatusCommand implements Callable<Integer> {
     private Status read(Connection connection) {
         Version controlPlane = connection.serverVersion();
         Lister lister = new Lister(connection, CHUNK);
-        View view = lister.read(Set.of(Kind.NODE), Set.of(Kind.UPGRADE, Kind.POD));
+        Store view = lister.read(Set.of(Kind.NODE), Set.of(Kind.UPGRADE, Kind.POD));
         List<Wait> waits = List.of();
         if (view.unfinishedUpgrade().isPresent()) {
-            view = lister.read(Set.of(Kind.NODE), UpgradeEngine.KINDS);
+            view = lister.read(Set.of(Kind.NODE), EnumSet.allOf(Kind.class));
         }
         Upgrade upgrade = view.unfinishedUpgrade().orElse(null);
         if (upgrade != null && UpgradeEngine.KINDS.stream().allMatch(view::knows)) {
+            // A halted upgrade waits for nothing, but what it would wait for is what the user wants to know.
+            if (upgrade.progress().phase() == Progress.Phase.HALTED) {
+                view.put(new Upgrade(
+                        upgrade.meta(), upgrade.request(), upgrade.progress().in(Progress.Phase.RUNNING, "")));
+            }
             waits = new UpgradeEngine(upgrade.name(), Driver.plain(controlPlane, false))
                     .decide(view, new Memory(), Instant.now())
                     .waits();
@@ -126,6 +132,13 @@ final class StatusCommand implements Callable<Integer> {
             out.println(Terminal.plain(upgrade.ref() + " (" + String.join(" ", Commands.job(upgrade.request()))
                     + ") is " + Words.of(progress.phase())
                     + (progress.message().isEmpty() ? "." : ": " + progress.message())));
+            if (progress.rollingBack()) {
+                out.println("  It is being rolled back.");
+            }
+            if (upgrade.request().steering().paused() && progress.phase() != Progress.Phase.PAUSED) {
+                out.println("  It has been paused, and starts no more turns.");
+            }
+            progress.forced().forEach(pod -> out.println("  " + Terminal.plain("Deleted by force: " + pod)));
             for (Turn turn : progress.turns()) {
                 out.println("  " + Terminal.plain(turn.node() + ": " + Words.of(turn.step())));
             }
@@ -155,7 +168,11 @@ final class StatusCommand implements Callable<Integer> {
             ObjectNode entry = json.putObject("upgrade")
                     .put("name", upgrade.name())
                     .put("phase", Words.of(progress.phase()))
-                    .put("message", progress.message());
+                    .put("message", progress.message())
+                    .put("paused", upgrade.request().steering().paused())
+                    .put("rollingBack", progress.rollingBack());
+            ArrayNode forced = entry.putArray("forced");
+            progress.forced().forEach(pod -> forced.add(pod.path()));
             ArrayNode turns = entry.putArray("turns");
             progress.turns()
                     .forEach(turn -> turns.addObject().put("node", turn.node()).put("step", Words.of(turn.step())));

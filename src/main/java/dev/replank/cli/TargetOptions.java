@@ -6,7 +6,6 @@ import dev.replank.model.Selector;
 import dev.replank.model.Version;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -44,10 +43,14 @@ final class TargetOptions {
     }
 
     Request.Target target() {
-        if (image != null && !IMAGE.matcher(image).matches()) {
-            throw new BadInput("--image \"" + image + "\" is not an image's id: it must be one word.");
+        return new Request.Target(to, image == null ? "" : checked(image), replaceAll);
+    }
+
+    static String checked(String image) {
+        if (!IMAGE.matcher(image).matches()) {
+            throw new BadInput("\"" + image + "\" is not an image's id: it must be one word.");
         }
-        return new Request.Target(to, Objects.requireNonNullElse(image, ""), replaceAll);
+        return image;
     }
 
     Request.Scope scope() {

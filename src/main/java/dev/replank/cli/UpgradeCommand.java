@@ -3,18 +3,14 @@ package dev.replank.cli;
 import dev.replank.kube.Connection;
 import dev.replank.model.Finding;
 import dev.replank.model.Request;
-import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
 import dev.replank.plan.Plan;
-import dev.replank.platform.Platform;
 import java.io.PrintWriter;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** {@code replank upgrade}. */
@@ -39,12 +35,7 @@ final class UpgradeCommand implements Callable<Integer> {
     RequestOptions options;
 
     @Mixin
-    PlatformOptions platforms;
-
-    @Option(
-            names = {"-y", "--yes"},
-            description = "Do not ask. With no terminal and no --yes, it only plans.")
-    boolean yes;
+    RunOptions run;
 
     @Mixin
     ClusterOptions cluster;
@@ -54,12 +45,12 @@ final class UpgradeCommand implements Callable<Integer> {
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
         Request request = options.request();
-        platforms.find(request);
+        run.check(request);
         try (Connection connection = cluster.connect()) {
             PlanSource source = PlanSource.of(connection);
             Upgrade unfinished = source.view().unfinishedUpgrade().orElse(null);
-            if (unfinished != null && !unfinished.request().sameJobAs(request)) {
-                return UpgradeRun.refuseBeside(err, unfinished);
+            if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
+                return new WaysOn(run.platforms.arguments(), cluster.asFlags()).refuseBeside(err, unfinished);
             }
             Plan plan = source.plan(request, source.permissions(connection, request));
             PlanText.beforeRun(out).print(plan);
@@ -72,19 +63,9 @@ final class UpgradeCommand implements Callable<Integer> {
             if (!plan.blockers().isEmpty()) {
                 err.println("An unfinished upgrade may be resumed all the same. It will halt where it is blocked.");
             }
-            if (!yes && !Terminal.interactive()) {
-                err.println("Nothing was changed. To go ahead without a terminal, add --yes.");
-                return ExitCode.DONE;
-            }
-            Platform platform = platforms.require(request);
-            if (!yes && !Prompt.confirms(err, question(request, connection.contextName()))) {
-                err.println("Nothing was changed.");
-                return ExitCode.BLOCKED;
-            }
-            String again = Commands.line(
-                    spec.commandLine().getParent().getParseResult().originalArgs());
-            return new UpgradeRun(connection, platform, out, err, again)
-                    .run(request, Objects.requireNonNull(source.controlPlane()));
+            String question =
+                    "Upgrade the nodes of context " + connection.contextName() + "? " + Prompt.stakeOf(request);
+            return run.run(connection, cluster, request, question, ExitCode.DONE);
         }
     }
 
@@ -95,12 +76,5 @@ final class UpgradeCommand implements Callable<Integer> {
         err.println(Terminal.plain("Blocked: " + first.object() + " (" + first.code() + "). " + first.message() + others
                 + " Nothing was changed."));
         return ExitCode.BLOCKED;
-    }
-
-    private static String question(Request request, String context) {
-        return "Upgrade the nodes of context " + context + "? "
-                + (request.pace().strategy() == Strategy.IN_PLACE
-                        ? "Each machine is taken down in its turn."
-                        : "The old machines will be destroyed, which cannot be undone.");
     }
 }

@@ -66,7 +66,9 @@ final class Arrival {
         if (!node.ready()) {
             return waitFor(turn, node.ref(), node.ref() + " to be Ready");
         }
-        Version to = course.goalOf(turn).required(); if (to != null && !to.isSatisfiedBy(node.kubelet())) { agenda.halt(new Halt(
+        Version to = course.goalOf(turn).required();
+        if (to != null && !to.isSatisfiedBy(node.kubelet())) {
+            agenda.halt(new Halt(
                     Halt.Cause.FAILURE,
                     "the new " + node.ref() + " runs " + node.kubelet() + ", not " + to,
                     List.of(),
@@ -107,7 +109,9 @@ final class Arrival {
     /** Whether nothing shows that the turn's machine has been upgraded or restarted. */
     static boolean isUntouched(Turn turn, Node node) {
         Turn.Machine old = turn.old();
-        return node.kubelet().equals(old.kubelet()) && node.bootId().equals(old.bootId()) && node.uid().equals(old.uid());
+        return node.kubelet().equals(old.kubelet())
+                && node.bootId().equals(old.bootId())
+                && node.uid().equals(old.uid());
     }
 
     /** Until the cordon's taint has gone too, the next drain would find no room on the node. */

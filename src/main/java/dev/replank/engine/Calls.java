@@ -1,13 +1,13 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
-import org.jspecify.annotations.Nullable;
+import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
 import dev.replank.model.Turn;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
-import dev.replank.model.Action.Call.Verb;
-import dev.replank.model.Outcome.Result;
+import org.jspecify.annotations.Nullable;
 
 /** A turn's requests to the platform. */
 final class Calls {
@@ -26,7 +26,11 @@ final class Calls {
         if (accepted == null && agenda.act(call, turn.node(), call.limit())) {
             // The world ends the call at its limit, and that failure says more than a timeout here could.
             agenda.linger(new Wait(
-                    "call " + call.id(), turn.node(), call.subject(), "the platform to " + call.describe(), call.limit()));
+                    "call " + call.id(),
+                    turn.node(),
+                    call.subject(),
+                    "the platform to " + call.describe(),
+                    call.limit()));
         }
         return accepted;
     }
@@ -43,7 +47,8 @@ final class Calls {
                 "gate " + call.id(),
                 turn.node(),
                 call.subject(),
-                "the hook " + Words.of(gate) + " to pass for " + call.node() + (last == null ? "" : ": " + last.outcome().detail()),
+                "the hook " + Words.of(gate) + " to pass for " + call.node()
+                        + (last == null ? "" : ": " + last.outcome().detail()),
                 call.limit()));
         return false;
     }
@@ -54,6 +59,7 @@ final class Calls {
 
     /** Whether the call is under way, or has been accepted. */
     boolean isMade(Verb verb, Turn turn) {
-        return ended(verb, turn, Result.DONE) || agenda.seen().isUnderWay(course.call(verb, turn).key());
+        return ended(verb, turn, Result.DONE)
+                || agenda.seen().isUnderWay(course.call(verb, turn).key());
     }
 }

@@ -1,20 +1,21 @@
 package dev.replank.engine;
 
-import java.util.Collections;
-import java.util.Comparator;
-import java.time.Duration;
 import dev.replank.model.Halt;
-import java.time.Instant;
-import java.util.List;
 import dev.replank.model.Node;
-import org.jspecify.annotations.Nullable;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
-import dev.replank.rules.Replicas;
-import java.util.Set;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
+import dev.replank.rules.Replicas;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** Watches a pool's first new node for a while. Workloads that were ailing before the upgrade are not held against it. */
 final class Canary {
     private final Agenda agenda;
@@ -43,14 +44,18 @@ final class Canary {
     /** Whether the soak is over. Any fault halts the run. */
     boolean hasPassed(Turn turn, @Nullable Node node) {
         String clock = "canary " + turn.number();
-        String fault = node == null ? "its node has vanished" : faultOn(turn, node, agenda.now().minus(agenda.seen().elapsed(clock)));
+        String fault = node == null
+                ? "its node has vanished"
+                : faultOn(turn, node, agenda.now().minus(agenda.seen().elapsed(clock)));
         String name = node == null ? turn.replacement() : node.name();
         if (fault != null) {
-            agenda.halt(new Halt(Halt.Cause.FAILURE, "the canary " + name + " failed, as " + fault, List.of(), Set.of(name)));
+            agenda.halt(new Halt(
+                    Halt.Cause.FAILURE, "the canary " + name + " failed, as " + fault, List.of(), Set.of(name)));
             return false;
         }
         Duration soak = course.request().caution().canary();
-        return agenda.linger(new Wait(clock, turn.node(), Ref.node(name), "the canary " + name + " to stay healthy", soak));
+        return agenda.linger(
+                new Wait(clock, turn.node(), Ref.node(name), "the canary " + name + " to stay healthy", soak));
     }
 
     private @Nullable String faultOn(Turn turn, Node node, Instant began) {
@@ -59,11 +64,16 @@ final class Canary {
         }
         List<Pod> pods = podsOn(node);
         if (restartsOf(pods) > turn.restarts()) {
-            return Collections.max(pods, Comparator.comparingInt(pod -> pod.status().restarts())).ref() + " restarted";
+            return Collections.max(
+                                    pods,
+                                    Comparator.comparingInt(pod -> pod.status().restarts()))
+                            .ref() + " restarted";
         }
         // A pod that came during the soak may simply be starting.
         return pods.stream()
-                .filter(pod -> !pod.serving() && !pod.isStarting() && pod.meta().created().isBefore(began))
+                .filter(pod -> !pod.serving()
+                        && !pod.isStarting()
+                        && pod.meta().created().isBefore(began))
                 .map(pod -> pod.ref() + " is no longer ready")
                 .findFirst()
                 .orElse(null);

@@ -1,16 +1,10 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
-import java.util.Collections;
-import java.time.Duration;
+import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Durations;
 import dev.replank.model.Horizon;
-import java.util.List;
 import dev.replank.model.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.replank.rules.Outdated;
-import dev.replank.rules.Pools;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
 import dev.replank.model.Turn;
@@ -19,7 +13,13 @@ import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
-import dev.replank.model.Action.Call.Verb;
+import dev.replank.rules.Outdated;
+import dev.replank.rules.Pools;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** An upgrade that has started, with what follows from its request. */
 record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver driver) {
@@ -55,7 +55,8 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
     Goal goalOf(Turn turn) {
         if (!turn.is(Turn.Flag.BACK)) {
             Request.Target target = request().target();
-            return new Goal(Objects.requireNonNullElse(start.version(), turn.old().kubelet()), target.to(), target.image());
+            return new Goal(
+                    Objects.requireNonNullElse(start.version(), turn.old().kubelet()), target.to(), target.image());
         }
         Progress.Pool pool = start.pool(turn.old().pool());
         Version version = pool == null ? turn.old().kubelet() : pool.version();
@@ -76,12 +77,15 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
 
     /** Asks the user whether a node's turn may begin. */
     Action.Call confirmation(Node node, String pool) {
-        return new Action.Call(Verb.CONFIRM, node.uid(), node.name(), pool, node.zone(), node.kubelet(), "", Wait.UNLIMITED);
+        return new Action.Call(
+                Verb.CONFIRM, node.uid(), node.name(), pool, node.zone(), node.kubelet(), "", Wait.UNLIMITED);
     }
 
     /** Tells the pool's nodes of this moment from those to come. */
     Horizon horizonOf(View view, String pool) {
-        return Horizon.after(view.nodesBy(pools()).getOrDefault(pool, Collections.emptyNavigableSet()).descendingSet());
+        return Horizon.after(view.nodesBy(pools())
+                .getOrDefault(pool, Collections.emptyNavigableSet())
+                .descendingSet());
     }
 
     /** The turn's own node, which may have registered afresh; null once it has gone. */
@@ -122,8 +126,11 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
 
     private Action.Call call(Verb verb, Turn turn, String node, String purpose) {
         Goal goal = goalOf(turn);
-        Duration limit = verb.isGate() ? Durations.shorter(timeouts().node(), timeouts().drain()) : timeouts().node();
+        Duration limit = verb.isGate()
+                ? Durations.shorter(timeouts().node(), timeouts().drain())
+                : timeouts().node();
         String id = upgrade.uid() + "-" + turn.number() + "-" + turn.successor().attempt() + "-" + purpose;
-        return new Action.Call(verb, id, node, turn.old().pool(), turn.old().zone(), goal.version(), goal.image(), limit);
+        return new Action.Call(
+                verb, id, node, turn.old().pool(), turn.old().zone(), goal.version(), goal.image(), limit);
     }
 }

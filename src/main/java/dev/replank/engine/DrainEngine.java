@@ -51,7 +51,8 @@ public final class DrainEngine implements Engine {
                 true,
                 Replicas.missing(atStart, pods.stream(), Instant.MAX),
                 request.disableEviction(),
-                request.grace(), null);
+                request.grace(),
+                null);
         this.ailing = policy.missing().keySet().stream()
                 .flatMap(owner -> Replicas.of(atStart, owner).pods().stream())
                 .filter(pod -> pod.active() && !pod.serving())

@@ -1,10 +1,11 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
-import org.jspecify.annotations.Nullable;
 import dev.replank.model.Ref;
-import java.util.Set;
 import dev.replank.model.Version;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What the process that drives an upgrade brings to it, which the cluster does not record.
  *
@@ -12,7 +13,11 @@ import dev.replank.model.Version;
  * @param gates the optional calls that its platform answers
  * @param self its own pod, if it runs in the cluster
  */
-public record Driver(Version controlPlane, boolean lenient, Set<Action.Call.Verb> gates, @Nullable Ref self) {
+public record Driver(
+        Version controlPlane,
+        boolean lenient,
+        Set<Action.Call.Verb> gates,
+        @Nullable Ref self) {
     /** One that only looks, or that has no optional hooks. */
     public static Driver plain(Version controlPlane, boolean lenient) {
         return new Driver(controlPlane, lenient, Set.of(), null);

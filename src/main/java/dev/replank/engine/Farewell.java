@@ -1,13 +1,14 @@
 package dev.replank.engine;
 
 import dev.replank.model.Attachment;
-import dev.replank.rules.Fit;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
+import dev.replank.rules.Fit;
+
 /** What must let go of a drained node, besides its pods, before its machine goes down. */
 final class Farewell {
     private final Agenda agenda;

@@ -31,7 +31,8 @@ record MovePolicy(
         boolean lenient,
         Map<Ref, Integer> missing,
         boolean deletes,
-        @Nullable Duration grace, @Nullable Ref self) {
+        @Nullable Duration grace,
+        @Nullable Ref self) {
 
     /** Only one upgrade runs at a time, so it answers for what any other left behind. */
     boolean answersFor(Release release) {

@@ -9,10 +9,8 @@ import dev.replank.model.Pod;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
 import dev.replank.rules.Outdated;
-import dev.replank.rules.Pools;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.EnumSet;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
@@ -86,7 +84,9 @@ final class NodeMarks {
     boolean standDown(Course course, Halt halt) {
         Set<String> cordoned = new TreeSet<>();
         for (Turn turn : course.turns()) {
-            boolean goingDown = turn.reached(Turn.Step.REMOVING) || turn.route() == Turn.Route.WITHDRAW || (turn.reached(Turn.Step.UPGRADING) && !turn.reached(Turn.Step.SETTLING));
+            boolean goingDown = turn.reached(Turn.Step.REMOVING)
+                    || turn.route() == Turn.Route.WITHDRAW
+                    || (turn.reached(Turn.Step.UPGRADING) && !turn.reached(Turn.Step.SETTLING));
             if (goingDown && course.oldNode(view, turn) != null) {
                 cordoned.add(turn.node());
             }

@@ -4,13 +4,14 @@ import dev.replank.model.Action;
 import dev.replank.model.Code;
 import dev.replank.model.Durations;
 import dev.replank.model.Finding;
-import java.util.HashSet;
-import java.util.List;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
-import dev.replank.rules.Replicas;
 import dev.replank.model.Request;
+import dev.replank.rules.Replicas;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
+
 /** What {@code --on-timeout} does with a drain that has run out of time, short of halting. */
 final class Overruns {
     private final Agenda agenda;
@@ -53,7 +54,8 @@ final class Overruns {
             agenda.warn(Finding.warning(
                     Code.SKIPPED,
                     Ref.node(drain.node()),
-                    overrun + ", so it stays as it is, with " + drain.pods().get(0).ref() + " on it.",
+                    overrun + ", so it stays as it is, with "
+                            + drain.pods().get(0).ref() + " on it.",
                     "Run the same command to try it again."));
             return true;
         }
@@ -63,7 +65,10 @@ final class Overruns {
             if (!census.isLeaving(pod) && agenda.act(delete, drain.node(), deadline.limit())) {
                 census.note(delete);
                 agenda.warn(Finding.warning(
-                        Code.FORCED, pod.ref(), overrun + ", so it is deleted, past any budget.", "Check its workload."));
+                        Code.FORCED,
+                        pod.ref(),
+                        overrun + ", so it is deleted, past any budget.",
+                        "Check its workload."));
             }
         }
         return !left.isEmpty();

@@ -237,7 +237,8 @@ final class PodMoves {
     private String termination(Pod pod) {
         Node node = view.node(pod.node());
         if (node != null && node.readiness() == Node.Readiness.UNREACHABLE) {
-            return pod.ref() + " to stop, which its unreachable node cannot confirm. Once that machine is known to be off,"
+            return pod.ref()
+                    + " to stop, which its unreachable node cannot confirm. Once that machine is known to be off,"
                     + " run kubectl delete node " + node.name();
         }
         List<String> finalizers = pod.meta().finalizers();

@@ -1,9 +1,9 @@
 package dev.replank.engine;
 
-import dev.replank.model.Mark;
-import dev.replank.model.Node;
 import dev.replank.model.Action;
 import dev.replank.model.Kind;
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.PodStatus;
 import dev.replank.model.Ref;
@@ -24,7 +24,7 @@ final class Recovery {
     private final View view;
     private final Census census;
     private final Duration limit;
- private final boolean rollingBack;
+    private final boolean rollingBack;
 
     /** In a rollback, a pod that is not ready on an upgraded node is not waited for: that node's turn will move it. */
     Recovery(Agenda agenda, Census census, Duration limit, boolean rollingBack) {
@@ -56,7 +56,7 @@ final class Recovery {
 
     /** Whether all are whole; if not, it waits for them. */
     boolean isComplete(String node, Map<Ref, Integer> awaited) {
-        return isComplete(node, awaited, unused -> false);
+        return isComplete(node, awaited, this::hasLostItsVolume);
     }
 
     /** The same, but without waiting for a replacement that can only be placed once this drain's turn has ended. */
@@ -85,6 +85,12 @@ final class Recovery {
             complete = false;
         }
         return complete;
+    }
+
+    /** The user accepted that its local volume would go with the machine, and only they can give it another. */
+    private boolean hasLostItsVolume(Pod pending) {
+        return Fit.volumesOf(view, pending).stream()
+                .anyMatch(volume -> volume.local() && view.nodes().stream().noneMatch(volume.affinity()::matches));
     }
 
     private boolean isStranded(Pod pod) {

@@ -1,17 +1,17 @@
 package dev.replank.engine;
 
+import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
-import dev.replank.model.Ref;
 import dev.replank.model.Horizon;
 import dev.replank.model.Node;
-import org.jspecify.annotations.Nullable;
-import dev.replank.model.Turn;
-import dev.replank.model.View;
-import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Outcome.Result;
+import dev.replank.model.Ref;
+import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.Turn.Route;
+import dev.replank.model.View;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns an open turn round, for a rollback or a skipped node. A call that may have been made is seen through first,
@@ -19,11 +19,13 @@ import dev.replank.model.Turn.Route;
  */
 final class Reversal {
     private final Agenda agenda;
- private final View view;
+    private final View view;
     private final Course course;
     private final Calls calls;
 
-    Reversal(Agenda agenda, Course course, Calls calls) { this.agenda = agenda; this.view = agenda.view();
+    Reversal(Agenda agenda, Course course, Calls calls) {
+        this.agenda = agenda;
+        this.view = agenda.view();
         this.course = course;
         this.calls = calls;
     }
@@ -70,7 +72,13 @@ final class Reversal {
         Node node = course.newNode(view, turn);
         Turn.Machine machine = node != null
                 ? Turn.Machine.of(node, old.pool())
-                : new Turn.Machine(turn.replacement(), "", old.pool(), old.zone(), course.goalOf(turn).version(), "");
+                : new Turn.Machine(
+                        turn.replacement(),
+                        "",
+                        old.pool(),
+                        old.zone(),
+                        course.goalOf(turn).version(),
+                        "");
         return turn.restartedOn(machine, route, course.horizonOf(view, old.pool()));
     }
 
@@ -85,7 +93,9 @@ final class Reversal {
                 Ref.node(turn.node()),
                 "No node came of the request to replace it, so there is none to remove.",
                 "Check that request " + course.call(Verb.ADD_NODE, turn).id() + " left no machine behind."));
-        return surging ? null : back(turn.askingAgain(course.horizonOf(view, turn.old().pool())));
+        return surging
+                ? null
+                : back(turn.askingAgain(course.horizonOf(view, turn.old().pool())));
     }
 
     private Turn restore(Turn turn, Node node) {

@@ -1,22 +1,22 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
 import dev.replank.model.Halt;
-import java.time.Instant;
-import java.util.List;
-import java.util.Map;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
-import dev.replank.model.Ref;
-import java.util.Set;
-import java.util.stream.Stream;
-import java.util.TreeMap;
-import dev.replank.model.Turn;
 import dev.replank.model.Progress.Phase;
+import dev.replank.model.Ref;
+import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** One pass over a running upgrade: the marks, the open turns, their pods, and then any turn that can start. */
 final class Rounds {
@@ -29,7 +29,11 @@ final class Rounds {
     static Progress next(Agenda agenda, Course course, Census census, PodMoves moves, NodeMarks marks) {
         Progress progress = course.upgrade().progress();
         boolean steered = marks.steer(course);
-        TurnSteps steps = new TurnSteps(agenda, course, marks, new Recovery(agenda, census, course.timeouts().ready(), course.rollingBack()));
+        TurnSteps steps = new TurnSteps(
+                agenda,
+                course,
+                marks,
+                new Recovery(agenda, census, course.timeouts().ready(), course.rollingBack()));
         List<Turn> turns = new ArrayList<>(steps.advance());
         Progress next = withHealed(progress, course.start(), census, steps.drains());
         // No pod moves until the taints are on, or it might land on a node that is next.
@@ -38,7 +42,8 @@ final class Rounds {
                     .filter(turn -> turn.route() == Turn.Route.WITHDRAW)
                     .map(Turn::node)
                     .collect(Collectors.toSet());
-            Overruns overruns = new Overruns(agenda, census, course.request().caution().onTimeout(), unskippable);
+            Overruns overruns =
+                    new Overruns(agenda, census, course.request().caution().onTimeout(), unskippable);
             moves.advance(steps.drains(), course.turns().stream().anyMatch(Rounds::bringsNode), overruns);
             turns.replaceAll(turn -> overruns.skips(turn.node()) ? turn.flagged(Flag.SKIPPED, true) : turn);
         }
@@ -81,7 +86,10 @@ final class Rounds {
                 .flatMap(turn -> agenda.seen().departures(turn.node()).stream())
                 .filter(Action.DeletePod.class::isInstance)
                 .map(Action::subject);
-        return Stream.concat(course.upgrade().progress().forced().stream(), deleted).distinct().limit(MOST_FORCED).toList();
+        return Stream.concat(course.upgrade().progress().forced().stream(), deleted)
+                .distinct()
+                .limit(MOST_FORCED)
+                .toList();
     }
 
     /** A workload that has recovered since the start is held to its better state before any of its pods moves. */
@@ -92,7 +100,8 @@ final class Rounds {
         Map<Ref, Integer> missing = new TreeMap<>(start.missing());
         drains.stream().flatMap(drain -> drain.pods().stream()).map(census::of).forEach(replicas -> {
             if (replicas.pods().stream().noneMatch(census::isReleased)) {
-                missing.computeIfPresent(replicas.ref(), (ref, lacked) -> Math.min(lacked, replicas.missing(Instant.MAX)));
+                missing.computeIfPresent(
+                        replicas.ref(), (ref, lacked) -> Math.min(lacked, replicas.missing(Instant.MAX)));
             }
         });
         missing.values().removeIf(lacked -> lacked == 0);

@@ -1,14 +1,14 @@
 package dev.replank.engine;
 
 import dev.replank.model.Annotations;
-import java.util.EnumSet;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
-import java.util.Set;
 import dev.replank.model.Turn;
-import dev.replank.model.View;
 import dev.replank.model.Turn.Route;
 import dev.replank.model.Turn.Step;
+import dev.replank.model.View;
+import java.util.EnumSet;
+import java.util.Set;
 
 /** The marks that a turn's old and new node should have at each step. Each method says whether the node has them. */
 final class TurnMarks {
@@ -64,10 +64,12 @@ final class TurnMarks {
 
     boolean onSkipped(Turn turn) {
         Node old = course.oldNode(view, turn);
-        return old == null || marks.set(old, Mark.set(old, NodeMarks.lasting(old, Mark.TAINT, Mark.SKIPPED)), turn.node());
+        return old == null
+                || marks.set(old, Mark.set(old, NodeMarks.lasting(old, Mark.TAINT, Mark.SKIPPED)), turn.node());
     }
 
     private boolean onlyLeavingPodsOn(Node node) {
-        return node.cordoned() && view.podsOn(node.name()).stream().noneMatch(pod -> pod.holdsMachine() && pod.active());
+        return node.cordoned()
+                && view.podsOn(node.name()).stream().noneMatch(pod -> pod.holdsMachine() && pod.active());
     }
 }

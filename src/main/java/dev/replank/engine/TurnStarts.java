@@ -1,37 +1,37 @@
 package dev.replank.engine;
 
-import java.util.Comparator;
 import dev.replank.model.Action;
+import dev.replank.model.Halt;
+import dev.replank.model.Horizon;
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
+import dev.replank.model.NodeGrouping;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Pod;
+import dev.replank.model.Progress;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import dev.replank.model.Strategy;
+import dev.replank.model.Turn;
+import dev.replank.model.Turn.Flag;
+import dev.replank.model.Turn.Route;
+import dev.replank.model.View;
+import dev.replank.rules.Pools;
+import dev.replank.rules.TurnOrder;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.function.Function;
-import dev.replank.model.Halt;
-import dev.replank.model.Horizon;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.replank.model.Mark;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
-import dev.replank.model.Node;
-import dev.replank.model.NodeGrouping;
-import org.jspecify.annotations.Nullable;
-import dev.replank.model.Pod;
-import dev.replank.rules.Pools;
-import dev.replank.model.Progress;
-import dev.replank.model.Ref;
-import dev.replank.model.Request;
 import java.util.Set;
-import dev.replank.model.Strategy;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import dev.replank.model.Turn;
-import dev.replank.rules.TurnOrder;
-import dev.replank.model.View;
-import dev.replank.model.Outcome.Result;
-import dev.replank.model.Turn.Flag;
-import dev.replank.model.Turn.Route;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens a turn as soon as a slot is free. One pool goes at a time; a control plane node and a canary go alone; and the
@@ -76,11 +76,17 @@ final class TurnStarts {
         List<Turn> turns = new ArrayList<>(progress.turns());
         int number = progress.turnsStarted();
         Iterator<Route> routes = slots.iterator();
-        for (Node node : TurnOrder.first(view, course.rollingBack() ? ailingFirst(waiting) : waiting, each -> !course.isSpokenFor(each) && !mustWait(each), slots.size())) {
+        for (Node node : TurnOrder.first(
+                view,
+                course.rollingBack() ? ailingFirst(waiting) : waiting,
+                each -> !course.isSpokenFor(each) && !mustWait(each),
+                slots.size())) {
             if (!isConfirmed(node, name)) {
                 break;
             }
-            turns.add(begin(node, name, routes.next(), ++number).flagged(Flag.CANARY, canary).flagged(Flag.BACK, course.rollingBack()));
+            turns.add(begin(node, name, routes.next(), ++number)
+                    .flagged(Flag.CANARY, canary)
+                    .flagged(Flag.BACK, course.rollingBack()));
         }
         return progress.withTurns(turns, number);
     }
@@ -89,7 +95,9 @@ final class TurnStarts {
     static Progress.Pool recordOf(View view, Pools pools, String name, Collection<Node> outdated) {
         return new Progress.Pool(
                 name,
-                view.nodesBy(pools).getOrDefault(name, Collections.emptyNavigableSet()).size(),
+                view.nodesBy(pools)
+                        .getOrDefault(name, Collections.emptyNavigableSet())
+                        .size(),
                 commonest(outdated, Node::kubelet),
                 commonest(outdated, Node::image),
                 outdated.stream().anyMatch(Node::isControlPlane));
@@ -104,8 +112,9 @@ final class TurnStarts {
         course.start().pools().forEach(pool -> order.add(pool.name()));
         if (course.rollingBack()) {
             Collections.reverse(order);
-            order.sort(Comparator.comparing(name -> outdated.getOrDefault(name, Collections.emptyNavigableSet()).stream()
-                    .noneMatch(node -> !node.isControlPlane() && hasAilingPod(node))));
+            order.sort(
+                    Comparator.comparing(name -> outdated.getOrDefault(name, Collections.emptyNavigableSet()).stream()
+                            .noneMatch(node -> !node.isControlPlane() && hasAilingPod(node))));
         }
         order.addAll(outdated.keySet());
         return order.stream()
@@ -117,7 +126,9 @@ final class TurnStarts {
 
     /** Until pods that fail on upgraded nodes have been moved, their siblings cannot be. */
     private List<Node> ailingFirst(Collection<Node> nodes) {
-        return nodes.stream().sorted(Comparator.comparing(node -> !hasAilingPod(node))).toList();
+        return nodes.stream()
+                .sorted(Comparator.comparing(node -> !hasAilingPod(node)))
+                .toList();
     }
 
     private boolean hasAilingPod(Node node) {
@@ -130,7 +141,8 @@ final class TurnStarts {
                 && view.get(self) instanceof Pod own
                 && own.node().equals(node.name())
                 && !node.isControlPlane()
-                && (outdated.values().stream().mapToInt(Set::size).sum() > 1 || !course.turns().isEmpty());
+                && (outdated.values().stream().mapToInt(Set::size).sum() > 1
+                        || !course.turns().isEmpty());
     }
 
     private boolean needsCanary(String pool) {
@@ -161,7 +173,8 @@ final class TurnStarts {
         Request.Pace pace = course.request().pace();
         int surge = pace.maxSurge().roundedUp(pool.size());
         int unavailable = Math.max(pace.maxUnavailable().roundedDown(pool.size()), surge == 0 ? 1 : 0);
-        int surging = (int) course.turns().stream().filter(turn -> turn.route().surges()).count();
+        int surging = (int)
+                course.turns().stream().filter(turn -> turn.route().surges()).count();
         int others = course.turns().size() - surging;
         Route other = pace.strategy() == Strategy.IN_PLACE ? Route.IN_PLACE : Route.REMOVE_FIRST;
         long most = alone ? 1 : Math.min((long) surge + unavailable, Math.max(1, pool.size()));

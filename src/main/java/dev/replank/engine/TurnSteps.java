@@ -1,25 +1,25 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
-import java.util.ArrayList;
-import java.util.Collection;
+import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Halt;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
 import dev.replank.model.Pod;
 import dev.replank.model.Turn;
-import dev.replank.model.View;
-import dev.replank.model.Action.Call.Verb;
-import dev.replank.model.Outcome.Result;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.Turn.Route;
 import dev.replank.model.Turn.Step;
+import dev.replank.model.View;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes each open turn through its steps. It acts only on the step that is recorded in the cluster, and returns the
@@ -65,8 +65,9 @@ final class TurnSteps {
             Node taken = turn.route() == Route.IN_PLACE ? null : course.newNode(view, turn);
             if (taken != null && (next == null || next.replacement().isEmpty())) {
                 // No turn names this node any more, and none may claim it as its own new one.
-                open.replaceAll((number, other) ->
-                        other.replacement().isEmpty() ? other.withHorizon(other.horizon().knowing(taken.uid())) : other);
+                open.replaceAll((number, other) -> other.replacement().isEmpty()
+                        ? other.withHorizon(other.horizon().knowing(taken.uid()))
+                        : other);
             }
         }
         return List.copyOf(open.values());
@@ -95,7 +96,8 @@ final class TurnSteps {
                     ? turn
                     : turn.askingAgain(course.horizonOf(view, turn.old().pool()));
         }
-        boolean mayCordon = turn.step() != Step.DRAINING || hasBegunDraining(turn) || calls.pass(Verb.BEFORE_DRAIN, turn);
+        boolean mayCordon =
+                turn.step() != Step.DRAINING || hasBegunDraining(turn) || calls.pass(Verb.BEFORE_DRAIN, turn);
         boolean oldMarked = marks.onOld(turn, mayCordon);
         boolean marked = marks.onNew(turn) && oldMarked;
         return switch (turn.step()) {
@@ -108,7 +110,9 @@ final class TurnSteps {
             case RETURNING -> arrival.hasReturned(turn) ? turn.next() : turn;
             case SETTLING -> marked ? settle(turn) : turn;
             case SOAKING ->
-                course.rollingBack() || new Canary(agenda, course).hasPassed(turn, course.newNode(view, turn)) ? null : turn;
+                course.rollingBack() || new Canary(agenda, course).hasPassed(turn, course.newNode(view, turn))
+                        ? null
+                        : turn;
         };
     }
 
@@ -183,7 +187,8 @@ final class TurnSteps {
         if (old == null) {
             return turn.next();
         }
-        Deadline deadline = new Deadline(turn.node(), "delete " + turn.number(), course.timeouts().node());
+        Deadline deadline = new Deadline(
+                turn.node(), "delete " + turn.number(), course.timeouts().node());
         Action delete = new Action.DeleteNode(old);
         if (old.meta().deleted() == null && agenda.outcome(delete.key(), Result.DONE) == null) {
             agenda.act(delete, deadline);

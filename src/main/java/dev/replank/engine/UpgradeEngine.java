@@ -1,43 +1,43 @@
 package dev.replank.engine;
 
-import dev.replank.rules.Acceptance;
 import dev.replank.model.Action;
-import java.util.Collections;
-import java.util.stream.Collectors;
 import dev.replank.model.Ending;
-import java.util.EnumSet;
 import dev.replank.model.Finding;
 import dev.replank.model.Halt;
-import java.time.Instant;
 import dev.replank.model.Kind;
-import java.util.List;
-import java.util.Map;
 import dev.replank.model.Mark;
-import java.util.NavigableMap;
-import java.util.NavigableSet;
 import dev.replank.model.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.replank.rules.Outdated;
 import dev.replank.model.Pod;
-import dev.replank.rules.Pools;
 import dev.replank.model.Progress;
+import dev.replank.model.Progress.Phase;
 import dev.replank.model.Ref;
 import dev.replank.model.Release;
-import dev.replank.rules.Replicas;
 import dev.replank.model.Request;
-import java.util.Set;
-import dev.replank.rules.Skew;
-import java.util.TreeMap;
 import dev.replank.model.Turn;
-import dev.replank.rules.TurnOrder;
+import dev.replank.model.Turn.Flag;
+import dev.replank.model.Turn.Step;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
-import dev.replank.model.Progress.Phase;
-import dev.replank.model.Turn.Flag;
-import dev.replank.model.Turn.Step;
+import dev.replank.rules.Acceptance;
+import dev.replank.rules.Outdated;
+import dev.replank.rules.Pools;
+import dev.replank.rules.Replicas;
+import dev.replank.rules.Skew;
+import dev.replank.rules.TurnOrder;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Carries out an {@code Upgrade}. All that it knows of its own progress it reads from the view, so any process can
@@ -64,7 +64,9 @@ public final class UpgradeEngine implements Engine {
     /** Whether an upgrade that was deleted half-way left something that the next one would tidy. */
     public static boolean hasLeftovers(View view) {
         return view.nodes().stream().anyMatch(node -> !Mark.on(node).isEmpty())
-                || view.releasedPods().stream().map(Release::of).anyMatch(release -> release != null && release.isByUpgrade());
+                || view.releasedPods().stream()
+                        .map(Release::of)
+                        .anyMatch(release -> release != null && release.isByUpgrade());
     }
 
     @Override
@@ -78,7 +80,8 @@ public final class UpgradeEngine implements Engine {
         Halt halt = seen.halt();
         if (halt != null) {
             boolean tidy = upgrade == null ? marks.liftFromNodesInUse() : standDown(agenda, upgrade, marks, halt);
-            return Retreat.decide(agenda, moves.releases(), halt, tidy, policy.timeouts().ready());
+            return Retreat.decide(
+                    agenda, moves.releases(), halt, tidy, policy.timeouts().ready());
         }
         if (upgrade == null) {
             agenda.halt(Halt.failure("Upgrade " + name + " was deleted"));
@@ -184,14 +187,19 @@ public final class UpgradeEngine implements Engine {
                 .toList();
         // What follows the colon may be a hook's output, which has no place in the cluster.
         Progress halted = progress.withTurns(turns, progress.turnsStarted())
-                .in(halt.cause() == Halt.Cause.PAUSE ? Phase.PAUSED : Phase.HALTED, halt.reason().split(": ", 2)[0]);
+                .in(
+                        halt.cause() == Halt.Cause.PAUSE ? Phase.PAUSED : Phase.HALTED,
+                        halt.reason().split(": ", 2)[0]);
         save(agenda, upgrade, halted);
         return lifted && halted.equals(progress);
     }
 
     private static void save(Agenda agenda, Upgrade upgrade, Progress next) {
         if (!next.equals(upgrade.progress())) {
-            agenda.act(new Action.SaveProgress(upgrade, next), "", upgrade.request().timeouts().node());
+            agenda.act(
+                    new Action.SaveProgress(upgrade, next),
+                    "",
+                    upgrade.request().timeouts().node());
         }
     }
 

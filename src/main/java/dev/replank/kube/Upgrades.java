@@ -2,6 +2,7 @@ package dev.replank.kube;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.BooleanNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.kube.json.UpgradeJson;
 import dev.replank.model.Kind;
@@ -11,6 +12,8 @@ import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Installs the {@code Upgrade} resource and writes requests to it. Progress is written by the {@link Writer}. */
 public final class Upgrades {
@@ -49,10 +52,26 @@ public final class Upgrades {
         return read(connection.post(COLLECTION, manifest).require("create an Upgrade"));
     }
 
+    /** The upgrade that is unfinished now, or null. */
+    public @Nullable Upgrade unfinished() {
+        return new Lister(connection, Lister.USUAL_CHUNK)
+                .read(Set.of(Kind.UPGRADE), Set.of())
+                .unfinishedUpgrade()
+                .orElse(null);
+    }
+
+    public Upgrade pause(Upgrade upgrade) {
+        return patch(upgrade, "/spec/paused", BooleanNode.TRUE);
+    }
+
     public Upgrade replaceRequest(Upgrade upgrade, Request request) {
+        return patch(upgrade, "/spec", UpgradeJson.spec(request));
+    }
+
+    private Upgrade patch(Upgrade upgrade, String path, JsonNode value) {
         ArrayNode patch = Reply.JSON.createArrayNode();
         patch.addObject().put("op", "test").put("path", "/metadata/uid").put("value", upgrade.uid());
-        patch.addObject().put("op", "replace").put("path", "/spec").set("value", UpgradeJson.spec(request));
+        patch.addObject().put("op", "add").put("path", path).set("value", value);
         return read(connection
                 .patch(Routes.of(upgrade), Connection.Patch.JSON, patch)
                 .require("change " + upgrade.ref()));

@@ -52,7 +52,7 @@ public final class Loop {
     private List<Wait> waits = List.of();
     private Instant awaySince = Instant.MIN;
     private Instant calmFrom = Instant.MIN;
- private @Nullable Halt cutOff;
+    private @Nullable Halt cutOff;
 
     public Loop(World world, Store store, Consumer<Event> listener) {
         this.world = world;
@@ -165,7 +165,8 @@ public final class Loop {
             away.put(gone.source(), gone.reason());
         } else if (signal instanceof Signal.Back back) {
             if (away.remove(back.source()) != null && away.isEmpty()) {
-                calmFrom = now.plus(Durations.shorter(AFTERMATH, Duration.between(awaySince, now).multipliedBy(3)));
+                calmFrom = now.plus(Durations.shorter(
+                        AFTERMATH, Duration.between(awaySince, now).multipliedBy(3)));
                 listener.accept(new Event.Resumed());
             }
         } else if (signal instanceof Signal.Superseded superseded) {

@@ -38,9 +38,9 @@ public enum Code {
     CUSTOM_CONTROLLER(false),
     RESOURCE_CLAIMS(false),
     NOT_CHECKED(false),
- SKIPPED(false),
- FORCED(false),
- UNKNOWN_MACHINE(false);
+    SKIPPED(false),
+    FORCED(false),
+    UNKNOWN_MACHINE(false);
 
     private final boolean acceptable;
 

@@ -19,16 +19,16 @@ public record Halt(Cause cause, String reason, List<Wait> waits, Set<String> sus
         TIMEOUT,
         FAILURE,
         INTERRUPT,
- PAUSE,
+        PAUSE,
         /** The run may not, or cannot, write to the cluster any more. */
         CUT_OFF
     }
 
     public static Halt pause(String reason) {
- return new Halt(Cause.PAUSE, reason, List.of());
-}
+        return new Halt(Cause.PAUSE, reason, List.of());
+    }
 
- public static Halt failure(String reason) {
+    public static Halt failure(String reason) {
         return new Halt(Cause.FAILURE, reason, List.of());
     }
 }

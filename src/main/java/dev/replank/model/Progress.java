@@ -1,8 +1,8 @@
 package dev.replank.model;
 
-import java.util.stream.Stream;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +17,13 @@ import org.jspecify.annotations.Nullable;
  * @param forced the first pods that {@code --on-timeout force} deleted
  */
 public record Progress(
-        Phase phase, String message, @Nullable Start start, List<Turn> turns, int turnsStarted, boolean rollingBack, List<Ref> forced) {
+        Phase phase,
+        String message,
+        @Nullable Start start,
+        List<Turn> turns,
+        int turnsStarted,
+        boolean rollingBack,
+        List<Ref> forced) {
     public static final Progress NONE = new Progress(Phase.PENDING, "", null, List.of(), 0, false, List.of());
 
     /** Where an upgrade stands. */
@@ -46,11 +52,18 @@ public record Progress(
      */
     public record Start(@Nullable Version version, Horizon horizon, List<Pool> pools, Map<Ref, Integer> missing) {
         public @Nullable Pool pool(String name) {
-            return pools.stream().filter(pool -> pool.name().equals(name)).findFirst().orElse(null);
+            return pools.stream()
+                    .filter(pool -> pool.name().equals(name))
+                    .findFirst()
+                    .orElse(null);
         }
 
         public Start with(Pool pool) {
-            return new Start(version, horizon, Stream.concat(pools.stream(), Stream.of(pool)).toList(), missing);
+            return new Start(
+                    version,
+                    horizon,
+                    Stream.concat(pools.stream(), Stream.of(pool)).toList(),
+                    missing);
         }
     }
 

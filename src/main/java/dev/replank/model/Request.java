@@ -5,7 +5,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What the user asked of an upgrade. */
-public record Request(Target target, Scope scope, Pace pace, Timeouts timeouts, List<String> accept, Caution caution, Steering steering) {
+public record Request(
+        Target target,
+        Scope scope,
+        Pace pace,
+        Timeouts timeouts,
+        List<String> accept,
+        Caution caution,
+        Steering steering) {
     /** With the usual caution, and not steered. */
     public Request(Target target, Scope scope, Pace pace, Timeouts timeouts, List<String> accept) {
         this(target, scope, pace, timeouts, accept, Caution.DEFAULT, Steering.NONE);
@@ -58,11 +65,12 @@ public record Request(Target target, Scope scope, Pace pace, Timeouts timeouts, 
      * @param canary zero for none
      */
     public record Caution(OnTimeout onTimeout, Duration jobWait, Duration lbWait, Duration canary) {
-        public static final Caution DEFAULT = new Caution(OnTimeout.HALT, Duration.ofHours(1), Duration.ofSeconds(30), Duration.ZERO);
+        public static final Caution DEFAULT =
+                new Caution(OnTimeout.HALT, Duration.ofHours(1), Duration.ofSeconds(30), Duration.ZERO);
     }
 
     /**
-     * What {@code pause}, {@code resume} and {@code rollback} set.
+     * What the commands that pause, resume and roll back an upgrade set.
      *
      * @param rollbackImage stands in for the pools' recorded images; else empty
      */
@@ -74,8 +82,8 @@ public record Request(Target target, Scope scope, Pace pace, Timeouts timeouts, 
         return new Request(target, scope, pace, changed, accept, caution, steering);
     }
 
-    public Request accepting(List<String> changed) {
-        return new Request(target, scope, pace, timeouts, changed, caution, steering);
+    public Request at(Pace changed) {
+        return new Request(target, scope, changed, timeouts, accept, caution, steering);
     }
 
     public Request withCaution(Caution changed) {

@@ -1,10 +1,11 @@
 package dev.replank.model;
 
-import java.util.stream.Collectors;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+
 /**
  * One node's way to its new version. Each step is recorded before it is taken.
  *
@@ -77,9 +78,23 @@ public record Turn(
         public List<Step> steps() {
             return switch (this) {
                 case ADD_FIRST ->
-                    List.of(Step.ADDING, Step.JOINING, Step.DRAINING, Step.REMOVING, Step.DELETING, Step.SETTLING, Step.SOAKING);
+                    List.of(
+                            Step.ADDING,
+                            Step.JOINING,
+                            Step.DRAINING,
+                            Step.REMOVING,
+                            Step.DELETING,
+                            Step.SETTLING,
+                            Step.SOAKING);
                 case REMOVE_FIRST ->
-                    List.of(Step.DRAINING, Step.REMOVING, Step.DELETING, Step.ADDING, Step.JOINING, Step.SETTLING, Step.SOAKING);
+                    List.of(
+                            Step.DRAINING,
+                            Step.REMOVING,
+                            Step.DELETING,
+                            Step.ADDING,
+                            Step.JOINING,
+                            Step.SETTLING,
+                            Step.SOAKING);
                 case IN_PLACE -> List.of(Step.DRAINING, Step.UPGRADING, Step.RETURNING, Step.SETTLING, Step.SOAKING);
                 case WITHDRAW -> List.of(Step.DRAINING, Step.REMOVING, Step.DELETING, Step.SETTLING);
             };

@@ -10,6 +10,12 @@ public record Upgrade(Meta meta, Request request, Progress progress) implements 
         return Kind.UPGRADE;
     }
 
+    /** A rollback, once asked for, cannot be turned round again. */
+    public boolean isCarriedOnBy(Request other) {
+        return request.sameJobAs(other)
+                && (other.steering().rollback() || !request.steering().rollback());
+    }
+
     public boolean finished() {
         return progress.phase().isFinal();
     }

@@ -46,8 +46,7 @@ public record Faster(String flag, int value, Duration time, boolean rehearsed) {
         boolean rehearsed = view.all(Kind.POD, Pod.class).size() <= MOST_PODS;
         Duration time;
         if (rehearsed) {
-            Forecast other = rehearse.apply(
-                    new Request(request.target(), request.scope(), quicker, request.timeouts(), request.accept()));
+            Forecast other = rehearse.apply(request.at(quicker));
             if (other.findings().stream().anyMatch(Finding::blocks)
                     || !forecast.dark().keySet().containsAll(other.dark().keySet())) {
                 return null;

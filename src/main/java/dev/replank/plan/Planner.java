@@ -43,7 +43,7 @@ public final class Planner {
     public static Plan plan(
             View view, Request request, @Nullable Version controlPlane, Instant now, List<Finding> extra) {
         Upgrade unfinished = view.unfinishedUpgrade()
-                .filter(upgrade -> upgrade.request().sameJobAs(request))
+                .filter(upgrade -> upgrade.isCarriedOnBy(request))
                 .orElse(null);
         if (unfinished == null) {
             Pools.check(view, request.scope());
@@ -63,11 +63,13 @@ public final class Planner {
         Function<Request, Forecast> rehearse = each -> Rehearsal.of(view, each, assumed, now, assumptions);
         Forecast forecast = hasWork && bar == null ? rehearse.apply(request) : NOTHING;
 
-        List<Finding> found = new ArrayList<>(forecast.findings());
+        List<Finding> found = new ArrayList<>();
+        Acceptance acceptance = Acceptance.of(request);
+        forecast.findings().forEach(finding -> found.add(acceptance.apply(view, finding, null)));
         if (bar != null) {
             found.add(bar);
         }
-        Acceptance acceptance = new Acceptance(request.accept());
+
         for (Check check : Check.ALL) {
             check.on(survey).forEach(finding -> found.add(acceptance.apply(view, finding, null)));
         }
@@ -91,12 +93,12 @@ public final class Planner {
     /** What would stop a run before its first step, so that there is nothing to rehearse; else null. */
     private static @Nullable Finding barTo(View view, Request request, Version controlPlane) {
         Upgrade unfinished = view.unfinishedUpgrade().orElse(null);
-        if (unfinished != null && !unfinished.request().sameJobAs(request)) {
+        if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
             return Finding.blocker(
                     Code.OTHER_UPGRADE,
                     unfinished.ref(),
                     "It is unfinished, and asks for something else.",
-                    "Finish it with the flags that replank status shows, or give it up: kubectl delete upgrade "
+                    "Finish it with replank resume or replank rollback, or give it up: kubectl delete upgrade "
                             + unfinished.name());
         }
         Version to = request.target().to();

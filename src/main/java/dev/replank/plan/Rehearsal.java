@@ -1,17 +1,19 @@
 package dev.replank.plan;
 
-import dev.replank.engine.Driver;
 import dev.replank.engine.Decision;
+import dev.replank.engine.Driver;
 import dev.replank.engine.Engine;
 import dev.replank.engine.Observations;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.loop.Loop;
 import dev.replank.model.Action;
+import dev.replank.model.Attachment;
 import dev.replank.model.Code;
 import dev.replank.model.Ending;
 import dev.replank.model.Event;
 import dev.replank.model.Finding;
 import dev.replank.model.Halt;
+import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.PodStatus;
@@ -102,7 +104,8 @@ public final class Rehearsal {
         boolean stalled = decision.ending() == null
                 && decision.actions().isEmpty()
                 && world.isQuiet()
-                && decision.wake().isAfter(now.plus(NEVER.dividedBy(2)));
+                && decision.wake().isAfter(now.plus(NEVER.dividedBy(2)))
+                && !isSoaking(view);
         if (halt == null && stalled) {
             decision.warnings().forEach(this::note);
             if (stallsLeft-- == 0) {
@@ -117,6 +120,11 @@ public final class Rehearsal {
         return halt == null
                 ? decision
                 : new Decision(List.of(), List.of(), Set.of(), List.of(), now, null, new Ending(halt, List.of()));
+    }
+
+    private boolean isSoaking(View view) {
+        return view.get(upgrade.ref()) instanceof Upgrade current
+                && current.progress().turns().stream().anyMatch(turn -> turn.step() == Turn.Step.SOAKING);
     }
 
     private void observe(Event event) {
@@ -142,12 +150,20 @@ public final class Rehearsal {
     /** Puts the request into the model. Machines that an unfinished upgrade waits for are taken to come up. */
     private Upgrade enter(Request request) {
         State state = cluster.state();
+        // The model detaches nothing, and a real attachment goes moments after its pod.
+        state.view().all(Kind.ATTACHMENT, Attachment.class).forEach(state::remove);
         Request patient = request.withTimeouts(new Request.Timeouts(NEVER, NEVER, NEVER));
         Upgrade unfinished = state.view().unfinishedUpgrade().orElse(null);
         if (unfinished == null) {
             return (Upgrade) state.put(new Upgrade(state.newMeta("", state.newName("plan")), patient, Progress.NONE));
         }
-        Progress progress = unfinished.progress();
+        Progress recorded = unfinished.progress();
+        // The model's platform has not had the calls that the real one has, so they must be made again.
+        Progress progress = recorded.withTurns(
+                recorded.turns().stream()
+                        .map(turn -> turn.flagged(Turn.Flag.OVERDUE, true))
+                        .toList(),
+                recorded.turnsStarted());
         for (Turn turn : progress.turns()) {
             Node node = state.view().node(turn.step() == Turn.Step.RETURNING ? turn.node() : turn.replacement());
             if (node != null && !node.ready()) {

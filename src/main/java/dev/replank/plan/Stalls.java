@@ -13,7 +13,6 @@ import dev.replank.rules.NoPlace;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.Scene;
 import java.util.Comparator;
-import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -25,7 +24,6 @@ import java.util.function.Consumer;
  * of the upgrade is rehearsed too.
  */
 final class Stalls {
-    
 
     private final ModelCluster cluster;
     private final State state;

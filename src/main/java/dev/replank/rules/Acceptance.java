@@ -1,12 +1,12 @@
 package dev.replank.rules;
 
-import dev.replank.model.Request;
 import dev.replank.model.Annotations;
 import dev.replank.model.BadInput;
 import dev.replank.model.ClusterObject;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Pod;
+import dev.replank.model.Request;
 import dev.replank.model.View;
 import java.util.Arrays;
 import java.util.List;
@@ -21,16 +21,18 @@ public final class Acceptance {
 
     private static final Pattern FORM = Pattern.compile("([-a-z*?]+)(?::([-\\w.:/*?+]+))?");
 
-    private final List<Entry> entries;
-
+    private final List<String> accepted;
     private final boolean outlastsBudgets;
+
+    /** Parsed on first use, as an engine makes one of these for each decision and seldom needs it. */
+    private @Nullable List<Entry> entries;
 
     public Acceptance(List<String> accepted) {
         this(accepted, false);
     }
 
     private Acceptance(List<String> accepted, boolean outlastsBudgets) {
-        this.entries = accepted.stream().map(Acceptance::parse).toList();
+        this.accepted = accepted;
         this.outlastsBudgets = outlastsBudgets;
     }
 
@@ -62,6 +64,9 @@ public final class Acceptance {
         String code = finding.code().toString();
         if (!canAccept(finding.code())) {
             return false;
+        }
+        if (entries == null) {
+            entries = accepted.stream().map(Acceptance::parse).toList();
         }
         for (Entry entry : entries) {
             if (entry.code().matcher(code).matches()

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param horizon the nodes that {@code --replace-all} means
  * @param back whether the upgrade is being rolled back, so that it is the upgraded nodes that are due
  */
-public record Outdated(Request.Target target, Request.Scope scope, Horizon horizon, boolean back) implements NodeGrouping {
+public record Outdated(Request.Target target, Request.Scope scope, Horizon horizon, boolean back)
+        implements NodeGrouping {
     /** For a request that has not begun. */
     public static Outdated now(View view, Request.Target target, Request.Scope scope) {
         Horizon horizon = Horizon.NONE;
@@ -36,7 +37,11 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
         Progress.Start start = upgrade.progress().start();
         return start == null
                 ? now(view, request.target(), request.scope())
-                : new Outdated(request.target(), request.scope(), start.horizon(), upgrade.progress().rollingBack());
+                : new Outdated(
+                        request.target(),
+                        request.scope(),
+                        start.horizon(),
+                        upgrade.progress().rollingBack());
     }
 
     @Override

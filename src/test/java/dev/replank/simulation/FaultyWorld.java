@@ -1,23 +1,23 @@
 package dev.replank.simulation;
 
-import dev.replank.model.Upgrade;
+import dev.replank.loop.World;
 import dev.replank.model.Action;
-import java.util.ArrayList;
 import dev.replank.model.ClusterObject;
-import java.time.Duration;
-import java.util.EnumMap;
-import java.time.Instant;
 import dev.replank.model.Kind;
-import java.util.List;
-import java.util.Map;
+import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Signal;
+import dev.replank.model.Upgrade;
 import dev.replank.plan.world.ModelCluster;
 import dev.replank.plan.world.ModelWorld;
-import dev.replank.model.Outcome;
-import dev.replank.model.Signal;
 import dev.replank.plan.world.State;
 import dev.replank.plan.world.Timeline;
-import dev.replank.loop.World;
-import dev.replank.model.Outcome.Result;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
 
 /**
  * One process's connection to the model. Its watches lag, each kind by itself; requests and replies are late or lost;
@@ -59,7 +59,8 @@ final class FaultyWorld implements World {
             return;
         }
         Kind kind = (after != null ? after : before).kind();
-        Instant due = watchedUntil.merge(kind, now().plus(weather.lag()), (one, other) -> one.isAfter(other) ? one : other);
+        Instant due =
+                watchedUntil.merge(kind, now().plus(weather.lag()), (one, other) -> one.isAfter(other) ? one : other);
         int stream = outages;
         timeline.after(Duration.between(now(), due), () -> {
             if (stream == outages) {
@@ -103,7 +104,13 @@ final class FaultyWorld implements World {
     }
 
     private boolean isRollingBack() {
-        return cluster.state().view().all(Kind.UPGRADE, Upgrade.class).get(0).request().steering().rollback();
+        return cluster.state()
+                .view()
+                .all(Kind.UPGRADE, Upgrade.class)
+                .get(0)
+                .request()
+                .steering()
+                .rollback();
     }
 
     private Duration delay() {
@@ -119,11 +126,14 @@ final class FaultyWorld implements World {
         List<Signal> reply = invariants.around(action, () -> cluster.perform(action));
         // A rollback takes a failed call at its word unless the cluster shows otherwise, as the docs warn.
         boolean traceless = action instanceof Action.Call made
-                && (made.verb() == Action.Call.Verb.UPGRADE_NODE || (made.verb() == Action.Call.Verb.ADD_NODE && isRollingBack()));
+                && (made.verb() == Action.Call.Verb.UPGRADE_NODE
+                        || (made.verb() == Action.Call.Verb.ADD_NODE && isRollingBack()));
         if (!traceless && weather.strikes(1)) {
             return List.of(new Signal.Finished(action, fault));
         }
-        if (call && !scenario.namesNodes() && ((Signal.Finished) reply.get(0)).outcome().is(Result.DONE)) {
+        if (call
+                && !scenario.namesNodes()
+                && ((Signal.Finished) reply.get(0)).outcome().is(Result.DONE)) {
             return List.of(new Signal.Finished(action, Outcome.DONE));
         }
         return reply;

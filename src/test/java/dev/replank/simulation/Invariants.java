@@ -3,34 +3,35 @@ package dev.replank.simulation;
 import dev.replank.model.Action;
 import dev.replank.model.Budget;
 import dev.replank.model.Code;
-import java.util.stream.Collectors;
-import java.time.Duration;
 import dev.replank.model.Ending;
 import dev.replank.model.Event;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.time.Instant;
 import dev.replank.model.Kind;
-import java.util.List;
-import java.util.Map;
 import dev.replank.model.Mark;
-import dev.replank.plan.world.ModelCluster;
-import dev.replank.plan.Models;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
-import dev.replank.rules.Replicas;
 import dev.replank.model.Request;
-import java.util.Set;
 import dev.replank.model.Signal;
-import java.util.function.Supplier;
-import dev.replank.plan.world.Timeline;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Workload;
+import dev.replank.plan.Models;
+import dev.replank.plan.world.ModelCluster;
+import dev.replank.plan.world.Timeline;
+import dev.replank.rules.Replicas;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
 /** What must always hold, checked on the model's own objects and never on what the engine believes. */
 final class Invariants {
     /** An owner's change that is younger than this may not have reached the view. */
@@ -84,14 +85,18 @@ final class Invariants {
     /** Performs an action, and checks what it did. */
     List<Signal> around(Action action, Supplier<List<Signal>> perform) {
         require(!(action instanceof Action.DeletePod), "a pod is deleted, though no flag asked for it");
-        List<Pod> held = view.podsOn(action.subject().name()).stream().filter(Pod::holdsMachine).toList();
+        List<Pod> held = view.podsOn(action.subject().name()).stream()
+                .filter(Pod::holdsMachine)
+                .toList();
         boolean present = view.get(action.subject()) != null;
         List<Signal> reply = perform.get();
         if (((Signal.Finished) reply.get(reply.size() - 1)).outcome().is(Outcome.Result.DONE)) {
             if (action instanceof Action.Evict evict && evict.target().serving()) {
                 checkEviction(evict.target());
             } else if (action instanceof Action.Call call && callsMade.add(call.id())) {
-                require(!present || !call.verb().takesMachineDown() || held.isEmpty(), call.node() + " went down under its pods");
+                require(
+                        !present || !call.verb().takesMachineDown() || held.isEmpty(),
+                        call.node() + " went down under its pods");
                 checkMachines(call);
             }
         }
@@ -107,7 +112,9 @@ final class Invariants {
         for (Pod pod : view.releasedPods()) {
             boolean collected = view.get(Replicas.ownerOf(view, pod)) == null;
             require(
-                    collected || ending.released().stream().anyMatch(named -> named.uid().equals(pod.uid())),
+                    collected
+                            || ending.released().stream()
+                                    .anyMatch(named -> named.uid().equals(pod.uid())),
                     pod.ref() + " was left released and not named");
         }
     }
@@ -115,15 +122,24 @@ final class Invariants {
     /** Once all is quiet, the cluster is whole, every node is as asked, and nothing of replank's is left. */
     void checkResult(Request request, boolean rolledBack) {
         Set<String> nodes = view.nodes().stream().map(Node::name).collect(Collectors.toSet());
-        require(nodes.equals(cluster.machines().running()), "machines " + cluster.machines().running() + " but nodes " + nodes);
+        require(
+                nodes.equals(cluster.machines().running()),
+                "machines " + cluster.machines().running() + " but nodes " + nodes);
         require(nodes.size() <= machines && nodes.size() >= machines - vanished, machines + " nodes became " + nodes);
         Request.Target target = request.target();
         for (Node node : view.nodes()) {
-            require(node.ready() && !node.cordoned() && node.taints().isEmpty() && Mark.on(node).isEmpty(), "left marked: " + node);
+            require(
+                    node.ready()
+                            && !node.cordoned()
+                            && node.taints().isEmpty()
+                            && Mark.on(node).isEmpty(),
+                    "left marked: " + node);
             Version version = rolledBack || target.to() == null ? Scenario.OLD : Models.CONTROL_PLANE;
             require(node.kubelet().equals(version), node.name() + " runs " + node.kubelet());
             if (!target.image().isEmpty()) {
-                require(node.image().equals(rolledBack ? "image-1" : target.image()), node.name() + " has " + node.image());
+                require(
+                        node.image().equals(rolledBack ? "image-1" : target.image()),
+                        node.name() + " has " + node.image());
             }
             if (target.replaceAll() && !rolledBack) {
                 require(!node.bootId().equals("boot"), node.name() + " was not replaced");
@@ -132,7 +148,9 @@ final class Invariants {
         require(view.releasedPods().isEmpty(), "pods are left released");
         for (Kind kind : List.of(Kind.DEPLOYMENT, Kind.STATEFUL_SET)) {
             for (Workload workload : view.all(kind, Workload.class)) {
-                require(serving(workload) == workload.replicas(), workload.ref() + " ends with " + serving(workload) + " pods");
+                require(
+                        serving(workload) == workload.replicas(),
+                        workload.ref() + " ends with " + serving(workload) + " pods");
             }
         }
     }
@@ -151,8 +169,12 @@ final class Invariants {
     /** Whatever else is going on, an eviction leaves the workload what it is due. */
     private void checkEviction(Pod pod) {
         if (view.get(Replicas.ownerOf(view, pod)) instanceof Workload workload
-                && !disturbed.getOrDefault(workload.ref(), Instant.MIN).plus(UNSEEN).isAfter(timeline.now())) {
-            Progress.Start start = view.all(Kind.UPGRADE, Upgrade.class).get(0).progress().start();
+                && !disturbed
+                        .getOrDefault(workload.ref(), Instant.MIN)
+                        .plus(UNSEEN)
+                        .isAfter(timeline.now())) {
+            Progress.Start start =
+                    view.all(Kind.UPGRADE, Upgrade.class).get(0).progress().start();
             int excused = start == null ? 0 : start.missing().getOrDefault(workload.ref(), 0);
             check(workload, pod, excused, "evicting ");
         }
@@ -176,11 +198,15 @@ final class Invariants {
             floor -= budgets.isEmpty() ? 1 : budgets.get(0).maxUnavailable().value();
         }
         floor = Math.max(floor, announced.contains(workload.ref()) || replicas == 0 ? 0 : 1);
-        require(serving(workload) >= floor, how + lost.name() + " left " + serving(workload) + " ready pods, not " + floor);
+        require(
+                serving(workload) >= floor,
+                how + lost.name() + " left " + serving(workload) + " ready pods, not " + floor);
     }
 
     private long serving(Workload workload) {
-        return view.podsMatching(workload.namespace(), workload.selector()).stream().filter(Pod::serving).count();
+        return view.podsMatching(workload.namespace(), workload.selector()).stream()
+                .filter(Pod::serving)
+                .count();
     }
 
     private static void require(boolean holds, String otherwise) {

@@ -3,33 +3,34 @@ package dev.replank.simulation;
 import dev.replank.model.Action;
 import dev.replank.model.Annotations;
 import dev.replank.model.Budget;
-import java.time.Duration;
-import java.util.EnumSet;
-import java.time.Instant;
 import dev.replank.model.Kind;
 import dev.replank.model.Labels;
-import java.util.List;
-import java.util.Map;
 import dev.replank.model.Meta;
-import dev.replank.plan.Models;
 import dev.replank.model.Node;
 import dev.replank.model.Owner;
 import dev.replank.model.Placement;
 import dev.replank.model.Pod;
 import dev.replank.model.PodSpec;
 import dev.replank.model.PodStatus;
-import java.util.Random;
 import dev.replank.model.Request;
 import dev.replank.model.Resources;
 import dev.replank.model.Selector;
 import dev.replank.model.Service;
-import java.util.Set;
 import dev.replank.model.Share;
 import dev.replank.model.Store;
 import dev.replank.model.Strategy;
-import java.util.stream.Stream;
 import dev.replank.model.Version;
 import dev.replank.model.Workload;
+import dev.replank.plan.Models;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Stream;
+
 /** What a seed picks: a small cluster with room to spare, a request, and how badly things go. */
 record Scenario(
         Store cluster,
@@ -45,8 +46,15 @@ record Scenario(
 
     private static final Instant MADE = Models.NOW.minus(Duration.ofDays(1));
     private static final PodSpec SMALL = new PodSpec(
-            new Resources(100, 1 << 20, 1, Map.of()), Resources.NONE, Placement.ANYWHERE, 0, "",
-            PodSpec.DEFAULT_SCHEDULER, Duration.ofSeconds(30), List.of(), Set.of());
+            new Resources(100, 1 << 20, 1, Map.of()),
+            Resources.NONE,
+            Placement.ANYWHERE,
+            0,
+            "",
+            PodSpec.DEFAULT_SCHEDULER,
+            Duration.ofSeconds(30),
+            List.of(),
+            Set.of());
 
     static Scenario of(Random random) {
         Request request = request(random);
@@ -73,7 +81,9 @@ record Scenario(
             store.put(new Service(meta("default", "front"), Selector.NOTHING, List.of(), true));
         }
         Set<Action.Call.Verb> gates = EnumSet.noneOf(Action.Call.Verb.class);
-        Stream.of(Action.Call.Verb.values()).filter(verb -> verb.isGate() && random.nextInt(5) == 0).forEach(gates::add);
+        Stream.of(Action.Call.Verb.values())
+                .filter(verb -> verb.isGate() && random.nextInt(5) == 0)
+                .forEach(gates::add);
         return new Scenario(
                 store,
                 request,
@@ -93,7 +103,8 @@ record Scenario(
     private static Request request(Random random) {
         Request.Pace pace = random.nextInt(3) == 0
                 ? Request.Pace.of(Strategy.IN_PLACE, null, Share.of(1 + random.nextInt(2)))
-                : Request.Pace.of(Strategy.SURGE, Share.of(random.nextInt(3)), random.nextInt(4) == 0 ? Share.of(1) : null);
+                : Request.Pace.of(
+                        Strategy.SURGE, Share.of(random.nextInt(3)), random.nextInt(4) == 0 ? Share.of(1) : null);
         Request.Target target = switch (random.nextInt(5)) {
             case 0 -> new Request.Target(null, "image-2", false);
             case 1 -> new Request.Target(null, "", true);

@@ -1,27 +1,28 @@
 package dev.replank.simulation;
 
-import dev.replank.model.Budget;
-import dev.replank.model.Kind;
-import java.util.function.Consumer;
 import dev.replank.engine.Driver;
-import java.time.Duration;
+import dev.replank.engine.UpgradeEngine;
+import dev.replank.loop.Loop;
+import dev.replank.model.Budget;
 import dev.replank.model.Durations;
 import dev.replank.model.Ending;
 import dev.replank.model.Event;
 import dev.replank.model.Halt;
-import dev.replank.loop.Loop;
-import dev.replank.plan.world.ModelCluster;
-import dev.replank.plan.Models;
+import dev.replank.model.Kind;
 import dev.replank.model.Progress;
-import java.util.Random;
 import dev.replank.model.Request;
-import java.util.SplittableRandom;
-import dev.replank.plan.world.State;
 import dev.replank.model.Store;
-import java.util.function.Supplier;
-import dev.replank.plan.world.Timeline;
 import dev.replank.model.Upgrade;
-import dev.replank.engine.UpgradeEngine;
+import dev.replank.plan.Models;
+import dev.replank.plan.world.ModelCluster;
+import dev.replank.plan.world.State;
+import dev.replank.plan.world.Timeline;
+import java.time.Duration;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
 /**
  * One seed's upgrade, by the real loop and engine. During the storm processes crash and halt, and the user runs the
  * command again, pauses or rolls back. After it, the upgrade must end within a few more runs.
@@ -99,7 +100,8 @@ final class Simulation {
     private boolean runOnce() {
         world = new FaultyWorld(cluster, scenario, weather, invariants);
         Driver driver = new Driver(Models.CONTROL_PLANE, false, scenario.gates(), null);
-        Ending ending = new Loop(world, Store.copyOf(state.view()), this::hear).run(new UpgradeEngine(created.name(), driver));
+        Ending ending =
+                new Loop(world, Store.copyOf(state.view()), this::hear).run(new UpgradeEngine(created.name(), driver));
         invariants.checkEnding(ending);
         Halt halt = ending.halt();
         if (halt != null) {
@@ -149,7 +151,8 @@ final class Simulation {
 
     private void steer(boolean paused, boolean rollback) {
         Upgrade upgrade = upgrade();
-        Request.Steering steering = new Request.Steering(paused, rollback || upgrade.request().steering().rollback(), "");
+        Request.Steering steering = new Request.Steering(
+                paused, rollback || upgrade.request().steering().rollback(), "");
         if (!steering.equals(upgrade.request().steering())) {
             state.put(new Upgrade(upgrade.meta(), upgrade.request().steered(steering), upgrade.progress()));
         }

@@ -1,15 +1,17 @@
 package dev.replank.simulation;
 
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.LongStream;
-import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /**
  * Seeds 1 to 1,000 by default. {@code -Dsimulation.seeds=1-100000} sweeps, and a single seed, as in
  * {@code -Dsimulation.seeds=42}, also prints all that happens in it.
@@ -40,7 +42,8 @@ class SimulationTest {
         System.out.printf(
                 "Seeds %d to %d: %d failed, through %s crashes, %s halts and %s rollbacks%n",
                 first, last, failures.size(), crashes, halts, rollbacks);
-        assertThat(failures.values().stream().limit(25).collect(Collectors.joining("\n"))).isEmpty();
+        assertThat(failures.values().stream().limit(25).collect(Collectors.joining("\n")))
+                .isEmpty();
     }
 
     @Test
@@ -54,6 +57,8 @@ class SimulationTest {
     }
 
     private static List<Simulation.Result> resultsOfTheFirstSeeds() {
-        return LongStream.rangeClosed(1, 30).mapToObj(seed -> Simulation.run(seed, line -> {})).toList();
+        return LongStream.rangeClosed(1, 30)
+                .mapToObj(seed -> Simulation.run(seed, line -> {}))
+                .toList();
     }
 }

@@ -9,6 +9,7 @@ import dev.replank.model.Progress;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Wait;
 import dev.replank.model.Workload;
+
 /** One line for each thing that happens in a simulation, for replaying a seed. */
 final class Trace {
     private Trace() {}
@@ -17,7 +18,8 @@ final class Trace {
         if (event instanceof Event.Began began) {
             return "> " + began.action().describe();
         } else if (event instanceof Event.Ended ended) {
-            return "< " + ended.action().describe() + ": " + ended.outcome().result() + " " + ended.outcome().detail();
+            return "< " + ended.action().describe() + ": " + ended.outcome().result() + " "
+                    + ended.outcome().detail();
         } else if (event instanceof Event.Waiting waiting) {
             return "waiting for " + waiting.waits().stream().map(Wait::reason).toList();
         } else if (event instanceof Event.Stopping stopping) {
@@ -36,9 +38,11 @@ final class Trace {
             return workload.ref() + " wants " + workload.replicas();
         } else if (after instanceof Upgrade upgrade) {
             Progress progress = upgrade.progress();
-            return progress.phase() + (progress.rollingBack() ? " back " : " ")
+            return progress.phase()
+                    + (progress.rollingBack() ? " back " : " ")
                     + progress.turns().stream()
-                            .map(turn -> turn.node() + " " + turn.route() + " " + turn.step() + " " + turn.replacement() + turn.flags())
+                            .map(turn -> turn.node() + " " + turn.route() + " " + turn.step() + " " + turn.replacement()
+                                    + turn.flags())
                             .toList();
         }
         return before.ref() + " gone";

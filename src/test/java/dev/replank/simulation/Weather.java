@@ -1,16 +1,17 @@
 package dev.replank.simulation;
 
 import dev.replank.model.Action;
-import dev.replank.plan.world.Behaviour;
-import java.time.Duration;
-import java.time.Instant;
-import dev.replank.plan.Models;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
+import dev.replank.model.View;
+import dev.replank.plan.Models;
+import dev.replank.plan.world.Behaviour;
+import dev.replank.plan.world.Timeline;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Random;
 import java.util.function.Supplier;
-import dev.replank.plan.world.Timeline;
-import dev.replank.model.View;
+
 /** The seed's dice, and whether the storm of faults is still on. It also sets how long things take in the model. */
 final class Weather implements Behaviour {
     private final Random random;

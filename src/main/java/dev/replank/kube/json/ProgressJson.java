@@ -53,7 +53,9 @@ final class ProgressJson {
                 status.get("message").text(),
                 status.get("start").present() ? start(status.get("start")) : null,
                 status.get("turns").list(ProgressJson::turn),
-                status.get("turnsStarted").count(0), status.get("rollingBack").flag(), status.get("forced").list(pod -> pod.parse(Ref::parse)));
+                status.get("turnsStarted").count(0),
+                status.get("rollingBack").flag(),
+                status.get("forced").list(pod -> pod.parse(Ref::parse)));
     }
 
     private static void write(Progress.Start start, ObjectNode json) {
@@ -82,7 +84,9 @@ final class ProgressJson {
         write(turn.successor(), json.putObject("successor"));
         json.set("daemons", Scalars.texts(turn.daemons()));
         write(turn.awaited(), json.putArray("awaited"));
-        json.set("flags", Scalars.texts(turn.flags().stream().sorted().map(Scalars::of).toList()));
+        json.set(
+                "flags",
+                Scalars.texts(turn.flags().stream().sorted().map(Scalars::of).toList()));
         json.put("restarts", turn.restarts());
     }
 
@@ -138,7 +142,9 @@ final class ProgressJson {
                 Scalars.constant(json.get("step"), Turn.Step.class),
                 successor(json.get("successor")),
                 json.get("daemons").list(daemon -> daemon.parse(Ref::parse)),
-                counts(json.get("awaited")), Set.copyOf(json.get("flags").list(flag -> Scalars.constant(flag, Turn.Flag.class))), json.get("restarts").count(0));
+                counts(json.get("awaited")),
+                Set.copyOf(json.get("flags").list(flag -> Scalars.constant(flag, Turn.Flag.class))),
+                json.get("restarts").count(0));
     }
 
     private static Turn.Successor successor(Field json) {

@@ -1,6 +1,5 @@
 package dev.replank.kube.json;
 
-import dev.replank.model.Words;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.model.Durations;
@@ -9,6 +8,7 @@ import dev.replank.model.Selector;
 import dev.replank.model.Share;
 import dev.replank.model.Strategy;
 import dev.replank.model.Version;
+import dev.replank.model.Words;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +57,12 @@ final class RequestJson {
                         spec.get("poolLabel").text()),
                 pace(spec),
                 timeouts(spec),
-                oneOrMany(spec.get("accept")), caution(spec), new Request.Steering(spec.get("paused").flag(), spec.get("rollback").flag(), spec.get("rollbackImage").text()));
+                oneOrMany(spec.get("accept")),
+                caution(spec),
+                new Request.Steering(
+                        spec.get("paused").flag(),
+                        spec.get("rollback").flag(),
+                        spec.get("rollbackImage").text()));
         refuseUnknown(spec, write(request));
         return request;
     }

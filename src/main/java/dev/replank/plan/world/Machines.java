@@ -79,7 +79,7 @@ public final class Machines {
             case ADD_NODE -> add(call, node != null ? node : removed.get(call.node()));
             case REMOVE_NODE -> remove(call, node);
             case UPGRADE_NODE -> upgrade(call, node);
- case BEFORE_DRAIN, AFTER_DRAIN, CHECK, CONFIRM -> Outcome.DONE;
+            case BEFORE_DRAIN, AFTER_DRAIN, CHECK, CONFIRM -> Outcome.DONE;
         });
     }
 
@@ -98,7 +98,8 @@ public final class Machines {
                         current.cordoned(),
                         taints,
                         current.allocatable(),
-                        version, boot,
+                        version,
+                        boot,
                         Readiness.READY,
                         List.of()));
             }

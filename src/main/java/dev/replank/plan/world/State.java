@@ -111,7 +111,8 @@ public final class State {
         } else if (object instanceof Workload workload) {
             return workload.withMeta(meta);
         } else if (object instanceof Budget was) {
-            return new Budget(meta, was.selector(), was.minAvailable(), was.maxUnavailable(), was.alwaysEvictsUnhealthy(), false);
+            return new Budget(
+                    meta, was.selector(), was.minAvailable(), was.maxUnavailable(), was.alwaysEvictsUnhealthy(), false);
         } else if (object instanceof Upgrade upgrade) {
             return new Upgrade(meta, upgrade.request(), upgrade.progress());
         }

@@ -1,6 +1,5 @@
 package dev.replank.platform.hooks;
 
-import java.util.Arrays;
 import dev.replank.model.Action;
 import dev.replank.model.BadInput;
 import dev.replank.model.Outcome;
@@ -10,6 +9,7 @@ import dev.replank.platform.Platform;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
@@ -48,7 +48,7 @@ public final class Hooks implements Platform {
     public Set<Action.Call.Verb> verbs() {
         Set<Action.Call.Verb> verbs = EnumSet.allOf(Action.Call.Verb.class);
         verbs.remove(Action.Call.Verb.CONFIRM);
- verbs.removeIf(verb -> !Files.isRegularFile(hook(verb)) || !Files.isExecutable(hook(verb)));
+        verbs.removeIf(verb -> !Files.isRegularFile(hook(verb)) || !Files.isExecutable(hook(verb)));
         return verbs;
     }
 

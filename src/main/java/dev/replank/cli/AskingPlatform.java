@@ -1,0 +1,35 @@
+package dev.replank.cli;
+
+import dev.replank.model.Action;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Outcome;
+import dev.replank.platform.Platform;
+import java.io.PrintWriter;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+
+/** A platform that also asks the user before each node, for {@code --interactive}. */
+record AskingPlatform(Platform platform, PrintWriter err) implements Platform {
+    @Override
+    public Set<Verb> verbs() {
+        Set<Verb> verbs = EnumSet.of(Verb.CONFIRM);
+        verbs.addAll(platform.verbs());
+        return verbs;
+    }
+
+    @Override
+    public Outcome call(Action.Call call) throws InterruptedException {
+        if (call.verb() != Verb.CONFIRM) {
+            return platform.call(call);
+        }
+        // Reading the terminal cannot be interrupted, so it is left to a thread that the process does not wait for.
+        BlockingQueue<Boolean> answer = new ArrayBlockingQueue<>(1);
+        Thread asking = new Thread(() ->
+                answer.add(Prompt.confirms(err, "Begin the turn of " + call.node() + "? No pauses the upgrade.")));
+        asking.setDaemon(true);
+        asking.start();
+        return answer.take() ? Outcome.DONE : new Outcome(Outcome.Result.FAILED, "you said no");
+    }
+}

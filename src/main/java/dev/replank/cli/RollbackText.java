@@ -1,0 +1,76 @@
+package dev.replank.cli;
+
+import dev.replank.model.Horizon;
+import dev.replank.model.Progress;
+import dev.replank.model.Request;
+import dev.replank.model.Strategy;
+import dev.replank.model.Turn;
+import dev.replank.model.Upgrade;
+import dev.replank.model.View;
+import dev.replank.model.Words;
+import dev.replank.rules.Outdated;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Says what a rollback will do, and what it cannot undo. */
+final class RollbackText {
+    private RollbackText() {}
+
+    static void print(PrintWriter out, View view, Upgrade upgrade, Request request) {
+        Progress progress = upgrade.progress();
+        Progress.Start start = progress.start();
+        Outdated upgraded = new Outdated(request.target(), request.scope(), Horizon.NONE, true);
+        Set<String> surplus = new TreeSet<>();
+        List<String> lines = new ArrayList<>();
+        for (Turn turn : progress.turns()) {
+            if (turn.route() == Turn.Route.ADD_FIRST && !turn.is(Turn.Flag.BACK) && !turn.reached(Turn.Step.REMOVING)) {
+                surplus.add(turn.replacement());
+                lines.add(turn.node() + " stays, and "
+                        + (turn.replacement().isEmpty()
+                                ? "any machine added for it"
+                                : turn.replacement() + ", which was added for it,")
+                        + " is removed.");
+            }
+        }
+        boolean imageUnknown = false;
+        for (Progress.Pool pool : start == null ? List.<Progress.Pool>of() : start.pools()) {
+            long nodes = view.nodesBy(upgraded).getOrDefault(pool.name(), Collections.emptyNavigableSet()).stream()
+                    .filter(node -> !surplus.contains(node.name()))
+                    .count();
+            long underWay = progress.turns().stream()
+                    .filter(turn -> turn.old().pool().equals(pool.name())
+                            && turn.step() != Turn.Step.DRAINING
+                            && !turn.route().surges())
+                    .count();
+            String image = request.steering().rollbackImage().isEmpty()
+                    ? pool.image()
+                    : request.steering().rollbackImage();
+            if (nodes + underWay > 0) {
+                lines.add("Pool " + pool.name() + " returns to " + pool.version()
+                        + (image.isEmpty() ? "" : " on " + image) + ".");
+                imageUnknown |= image.isEmpty() && !request.target().image().isEmpty();
+            }
+        }
+        if (lines.isEmpty()) {
+            lines.add("No node needs to change, so the upgrade is only closed.");
+        }
+        lines.add("What cannot be undone:");
+        lines.add("  Pods that were moved stay new pods, and their emptyDir data is gone.");
+        if (request.pace().strategy() == Strategy.SURGE) {
+            lines.add(
+                    "  Machines that were removed do not come back, nor does their local data: new ones take their place.");
+        }
+        if (!progress.forced().isEmpty()) {
+            lines.add("  " + Words.count(progress.forced().size(), "pod") + " had been deleted by force.");
+        }
+        if (imageUnknown) {
+            lines.add(
+                    "  The old image was not recorded, so the hooks get an empty REPLANK_IMAGE. --to-image names it.");
+        }
+        lines.forEach(line -> out.println(Terminal.plain(line)));
+    }
+}

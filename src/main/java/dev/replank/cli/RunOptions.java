@@ -1,0 +1,63 @@
+package dev.replank.cli;
+
+import dev.replank.kube.Connection;
+import dev.replank.model.BadInput;
+import dev.replank.model.Request;
+import dev.replank.platform.Platform;
+import java.io.PrintWriter;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** The flags of every command that drives an upgrade, and the question that comes before the first change. */
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
+final class RunOptions {
+    @Spec(Spec.Target.MIXEE)
+    CommandSpec command;
+
+    @Mixin
+    PlatformOptions platforms = new PlatformOptions();
+
+    @Option(
+            names = {"-y", "--yes"},
+            description = "Do not ask. With no terminal and no --yes, nothing is changed.")
+    boolean yes;
+
+    @Option(names = "--interactive", description = "Ask before each node.")
+    boolean interactive;
+
+    /** Refuses what cannot work, before the cluster is read. */
+    void check(Request request) {
+        if (interactive && !Terminal.interactive()) {
+            throw new BadInput("--interactive needs a terminal. To hold each node otherwise, use a before-drain hook.");
+        }
+        platforms.find(request);
+    }
+
+    /**
+     * Asks, and then drives the request.
+     *
+     * @param unasked the exit code if there is no way to ask
+     */
+    int run(Connection connection, ClusterOptions cluster, Request request, String question, int unasked) {
+        PrintWriter err = command.commandLine().getErr();
+        if (!yes && !Terminal.interactive()) {
+            err.println("Nothing was changed. To go ahead without a terminal, add --yes.");
+            return unasked;
+        }
+        Platform platform = platforms.require(request);
+        if (!yes && !Prompt.confirms(err, question)) {
+            err.println("Nothing was changed.");
+            return ExitCode.BLOCKED;
+        }
+        WaysOn ways = new WaysOn(platforms.arguments(), cluster.asFlags());
+        return new UpgradeRun(
+                        connection,
+                        interactive ? new AskingPlatform(platform, err) : platform,
+                        command.commandLine().getOut(),
+                        err,
+                        ways)
+                .run(request, command.name().equals("upgrade"));
+    }
+}

@@ -1,0 +1,34 @@
+package dev.replank.cli;
+
+import dev.replank.model.Upgrade;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The commands that steer an unfinished upgrade, with the flags that reach the same cluster and platform. */
+record WaysOn(List<String> platform, String cluster) {
+    String command(String name) {
+        return Commands.line(Stream.concat(Stream.of(name), platform.stream()).toList())
+                + (platform.isEmpty() ? " --hooks DIR" : "")
+                + Terminal.plain(cluster);
+    }
+
+    void print(PrintWriter err, boolean rollingBack) {
+        if (!rollingBack) {
+            err.println("To carry on: " + command("resume"));
+        }
+        err.println((rollingBack ? "To carry on: " : "To go back:  ") + command("rollback"));
+    }
+
+    /** Says why another request cannot run beside an unfinished one, and returns the exit code. */
+    int refuseBeside(PrintWriter err, Upgrade unfinished) {
+        boolean back = unfinished.request().steering().rollback();
+        err.println(Terminal.plain(
+                "Blocked: " + unfinished.ref() + " (" + String.join(" ", Commands.job(unfinished.request()))
+                        + (back ? ") is being rolled back." : ") is unfinished, and asks for something else.")));
+        print(err, back);
+        err.println("To give it up as it stands: kubectl delete upgrade "
+                + Terminal.plain(Terminal.quoted(unfinished.name()) + cluster));
+        return ExitCode.BLOCKED;
+    }
+}

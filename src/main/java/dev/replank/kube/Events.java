@@ -1,0 +1,49 @@
+package dev.replank.kube;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.replank.model.Ref;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** Reads what Kubernetes itself has said about an object. */
+public final class Events {
+    private static final int SHOWN = 3;
+
+    private final Connection connection;
+
+    public Events(Connection connection) {
+        this.connection = connection;
+    }
+
+    /** The latest warnings, or failing those the latest events, oldest first. Empty if they cannot be read. */
+    public List<String> about(Ref object) {
+        String scope = object.namespace().isEmpty() ? "" : "/namespaces/" + Routes.escape(object.namespace());
+        String filter = "involvedObject.kind=" + object.kind() + ",involvedObject.name=" + object.name();
+        List<JsonNode> events = new ArrayList<>();
+        try {
+            connection
+                    .get("/api/v1" + scope + "/events?limit=200&fieldSelector=" + Routes.escape(filter))
+                    .require("list events")
+                    .path("items")
+                    .forEach(events::add);
+        } catch (ClusterError unreadable) {
+            return List.of();
+        }
+        if (events.stream().anyMatch(Events::isWarning)) {
+            events.removeIf(event -> !isWarning(event));
+        }
+        return events.stream()
+                .sorted(Comparator.comparingLong(
+                        event -> event.at("/metadata/resourceVersion").asLong()))
+                .skip(Math.max(0, events.size() - SHOWN))
+                .map(event -> event.path("reason").asText() + ": "
+                        + event.path("message").asText())
+                .distinct()
+                .toList();
+    }
+
+    private static boolean isWarning(JsonNode event) {
+        return event.path("type").asText().equals("Warning");
+    }
+}
