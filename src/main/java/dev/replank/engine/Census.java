@@ -119,10 +119,14 @@ final class Census {
 
     /** A wait for a workload to get its pods, which points at the newest one that is not there yet. */
     Wait waitForPods(Deadline deadline, Replicas all, String purpose) {
-        Pod late = all.pods().stream()
-                .filter(pod -> stays(pod) && !all.isAvailable(pod, agenda.now()))
-                .max(Comparator.comparing((Pod pod) -> pod.meta().created()).thenComparing(Pod::name))
-                .orElse(null);
+        boolean readyIsAvailable =
+                all.workload() == null || all.workload().minReady().isZero();
+        Pod late = (readyIsAvailable ? all.unsettled() : all.pods())
+                .stream()
+                        .filter(pod -> stays(pod) && !all.isAvailable(pod, agenda.now()))
+                        .max(Comparator.comparing((Pod pod) -> pod.meta().created())
+                                .thenComparing(Pod::name))
+                        .orElse(null);
         if (late == null) {
             return deadline.waitFor(all.ref(), all.ref() + " to create a pod " + purpose);
         }

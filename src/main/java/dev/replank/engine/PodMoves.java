@@ -248,16 +248,14 @@ final class PodMoves {
 
     /** Pods left released on nodes that are not being drained. Another run's must never halt this one. */
     private void settleStrays(Set<String> draining) {
-        for (Pod pod : releases.own()) {
-            if (!draining.contains(pod.node())) {
-                releases.settle(
-                        pod,
-                        new Deadline("", "stray " + pod.uid(), policy.timeouts().ready()));
-            }
+        for (Pod pod : releases.ownOutside(draining)) {
+            releases.settle(
+                    pod,
+                    new Deadline("", "stray " + pod.uid(), policy.timeouts().ready()));
         }
-        for (Pod pod : releases.overdue()) {
+        for (Pod pod : releases.overdueOutside(draining)) {
             Deadline deadline = new Deadline("", "stray " + pod.uid(), Wait.UNLIMITED);
-            if (!draining.contains(pod.node()) && !agenda.hasRun(deadline.clock(), SLACK)) {
+            if (!agenda.hasRun(deadline.clock(), SLACK)) {
                 releases.settle(pod, deadline);
             }
         }

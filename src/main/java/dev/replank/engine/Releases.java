@@ -14,6 +14,7 @@ import dev.replank.rules.Replicas;
 import dev.replank.rules.SecondCopy;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -78,13 +79,13 @@ final class Releases {
     void finish(Pod pod, boolean mayEvict, Deadline deadline) {
         Replicas replicas = census.of(pod);
         Workload deployment = replicas.workload();
-        Release release = Release.of(pod);
         if (census.isReturning(pod) || !pod.released()) {
             return;
         }
+        Release release = deployment != null && deployment.replicas() == 0 ? Release.of(pod) : null;
         if (deployment == null) {
             agenda.await(deadline.waitFor(pod.ref(), pod.ref() + " to be collected with its deleted Deployment"));
-        } else if (deployment.replicas() == 0 && release != null) {
+        } else if (release != null) {
             handBack(pod, release, deadline);
         } else {
             Witness quorum = quorum(replicas, pod);
@@ -116,19 +117,24 @@ final class Releases {
 
     /** The released pods that this run answers for. A deleted Deployment's are left to garbage collection. */
     List<Pod> own() {
-        return releasedWhere(release -> policy.answersFor(release));
+        return ownOutside(Set.of());
+    }
+
+    List<Pod> ownOutside(Set<String> nodes) {
+        return releasedWhere(nodes, release -> policy.answersFor(release));
     }
 
     /** Those that another run has abandoned. */
-    List<Pod> overdue() {
+    List<Pod> overdueOutside(Set<String> nodes) {
         return releasedWhere(
+                nodes,
                 release -> !policy.answersFor(release) && release.deadline().isBefore(agenda.now()));
     }
 
-    private List<Pod> releasedWhere(Predicate<Release> which) {
+    private List<Pod> releasedWhere(Set<String> except, Predicate<Release> which) {
         return view.releasedPods().stream()
                 .filter(pod -> {
-                    Release release = Release.of(pod);
+                    Release release = except.contains(pod.node()) ? null : Release.of(pod);
                     return release != null
                             && which.test(release)
                             && !census.isLeaving(pod)
@@ -139,9 +145,13 @@ final class Releases {
 
     /** The pods that make the workload whole without any released one; null while there are too few. */
     private @Nullable Witness quorum(Replicas replicas, Pod pod) {
+        int needed = Math.max(census.needed(replicas, 0), pod.serving() && replicas.wanted() > 0 ? 1 : 0);
+        // Most decisions find a move still waiting, which this tells without a look at each pod.
+        if (replicas.pods().size() - replicas.unsettled().size() < needed) {
+            return null;
+        }
         List<Pod> staying =
                 census.available(replicas).stream().filter(census::stays).toList();
-        int needed = Math.max(census.needed(replicas, 0), pod.serving() && replicas.wanted() > 0 ? 1 : 0);
         Workload deployment = replicas.workload();
         return deployment == null || staying.size() < needed
                 ? null

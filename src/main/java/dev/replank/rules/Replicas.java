@@ -10,6 +10,7 @@ import dev.replank.model.View;
 import dev.replank.model.Workload;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,9 +27,28 @@ import org.jspecify.annotations.Nullable;
  *
  * @param workload null where replank does not know the controller, and so how many pods it wants
  * @param pods terminating and finished ones too
+ * @param unsettled those of the pods that do not serve, or are released
  */
-public record Replicas(Ref ref, @Nullable Workload workload, List<Pod> pods) {
+public record Replicas(Ref ref, @Nullable Workload workload, List<Pod> pods, List<Pod> unsettled) {
+    private Replicas(Ref ref, @Nullable Workload workload, List<Pod> pods) {
+        this(ref, workload, Collections.unmodifiableList(pods), unsettled(pods));
+    }
+
     public static Replicas of(View view, Ref ref) {
+        return view.derived(ref, Replicas.class, owner -> find(view, owner));
+    }
+
+    private static List<Pod> unsettled(List<Pod> pods) {
+        List<Pod> unsettled = new ArrayList<>();
+        for (Pod pod : pods) {
+            if (!pod.serving() || pod.released()) {
+                unsettled.add(pod);
+            }
+        }
+        return Collections.unmodifiableList(unsettled);
+    }
+
+    private static Replicas find(View view, Ref ref) {
         ClusterObject owner = view.get(ref);
         if (owner instanceof Pod pod) {
             return new Replicas(ref, null, List.of(pod));

@@ -16,7 +16,10 @@ import dev.replank.model.Taint;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Workload;
+import dev.replank.rules.Quotas;
+import dev.replank.rules.Scene;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -32,9 +35,14 @@ public final class Machines {
     private final Map<String, Outcome> answered = new HashMap<>();
     private final Map<String, Node> removed = new HashMap<>();
     private final Set<String> running = new TreeSet<>();
+<<<<<<< ours
     /** A later upgrade of a machine overtakes one that has not ended. */
     private final Map<String, String> booting = new HashMap<>();
 
+=======
+    private final List<Pod> overQuota = new ArrayList<>();
+    private final WorkQueue<Boolean> retries;
+>>>>>>> theirs
     private int peak;
 
     Machines(State state) {
@@ -42,7 +50,11 @@ public final class Machines {
         this.view = state.view();
         view.nodes().forEach(node -> running.add(node.name()));
         peak = running.size();
+        retries = new WorkQueue<>(state, unused -> retry());
         state.watch((before, after) -> {
+            if (after == null && !overQuota.isEmpty()) {
+                retries.add(true);
+            }
             if (before instanceof Node node && after == null) {
                 removed.put(node.name(), node);
                 state.timeline()
@@ -184,6 +196,20 @@ public final class Machines {
                 .withLabels(like.labels())
                 .withAnnotations(like.annotations())
                 .withOwners(like.owners());
-        state.put(new Pod(meta, node.name(), spec, PodStatus.PENDING));
+        create(new Pod(meta, node.name(), spec, PodStatus.PENDING));
+    }
+
+    private void create(Pod pod) {
+        if (pod.isMirror() || Quotas.refusal(new Scene(view), pod, List.of()) == null) {
+            state.put(pod);
+        } else {
+            overQuota.add(pod);
+        }
+    }
+
+    private void retry() {
+        List<Pod> owed = List.copyOf(overQuota);
+        overQuota.clear();
+        owed.stream().filter(pod -> running.contains(pod.node())).forEach(this::create);
     }
 }
