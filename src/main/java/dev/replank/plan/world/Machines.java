@@ -35,14 +35,11 @@ public final class Machines {
     private final Map<String, Outcome> answered = new HashMap<>();
     private final Map<String, Node> removed = new HashMap<>();
     private final Set<String> running = new TreeSet<>();
-<<<<<<< ours
     /** A later upgrade of a machine overtakes one that has not ended. */
     private final Map<String, String> booting = new HashMap<>();
 
-=======
     private final List<Pod> overQuota = new ArrayList<>();
     private final WorkQueue<Boolean> retries;
->>>>>>> theirs
     private int peak;
 
     Machines(State state) {
