@@ -1,0 +1,131 @@
+package dev.replank.accuracy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.replank.accuracy.Trial.Verdict;
+import dev.replank.kube.Connection;
+import dev.replank.kube.Lister;
+import dev.replank.kube.Upgrades;
+import dev.replank.model.Kind;
+import dev.replank.model.Request;
+import dev.replank.model.View;
+import dev.replank.plan.Plan;
+import dev.replank.plan.Planner;
+import dev.replank.rules.Acceptance;
+import dev.replank.sandbox.TestSandbox;
+import dev.replank.sandbox.Timings;
+import io.fabric8.kubernetes.api.model.ResourceQuota;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Plans random clusters and then really upgrades them. {@code -Dseeds=1-100,205} picks the seeds. */
+class RandomClustersIT {
+    private static final Duration BRIEF = Duration.ofMillis(100);
+
+    @RegisterExtension
+    final TestSandbox sandbox = new TestSandbox();
+
+    @Test
+    void thePlanForetellsTheRun() throws IOException {
+        List<Trial> trials = new ArrayList<>();
+        try (var connection = Connection.open(sandbox.kubeconfig(), null)) {
+            new Upgrades(connection).install();
+            for (long seed : seeds(System.getProperty("seeds", "2-4"))) {
+                trials.add(trial(seed, connection));
+            }
+        }
+        System.out.println(totals(trials));
+
+        assertThat(trials).filteredOn(Trial::isMiss).as("misses").isEmpty();
+        long wrong = count(trials, Verdict.FALSE);
+        assertThat(wrong)
+                .as(
+                        "false blockers, in %s",
+                        trials.stream().filter(each -> !each.agrees()).toList())
+                .isLessThanOrEqualTo((wrong + count(trials, Verdict.TRUE)) / 20);
+    }
+
+    private Trial trial(long seed, Connection connection) throws IOException {
+        var random = new RandomCluster(seed);
+        try {
+            build(random);
+            View view = new Lister(connection, 500).read(EnumSet.allOf(Kind.class), Set.of());
+            Request asked = random.request();
+            Plan plan = Planner.plan(view, asked, connection.serverVersion(), Instant.now(), List.of());
+            var trial = new Trial(seed, plan, RealRun.of(sandbox, connection, accepting(plan, asked)));
+            System.out.println(trial);
+            if (!trial.agrees()) {
+                System.out.print(random.toString().indent(4));
+                plan.blockers().forEach(finding -> System.out.println("    " + finding));
+                System.out.print(String.join("\n", trial.run().log()).indent(8));
+            }
+            return trial;
+        } catch (RuntimeException e) {
+            throw new AssertionError("seed " + seed + ":\n" + random, e);
+        }
+    }
+
+    private void build(RandomCluster random) throws IOException {
+        sandbox.reset();
+        sandbox.setTimings(new Timings(BRIEF, BRIEF, BRIEF, BRIEF));
+        sandbox.given(random.cluster());
+        random.sharedBudgets().forEach(sandbox::apply);
+        random.quota().ifPresent(this::enforce);
+        sandbox.awaitReady();
+    }
+
+    private void enforce(ResourceQuota quota) {
+        sandbox.apply(quota);
+        await().atMost(Duration.ofMinutes(1)).until(() -> {
+            var status = sandbox.client().resource(quota).get().getStatus();
+            return status != null && !status.getUsed().isEmpty();
+        });
+    }
+
+    private static Request accepting(Plan plan, Request asked) {
+        List<String> accept = plan.blockers().stream()
+                .filter(finding -> finding.code().acceptable())
+                .map(Acceptance::tokenFor)
+                .toList();
+        return new Request(asked.target(), asked.scope(), asked.pace(), asked.timeouts(), accept);
+    }
+
+    private static String totals(List<Trial> trials) {
+        return "%d seeds: %d ready, %d more once accepted, %d misses. Blockers: %d true, %d false, %d unreached, %d of consent."
+                .formatted(
+                        trials.size(),
+                        trials.stream()
+                                .filter(each -> each.blockers().isEmpty())
+                                .count(),
+                        trials.stream()
+                                .filter(each -> !each.blockers().isEmpty() && each.promisedToComplete())
+                                .count(),
+                        trials.stream().filter(Trial::isMiss).count(),
+                        count(trials, Verdict.TRUE),
+                        count(trials, Verdict.FALSE),
+                        count(trials, Verdict.UNREACHED),
+                        count(trials, Verdict.CONSENT));
+    }
+
+    private static long count(List<Trial> trials, Verdict verdict) {
+        return trials.stream().mapToLong(trial -> trial.count(verdict)).sum();
+    }
+
+    private static long[] seeds(String ranges) {
+        return Arrays.stream(ranges.split(","))
+                .map(range -> range.split("-"))
+                .flatMapToLong(
+                        ends -> LongStream.rangeClosed(Long.parseLong(ends[0]), Long.parseLong(ends[ends.length - 1])))
+                .toArray();
+    }
+}

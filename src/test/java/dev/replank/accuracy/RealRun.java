@@ -1,0 +1,154 @@
+package dev.replank.accuracy;
+
+import dev.replank.engine.UpgradeEngine;
+import dev.replank.kube.Connection;
+import dev.replank.kube.Upgrades;
+import dev.replank.live.LiveWorld;
+import dev.replank.loop.Loop;
+import dev.replank.loop.World;
+import dev.replank.model.Action;
+import dev.replank.model.Event;
+import dev.replank.model.Halt;
+import dev.replank.model.Kind;
+import dev.replank.model.Pod;
+import dev.replank.model.Request;
+import dev.replank.model.Signal;
+import dev.replank.model.Wait;
+import dev.replank.platform.hooks.Hooks;
+import dev.replank.rules.Replicas;
+import dev.replank.sandbox.Observation;
+import dev.replank.sandbox.TestSandbox;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/** Upgrades the sandbox for real. Once the cluster has come to a stand, it ends the run without sitting out a timeout. */
+final class RealRun implements World {
+    /**
+     * @param halt why it stopped short, or empty
+     * @param stuck the workloads that it was waiting for then
+     * @param dark the workloads that the observer saw lose their last ready pod
+     */
+    record Result(String halt, Set<String> stuck, Set<String> dark, List<String> log) {
+        boolean completed() {
+            return halt.isEmpty();
+        }
+    }
+
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
+    private static final Duration QUIET_WITH_A_CAUSE = Duration.ofSeconds(3);
+
+    /** Outlasts the scheduler's longest backoff. */
+    private static final Duration QUIET = Duration.ofSeconds(12);
+
+    private final KubernetesClient client;
+    private final LiveWorld live;
+    private final List<String> log = new ArrayList<>();
+    private final Set<String> stuck = new TreeSet<>();
+    private List<Wait> waits = List.of();
+    private Instant lastChange = Instant.now();
+    private String halt = "";
+
+    private RealRun(KubernetesClient client, LiveWorld live) {
+        this.client = client;
+        this.live = live;
+    }
+
+    static Result of(TestSandbox sandbox, Connection connection, Request request) {
+        var upgrades = new Upgrades(connection);
+        upgrades.install();
+        var upgrade = upgrades.create(request.withTimeouts(new Request.Timeouts(TIMEOUT, TIMEOUT, TIMEOUT)));
+        var hooks = new Hooks(sandbox.hooks().folder());
+        try (var observer = sandbox.observeWithoutTraffic();
+                var live = LiveWorld.open(connection, UpgradeEngine.KINDS, Set.of(), 500, hooks, null)) {
+            Set<String> darkBefore = darkIn(observer.soFar());
+            var run = new RealRun(sandbox.client(), live);
+            new Loop(run, live.store(), run::observe)
+                    .run(new UpgradeEngine(upgrade.name(), connection.serverVersion(), false));
+            Set<String> dark = darkIn(observer.finish());
+            dark.removeAll(darkBefore);
+            return new Result(run.halt, run.stuck, dark, run.log);
+        }
+    }
+
+    @Override
+    public Instant now() {
+        return live.now();
+    }
+
+    @Override
+    public void start(Action action) {
+        live.start(action);
+    }
+
+    @Override
+    public List<Signal> await(Instant deadline) {
+        if (!halt.isEmpty()) {
+            return live.await(deadline);
+        }
+        boolean explained = waits.stream().anyMatch(wait -> wait.finding() != null);
+        Instant stalled = lastChange.plus(explained ? QUIET_WITH_A_CAUSE : QUIET);
+        Instant look = now().plusSeconds(1);
+        List<Signal> signals = live.await(deadline.isBefore(look) ? deadline : look);
+        if (signals.stream().anyMatch(signal -> !(signal instanceof Signal.Finished))) {
+            lastChange = now();
+        } else if (signals.isEmpty() && !collectOrphans() && !now().isBefore(stalled)) {
+            return List.of(new Signal.Interrupted());
+        }
+        signals.forEach(this::notePlacement);
+        return signals;
+    }
+
+    /** Kubernetes takes a minute to delete the pods of a deleted node, which count against a quota until then. */
+    private boolean collectOrphans() {
+        List<Pod> orphans = live.store().all(Kind.POD, Pod.class).stream()
+                .filter(pod -> pod.scheduled() && live.store().node(pod.node()) == null)
+                .toList();
+        orphans.forEach(pod -> client.pods()
+                .inNamespace(pod.namespace())
+                .withName(pod.name())
+                .withGracePeriod(0)
+                .delete());
+        return !orphans.isEmpty();
+    }
+
+    private void notePlacement(Signal signal) {
+        if (signal instanceof Signal.Changed changed
+                && changed.object() instanceof Pod pod
+                && pod.scheduled()
+                && live.store().get(pod.ref()) instanceof Pod before
+                && !before.scheduled()) {
+            log.add(pod.name() + " lands on " + pod.node());
+        }
+    }
+
+    private void observe(Event event) {
+        if (event instanceof Event.Waiting waiting) {
+            waits = waiting.waits();
+        } else if (event instanceof Event.Began began && !(began.action() instanceof Action.SaveProgress)) {
+            log.add(began.action().describe());
+        } else if (event instanceof Event.Stopping stopping) {
+            halt = stopping.halt().cause() == Halt.Cause.INTERRUPT
+                    ? "stalled"
+                    : stopping.halt().reason();
+            for (Wait wait : waits) {
+                var subject = live.store().get(wait.subject());
+                stuck.add((subject instanceof Pod pod ? Replicas.ownerOf(live.store(), pod) : wait.subject()).name());
+                log.add("STUCK on " + wait.node() + ": " + wait.reason()
+                        + (wait.finding() == null ? "" : ": " + wait.finding().message()));
+            }
+        }
+    }
+
+    private static Set<String> darkIn(Observation observation) {
+        return observation.workloads().stream()
+                .filter(workload -> workload.lowestReady() == 0)
+                .map(Observation.Workload::name)
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+}
