@@ -3,6 +3,7 @@ package dev.replank.plan;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Pod;
+import dev.replank.model.PodStatus;
 import dev.replank.model.Ref;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
@@ -10,6 +11,7 @@ import dev.replank.model.Workload;
 import dev.replank.plan.world.ModelCluster;
 import dev.replank.plan.world.State;
 import dev.replank.rules.NoPlace;
+import dev.replank.rules.Quotas;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.Scene;
 import java.util.Comparator;
@@ -18,6 +20,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a rehearsal that has come to a stand into findings, and takes the obstacles out of the model so that the rest
@@ -73,14 +76,7 @@ final class Stalls {
         if (pod == null && replicas.workload() == null) {
             return;
         }
-        report.accept(
-                pod != null && !pod.scheduled()
-                        ? NoPlace.of(new Scene(view), pod.on(wait.node())).finding(replicas.ref(), false)
-                        : Finding.blocker(
-                                Code.STALLS,
-                                replicas.ref(),
-                                "The turn of " + wait.node() + " would wait without end for " + wait.reason() + ".",
-                                "Put that right, and plan again."));
+        report.accept(explain(wait, pod, replicas));
         altered.add(replicas.ref());
         for (Pod each : replicas.pods()) {
             view.budgetsOver(each).forEach(state::remove);
@@ -91,5 +87,23 @@ final class Stalls {
             view.replicaSetsOf(workload).forEach(state::remove);
             state.remove(workload);
         }
+    }
+
+    private Finding explain(Wait wait, @Nullable Pod pod, Replicas replicas) {
+        Scene scene = new Scene(view);
+        if (pod != null && !pod.scheduled()) {
+            return NoPlace.of(scene, pod.on(wait.node())).finding(replicas.ref(), false);
+        }
+        String stall = "The turn of " + wait.node() + " would wait without end for " + wait.reason();
+        Workload workload = replicas.workload();
+        // A pod that a quota keeps from being made, such as a new node's daemon, leaves only its controller to see.
+        if (pod == null && workload != null) {
+            Pod next = new Pod(workload.meta(), "", workload.template().spec(), PodStatus.PENDING);
+            String quota = Quotas.refusal(scene, next, List.of());
+            if (quota != null) {
+                return Finding.blocker(Code.QUOTA, replicas.ref(), stall + ": " + quota + ".", "Raise the quota.");
+            }
+        }
+        return Finding.blocker(Code.STALLS, replicas.ref(), stall + ".", "Put that right, and plan again.");
     }
 }
