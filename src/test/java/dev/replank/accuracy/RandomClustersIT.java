@@ -62,7 +62,8 @@ class RandomClustersIT {
             View view = new Lister(connection, 500).read(EnumSet.allOf(Kind.class), Set.of());
             Request asked = random.request();
             Plan plan = Planner.plan(view, asked, connection.serverVersion(), Instant.now(), List.of());
-            var trial = new Trial(seed, plan, RealRun.of(sandbox, connection, accepting(plan, asked)));
+            var run = RealRun.of(sandbox, connection, accepting(plan, asked), Trial.promisesToComplete(plan));
+            var trial = new Trial(seed, plan, run);
             System.out.println(trial);
             if (!trial.agrees()) {
                 System.out.print(random.toString().indent(4));

@@ -1,5 +1,6 @@
 package dev.replank.accuracy;
 
+import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Upgrades;
@@ -40,7 +41,7 @@ final class RealRun implements World {
         }
     }
 
-    private static final Duration TIMEOUT = Duration.ofMinutes(1);
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
     private static final Duration QUIET_WITH_A_CAUSE = Duration.ofSeconds(3);
 
     /** Outlasts the scheduler's longest backoff. */
@@ -48,18 +49,21 @@ final class RealRun implements World {
 
     private final KubernetesClient client;
     private final LiveWorld live;
+    private final Duration patience;
     private final List<String> log = new ArrayList<>();
     private final Set<String> stuck = new TreeSet<>();
     private List<Wait> waits = List.of();
     private Instant lastChange = Instant.now();
     private String halt = "";
 
-    private RealRun(KubernetesClient client, LiveWorld live) {
+    private RealRun(KubernetesClient client, LiveWorld live, Duration patience) {
         this.client = client;
         this.live = live;
+        this.patience = patience;
     }
 
-    static Result of(TestSandbox sandbox, Connection connection, Request request) {
+    /** A run that should pass gets its whole timeout, as a controller that a quota has refused backs off for long. */
+    static Result of(TestSandbox sandbox, Connection connection, Request request, boolean shouldPass) {
         var upgrades = new Upgrades(connection);
         upgrades.install();
         var upgrade = upgrades.create(request.withTimeouts(new Request.Timeouts(TIMEOUT, TIMEOUT, TIMEOUT)));
@@ -67,9 +71,9 @@ final class RealRun implements World {
         try (var observer = sandbox.observeWithoutTraffic();
                 var live = LiveWorld.open(connection, UpgradeEngine.KINDS, Set.of(), 500, hooks, null)) {
             Set<String> darkBefore = darkIn(observer.soFar());
-            var run = new RealRun(sandbox.client(), live);
+            var run = new RealRun(sandbox.client(), live, shouldPass ? TIMEOUT : QUIET);
             new Loop(run, live.store(), run::observe)
-                    .run(new UpgradeEngine(upgrade.name(), connection.serverVersion(), false));
+                    .run(new UpgradeEngine(upgrade.name(), Driver.plain(connection.serverVersion(), false)));
             Set<String> dark = darkIn(observer.finish());
             dark.removeAll(darkBefore);
             return new Result(run.halt, run.stuck, dark, run.log);
@@ -92,7 +96,7 @@ final class RealRun implements World {
             return live.await(deadline);
         }
         boolean explained = waits.stream().anyMatch(wait -> wait.finding() != null);
-        Instant stalled = lastChange.plus(explained ? QUIET_WITH_A_CAUSE : QUIET);
+        Instant stalled = lastChange.plus(explained ? QUIET_WITH_A_CAUSE : patience);
         Instant look = now().plusSeconds(1);
         List<Signal> signals = live.await(deadline.isBefore(look) ? deadline : look);
         if (signals.stream().anyMatch(signal -> !(signal instanceof Signal.Finished))) {
