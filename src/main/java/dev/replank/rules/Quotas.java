@@ -1,13 +1,19 @@
 package dev.replank.rules;
 
 import dev.replank.model.Kind;
+import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.PodSpec;
+import dev.replank.model.PodStatus;
 import dev.replank.model.Quota;
+import dev.replank.model.Ref;
 import dev.replank.model.Requirement;
 import dev.replank.model.Resources;
 import dev.replank.model.Selector;
+import dev.replank.model.Turn;
 import dev.replank.model.View;
+import dev.replank.model.Workload;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +49,28 @@ public final class Quotas {
             }
         }
         return null;
+    }
+
+    /** The daemons that an upgrade's new nodes still lack, where a quota counts them. They take any room first. */
+    public static List<Pod> owedDaemons(View view) {
+        List<Pod> owed = new ArrayList<>();
+        List<Turn> turns =
+                view.unfinishedUpgrade().map(each -> each.progress().turns()).orElse(List.of());
+        for (Turn turn : turns) {
+            Node node = view.node(turn.replacement());
+            for (Ref ref : turn.daemons()) {
+                if (node != null
+                        && view.get(ref) instanceof Workload set
+                        && !view.inNamespace(Kind.QUOTA, Quota.class, ref.namespace())
+                                .isEmpty()
+                        && set.template().spec().placement().nodes().admits(node.inService())
+                        && view.podsOn(node.name()).stream()
+                                .noneMatch(pod -> Replicas.ownerOf(view, pod).equals(ref))) {
+                    owed.add(new Pod(set.meta(), "", set.template().spec(), PodStatus.PENDING));
+                }
+            }
+        }
+        return owed;
     }
 
     private static long used(View view, Quota quota, String name) {
