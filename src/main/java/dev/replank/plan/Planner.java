@@ -59,6 +59,11 @@ public final class Planner {
                 ? controlPlane
                 : assumedControlPlane(view, request.target().to());
         Finding bar = barTo(view, request, assumed);
+        Version to = request.target().to();
+        if (to != null && bar == null && unfinished == null && hasWork) {
+            // A patch that cannot be told is the request's fault, and no finding about the cluster.
+            Skew.resolve(view, to, assumed);
+        }
         Assumptions assumptions = new Assumptions(view);
         Function<Request, Forecast> rehearse = each -> Rehearsal.of(view, each, assumed, now, assumptions);
         Forecast forecast = hasWork && bar == null ? rehearse.apply(request) : NOTHING;

@@ -11,8 +11,10 @@ import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static dev.replank.sandbox.WorkloadBuilder.job;
 import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.replank.model.Annotations;
+import dev.replank.model.BadInput;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Kind;
@@ -389,6 +391,13 @@ class PlannerTest {
         assertBlocked(plan(cluster().nodes(2), to("1.33.1")), Code.DOWNGRADE, "2 nodes", "v1.33.4");
         assertThat(plan(cluster().nodes(2), to("1.33.1", "downgrade")).blockers())
                 .isEmpty();
+    }
+
+    @Test
+    void aMinorVersionThatNothingRunsNeedsItsPatch() {
+        assertThatThrownBy(() -> plan(cluster().nodes(1), to("1.32")))
+                .isInstanceOf(BadInput.class)
+                .hasMessageContaining("patch");
     }
 
     @Test
