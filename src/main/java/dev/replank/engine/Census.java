@@ -80,7 +80,11 @@ final class Census {
     }
 
     boolean isReleased(Pod pod) {
-        return (pod.released() || releasing.contains(pod.uid())) && !isLeaving(pod);
+        return (pod.released() || isReleasing(pod)) && !isLeaving(pod);
+    }
+
+    boolean isReleasing(Pod pod) {
+        return !releasing.isEmpty() && releasing.contains(pod.uid());
     }
 
     boolean isReturning(Pod pod) {

@@ -1,5 +1,8 @@
 package dev.replank.engine;
 
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.Set;
 import dev.replank.model.Action;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
@@ -27,7 +30,7 @@ final class Inbound {
     private final Scene scene;
     private final List<Pod> unplaced = new ArrayList<>();
     private final List<Pod> uncreated = new ArrayList<>();
-    private final List<Resources> rooms = new ArrayList<>();
+    private final Set<Resources> rooms = new HashSet<>();
     private Resources total = Resources.NONE;
 
     Inbound(Agenda agenda, Census census, List<Drain> drains) {
@@ -59,11 +62,11 @@ final class Inbound {
         }
         Resources all = total.plus(pod.spec().requests());
         return all.exceeding(scene.freeOn(node)) == null
-                && rooms.stream().allMatch(room -> all.exceeding(room) == null)
-                && !interferesWith(pod);
+                && rooms.stream().allMatch(room -> all.exceeding(room) == null);
     }
 
-    boolean interferesWith(Pod pod) {
+    /** Whether the pod's place depends on where one of them lands, or theirs on its. */
+ boolean interferesWith(Pod pod) {
         return unplaced.stream().anyMatch(other -> Neighbours.interfere(view, pod, other));
     }
 
@@ -79,6 +82,15 @@ final class Inbound {
     void reserve(Pod pod, Node node) {
         total = total.plus(pod.spec().requests());
         rooms.add(scene.freeOn(node));
+    }
+
+    /** The same for a pod whose place has not been looked for, on the roomiest node that it may use. */
+    void reserve(Pod pod) {
+        Iterator<Node> nodes = view.candidates(pod.spec().placement().nodes()).iterator();
+        Node roomiest = nodes.hasNext() ? nodes.next() : null;
+        if (roomiest != null && pod.spec().requests().exceeding(scene.freeOn(roomiest)) == null) {
+            reserve(pod, roomiest);
+        }
     }
 
     private void expect(Census census, Replicas replicas, List<Pod> gone) {

@@ -123,6 +123,15 @@ final class PodMoves {
             }
             return null;
         }
+        // These waits are the commonest, and need no search for a place.
+        boolean surged = releases.isAtItsSurge(replicas, pod);
+        if (surged || inbound.interferesWith(pod)) {
+            agenda.await(surged
+                    ? deadline.waitFor(replicas.ref(), "other pods of " + replicas.ref() + " to move first, within its maxSurge")
+                    : deadline.waitFor(pod.ref(), "other pods to be placed before " + pod.ref()));
+            inbound.reserve(pod);
+            return null;
+        }
         Way way = wayfinder.find(pod, replicas, drain);
         if (way instanceof Way.Stuck stuck) {
             agenda.await(deadline.blockedBy(stuck.finding(), pod));

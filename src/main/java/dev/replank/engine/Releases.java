@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import dev.replank.model.Kind;
 import dev.replank.model.Action;
 import dev.replank.model.Finding;
 import dev.replank.model.Labels;
@@ -40,18 +41,22 @@ final class Releases {
         this.policy = policy;
     }
 
-    /** Returns whether the release is under way */
-    boolean release(Pod pod, Workload deployment, Deadline deadline) {
-        Replicas replicas = census.of(pod);
-        int released = replicas.count(census::isReleased);
-        // A release would hold up the eviction of siblings that are ready to go.
-        if (replicas.count(other -> census.isReleased(other) || (other.released() && other.active()))
-                        >= SecondCopy.surgeOf(deployment)
-                || (released > 0 && quorum(replicas, pod) != null)) {
-            agenda.await(deadline.waitFor(
-                    replicas.ref(), "other pods of " + replicas.ref() + " to move first, within its maxSurge"));
+    /** Whether a serving pod must wait for its released siblings: its maxSurge is used up, or they are ready to go. */
+    boolean isAtItsSurge(Replicas replicas, Pod pod) {
+        Workload deployment = replicas.workload();
+        if (deployment == null || deployment.kind() != Kind.DEPLOYMENT || !pod.serving()) {
             return false;
         }
+        int extra = replicas.count(other -> other.released() ? other.active() : census.isReleasing(other));
+        // A release would hold up the eviction of siblings whose replacements are ready.
+        return extra > 0
+                && (extra >= SecondCopy.surgeOf(deployment)
+                        || (replicas.count(census::isReleased) > 0 && quorum(replicas, pod) != null));
+    }
+
+    /** Returns whether the release is under way. */
+    boolean release(Pod pod, Workload deployment, Deadline deadline) {
+        Replicas replicas = census.of(pod);
         Allowance allowance = evictions.allowanceFor(pod);
         if (allowance != null) {
             if (allowance.spare() < 0) {

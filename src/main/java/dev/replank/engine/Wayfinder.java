@@ -67,7 +67,7 @@ final class Wayfinder {
                 reason = "a second copy could unbalance its spread over " + spread.topologyKey();
             } else if (nodeComing) {
                 return new Way.Later("a node with room for " + pod.ref());
-            } else if (inbound.interferesWith(pod) || fitsOnceSettled(beside, pod)) {
+            } else if (fitsOnceSettled(beside, pod)) {
                 return new Way.Later("other pods to make room for " + pod.ref());
             }
         }
@@ -82,7 +82,7 @@ final class Wayfinder {
         if (node != null) {
             return new Way.EvictFirst(reason.get(), holdsUpASibling(replicas, now, instead) ? null : node);
         }
-        if (nodeComing || inbound.interferesWith(pod) || fitsOnceSettled(instead, pod)) {
+        if (nodeComing || fitsOnceSettled(instead, pod)) {
             return new Way.Later("room for " + pod.ref());
         }
         String quota = Quotas.refusal(instead, pod, List.of());

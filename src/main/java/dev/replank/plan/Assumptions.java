@@ -30,12 +30,19 @@ public final class Assumptions implements Behaviour {
     /** A pod that turned ready later than this has probably been unready in between. */
     private static final Duration LONGEST_START = Duration.ofMinutes(10);
 
+    /** Each distinct moment costs the engine a decision, so a large cluster's start times are rounded. */
+    private static final int MANY_PODS = 2_000;
+
+    private static final int COARSE_SECONDS = 20;
+
+    private final int grain;
     private final Map<Ref, Duration> starts = new HashMap<>();
     private final Map<Ref, Integer> ailing = new HashMap<>();
     private final @Nullable Duration usualStart;
 
     public Assumptions(View view) {
-        Map<Ref, List<Duration>> seen = new HashMap<>();
+        grain = view.all(Kind.POD, Pod.class).size() > MANY_PODS ? COARSE_SECONDS : 1;
+ Map<Ref, List<Duration>> seen = new HashMap<>();
         for (Pod pod : view.all(Kind.POD, Pod.class)) {
             Ref controller = controllerOf(pod);
             Instant since = pod.status().since();
@@ -58,7 +65,7 @@ public final class Assumptions implements Behaviour {
         return "a machine takes " + Durations.format(BOOT) + ", a pod stops within " + Durations.format(STOP)
                 + (usualStart == null
                         ? " and starts in " + Durations.format(START) + ", as no pod's timestamps say"
-                        : " and starts as its timestamps show (median " + Durations.format(usualStart) + ")");
+                        : " and starts as its timestamps show (median " + Durations.format(usualStart) + (grain > 1 ? ", to the nearest " + grain + "s)" : ")"));
     }
 
     @Override
@@ -78,8 +85,8 @@ public final class Assumptions implements Behaviour {
             return null;
         }
         // Timestamps count whole seconds, and no pod starts in none.
-        return Durations.longer(
-                Duration.ofSeconds(1), starts.getOrDefault(controller, Objects.requireNonNullElse(usualStart, START)));
+        long seconds = starts.getOrDefault(controller, Objects.requireNonNullElse(usualStart, START)).toSeconds();
+        return Duration.ofSeconds(Math.max(1, (seconds + grain / 2) / grain) * grain);
     }
 
     @Override

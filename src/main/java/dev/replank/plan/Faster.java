@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Faster(String flag, int value, Duration time, boolean rehearsed) {
     /** Beyond this many pods, a second rehearsal would be a wait that the user notices. */
-    private static final int MOST_PODS = 20_000;
+    private static final int MOST_PODS = 2_000;
 
     /** Tries twice the pace, or a tenth of the largest pool if that is more. Null unless it is quicker and as safe. */
     static @Nullable Faster than(

@@ -23,7 +23,7 @@ final class SpreadCount {
             implements NodeGrouping {
         @Override
         public @Nullable String groupOf(Node node) {
-            boolean counts = node.labels().keySet().containsAll(allKeys)
+            boolean counts = (allKeys.size() == 1 || node.labels().keySet().containsAll(allKeys))
                     && (!byAffinity || rule.selects(node))
                     && (!byTaints || rule.repelledBy(node) == null);
             return counts ? node.labels().get(key) : null;
