@@ -11,6 +11,7 @@ import dev.replank.model.Resources;
 import dev.replank.model.View;
 import dev.replank.rules.Fit;
 import dev.replank.rules.Neighbours;
+import dev.replank.rules.Quotas;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.Scene;
 import java.util.ArrayList;
@@ -36,6 +37,7 @@ final class Inbound {
     Inbound(Agenda agenda, Census census, List<Drain> drains) {
         view = agenda.view();
         scene = new Scene(view);
+        uncreated.addAll(Quotas.owedDaemons(view));
         Map<Ref, List<Pod>> gone = new LinkedHashMap<>();
         Consumer<Pod> add = pod -> gone.computeIfAbsent(Replicas.ownerOf(view, pod), unused -> new ArrayList<>())
                 .add(pod);

@@ -1,0 +1,110 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import java.util.ArrayList;
+import dev.replank.plan.Assumptions;
+import dev.replank.sandbox.ClusterBuilder;
+import java.time.Duration;
+import dev.replank.model.Ending;
+import dev.replank.model.Event;
+import java.util.function.Function;
+import java.time.Instant;
+import java.util.List;
+import dev.replank.loop.Loop;
+import dev.replank.plan.world.ModelCluster;
+import dev.replank.plan.world.ModelWorld;
+import dev.replank.plan.Models;
+import dev.replank.model.Outcome;
+import dev.replank.model.Progress;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import java.util.Set;
+import dev.replank.model.Signal;
+import dev.replank.plan.world.State;
+import dev.replank.model.Store;
+import dev.replank.model.Upgrade;
+import dev.replank.loop.World;
+/** An upgrade on the model in which a test can step in, with the user's own timeouts. */
+final class Run {
+    final ModelCluster cluster;
+    final State state;
+    final List<Event> events = new ArrayList<>();
+
+    private final Upgrade upgrade;
+    private Function<Action, Outcome> answers = action -> null;
+    private final List<Signal> injected = new ArrayList<>();
+    private Ref self;
+
+    Run(ClusterBuilder builder, Request request) {
+        Store snapshot = Models.snapshot(builder);
+        cluster = new ModelCluster(snapshot, Models.NOW, new Assumptions(snapshot));
+        state = cluster.state();
+        upgrade = (Upgrade) state.put(new Upgrade(state.newMeta("", "test"), request, Progress.NONE));
+    }
+
+    /** Answers actions in the cluster's place, where the function does not return null. */
+    Run answering(Function<Action, Outcome> function) {
+        answers = function;
+        return this;
+    }
+
+    Run from(Ref ownPod) {
+        self = ownPod;
+        return this;
+    }
+
+    void after(Duration delay, Runnable event) {
+        state.timeline().after(delay, event);
+    }
+
+    void send(Signal signal) {
+        injected.add(signal);
+    }
+
+    Ending go() {
+        var model = new ModelWorld(cluster);
+        var world = new World() {
+            @Override
+            public Instant now() {
+                return model.now();
+            }
+
+            @Override
+            public void start(Action action) {
+                Outcome outcome = answers.apply(action);
+                if (outcome == null) {
+                    model.start(action);
+                } else {
+                    send(new Signal.Finished(action, outcome));
+                }
+            }
+
+            @Override
+            public List<Signal> await(Instant deadline) {
+                Instant soon = now().plusSeconds(1);
+                var signals = new ArrayList<>(model.await(!injected.isEmpty() ? now() : soon.isBefore(deadline) ? soon : deadline));
+                signals.addAll(injected);
+                injected.clear();
+                return signals;
+            }
+        };
+        var driver = new Driver(Models.CONTROL_PLANE, false, Set.of(), self);
+        return new Loop(world, model.store(), events::add).run(new UpgradeEngine(upgrade.name(), driver));
+    }
+
+    <T extends Action> List<T> began(Class<T> type) {
+        return events.stream()
+                .filter(Event.Began.class::isInstance)
+                .map(event -> ((Event.Began) event).action())
+                .filter(type::isInstance)
+                .map(type::cast)
+                .toList();
+    }
+
+    List<String> removed() {
+        return began(Action.Call.class).stream()
+                .filter(call -> call.verb() == Action.Call.Verb.REMOVE_NODE)
+                .map(Action.Call::node)
+                .toList();
+    }
+}
