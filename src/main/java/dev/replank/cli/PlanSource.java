@@ -73,7 +73,7 @@ record PlanSource(View view, @Nullable Version controlPlane, Instant now) {
         Map<String, List<String>> lacking;
         try {
             lacking = new Access(connection)
-                    .lacking(UpgradeEngine.KINDS, request.pace().strategy(), namespaces);
+                    .lacking(UpgradeEngine.KINDS, request, namespaces);
         } catch (ClusterError e) {
             return List.of(Finding.warning(
                     Code.NOT_CHECKED,

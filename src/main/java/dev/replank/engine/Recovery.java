@@ -20,7 +20,9 @@ import java.util.function.Predicate;
 
 /** Follows the workloads that lost a pod before its replacement started, until they are whole again. */
 final class Recovery {
-    private final Agenda agenda;
+    private static final Duration OVERLOOKED = Duration.ofSeconds(3);
+
+ private final Agenda agenda;
     private final View view;
     private final Census census;
     private final Duration limit;
@@ -75,6 +77,7 @@ final class Recovery {
                     || replicas.pods().stream().anyMatch(pod -> pod.scheduled() ? isStranded(pod) : parked.test(pod))) {
                 continue;
             }
+            replicas.pods().forEach(pod -> retryIfOverlooked(node, pod));
             // Other drains may be moving its pods too, so the clock restarts whenever one is replaced.
             int state = replicas.pods().stream()
                     .filter(pod -> census.stays(pod) && pod.status().phase() == PodStatus.Phase.RUNNING)
@@ -85,6 +88,20 @@ final class Recovery {
             complete = false;
         }
         return complete;
+    }
+
+    /**
+     * The scheduler does not look again for minutes at a pod with affinity to its own kind once the last of those has
+     * gone. Evicting it, which costs nothing while it is pending, has its controller make one that is tried at once.
+     */
+    private void retryIfOverlooked(String node, Pod pod) {
+        if (pod.status().unschedulable()
+                && census.stays(pod)
+                && !pod.spec().placement().affinity().isEmpty()
+                && new Fit(new Scene(view), pod).best().isPresent()
+                && agenda.hasRun("overlooked " + pod.uid(), OVERLOOKED)) {
+            agenda.act(new Action.Evict(pod, null, null), node, limit);
+        }
     }
 
     /** The user accepted that its local volume would go with the machine, and only they can give it another. */

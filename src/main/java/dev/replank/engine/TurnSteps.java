@@ -220,7 +220,8 @@ final class TurnSteps {
             return List.of();
         }
         return view.podsOn(turn.node()).stream()
-                .filter(pod -> !pod.belongsToNode() && !(pod.terminating() && (pod.finished() || old == null)))
+                .filter(pod -> !pod.belongsToNode())
+                .filter(pod -> !pod.terminating() || (old != null && (!pod.finished() || !pod.meta().finalizers().isEmpty())))
                 .toList();
     }
 

@@ -1,5 +1,6 @@
 package dev.replank.kube;
 
+import dev.replank.model.Request;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.model.Kind;
 import dev.replank.model.Strategy;
@@ -39,7 +40,9 @@ public final class Access {
     private static final List<Right> TO_MOVE_PODS = List.of(
             Right.of("get", Kind.POD, ""), Right.of("patch", Kind.POD, ""), Right.of("create", Kind.POD, "/eviction"));
 
-    private final Connection connection;
+    private static final Right TO_FORCE = Right.of("delete", Kind.POD, "");
+
+ private final Connection connection;
 
     public Access(Connection connection) {
         this.connection = connection;
@@ -52,10 +55,10 @@ public final class Access {
      * @param namespaces those with pods to move, for a user whose rights to pods are given by namespace
      * @throws ClusterError if the server will not say
      */
-    public Map<String, List<String>> lacking(Set<Kind> watched, Strategy strategy, Set<String> namespaces) {
+    public Map<String, List<String>> lacking(Set<Kind> watched, Request request, Set<String> namespaces) {
         Map<String, List<String>> lacking = new LinkedHashMap<>();
-        for (Right right : denied(needed(watched, strategy))) {
-            if (!TO_MOVE_PODS.contains(right)
+        for (Right right : denied(needed(watched, request))) {
+            if (!(TO_MOVE_PODS.contains(right) || right.equals(TO_FORCE))
                     || namespaces.isEmpty()
                     || !namespaces.stream().map(right::in).allMatch(this::isAllowed)) {
                 lacking.computeIfAbsent(right.object(), unused -> new ArrayList<>())
@@ -65,11 +68,14 @@ public final class Access {
         return lacking;
     }
 
-    private List<Right> needed(Set<Kind> watched, Strategy strategy) {
+    private List<Right> needed(Set<Kind> watched, Request request) {
         List<Right> needed = new ArrayList<>(TO_MOVE_PODS);
         needed.add(Right.of("get", Kind.NODE, ""));
         needed.add(Right.of("patch", Kind.NODE, ""));
-        if (strategy != Strategy.IN_PLACE) {
+        if (request.caution().onTimeout() == Request.OnTimeout.FORCE) {
+ needed.add(TO_FORCE);
+}
+ if (request.pace().strategy() != Strategy.IN_PLACE) {
             needed.add(Right.of("delete", Kind.NODE, ""));
         }
         for (String verb : List.of("get", "create", "update")) {

@@ -50,7 +50,7 @@ class MishapsTest {
         var run = new Run(cluster().nodes(1).with(sticky), surge());
 
         assertThat(run.go().halt().waits()).extracting(wait -> wait.finding().code()).containsExactly(Code.RETURNS_TO_NODE);
-        assertThat(run.began(Action.Evict.class)).hasSize(3);
+        assertThat(run.began(Action.Evict.class)).filteredOn(evict -> !evict.target().released()).hasSize(3);
         assertThat(run.removed()).isEmpty();
     }
 
