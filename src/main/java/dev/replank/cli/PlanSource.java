@@ -72,8 +72,7 @@ record PlanSource(View view, @Nullable Version controlPlane, Instant now) {
                 .collect(Collectors.toCollection(TreeSet::new));
         Map<String, List<String>> lacking;
         try {
-            lacking = new Access(connection)
-                    .lacking(UpgradeEngine.KINDS, request, namespaces);
+            lacking = new Access(connection).lacking(UpgradeEngine.KINDS, request, namespaces);
         } catch (ClusterError e) {
             return List.of(Finding.warning(
                     Code.NOT_CHECKED,

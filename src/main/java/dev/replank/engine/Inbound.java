@@ -1,8 +1,5 @@
 package dev.replank.engine;
 
-import java.util.HashSet;
-import java.util.Iterator;
-import java.util.Set;
 import dev.replank.model.Action;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
@@ -15,9 +12,12 @@ import dev.replank.rules.Quotas;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.Scene;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -68,7 +68,7 @@ final class Inbound {
     }
 
     /** Whether the pod's place depends on where one of them lands, or theirs on its. */
- boolean interferesWith(Pod pod) {
+    boolean interferesWith(Pod pod) {
         return unplaced.stream().anyMatch(other -> Neighbours.interfere(view, pod, other));
     }
 

@@ -99,7 +99,7 @@ final class PodMoves {
                 if (parked == null) {
                     busy.add(departure.drain().node());
                 } else {
-                    last.add(() -> park(departure, parked, drains, busy));
+                    last.add(() -> park(departure, parked, drains, busy, inbound));
                 }
             }
             last.forEach(Runnable::run);
@@ -126,9 +126,12 @@ final class PodMoves {
         // These waits are the commonest, and need no search for a place.
         boolean surged = releases.isAtItsSurge(replicas, pod);
         if (surged || inbound.interferesWith(pod)) {
-            agenda.await(surged
-                    ? deadline.waitFor(replicas.ref(), "other pods of " + replicas.ref() + " to move first, within its maxSurge")
-                    : deadline.waitFor(pod.ref(), "other pods to be placed before " + pod.ref()));
+            agenda.await(
+                    surged
+                            ? deadline.waitFor(
+                                    replicas.ref(),
+                                    "other pods of " + replicas.ref() + " to move first, within its maxSurge")
+                            : deadline.waitFor(pod.ref(), "other pods to be placed before " + pod.ref()));
             inbound.reserve(pod);
             return null;
         }
@@ -162,9 +165,11 @@ final class PodMoves {
     }
 
     /** Such a pod is down until the turn ends, so it goes as late as it can. */
-    private void park(Departure departure, Way.EvictFirst way, List<Drain> drains, Set<String> busy) {
+    private void park(Departure departure, Way.EvictFirst way, List<Drain> drains, Set<String> busy, Inbound inbound) {
         Drain drain = departure.drain();
-        if (busy.contains(drain.node()) || drain.pods().stream().anyMatch(census::isReleased)) {
+        if (busy.contains(drain.node())
+                || drain.pods().stream().anyMatch(census::isReleased)
+                || inbound.interferesWith(departure.pod())) {
             Ref pod = departure.pod().ref();
             agenda.await(departure.deadline().waitFor(pod, "the node's other pods to leave before " + pod));
         } else {

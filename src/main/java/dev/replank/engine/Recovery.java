@@ -22,7 +22,7 @@ import java.util.function.Predicate;
 final class Recovery {
     private static final Duration OVERLOOKED = Duration.ofSeconds(3);
 
- private final Agenda agenda;
+    private final Agenda agenda;
     private final View view;
     private final Census census;
     private final Duration limit;

@@ -1,8 +1,8 @@
 package dev.replank.engine;
 
-import dev.replank.model.Kind;
 import dev.replank.model.Action;
 import dev.replank.model.Finding;
+import dev.replank.model.Kind;
 import dev.replank.model.Labels;
 import dev.replank.model.Pod;
 import dev.replank.model.Release;

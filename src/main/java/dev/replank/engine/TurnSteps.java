@@ -221,7 +221,9 @@ final class TurnSteps {
         }
         return view.podsOn(turn.node()).stream()
                 .filter(pod -> !pod.belongsToNode())
-                .filter(pod -> !pod.terminating() || (old != null && (!pod.finished() || !pod.meta().finalizers().isEmpty())))
+                .filter(pod -> !pod.terminating()
+                        || (old != null
+                                && (!pod.finished() || !pod.meta().finalizers().isEmpty())))
                 .toList();
     }
 

@@ -11,6 +11,7 @@ import dev.replank.model.Spread;
 import dev.replank.model.View;
 import dev.replank.model.Volume;
 import dev.replank.rules.Fit;
+import dev.replank.rules.Neighbours;
 import dev.replank.rules.NoPlace;
 import dev.replank.rules.Quotas;
 import dev.replank.rules.Replicas;
@@ -52,6 +53,9 @@ final class Wayfinder {
     }
 
     Way find(Pod pod, Replicas replicas, Drain drain) {
+        if (mindsAPodAboutToGo(pod)) {
+            return new Way.Later("an eviction that bears on the place of " + pod.ref());
+        }
         String reason = noSecondCopy(pod, replicas);
         Scene now = new Scene(view);
         if (reason == null) {
@@ -109,6 +113,14 @@ final class Wayfinder {
             return new Way.EvictFirst(noPlace.reason(), null);
         }
         return new Way.Stuck(noPlace.finding(replicas.ref(), drain.fate() == Drain.Fate.REMOVED));
+    }
+
+    /** Until its eviction shows in the view, a pod would be counted in a spread that it is about to leave. */
+    private boolean mindsAPodAboutToGo(Pod pod) {
+        return agenda.seen().underWay().stream()
+                .anyMatch(action -> action instanceof Action.Evict evict
+                        && evict.target().active()
+                        && Neighbours.interfere(view, pod, evict.target()));
     }
 
     /** Pods with affinity to one another can only be placed once the last of them has left. */

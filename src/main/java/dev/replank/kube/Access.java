@@ -1,8 +1,8 @@
 package dev.replank.kube;
 
-import dev.replank.model.Request;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.model.Kind;
+import dev.replank.model.Request;
 import dev.replank.model.Strategy;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -42,7 +42,7 @@ public final class Access {
 
     private static final Right TO_FORCE = Right.of("delete", Kind.POD, "");
 
- private final Connection connection;
+    private final Connection connection;
 
     public Access(Connection connection) {
         this.connection = connection;
@@ -73,9 +73,9 @@ public final class Access {
         needed.add(Right.of("get", Kind.NODE, ""));
         needed.add(Right.of("patch", Kind.NODE, ""));
         if (request.caution().onTimeout() == Request.OnTimeout.FORCE) {
- needed.add(TO_FORCE);
-}
- if (request.pace().strategy() != Strategy.IN_PLACE) {
+            needed.add(TO_FORCE);
+        }
+        if (request.pace().strategy() != Strategy.IN_PLACE) {
             needed.add(Right.of("delete", Kind.NODE, ""));
         }
         for (String verb : List.of("get", "create", "update")) {

@@ -66,7 +66,9 @@ public record Pod(Meta meta, String node, PodSpec spec, PodStatus status) implem
     }
 
     public boolean released() {
-        return !meta.annotations().isEmpty() && meta.annotations().containsKey(Annotations.RELEASE) && !labels().containsKey(Labels.TEMPLATE_HASH);
+        return !meta.annotations().isEmpty()
+                && meta.annotations().containsKey(Annotations.RELEASE)
+                && !labels().containsKey(Labels.TEMPLATE_HASH);
     }
 
     public Pod withMeta(Meta changed) {

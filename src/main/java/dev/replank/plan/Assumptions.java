@@ -42,7 +42,7 @@ public final class Assumptions implements Behaviour {
 
     public Assumptions(View view) {
         grain = view.all(Kind.POD, Pod.class).size() > MANY_PODS ? COARSE_SECONDS : 1;
- Map<Ref, List<Duration>> seen = new HashMap<>();
+        Map<Ref, List<Duration>> seen = new HashMap<>();
         for (Pod pod : view.all(Kind.POD, Pod.class)) {
             Ref controller = controllerOf(pod);
             Instant since = pod.status().since();
@@ -65,7 +65,8 @@ public final class Assumptions implements Behaviour {
         return "a machine takes " + Durations.format(BOOT) + ", a pod stops within " + Durations.format(STOP)
                 + (usualStart == null
                         ? " and starts in " + Durations.format(START) + ", as no pod's timestamps say"
-                        : " and starts as its timestamps show (median " + Durations.format(usualStart) + (grain > 1 ? ", to the nearest " + grain + "s)" : ")"));
+                        : " and starts as its timestamps show (median " + Durations.format(usualStart)
+                                + (grain > 1 ? ", to the nearest " + grain + "s)" : ")"));
     }
 
     @Override
@@ -85,7 +86,8 @@ public final class Assumptions implements Behaviour {
             return null;
         }
         // Timestamps count whole seconds, and no pod starts in none.
-        long seconds = starts.getOrDefault(controller, Objects.requireNonNullElse(usualStart, START)).toSeconds();
+        long seconds = starts.getOrDefault(controller, Objects.requireNonNullElse(usualStart, START))
+                .toSeconds();
         return Duration.ofSeconds(Math.max(1, (seconds + grain / 2) / grain) * grain);
     }
 

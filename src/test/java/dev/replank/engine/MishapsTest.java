@@ -1,33 +1,33 @@
 package dev.replank.engine;
 
-import dev.replank.model.Action;
-import java.util.ArrayList;
-import dev.replank.model.Budget;
-import dev.replank.model.Code;
-import java.time.Duration;
-import dev.replank.model.Ending;
-import dev.replank.model.Event;
-import dev.replank.model.Kind;
-import dev.replank.model.Labels;
-import java.util.List;
-import java.util.Map;
-import dev.replank.plan.Models;
-import dev.replank.model.Node;
-import dev.replank.model.Outcome;
-import dev.replank.model.Ref;
-import dev.replank.model.Request;
-import dev.replank.model.Signal;
-import dev.replank.model.Strategy;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.replank.plan.Models.surge;
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static dev.replank.sandbox.WorkloadBuilder.job;
 import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.replank.model.Action;
+import dev.replank.model.Budget;
+import dev.replank.model.Code;
+import dev.replank.model.Ending;
+import dev.replank.model.Event;
+import dev.replank.model.Kind;
+import dev.replank.model.Labels;
+import dev.replank.model.Node;
+import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import dev.replank.model.Signal;
+import dev.replank.model.Strategy;
+import dev.replank.plan.Models;
 import io.fabric8.kubernetes.api.model.TolerationBuilder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 
 /** What a run meets on its way, on the model. */
 class MishapsTest {
@@ -44,13 +44,18 @@ class MishapsTest {
     @Test
     void aPodThatKeepsReturningToTheCordonedNodeIsNamedAfterAFewTries() {
         var sticky = deployment("sticky").editPod(pod -> {
-            pod.setTolerations(List.of(new TolerationBuilder().withOperator("Exists").build()));
+            pod.setTolerations(
+                    List.of(new TolerationBuilder().withOperator("Exists").build()));
             pod.setNodeSelector(Map.of(Labels.HOSTNAME, "node-1"));
         });
         var run = new Run(cluster().nodes(1).with(sticky), surge());
 
-        assertThat(run.go().halt().waits()).extracting(wait -> wait.finding().code()).containsExactly(Code.RETURNS_TO_NODE);
-        assertThat(run.began(Action.Evict.class)).filteredOn(evict -> !evict.target().released()).hasSize(3);
+        assertThat(run.go().halt().waits())
+                .extracting(wait -> wait.finding().code())
+                .containsExactly(Code.RETURNS_TO_NODE);
+        assertThat(run.began(Action.Evict.class))
+                .filteredOn(evict -> !evict.target().released())
+                .hasSize(3);
         assertThat(run.removed()).isEmpty();
     }
 
@@ -72,12 +77,16 @@ class MishapsTest {
 
     @Test
     void itsOwnNodeGoesLastAndItsOwnPodIsNotWaitedFor() {
-        var cluster = cluster().nodes(3).with(job("replank").on("node-1"), deployment("cart").on("node-1"));
+        var cluster = cluster()
+                .nodes(3)
+                .with(job("replank").on("node-1"), deployment("cart").on("node-1"));
         var run = new Run(cluster, Models.request(Strategy.SURGE, 3, 0)).from(Ref.of(Kind.POD, "default", "replank-0"));
 
         assertThat(run.go()).isEqualTo(Ending.DONE);
         assertThat(run.removed()).containsExactly("node-2", "node-3", "node-1");
-        assertThat(run.began(Action.Evict.class)).extracting(evict -> evict.target().name()).endsWith("replank-0");
+        assertThat(run.began(Action.Evict.class))
+                .extracting(evict -> evict.target().name())
+                .endsWith("replank-0");
         assertThat(run.state.timeline().now()).isBefore(Models.NOW.plus(Duration.ofMinutes(10)));
     }
 
@@ -86,7 +95,9 @@ class MishapsTest {
         var run = new Run(cluster().nodes(1).with(deployment("cart")), surge());
         List<Integer> actions = new ArrayList<>();
         run.after(Duration.ofMinutes(3).plusSeconds(2), () -> run.send(new Signal.Away("pods", "connection refused")));
-        run.after(Duration.ofMinutes(3).plusSeconds(4), () -> actions.add(run.began(Action.class).size()));
+        run.after(
+                Duration.ofMinutes(3).plusSeconds(4),
+                () -> actions.add(run.began(Action.class).size()));
         run.after(Duration.ofMinutes(40), () -> {
             actions.add(run.began(Action.class).size());
             run.send(new Signal.Back("pods"));
@@ -112,11 +123,16 @@ class MishapsTest {
     @Test
     void anOperatorThatDeniesTheEvictionAndRestartsThePodItselfIsWaitedFor() {
         var run = new Run(cluster().nodes(1).with(statefulSet("kafka")), surge("single-replica"));
-        run.answering(action -> action instanceof Action.Evict ? new Outcome(Result.REFUSED, "the operator will roll it") : null);
-        run.after(Duration.ofMinutes(8), () -> run.state.terminate(run.state.view().podsOn("node-1").get(0)));
+        run.answering(action ->
+                action instanceof Action.Evict ? new Outcome(Result.REFUSED, "the operator will roll it") : null);
+        run.after(
+                Duration.ofMinutes(8),
+                () -> run.state.terminate(run.state.view().podsOn("node-1").get(0)));
 
         assertThat(run.go()).isEqualTo(Ending.DONE);
-        assertThat(run.began(Action.Evict.class)).hasSizeGreaterThan(1).allMatch(evict -> evict.target().node().equals("node-1"));
+        assertThat(run.began(Action.Evict.class))
+                .hasSizeGreaterThan(1)
+                .allMatch(evict -> evict.target().node().equals("node-1"));
     }
 
     @Test

@@ -1,29 +1,30 @@
 package dev.replank.engine;
 
+import dev.replank.loop.Loop;
+import dev.replank.loop.World;
 import dev.replank.model.Action;
-import java.util.ArrayList;
-import dev.replank.plan.Assumptions;
-import dev.replank.sandbox.ClusterBuilder;
-import java.time.Duration;
 import dev.replank.model.Ending;
 import dev.replank.model.Event;
-import java.util.function.Function;
-import java.time.Instant;
-import java.util.List;
-import dev.replank.loop.Loop;
-import dev.replank.plan.world.ModelCluster;
-import dev.replank.plan.world.ModelWorld;
-import dev.replank.plan.Models;
 import dev.replank.model.Outcome;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
-import java.util.Set;
 import dev.replank.model.Signal;
-import dev.replank.plan.world.State;
 import dev.replank.model.Store;
 import dev.replank.model.Upgrade;
-import dev.replank.loop.World;
+import dev.replank.plan.Assumptions;
+import dev.replank.plan.Models;
+import dev.replank.plan.world.ModelCluster;
+import dev.replank.plan.world.ModelWorld;
+import dev.replank.plan.world.State;
+import dev.replank.sandbox.ClusterBuilder;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+
 /** An upgrade on the model in which a test can step in, with the user's own timeouts. */
 final class Run {
     final ModelCluster cluster;
@@ -82,7 +83,8 @@ final class Run {
             @Override
             public List<Signal> await(Instant deadline) {
                 Instant soon = now().plusSeconds(1);
-                var signals = new ArrayList<>(model.await(!injected.isEmpty() ? now() : soon.isBefore(deadline) ? soon : deadline));
+                var signals = new ArrayList<>(
+                        model.await(!injected.isEmpty() ? now() : soon.isBefore(deadline) ? soon : deadline));
                 signals.addAll(injected);
                 injected.clear();
                 return signals;

@@ -1,13 +1,14 @@
 package dev.replank.kube.json;
 
-import java.io.IOException;
-import java.time.Instant;
-import dev.replank.model.Kind;
-import org.junit.jupiter.api.Test;
-import dev.replank.model.Upgrade;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.replank.model.Kind;
+import dev.replank.model.Upgrade;
+import java.io.IOException;
+import java.time.Instant;
+import org.junit.jupiter.api.Test;
 
 /** What an earlier replank stored must open whole. Never edit these files: add one for each new format. */
 class StoredFormatTest {
@@ -18,6 +19,7 @@ class StoredFormatTest {
         var upgrade = (Upgrade) new ObjectReader().read(Kind.UPGRADE, stored);
 
         assertThat(UpgradeJson.spec(upgrade.request())).isEqualTo(stored.get("spec"));
-        assertThat(UpgradeJson.status(upgrade, upgrade.progress(), Instant.EPOCH)).isEqualTo(stored.get("status"));
+        assertThat(UpgradeJson.status(upgrade, upgrade.progress(), Instant.EPOCH))
+                .isEqualTo(stored.get("status"));
     }
 }
