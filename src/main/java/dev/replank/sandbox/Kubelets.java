@@ -1,6 +1,7 @@
 package dev.replank.sandbox;
 
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
+import io.fabric8.kubernetes.api.model.EventBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Duration;
@@ -106,7 +107,30 @@ final class Kubelets implements AutoCloseable {
         }
         boolean broken =
                 PodAnnotations.isNeverReady(pod) || machine.spec().image().equals(MachineSpec.IMAGE_PODS_NEVER_READY);
+        if (broken && !PodStage.UNREADY.isShownBy(pod)) {
+            reportFailedProbe(pod);
+        }
         return broken ? PodStage.UNREADY : PodStage.READY;
+    }
+
+    private void reportFailedProbe(Pod pod) {
+        var meta = pod.getMetadata();
+        client.resource(new EventBuilder()
+                        .withNewMetadata()
+                        .withNamespace(meta.getNamespace())
+                        .withName(meta.getUid() + ".unhealthy")
+                        .endMetadata()
+                        .withNewInvolvedObject()
+                        .withKind("Pod")
+                        .withNamespace(meta.getNamespace())
+                        .withName(meta.getName())
+                        .withUid(meta.getUid())
+                        .endInvolvedObject()
+                        .withType("Warning")
+                        .withReason("Unhealthy")
+                        .withMessage("Readiness probe failed: the sandbox was told that this pod never turns ready")
+                        .build())
+                .serverSideApply();
     }
 
     private void stop(Pod pod, Machine machine) {

@@ -26,8 +26,20 @@ public record User(TestSandbox sandbox) {
 
     /** The flags come last, so they overrule the timeouts. */
     public Result upgrade(String... flags) {
-        String[] start = {"upgrade", "--yes", "--hooks", sandbox.hooksFolder(), "--node-timeout", PATIENCE};
-        return run(join(patient(start), flags));
+        return run(driving("upgrade", flags));
+    }
+
+    public Result resume(String... flags) {
+        return run(driving("resume", flags));
+    }
+
+    public Result rollback(String... flags) {
+        return run(driving("rollback", flags));
+    }
+
+    /** An upgrade in a process of its own, which can be sent signals. */
+    public Subprocess startUpgrade(String... flags) {
+        return sandbox.startReplank(driving("upgrade", flags));
     }
 
     public Result drain(String node, String... flags) {
@@ -80,6 +92,10 @@ public record User(TestSandbox sandbox) {
                 .filter(pod -> !pod.isMarkedForDeletion())
                 .map(pod -> pod.getSpec().getNodeName())
                 .toList();
+    }
+
+    private String[] driving(String command, String... flags) {
+        return join(patient(command, "--yes", "--hooks", sandbox.hooksFolder(), "--node-timeout", PATIENCE), flags);
     }
 
     private static String[] patient(String... words) {
