@@ -5,7 +5,9 @@ import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.replank.sandbox.Subprocess;
 import dev.replank.sandbox.Subprocess.Result;
 import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.User;
@@ -14,7 +16,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The hooks and flags that hold an upgrade back, or push it on. */
@@ -112,6 +117,34 @@ class CautionIT {
         sandbox.machines().reconnect("node-3");
         expect.exit(0, user.resume("--canary", "1s"));
         expect.settled(2, "v1.34.3");
+    }
+
+    @Test
+    void asksBeforeEachNodeAndPausesAtANo() {
+        assertThat(expect.exit(2, user.upgrade("--to", "1.34", "--interactive")))
+                .contains("needs a terminal");
+        assumeTrue(
+                OS.LINUX.isCurrentOs() && Files.isExecutable(Path.of("/usr/bin/script")),
+                "no script(1) to lend a terminal");
+        sandbox.given(cluster().nodes(2));
+        String command = Subprocess.replank(
+                        sandbox.home(),
+                        "upgrade",
+                        "--to",
+                        "1.34",
+                        "--yes",
+                        "--interactive",
+                        "--hooks",
+                        sandbox.hooksFolder())
+                .stream()
+                .collect(Collectors.joining("' '", "'", "'"));
+
+        Result result = sandbox.start(
+                        List.of("sh", "-c", "printf 'y\\nn\\n' | script -qec \"$0\" /dev/null", command), Map.of())
+                .awaitExit();
+
+        assertThat(expect.exit(4, result)).contains("Begin the turn of node-1?", "Begin the turn of node-2?");
+        assertThat(user.versions()).containsExactlyInAnyOrder("v1.33.4", "v1.34.3");
     }
 
     private Result outlastingTheBudget(String how) {

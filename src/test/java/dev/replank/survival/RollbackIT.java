@@ -2,13 +2,16 @@ package dev.replank.survival;
 
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.replank.sandbox.Observation;
 import dev.replank.sandbox.Subprocess.Result;
 import dev.replank.sandbox.TestSandbox;
+import dev.replank.sandbox.Timings;
 import dev.replank.sandbox.User;
 import io.fabric8.kubernetes.api.model.Node;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -69,6 +72,38 @@ class RollbackIT {
         expect.exit(0, user.rollback());
         expect.settled(2, "v1.33.4");
         assertThat(user.nodesOf("web")).containsExactlyInAnyOrder("node-1", "node-2");
+    }
+
+    @Test
+    void replacesABadMachineOnceItsNodeIsDeleted() {
+        sandbox.given(cluster().nodes(1).with(deployment("cart")));
+        sandbox.setTimings(Timings.QUICK.withBoot(Duration.ofHours(1)));
+        expect.exit(1, user.upgrade("--to", "1.34", "--node-timeout", "3s"));
+
+        sandbox.setTimings(Timings.QUICK);
+        assertThat(sandbox.kubectl("delete", "node", "node-2").exitCode()).isZero();
+
+        expect.exit(0, user.resume());
+        expect.settled(1, "v1.34.3");
+        assertThat(sandbox.machines().names()).containsExactly("node-3");
+    }
+
+    @Test
+    void rescuesAPodThatFailsOnANodeUpgradedInPlace() {
+        sandbox.given(cluster()
+                .nodes(2)
+                .with(statefulSet("db").replicas(2).minAvailable(1).onePerHost()));
+        expect.exit(1, user.upgrade("--image", "pods-never-ready", "--strategy", "in-place", "--ready-timeout", "4s"));
+        var observer = sandbox.observeWithoutTraffic();
+
+        expect.exit(0, user.rollback("--to-image", "image-1"));
+
+        expect.settled(2, "v1.33.4");
+        assertThat(sandbox.nodes())
+                .extracting(node -> node.getStatus().getNodeInfo().getOsImage())
+                .containsOnly("image-1");
+        sandbox.awaitReady();
+        assertThat(observer.finish().darkSeconds()).isZero();
     }
 
     @Test
