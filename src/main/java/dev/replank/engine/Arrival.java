@@ -45,7 +45,9 @@ final class Arrival {
             if (turn.horizon().isNew(node)
                     && (turn.old().zone().isEmpty()
                             || node.zone().equals(turn.old().zone()))
-                    && open.stream().noneMatch(other -> other.replacement().equals(node.name()))) {
+                    && open.stream()
+                            .noneMatch(other -> other.replacement().equals(node.name())
+                                    || other.old().uid().equals(node.uid()))) {
                 oldest = node;
             }
         }

@@ -2,6 +2,7 @@ package dev.replank.engine;
 
 import dev.replank.model.Action;
 import dev.replank.model.Budget;
+import dev.replank.model.Kind;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Selector;
@@ -132,6 +133,17 @@ final class Census {
                                 .thenComparing(Pod::name))
                         .orElse(null);
         if (late == null) {
+            // A StatefulSet cannot reuse the name of a pod that is still there.
+            for (Pod held : all.pods()) {
+                if (held.terminating()
+                        && held.controlledBy(Kind.STATEFUL_SET)
+                        && !held.meta().finalizers().isEmpty()) {
+                    return deadline.waitFor(
+                            held.ref(),
+                            held.ref() + " to be let go by the finalizer "
+                                    + String.join(", ", held.meta().finalizers()));
+                }
+            }
             return deadline.waitFor(all.ref(), all.ref() + " to create a pod " + purpose);
         }
         String state = !late.scheduled()

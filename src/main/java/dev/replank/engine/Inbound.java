@@ -95,6 +95,15 @@ final class Inbound {
         }
     }
 
+    /** The same for a pod whose own node is not cordoned yet. */
+    void reserveElsewhere(Pod pod) {
+        new Fit(scene.without(List.of(pod)), pod)
+                .nodes()
+                .filter(node -> !node.name().equals(pod.node()))
+                .findFirst()
+                .ifPresent(node -> reserve(pod, node));
+    }
+
     private void expect(Census census, Replicas replicas, List<Pod> gone) {
         if (replicas.isBarePod()) {
             return;

@@ -14,13 +14,16 @@ import dev.replank.rules.Replicas;
 import dev.replank.rules.SecondCopy;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,13 +34,11 @@ import org.jspecify.annotations.Nullable;
 final class PodMoves {
     private record Departure(Pod pod, Drain drain, Deadline deadline) {}
 
-    private static final Comparator<Departure> ORDER = Comparator.comparing(
-            Departure::pod,
-            Comparator.comparingInt((Pod pod) -> pod.spec().priority())
-                    .thenComparingLong(pod -> pod.spec().requests().cpu())
-                    .thenComparingLong(pod -> pod.spec().requests().memory())
-                    .reversed()
-                    .thenComparing(Pod::name));
+    private static final Comparator<Pod> ORDER = Comparator.comparingInt(
+                    (Pod pod) -> pod.spec().priority())
+            .thenComparingLong(pod -> pod.spec().requests().cpu())
+            .thenComparingLong(pod -> pod.spec().requests().memory())
+            .reversed();
 
     /** For the kubelet to report a pod gone once its grace period is over. */
     private static final Duration SLACK = Duration.ofSeconds(5);
@@ -62,8 +63,13 @@ final class PodMoves {
         return releases;
     }
 
-    /** A node that is about to join is better waited for than done without. */
-    void advance(List<Drain> drains, boolean nodeComing, Overruns overruns) {
+    /**
+     * Takes each pod a step further.
+     *
+     * @param nodeComing whether another node is about to join, which is better waited for than done without
+     * @param upcoming pods whose drain is about to begin, and whose room smaller pods must not take meanwhile
+     */
+    void advance(List<Drain> drains, boolean nodeComing, List<Pod> upcoming, Overruns overruns) {
         List<Departure> waiting = new ArrayList<>();
         Set<String> draining = new HashSet<>();
         for (Drain drain : drains) {
@@ -89,12 +95,16 @@ final class PodMoves {
             }
         }
         if (!waiting.isEmpty()) {
-            waiting.sort(ORDER);
+            waiting.sort(Comparator.comparing(Departure::pod, ORDER.thenComparing(Pod::name)));
+            Deque<Pod> ahead = upcoming.stream().sorted(ORDER).collect(Collectors.toCollection(ArrayDeque::new));
             Inbound inbound = new Inbound(agenda, census, drains);
             Wayfinder wayfinder = new Wayfinder(agenda, census, inbound, drains, nodeComing);
             List<Runnable> last = new ArrayList<>();
             Set<String> busy = new HashSet<>();
             for (Departure departure : waiting) {
+                while (!ahead.isEmpty() && ORDER.compare(ahead.getFirst(), departure.pod()) < 0) {
+                    inbound.reserveElsewhere(ahead.removeFirst());
+                }
                 Way.EvictFirst parked = begin(departure, drains, inbound, wayfinder);
                 if (parked == null) {
                     busy.add(departure.drain().node());

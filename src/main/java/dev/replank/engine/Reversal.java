@@ -11,6 +11,7 @@ import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.Turn.Route;
 import dev.replank.model.View;
+import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,14 +33,19 @@ final class Reversal {
 
     /** What a forward turn becomes in a rollback: itself while it must go on, another, or null if it just ends. */
     @Nullable
-    Turn of(Turn turn) {
+    Turn of(Turn turn, Collection<Turn> open) {
         boolean surging = turn.route() == Route.ADD_FIRST && course.oldNode(view, turn) != null;
         Node node = view.node(turn.node());
         return switch (turn.step()) {
-            case ADDING -> calls.ended(Verb.ADD_NODE, turn, Result.FAILED) ? withoutSuccessor(turn, surging) : turn;
+            case ADDING ->
+                calls.ended(Verb.ADD_NODE, turn, Result.FAILED) && !mayYetNameANode(open)
+                        ? withoutSuccessor(turn, surging, open)
+                        : turn;
             case JOINING -> {
                 if (turn.replacement().isEmpty()) {
-                    yield turn.is(Flag.OVERDUE) ? withoutSuccessor(turn, surging) : turn;
+                    yield turn.is(Flag.OVERDUE) && !mayYetNameANode(open)
+                            ? withoutSuccessor(turn, surging, open)
+                            : turn;
                 }
                 yield back(onSuccessor(turn, surging ? Route.WITHDRAW : Route.REMOVE_FIRST));
             }
@@ -82,9 +88,15 @@ final class Reversal {
         return turn.restartedOn(machine, route, course.horizonOf(view, old.pool()));
     }
 
+    private boolean mayYetNameANode(Collection<Turn> open) {
+        return open.stream()
+                .anyMatch(
+                        other -> other.step() == Turn.Step.ADDING && !calls.ended(Verb.ADD_NODE, other, Result.FAILED));
+    }
+
     /** The request named no machine. Unless one shows all the same, another is only needed if the old one has gone. */
-    private @Nullable Turn withoutSuccessor(Turn turn, boolean surging) {
-        Node made = new Arrival(agenda, course).unclaimed(turn, course.turns());
+    private @Nullable Turn withoutSuccessor(Turn turn, boolean surging, Collection<Turn> open) {
+        Node made = new Arrival(agenda, course).unclaimed(turn, open);
         if (made != null) {
             return turn.replacedBy(made.name(), true).at(Turn.Step.JOINING);
         }

@@ -4,11 +4,13 @@ import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
+import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Progress.Phase;
 import dev.replank.model.Ref;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
+import dev.replank.model.View;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +46,11 @@ final class Rounds {
                     .collect(Collectors.toSet());
             Overruns overruns =
                     new Overruns(agenda, census, course.request().caution().onTimeout(), unskippable);
-            moves.advance(steps.drains(), course.turns().stream().anyMatch(Rounds::bringsNode), overruns);
+            moves.advance(
+                    steps.drains(),
+                    course.turns().stream().anyMatch(Rounds::bringsNode),
+                    upcoming(agenda.view(), course),
+                    overruns);
             turns.replaceAll(turn -> overruns.skips(turn.node()) ? turn.flagged(Flag.SKIPPED, true) : turn);
         }
         next = next.withTurns(turns, progress.turnsStarted()).withForced(forced(agenda, course));
@@ -79,6 +85,26 @@ final class Rounds {
             case REMOVING, DELETING -> turn.route() == Turn.Route.REMOVE_FIRST;
             case DRAINING, SETTLING, SOAKING -> false;
         };
+    }
+
+    /** The pods whose new node is ready, and so open to other drains' pods, while their own is not yet cordoned. */
+    private static List<Pod> upcoming(View view, Course course) {
+        List<Pod> pods = new ArrayList<>();
+        for (Turn turn : course.turns()) {
+            Node old = course.oldNode(view, turn);
+            Node successor = course.newNode(view, turn);
+            if (old != null
+                    && !old.cordoned()
+                    && !turn.reached(Turn.Step.REMOVING)
+                    && turn.route() == Turn.Route.ADD_FIRST
+                    && successor != null
+                    && successor.ready()) {
+                view.podsOn(old.name()).stream()
+                        .filter(pod -> pod.holdsMachine() && !pod.isTask())
+                        .forEach(pods::add);
+            }
+        }
+        return pods;
     }
 
     private static List<Ref> forced(Agenda agenda, Course course) {

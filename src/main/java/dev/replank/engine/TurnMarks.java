@@ -28,6 +28,10 @@ final class TurnMarks {
             return true;
         }
         Set<Mark> wanted = NodeMarks.lasting(old, Mark.TAINT);
+        // A new node may be turned round before it was marked, and must stay due if this turn is cut short.
+        if (turn.is(Turn.Flag.BACK)) {
+            wanted.add(Mark.DONE);
+        }
         if (mayCordon && turn.reached(Step.DRAINING)) {
             wanted.add(Mark.CORDON);
             if (view.hasLoadBalancers() && (Mark.on(old).contains(Mark.UNBALANCE) || onlyLeavingPodsOn(old))) {

@@ -8,6 +8,7 @@ import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
 import dev.replank.model.Pod;
+import dev.replank.model.Ref;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.Turn.Route;
@@ -53,7 +54,7 @@ final class TurnSteps {
         course.turns().forEach(turn -> open.put(turn.number(), turn));
         for (Turn recorded : course.turns()) {
             Turn turn = Objects.requireNonNull(open.get(recorded.number()));
-            Turn next = redirect(turn);
+            Turn next = redirect(turn, open.values());
             if (turn.equals(next) && !turn.is(Flag.SKIPPED)) {
                 next = step(turn, open.values());
             }
@@ -79,14 +80,14 @@ final class TurnSteps {
     }
 
     /** The turn itself if it goes on as it was. Here and below, null closes it. */
-    private @Nullable Turn redirect(Turn turn) {
+    private @Nullable Turn redirect(Turn turn, Collection<Turn> open) {
         if (turn.is(Flag.SKIPPED)) {
             if (!marks.onSkipped(turn)) {
                 return turn;
             }
             return turn.route() == Route.ADD_FIRST ? reversal.onSuccessor(turn, Route.WITHDRAW) : null;
         }
-        return course.rollingBack() && !turn.is(Flag.BACK) ? reversal.of(turn) : turn;
+        return course.rollingBack() && !turn.is(Flag.BACK) ? reversal.of(turn, open) : turn;
     }
 
     private @Nullable Turn step(Turn turn, Collection<Turn> open) {
@@ -101,7 +102,7 @@ final class TurnSteps {
         boolean oldMarked = marks.onOld(turn, mayCordon);
         boolean marked = marks.onNew(turn) && oldMarked;
         return switch (turn.step()) {
-            case ADDING -> add(turn);
+            case ADDING -> add(turn, open);
             case JOINING -> join(turn, open, marked);
             case DRAINING -> mayCordon ? drain(turn, marked) : turn;
             case REMOVING -> takeDown(Verb.REMOVE_NODE, turn, marked);
@@ -121,14 +122,20 @@ final class TurnSteps {
         return old == null || Mark.on(old).contains(Mark.CORDON);
     }
 
-    private Turn add(Turn turn) {
+    private Turn add(Turn turn, Collection<Turn> open) {
+        // A rollback deals with the failure, once the other turns have named their nodes.
+        if (course.rollingBack() && !turn.is(Flag.BACK) && calls.ended(Verb.ADD_NODE, turn, Result.FAILED)) {
+            return turn;
+        }
         Outcome added = calls.make(course.call(Verb.ADD_NODE, turn), turn);
         if (added == null) {
             return turn;
         }
         Node named = view.node(added.detail());
-        if (named != null && !turn.horizon().isNew(named)) {
-            agenda.halt(Halt.failure("add-node named " + named.ref()
+        boolean taken = !added.detail().isEmpty()
+                && open.stream().anyMatch(other -> other.replacement().equals(added.detail()));
+        if (taken || (named != null && !turn.horizon().isNew(named))) {
+            agenda.halt(Halt.failure("add-node named " + Ref.node(added.detail())
                     + " as new, but it was there before. Its last line must be the name of the node that it adds"));
             return turn;
         }

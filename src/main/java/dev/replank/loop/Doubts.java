@@ -3,7 +3,6 @@ package dev.replank.loop;
 import dev.replank.model.Action;
 import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
-import dev.replank.model.Pod;
 import dev.replank.model.Signal;
 import java.time.Duration;
 import java.time.Instant;
@@ -58,15 +57,5 @@ final class Doubts {
             }
         }
         return next;
-    }
-
-    /** The pods that may have been released although the view does not show it. */
-    List<Pod> maybeReleased() {
-        return held.values().stream()
-                .flatMap(List::stream)
-                .map(Signal.Finished::action)
-                .filter(Action.ReleasePod.class::isInstance)
-                .map(action -> ((Action.ReleasePod) action).target())
-                .toList();
     }
 }

@@ -25,7 +25,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -227,9 +226,17 @@ public final class Loop {
         return new Ending(halt, withDoubted(store.releasedPods()));
     }
 
+    /** A release that has had no answer may have happened, and an eviction may not. */
     private List<Pod> withDoubted(List<Pod> released) {
         Map<Ref, Pod> all = new TreeMap<>();
-        Stream.concat(doubts.maybeReleased().stream(), released.stream()).forEach(pod -> all.put(pod.ref(), pod));
+        for (Action action : memory.underWay()) {
+            if (action instanceof Action.ReleasePod release) {
+                all.put(release.subject(), release.target());
+            } else if (action instanceof Action.Evict evict && evict.target().released()) {
+                all.put(evict.subject(), evict.target());
+            }
+        }
+        released.forEach(pod -> all.put(pod.ref(), pod));
         return List.copyOf(all.values());
     }
 }
