@@ -3,6 +3,7 @@ package dev.replank.survival;
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static dev.replank.sandbox.WorkloadBuilder.job;
+import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.replank.sandbox.TestSandbox;
@@ -11,6 +12,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -77,6 +79,22 @@ class HindranceIT {
             assertThat(node.getMetadata().getLabels()).doesNotContainKey(UNBALANCED);
             assertThat(node.getMetadata().getAnnotations()).doesNotContainKey(HELD);
         });
+    }
+
+    @Test
+    void namesAFinalizerAndNeverStripsIt() {
+        sandbox.given(cluster().nodes(1).with(statefulSet("db").replicas(2)));
+        List<Pod> pods = sandbox.pods("db");
+        pods.forEach(pod -> sandbox.client().resource(pod).patch(MERGE, """
+                {"metadata": {"finalizers": ["example.com/backup"]}}"""));
+
+        String halt = expect.exit(1, user.upgrade("--to", "1.34", "--drain-timeout", "5s"));
+
+        assertThat(halt).contains("example.com/backup");
+        assertThat(sandbox.pods("db"))
+                .hasSize(2)
+                .allSatisfy(pod -> assertThat(pod.getFinalizers()).containsExactly("example.com/backup"));
+        assertThat(sandbox.hooks().calls("remove-node")).isEmpty();
     }
 
     @Test
