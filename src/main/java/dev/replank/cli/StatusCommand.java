@@ -102,7 +102,7 @@ final class StatusCommand implements Callable<Integer> {
                 view.put(new Upgrade(
                         upgrade.meta(), upgrade.request(), upgrade.progress().in(Progress.Phase.RUNNING, "")));
             }
-            waits = new UpgradeEngine(upgrade.name(), Driver.plain(controlPlane, false))
+            waits = new UpgradeEngine(upgrade.name(), Driver.watching(upgrade, controlPlane))
                     .decide(view, new Memory(), Instant.now())
                     .waits();
         }

@@ -7,12 +7,15 @@ import dev.replank.model.Outcome.Result;
 import dev.replank.model.Turn;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
+import java.util.HashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A turn's requests to the platform. */
 final class Calls {
     private final Agenda agenda;
     private final Course course;
+    private final Set<Integer> held = new HashSet<>();
 
     Calls(Agenda agenda, Course course) {
         this.agenda = agenda;
@@ -43,6 +46,9 @@ final class Calls {
         Action.Call call = course.call(gate, turn);
         Observations.Attempt last = agenda.seen().lastAttempt(call.key());
         agenda.insist(call);
+        if (last != null || turn.is(Turn.Flag.HELD)) {
+            held.add(turn.number());
+        }
         agenda.await(new Wait(
                 "gate " + call.id(),
                 turn.node(),
@@ -51,6 +57,11 @@ final class Calls {
                         + (last == null ? "" : ": " + last.outcome().detail()),
                 call.limit()));
         return false;
+    }
+
+    /** Whether a hook has held the turn in this decision. */
+    boolean isHeld(Turn turn) {
+        return held.contains(turn.number());
     }
 
     boolean ended(Verb verb, Turn turn, Result result) {

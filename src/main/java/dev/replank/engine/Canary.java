@@ -1,6 +1,7 @@
 package dev.replank.engine;
 
 import dev.replank.model.Halt;
+import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
@@ -30,7 +31,7 @@ final class Canary {
 
     /** The turn with its soak begun, once every pod on the node is ready. */
     Turn begin(Turn turn, Node node) {
-        List<Pod> pods = podsOn(node);
+        List<Pod> pods = podsOn(turn, node);
         List<Pod> late = pods.stream().filter(pod -> !pod.serving()).toList();
         late.forEach(pod -> agenda.await(new Wait(
                 "canary start " + turn.number(),
@@ -62,7 +63,7 @@ final class Canary {
         if (!node.ready()) {
             return "it is no longer Ready";
         }
-        List<Pod> pods = podsOn(node);
+        List<Pod> pods = podsOn(turn, node);
         if (restartsOf(pods) > turn.restarts()) {
             return Collections.max(
                                     pods,
@@ -79,9 +80,11 @@ final class Canary {
                 .orElse(null);
     }
 
-    private List<Pod> podsOn(Node node) {
+    private List<Pod> podsOn(Turn turn, Node node) {
         return view.podsOn(node.name()).stream()
                 .filter(pod -> pod.active() && !pod.isTask())
+                .filter(pod ->
+                        !pod.controlledBy(Kind.DAEMON_SET) || turn.daemons().contains(Replicas.ownerOf(view, pod)))
                 .filter(pod -> !course.start().missing().containsKey(Replicas.ownerOf(view, pod)))
                 .toList();
     }

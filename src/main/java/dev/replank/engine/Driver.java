@@ -2,8 +2,12 @@ package dev.replank.engine;
 
 import dev.replank.model.Action;
 import dev.replank.model.Ref;
+import dev.replank.model.Turn;
+import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +22,16 @@ public record Driver(
         boolean lenient,
         Set<Action.Call.Verb> gates,
         @Nullable Ref self) {
-    /** One that only looks, or that has no optional hooks. */
+    /** One that only asks what an upgrade waits for. It has no hooks, but the record says when one holds a turn. */
+    public static Driver watching(Upgrade upgrade, Version controlPlane) {
+        boolean held = upgrade.progress().turns().stream().anyMatch(turn -> turn.is(Turn.Flag.HELD));
+        Set<Action.Call.Verb> gates = Stream.of(Action.Call.Verb.values())
+                .filter(verb -> held && verb.isGate())
+                .collect(Collectors.toSet());
+        return new Driver(controlPlane, false, gates, null);
+    }
+
+    /** One with no optional hooks. */
     public static Driver plain(Version controlPlane, boolean lenient) {
         return new Driver(controlPlane, lenient, Set.of(), null);
     }

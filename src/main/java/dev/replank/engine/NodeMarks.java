@@ -98,13 +98,12 @@ final class NodeMarks {
                     course.turns().stream().anyMatch(turn -> turn.replacement().equals(name));
             if (node != null && (replacement || Mark.DONE.holdsFor(node))) {
                 cordoned.add(name);
-                done &= set(node, Mark.set(node, lasting(node, Mark.CORDON)), "");
+                done &= set(node, Mark.set(node, keptOut(node)), "");
             }
         }
         return setAll(
                         new Marked(),
-                        node -> Mark.set(
-                                node, cordoned.contains(node.name()) ? lasting(node, Mark.CORDON) : lasting(node)))
+                        node -> Mark.set(node, cordoned.contains(node.name()) ? keptOut(node) : lasting(node)))
                 && done;
     }
 
@@ -126,6 +125,14 @@ final class NodeMarks {
             }
         }
         return pending == 0;
+    }
+
+    /** A node that stays cordoned also stays out of load balancers, and safe from the autoscaler. */
+    private static Set<Mark> keptOut(Node node) {
+        Set<Mark> wanted = Mark.on(node);
+        wanted.remove(Mark.TAINT);
+        wanted.add(Mark.CORDON);
+        return wanted;
     }
 
     private static Set<Mark> atRest(Node node, Outdated outdated) {

@@ -3,6 +3,7 @@ package dev.replank.engine;
 import dev.replank.model.Code;
 import dev.replank.model.Durations;
 import dev.replank.model.Finding;
+import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
@@ -220,6 +221,10 @@ final class PodMoves {
             }
         }
         Workload workload = replicas.workload();
+        if (workload != null && workload.kind() == Kind.DEPLOYMENT && workload.replicas() == 0) {
+            agenda.await(deadline.waitFor(pod.ref(), pod.ref() + " to be removed, as its Deployment is scaled to 0"));
+            return false;
+        }
         if (cleared && workload != null && SecondCopy.isRollingOut(view, workload)) {
             agenda.await(deadline.waitFor(workload.ref(), "the rollout of " + workload.ref() + " to end"));
             return false;

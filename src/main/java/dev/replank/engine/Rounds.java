@@ -11,12 +11,9 @@ import dev.replank.model.Ref;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.View;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -37,7 +34,7 @@ final class Rounds {
                 marks,
                 new Recovery(agenda, census, course.timeouts().ready(), course.rollingBack()));
         List<Turn> turns = new ArrayList<>(steps.advance());
-        Progress next = withHealed(progress, course.start(), census, steps.drains());
+        Progress next = new Baseline(agenda, course, census, turns).revisedFor(steps.drains());
         // No pod moves until the taints are on, or it might land on a node that is next.
         if (steered && next.equals(progress)) {
             Set<String> unskippable = turns.stream()
@@ -116,21 +113,5 @@ final class Rounds {
                 .distinct()
                 .limit(MOST_FORCED)
                 .toList();
-    }
-
-    /** A workload that has recovered since the start is held to its better state before any of its pods moves. */
-    private static Progress withHealed(Progress progress, Progress.Start start, Census census, List<Drain> drains) {
-        if (start.missing().isEmpty()) {
-            return progress;
-        }
-        Map<Ref, Integer> missing = new TreeMap<>(start.missing());
-        drains.stream().flatMap(drain -> drain.pods().stream()).map(census::of).forEach(replicas -> {
-            if (replicas.pods().stream().noneMatch(census::isReleased)) {
-                missing.computeIfPresent(
-                        replicas.ref(), (ref, lacked) -> Math.min(lacked, replicas.missing(Instant.MAX)));
-            }
-        });
-        missing.values().removeIf(lacked -> lacked == 0);
-        return progress.startingFrom(new Progress.Start(start.version(), start.horizon(), start.pools(), missing));
     }
 }

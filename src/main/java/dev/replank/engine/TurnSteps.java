@@ -61,7 +61,7 @@ final class TurnSteps {
             if (next == null) {
                 open.remove(turn.number());
             } else {
-                open.put(turn.number(), next);
+                open.put(turn.number(), next.flagged(Flag.HELD, calls.isHeld(turn)));
             }
             Node taken = turn.route() == Route.IN_PLACE ? null : course.newNode(view, turn);
             if (taken != null && (next == null || next.replacement().isEmpty())) {
@@ -218,7 +218,9 @@ final class TurnSteps {
             return turn;
         }
         Node node = course.newNode(view, turn);
-        return turn.is(Flag.CANARY) && node != null ? new Canary(agenda, course).begin(turn, node) : null;
+        return turn.is(Flag.CANARY) && !course.request().caution().canary().isZero() && node != null
+                ? new Canary(agenda, course).begin(turn, node)
+                : null;
     }
 
     /** Once a node has vanished, nothing is left to confirm that its terminating pods have stopped. */

@@ -50,9 +50,6 @@ public final class UpgradeEngine implements Engine {
     public static final Set<Kind> OPTIONAL_KINDS =
             Collections.unmodifiableSet(EnumSet.complementOf(EnumSet.copyOf(KINDS)));
 
-    /** Keeps the record small. Any further ailing workloads are waited for like healthy ones. */
-    private static final int MOST_AILING = 500;
-
     private final String name;
     private final Driver driver;
 
@@ -128,7 +125,7 @@ public final class UpgradeEngine implements Engine {
         Pools pools = new Pools(request.scope().poolLabel());
         Map<Ref, Integer> missing = new TreeMap<>();
         Replicas.missing(view, view.all(Kind.POD, Pod.class).stream(), Instant.MAX).entrySet().stream()
-                .limit(MOST_AILING)
+                .limit(Baseline.MOST_AILING)
                 .forEach(entry -> missing.put(entry.getKey(), entry.getValue()));
         Progress.Start start = new Progress.Start(
                 to == null ? null : Skew.resolve(view, to, driver.controlPlane()),

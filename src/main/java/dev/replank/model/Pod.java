@@ -1,5 +1,7 @@
 package dev.replank.model;
 
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Set;
 
 /**
@@ -8,6 +10,8 @@ import java.util.Set;
  * @param node empty until it is scheduled
  */
 public record Pod(Meta meta, String node, PodSpec spec, PodStatus status) implements ClusterObject {
+    public static final Duration LONGEST_START = Duration.ofMinutes(10);
+
     private static final Set<String> ORDINARY_DELAYS = Set.of("", "ContainerCreating", "PodInitializing");
 
     @Override
@@ -39,6 +43,11 @@ public record Pod(Meta meta, String node, PodSpec spec, PodStatus status) implem
     /** Whether it has a node and is on its way to running there, with no sign of trouble. */
     public boolean isStarting() {
         return scheduled() && status.phase() == PodStatus.Phase.PENDING && ORDINARY_DELAYS.contains(status.trouble());
+    }
+
+    /** The same, unless it has been at it so long that it must be stuck, as on a volume that will not mount. */
+    public boolean isStartingAt(Instant now) {
+        return isStarting() && meta.created().plus(LONGEST_START).isAfter(now);
     }
 
     public boolean controlledBy(Kind kind) {

@@ -50,6 +50,8 @@ public record Turn(
         CANARY,
         /** Its drain ran out of time, and the node is to be left as it is. */
         SKIPPED,
+        /** An optional hook has said no. It is recorded so that any process can tell what the turn waits for. */
+        HELD,
         /** The last halt was over one of its waits. */
         OVERDUE
     }
@@ -148,6 +150,9 @@ public record Turn(
     }
 
     public Turn flagged(Flag flag, boolean on) {
+        if (is(flag) == on) {
+            return this;
+        }
         Set<Flag> changed = Stream.of(Flag.values())
                 .filter(each -> each == flag ? on : is(each))
                 .collect(Collectors.toUnmodifiableSet());

@@ -27,20 +27,19 @@ public final class Assumptions implements Behaviour {
     public static final Duration STOP = Duration.ofSeconds(10);
     private static final Duration START = Duration.ofSeconds(30);
 
-    /** A pod that turned ready later than this has probably been unready in between. */
-    private static final Duration LONGEST_START = Duration.ofMinutes(10);
-
     /** Each distinct moment costs the engine a decision, so a large cluster's start times are rounded. */
     private static final int MANY_PODS = 2_000;
 
     private static final int COARSE_SECONDS = 20;
 
+    private final Instant now;
     private final int grain;
     private final Map<Ref, Duration> starts = new HashMap<>();
     private final Map<Ref, Integer> ailing = new HashMap<>();
     private final @Nullable Duration usualStart;
 
-    public Assumptions(View view) {
+    public Assumptions(View view, Instant now) {
+        this.now = now;
         grain = view.all(Kind.POD, Pod.class).size() > MANY_PODS ? COARSE_SECONDS : 1;
         Map<Ref, List<Duration>> seen = new HashMap<>();
         for (Pod pod : view.all(Kind.POD, Pod.class)) {
@@ -50,7 +49,8 @@ public final class Assumptions implements Behaviour {
                 ailing.merge(controller, 1, Integer::sum);
             } else if (pod.serving() && since != null && pod.status().restarts() == 0) {
                 Duration took = Duration.between(pod.meta().created(), since);
-                if (!took.isNegative() && took.compareTo(LONGEST_START) <= 0) {
+                // One that turned ready much later has probably been unready in between.
+                if (!took.isNegative() && took.compareTo(Pod.LONGEST_START) <= 0) {
                     seen.computeIfAbsent(controller, unused -> new ArrayList<>())
                             .add(took);
                 }
@@ -80,7 +80,7 @@ public final class Assumptions implements Behaviour {
         Integer lasting = ailing.get(controller);
         if (lasting != null
                 && view.podsControlledBy(controller).stream()
-                                .filter(Assumptions::isAiling)
+                                .filter(this::isAiling)
                                 .count()
                         < lasting) {
             return null;
@@ -101,8 +101,8 @@ public final class Assumptions implements Behaviour {
         return Duration.ZERO;
     }
 
-    private static boolean isAiling(Pod pod) {
-        return pod.active() && pod.scheduled() && !pod.serving() && !pod.isStarting();
+    private boolean isAiling(Pod pod) {
+        return pod.active() && pod.scheduled() && !pod.serving() && !pod.isStartingAt(now);
     }
 
     private static Ref controllerOf(Pod pod) {

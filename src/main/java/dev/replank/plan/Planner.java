@@ -64,7 +64,7 @@ public final class Planner {
             // A patch that cannot be told is the request's fault, and no finding about the cluster.
             Skew.resolve(view, to, assumed);
         }
-        Assumptions assumptions = new Assumptions(view);
+        Assumptions assumptions = new Assumptions(view, now);
         Function<Request, Forecast> rehearse = each -> Rehearsal.of(view, each, assumed, now, assumptions);
         Forecast forecast = hasWork && bar == null ? rehearse.apply(request) : NOTHING;
 

@@ -14,6 +14,7 @@ import dev.replank.model.Event;
 import dev.replank.model.Finding;
 import dev.replank.model.Halt;
 import dev.replank.model.Kind;
+import dev.replank.model.Labels;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.PodStatus;
@@ -29,9 +30,11 @@ import dev.replank.plan.world.ModelCluster;
 import dev.replank.plan.world.ModelWorld;
 import dev.replank.plan.world.State;
 import dev.replank.plan.world.Tally;
+import dev.replank.rules.Pools;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -164,7 +167,15 @@ public final class Rehearsal {
                         .map(turn -> turn.flagged(Turn.Flag.OVERDUE, true))
                         .toList(),
                 recorded.turnsStarted());
+        Pools pools = new Pools(request.scope().poolLabel());
         for (Turn turn : progress.turns()) {
+            Turn.Machine old = turn.old();
+            state.view().nodesBy(pools).getOrDefault(old.pool(), Collections.emptyNavigableSet()).stream()
+                    .findFirst()
+                    .map(like -> old.zone().isEmpty()
+                            ? like
+                            : like.withMeta(like.meta().withLabel(Labels.ZONE, old.zone())))
+                    .ifPresent(like -> cluster.machines().remember(old.name(), like));
             Node node = state.view().node(turn.step() == Turn.Step.RETURNING ? turn.node() : turn.replacement());
             if (node != null && !node.ready()) {
                 cluster.machines().boot(node, node.kubelet(), Assumptions.BOOT);

@@ -2,25 +2,34 @@ package dev.replank.engine;
 
 import static dev.replank.plan.Models.surge;
 import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.WorkloadBuilder.daemonSet;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static dev.replank.sandbox.WorkloadBuilder.job;
 import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.replank.loop.Memory;
 import dev.replank.model.Action;
 import dev.replank.model.Budget;
 import dev.replank.model.Code;
 import dev.replank.model.Ending;
 import dev.replank.model.Event;
+import dev.replank.model.Finding;
 import dev.replank.model.Kind;
 import dev.replank.model.Labels;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
+import dev.replank.model.Pod;
+import dev.replank.model.PodStatus;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Signal;
+import dev.replank.model.Store;
 import dev.replank.model.Strategy;
+import dev.replank.model.Upgrade;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
 import dev.replank.plan.Models;
 import io.fabric8.kubernetes.api.model.TolerationBuilder;
 import java.time.Duration;
@@ -145,6 +154,83 @@ class MishapsTest {
 
         assertThat(run.go()).isEqualTo(Ending.DONE);
         assertThat(run.began(Action.Evict.class)).hasSize(2);
+    }
+
+    @Test
+    void aWorkloadThatBreaksOnAnOldNodeInMidRunIsNotWaitedFor() {
+        var run = new Run(cluster().nodes(2).with(deployment("web").replicas(3).on("node-2")), surge());
+        run.after(
+                Duration.ofMinutes(1),
+                () -> run.state.put(run.state
+                        .view()
+                        .podsOn("node-2")
+                        .get(0)
+                        .withStatus(
+                                new PodStatus(PodStatus.Phase.RUNNING, false, null, false, 5, "CrashLoopBackOff"))));
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.began(Action.SaveProgress.class))
+                .anyMatch(save ->
+                        save.progress().start().missing().equals(Map.of(Ref.parse("Deployment default/web"), 1)));
+    }
+
+    @Test
+    void aCanaryIsNotBlamedForADaemonThatWasBrokenAlready() {
+        var canary = new Request.Caution(Request.OnTimeout.HALT, Duration.ZERO, Duration.ZERO, Duration.ofMinutes(5));
+        var run = new Run(cluster().nodes(1).with(daemonSet("logs").neverReady()), surge().withCaution(canary));
+        run.state.watch((before, after) -> {
+            if (after instanceof Pod pod && pod.serving()) {
+                run.after(
+                        Duration.ZERO,
+                        () -> run.state.put(
+                                pod.withStatus(new PodStatus(PodStatus.Phase.RUNNING, false, null, false, 1, ""))));
+            }
+        });
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.state.timeline().now()).isAfter(Models.NOW.plus(Duration.ofMinutes(5)));
+    }
+
+    @Test
+    void anotherProcessCanTellThatAHookHoldsATurn() {
+        var run = new Run(cluster().nodes(1), surge()).gatedBy(Action.Call.Verb.CHECK);
+        run.answering(action ->
+                action instanceof Action.Call call && call.verb().isGate() ? new Outcome(Result.FAILED, "no") : null);
+        List<Wait> shown = new ArrayList<>();
+        run.after(Duration.ofMinutes(8), () -> {
+            View view = run.state.view();
+            Upgrade upgrade = view.unfinishedUpgrade().orElseThrow();
+            var engine = new UpgradeEngine(upgrade.name(), Driver.watching(upgrade, Models.CONTROL_PLANE));
+            shown.addAll(engine.decide(view, new Memory(), Models.NOW).waits());
+        });
+
+        assertThat(run.go().halt().reason()).contains("the hook check");
+        assertThat(shown).singleElement().extracting(Wait::reason).asString().contains("the hook check");
+    }
+
+    @Test
+    void anUpgradeThatHaltedWithItsOldMachineGoneCanStillBePlanned() {
+        Request request = Models.request(Strategy.SURGE, 0, 1);
+        var run = new Run(cluster().nodes(3).with(deployment("web").replicas(3)), request);
+        run.answering(action -> action instanceof Action.Call call && call.verb() == Action.Call.Verb.ADD_NODE
+                ? new Outcome(Result.FAILED, "no capacity")
+                : null);
+
+        assertThat(run.go().halt().reason()).contains("no capacity");
+        assertThat(Models.rehearse(run.state.view(), request).findings()).isEmpty();
+    }
+
+    @Test
+    void aPodStuckStartingForDaysIsForeseenToHoldItsBudget() {
+        Store snapshot = Models.snapshot(
+                cluster().nodes(3).with(statefulSet("db").replicas(3).maxUnavailable(1)));
+        snapshot.put(snapshot.podsOn("node-3")
+                .get(0)
+                .withStatus(new PodStatus(PodStatus.Phase.PENDING, false, null, false, 0, "ContainerCreating")));
+
+        assertThat(Models.rehearse(snapshot, surge()).findings())
+                .extracting(Finding::code)
+                .contains(Code.BUDGET_USED_UP);
     }
 
     @Test

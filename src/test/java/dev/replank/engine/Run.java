@@ -34,11 +34,12 @@ final class Run {
     private final Upgrade upgrade;
     private Function<Action, Outcome> answers = action -> null;
     private final List<Signal> injected = new ArrayList<>();
+    private Set<Action.Call.Verb> gates = Set.of();
     private Ref self;
 
     Run(ClusterBuilder builder, Request request) {
         Store snapshot = Models.snapshot(builder);
-        cluster = new ModelCluster(snapshot, Models.NOW, new Assumptions(snapshot));
+        cluster = new ModelCluster(snapshot, Models.NOW, new Assumptions(snapshot, Models.NOW));
         state = cluster.state();
         upgrade = (Upgrade) state.put(new Upgrade(state.newMeta("", "test"), request, Progress.NONE));
     }
@@ -46,6 +47,11 @@ final class Run {
     /** Answers actions in the cluster's place, where the function does not return null. */
     Run answering(Function<Action, Outcome> function) {
         answers = function;
+        return this;
+    }
+
+    Run gatedBy(Action.Call.Verb gate) {
+        gates = Set.of(gate);
         return this;
     }
 
@@ -90,7 +96,7 @@ final class Run {
                 return signals;
             }
         };
-        var driver = new Driver(Models.CONTROL_PLANE, false, Set.of(), self);
+        var driver = new Driver(Models.CONTROL_PLANE, false, gates, self);
         return new Loop(world, model.store(), events::add).run(new UpgradeEngine(upgrade.name(), driver));
     }
 

@@ -81,7 +81,7 @@ public final class Models {
     }
 
     public static Forecast rehearse(View snapshot, Request request) {
-        return Rehearsal.of(snapshot, request, CONTROL_PLANE, NOW, new Assumptions(snapshot));
+        return Rehearsal.of(snapshot, request, CONTROL_PLANE, NOW, new Assumptions(snapshot, NOW));
     }
 
     private void add(HasMetadata object) {

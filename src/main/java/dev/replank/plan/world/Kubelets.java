@@ -35,7 +35,7 @@ final class Kubelets {
                         || deleted.isAfter(state.timeline().now())) {
                     stop(pod);
                 }
-            } else if (pod.isStarting()) {
+            } else if (pod.isStartingAt(state.timeline().now())) {
                 state.timeline().after(Duration.ZERO, () -> start(pod));
             }
         }

@@ -71,6 +71,11 @@ public final class Machines {
         return peak;
     }
 
+    /** Says what a node was like that had gone before the model began. */
+    public void remember(String name, Node like) {
+        removed.put(name, like);
+    }
+
     /** Takes a machine and its node away, as a spot market does. */
     public void vanish(Node node) {
         running.remove(node.name());
