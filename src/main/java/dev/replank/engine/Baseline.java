@@ -7,6 +7,7 @@ import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Turn;
 import dev.replank.rules.Replicas;
+import dev.replank.rules.SecondCopy;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
@@ -17,7 +18,8 @@ import java.util.TreeMap;
 
 /**
  * Keeps the record of the replicas that workloads lack through no fault of the upgrade, and that no move waits for. It
- * is revised just before a workload's pods move: down if it has recovered, up if pods have broken by themselves.
+ * is revised just before a workload's pods move: down if it has recovered, up if it starts first and pods have broken
+ * by themselves.
  */
 final class Baseline {
     /** Keeps the record small. Any further ailing workloads are waited for like healthy ones. */
@@ -44,7 +46,7 @@ final class Baseline {
                 if (pod.serving() && !pod.released() && !pod.isTask()) {
                     Replicas replicas = census.of(pod);
                     if (seen.add(replicas.ref())) {
-                        revise(missing, replicas);
+                        revise(missing, pod, replicas);
                     }
                 }
             }
@@ -55,11 +57,15 @@ final class Baseline {
                 : progress.startingFrom(new Progress.Start(start.version(), start.horizon(), start.pools(), missing));
     }
 
-    private void revise(Map<Ref, Integer> missing, Replicas replicas) {
+    private void revise(Map<Ref, Integer> missing, Pod moving, Replicas replicas) {
         int recorded = missing.getOrDefault(replicas.ref(), 0);
         int broken = (int) replicas.unsettled().stream()
                 .filter(pod -> isExcused(pod, replicas))
                 .count();
+        // Where a move takes a pod down, it would take a second one.
+        if (broken > 0 && SecondCopy.ruledOut(agenda.view(), moving, replicas) != null) {
+            broken = 0;
+        }
         if ((recorded == 0 && (broken == 0 || missing.size() >= MOST_AILING))
                 || replicas.pods().stream().anyMatch(census::isReleased)) {
             return;

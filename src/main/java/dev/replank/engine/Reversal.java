@@ -2,6 +2,7 @@ package dev.replank.engine;
 
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Code;
+import dev.replank.model.Durations;
 import dev.replank.model.Finding;
 import dev.replank.model.Horizon;
 import dev.replank.model.Node;
@@ -11,6 +12,8 @@ import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.Turn.Route;
 import dev.replank.model.View;
+import dev.replank.model.Wait;
+import java.time.Duration;
 import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * since only its answer tells which machine there is to remove or restore.
  */
 final class Reversal {
+    private static final Duration STRAGGLER = Duration.ofSeconds(30);
+
     private final Agenda agenda;
     private final View view;
     private final Course course;
@@ -100,6 +105,17 @@ final class Reversal {
         if (made != null) {
             return turn.replacedBy(made.name(), true).at(Turn.Step.JOINING);
         }
+        // Another turn may have claimed this one's node, and its own may be only a moment behind.
+        Duration grace = Durations.shorter(STRAGGLER, course.timeouts().node());
+        if (open.stream().anyMatch(other -> other.number() != turn.number() && mayHaveClaimed(other))
+                && !agenda.linger(new Wait(
+                        "straggler " + turn.number(),
+                        turn.node(),
+                        Ref.node(turn.node()),
+                        "any node that the failed request made",
+                        grace))) {
+            return turn;
+        }
         agenda.warn(Finding.warning(
                 Code.UNKNOWN_MACHINE,
                 Ref.node(turn.node()),
@@ -108,6 +124,10 @@ final class Reversal {
         return surging
                 ? null
                 : back(turn.askingAgain(course.horizonOf(view, turn.old().pool())));
+    }
+
+    private static boolean mayHaveClaimed(Turn turn) {
+        return turn.is(Flag.BACK) || turn.step() != Turn.Step.ADDING;
     }
 
     private Turn restore(Turn turn, Node node) {

@@ -127,7 +127,7 @@ final class FaultyWorld implements World {
         // A rollback takes a failed call at its word unless the cluster shows otherwise, as the docs warn.
         boolean traceless = action instanceof Action.Call made
                 && (made.verb() == Action.Call.Verb.UPGRADE_NODE
-                        || (made.verb() == Action.Call.Verb.ADD_NODE && isRollingBack()));
+                        || (made.verb() == Action.Call.Verb.ADD_NODE && (isRollingBack() || !scenario.namesNodes())));
         if (!traceless && weather.strikes(1)) {
             return List.of(new Signal.Finished(action, fault));
         }
