@@ -45,9 +45,7 @@ final class Arrival {
             if (turn.horizon().isNew(node)
                     && (turn.old().zone().isEmpty()
                             || node.zone().equals(turn.old().zone()))
-                    && open.stream()
-                            .noneMatch(other -> other.replacement().equals(node.name())
-                                    || other.old().uid().equals(node.uid()))) {
+                    && open.stream().noneMatch(other -> has(other, node))) {
                 oldest = node;
             }
         }
@@ -160,6 +158,15 @@ final class Arrival {
             }
         }
         return daemons;
+    }
+
+    /** A machine that is being withdrawn may be known by its name alone. */
+    private static boolean has(Turn turn, Node node) {
+        Turn.Machine old = turn.old();
+        return turn.replacement().equals(node.name())
+                || (old.uid().isEmpty()
+                        ? old.name().equals(node.name())
+                        : old.uid().equals(node.uid()));
     }
 
     private boolean waitFor(Turn turn, Ref subject, String reason) {

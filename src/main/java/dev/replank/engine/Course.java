@@ -16,6 +16,7 @@ import dev.replank.model.Words;
 import dev.replank.rules.Outdated;
 import dev.replank.rules.Pools;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
@@ -109,6 +110,14 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
         }
         Node node = view.node(turn.replacement());
         return node != null && !node.uid().equals(turn.old().uid()) ? node : null;
+    }
+
+    /** Whether a node that the platform named for the turn was there before, or is another turn's. */
+    boolean isNotNew(View view, String name, Turn turn, Collection<Turn> open) {
+        Node named = view.node(name);
+        return (named != null && !turn.horizon().isNew(named))
+                || (!name.isEmpty()
+                        && open.stream().anyMatch(other -> other.replacement().equals(name)));
     }
 
     /** Whether an open turn has this node, or may turn out to have made it. */

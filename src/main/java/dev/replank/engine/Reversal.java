@@ -6,6 +6,7 @@ import dev.replank.model.Durations;
 import dev.replank.model.Finding;
 import dev.replank.model.Horizon;
 import dev.replank.model.Node;
+import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
 import dev.replank.model.Ref;
 import dev.replank.model.Turn;
@@ -43,9 +44,7 @@ final class Reversal {
         Node node = view.node(turn.node());
         return switch (turn.step()) {
             case ADDING ->
-                calls.ended(Verb.ADD_NODE, turn, Result.FAILED) && !mayYetNameANode(open)
-                        ? withoutSuccessor(turn, surging, open)
-                        : turn;
+                cameToNothing(turn, open) && !mayYetNameANode(open) ? withoutSuccessor(turn, surging, open) : turn;
             case JOINING -> {
                 if (turn.replacement().isEmpty()) {
                     yield turn.is(Flag.OVERDUE) && !mayYetNameANode(open)
@@ -93,10 +92,16 @@ final class Reversal {
         return turn.restartedOn(machine, route, course.horizonOf(view, old.pool()));
     }
 
+    /** Whether the turn's request failed, or named a node that is not its to remove. */
+    boolean cameToNothing(Turn turn, Collection<Turn> open) {
+        Outcome added = agenda.outcome(course.call(Verb.ADD_NODE, turn).key(), Result.DONE);
+        return added == null
+                ? calls.ended(Verb.ADD_NODE, turn, Result.FAILED)
+                : course.isNotNew(view, added.detail(), turn, open);
+    }
+
     private boolean mayYetNameANode(Collection<Turn> open) {
-        return open.stream()
-                .anyMatch(
-                        other -> other.step() == Turn.Step.ADDING && !calls.ended(Verb.ADD_NODE, other, Result.FAILED));
+        return open.stream().anyMatch(other -> other.step() == Turn.Step.ADDING && !cameToNothing(other, open));
     }
 
     /** The request named no machine. Unless one shows all the same, another is only needed if the old one has gone. */

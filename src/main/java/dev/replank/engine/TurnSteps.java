@@ -124,17 +124,14 @@ final class TurnSteps {
 
     private Turn add(Turn turn, Collection<Turn> open) {
         // A rollback deals with the failure, once the other turns have named their nodes.
-        if (course.rollingBack() && !turn.is(Flag.BACK) && calls.ended(Verb.ADD_NODE, turn, Result.FAILED)) {
+        if (course.rollingBack() && !turn.is(Flag.BACK) && reversal.cameToNothing(turn, open)) {
             return turn;
         }
         Outcome added = calls.make(course.call(Verb.ADD_NODE, turn), turn);
         if (added == null) {
             return turn;
         }
-        Node named = view.node(added.detail());
-        boolean taken = !added.detail().isEmpty()
-                && open.stream().anyMatch(other -> other.replacement().equals(added.detail()));
-        if (taken || (named != null && !turn.horizon().isNew(named))) {
+        if (course.isNotNew(view, added.detail(), turn, open)) {
             agenda.halt(Halt.failure("add-node named " + Ref.node(added.detail())
                     + " as new, but it was there before. Its last line must be the name of the node that it adds"));
             return turn;
