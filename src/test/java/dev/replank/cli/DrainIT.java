@@ -38,10 +38,12 @@ class DrainIT {
 
     @Test
     void emptiesANodeThatHoldsOneReplicaUnderMinAvailableOne() {
+        sandbox.setTimings(TestSandbox.GRACEFUL);
         sandbox.given(cluster()
                 .nodes(2)
                 .with(deployment("cart").minAvailable(1).on("node-1").startsIn(Duration.ofSeconds(1))));
         String pod = podOf("cart");
+        sandbox.kubectl("delete", "crd", "upgrades.replank.dev", "--ignore-not-found");
         var observer = sandbox.observe();
 
         var drain = replank("drain node-1");

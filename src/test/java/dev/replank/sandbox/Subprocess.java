@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** A program that a test runs as a user would, with no terminal and nothing on its standard input. */
 public final class Subprocess implements AutoCloseable {
@@ -27,7 +28,7 @@ public final class Subprocess implements AutoCloseable {
         try {
             stdout = Files.createTempFile(home, "stdout", ".txt");
             stderr = Files.createTempFile(home, "stderr", ".txt");
-            var builder = new ProcessBuilder(command)
+            var builder = new ProcessBuilder(hearingCtrlC(command))
                     .directory(home.toFile())
                     .redirectOutput(stdout.toFile())
                     .redirectError(stderr.toFile());
@@ -46,6 +47,17 @@ public final class Subprocess implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** A build that a script started in the background ignores SIGINT, and so would every process that it starts. */
+    private static List<String> hearingCtrlC(List<String> command) throws IOException {
+        Path status = Path.of("/proc/self/status");
+        boolean ignored = Files.isReadable(status)
+                && Files.readAllLines(status).stream().anyMatch(line -> line.matches("SigIgn:.*[2367abef]"));
+        return ignored
+                ? Stream.concat(Stream.of("env", "--default-signal=INT"), command.stream())
+                        .toList()
+                : command;
     }
 
     /** The command line that runs replank from the classes under test. */
