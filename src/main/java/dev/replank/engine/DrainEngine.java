@@ -120,7 +120,7 @@ public final class DrainEngine implements Engine {
         Drain drain =
                 new Drain(request.node(), Drain.Fate.UNKNOWN, pods, true, recovery.awaitedOn(request.node(), Map.of()));
         boolean recovered = recovery.isComplete(drain);
-        moves.advance(List.of(drain), false, List.of(), Overruns.halting(agenda, census));
+        moves.advance(List.of(drain), false, List::of, Overruns.halting(agenda, census));
         List<Wait> hopeless = agenda.waits().stream()
                 .filter(wait -> wait.finding() != null
                         && HOPELESS.contains(wait.finding().code()))

@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * largest first, each waiting only for the one before it to be scheduled.
  */
 final class Inbound {
+    /** A pod whose drain is about to begin, and the node that was added for it. */
+    record Claim(Pod pod, Node old, Node successor) {}
+
     private final View view;
     private final Scene scene;
     private final List<Pod> unplaced = new ArrayList<>();
@@ -95,13 +98,25 @@ final class Inbound {
         }
     }
 
-    /** The same for a pod whose own node is not cordoned yet. */
-    void reserveElsewhere(Pod pod) {
-        new Fit(scene.without(List.of(pod)), pod)
+    /**
+     * The same for a pod whose own node is not cordoned yet. Its new node counts before it is Ready, since it may turn so
+     * between another pod's release and its placement, and with the DaemonSets that it has yet to get.
+     */
+    void reserve(Claim claim) {
+        Pod pod = claim.pod();
+        Node elsewhere = new Fit(scene.without(List.of(pod)), pod)
                 .nodes()
-                .filter(node -> !node.name().equals(pod.node()))
+                .filter(node -> !node.name().equals(pod.node()) && !node.equals(claim.successor()))
                 .findFirst()
-                .ifPresent(node -> reserve(pod, node));
+                .orElse(null);
+        if (elsewhere == null) {
+            Node twin = claim.old().inService();
+            total = total.plus(pod.spec().requests());
+            rooms.add(scene.replacing(claim.old(), twin).freeOn(twin));
+            rooms.add(scene.freeOn(claim.successor()));
+        } else if (claim.successor().ready()) {
+            reserve(pod, elsewhere);
+        }
     }
 
     private void expect(Census census, Replicas replicas, List<Pod> gone) {

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +71,7 @@ final class PodMoves {
      * @param nodeComing whether another node is about to join, which is better waited for than done without
      * @param upcoming pods whose drain is about to begin, and whose room smaller pods must not take meanwhile
      */
-    void advance(List<Drain> drains, boolean nodeComing, List<Pod> upcoming, Overruns overruns) {
+    void advance(List<Drain> drains, boolean nodeComing, Supplier<List<Inbound.Claim>> upcoming, Overruns overruns) {
         List<Departure> waiting = new ArrayList<>();
         Set<String> draining = new HashSet<>();
         for (Drain drain : drains) {
@@ -97,14 +98,16 @@ final class PodMoves {
         }
         if (!waiting.isEmpty()) {
             waiting.sort(Comparator.comparing(Departure::pod, ORDER.thenComparing(Pod::name)));
-            Deque<Pod> ahead = upcoming.stream().sorted(ORDER).collect(Collectors.toCollection(ArrayDeque::new));
+            Deque<Inbound.Claim> ahead = upcoming.get().stream()
+                    .sorted(Comparator.comparing(Inbound.Claim::pod, ORDER))
+                    .collect(Collectors.toCollection(ArrayDeque::new));
             Inbound inbound = new Inbound(agenda, census, drains);
             Wayfinder wayfinder = new Wayfinder(agenda, census, inbound, drains, nodeComing);
             List<Runnable> last = new ArrayList<>();
             Set<String> busy = new HashSet<>();
             for (Departure departure : waiting) {
-                while (!ahead.isEmpty() && ORDER.compare(ahead.getFirst(), departure.pod()) < 0) {
-                    inbound.reserveElsewhere(ahead.removeFirst());
+                while (!ahead.isEmpty() && ORDER.compare(ahead.getFirst().pod(), departure.pod()) < 0) {
+                    inbound.reserve(ahead.removeFirst());
                 }
                 Way.EvictFirst parked = begin(departure, drains, inbound, wayfinder);
                 if (parked == null) {

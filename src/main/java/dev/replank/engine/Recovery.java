@@ -42,7 +42,7 @@ final class Recovery {
         Map<Ref, Integer> awaited = new TreeMap<>(recorded);
         for (Action.Write departure : agenda.seen().departures(node)) {
             if (departure.target() instanceof Pod pod
-                    && (pod.serving() || (pod.active() && isStranded(pod)))
+                    && (pod.serving() || isStranded(pod))
                     && !pod.released()
                     && !pod.isTask()
                     && pod.meta().controller() != null) {

@@ -4,7 +4,6 @@ import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
-import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Progress.Phase;
 import dev.replank.model.Ref;
@@ -46,7 +45,7 @@ final class Rounds {
             moves.advance(
                     steps.drains(),
                     course.turns().stream().anyMatch(Rounds::bringsNode),
-                    upcoming(agenda.view(), course),
+                    () -> claims(agenda.view(), course),
                     overruns);
             turns.replaceAll(turn -> overruns.skips(turn.node()) ? turn.flagged(Flag.SKIPPED, true) : turn);
         }
@@ -84,9 +83,9 @@ final class Rounds {
         };
     }
 
-    /** The pods whose new node is ready, and so open to other drains' pods, while their own is not yet cordoned. */
-    private static List<Pod> upcoming(View view, Course course) {
-        List<Pod> pods = new ArrayList<>();
+    /** The pods whose new node may take other drains' pods at any moment, while their own is not yet cordoned. */
+    private static List<Inbound.Claim> claims(View view, Course course) {
+        List<Inbound.Claim> claims = new ArrayList<>();
         for (Turn turn : course.turns()) {
             Node old = course.oldNode(view, turn);
             Node successor = course.newNode(view, turn);
@@ -94,14 +93,13 @@ final class Rounds {
                     && !old.cordoned()
                     && !turn.reached(Turn.Step.REMOVING)
                     && turn.route() == Turn.Route.ADD_FIRST
-                    && successor != null
-                    && successor.ready()) {
+                    && successor != null) {
                 view.podsOn(old.name()).stream()
                         .filter(pod -> pod.holdsMachine() && !pod.isTask())
-                        .forEach(pods::add);
+                        .forEach(pod -> claims.add(new Inbound.Claim(pod, old, successor)));
             }
         }
-        return pods;
+        return claims;
     }
 
     private static List<Ref> forced(Agenda agenda, Course course) {

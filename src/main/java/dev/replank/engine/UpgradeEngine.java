@@ -93,7 +93,7 @@ public final class UpgradeEngine implements Engine {
     private Progress next(Agenda agenda, Upgrade upgrade, Census census, PodMoves moves, NodeMarks marks) {
         Progress progress = upgrade.progress();
         if (progress.phase() == Phase.FINISHING) {
-            moves.advance(List.of(), false, List.of(), Overruns.halting(agenda, census));
+            moves.advance(List.of(), false, List::of, Overruns.halting(agenda, census));
             boolean tidy = marks.liftAll() && moves.releases().own().isEmpty() && agenda.isIdle();
             return tidy ? progress.in(progress.rollingBack() ? Phase.ROLLED_BACK : Phase.COMPLETE, "") : progress;
         }

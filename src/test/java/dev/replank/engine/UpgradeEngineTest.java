@@ -4,16 +4,25 @@ import static dev.replank.plan.Models.inPlace;
 import static dev.replank.plan.Models.rehearse;
 import static dev.replank.plan.Models.request;
 import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.MachineSpec.machine;
 import static dev.replank.sandbox.WorkloadBuilder.daemonSet;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.replank.model.Action;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
+import dev.replank.model.Labels;
+import dev.replank.model.Pod;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
+import dev.replank.model.View;
+import dev.replank.plan.Models;
+import dev.replank.plan.Rehearsal;
+import dev.replank.plan.world.Behaviour;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import net.jqwik.api.ForAll;
@@ -73,6 +82,45 @@ class UpgradeEngineTest {
 
         assertThat(run.findings()).isEmpty();
         assertThat(run.dark()).isEmpty();
+    }
+
+    @Test
+    void aSmallPodDoesNotTakeAnotherTurnsNewNodeAsItTurnsReady() {
+        var snapshot = Models.snapshot(cluster()
+                .node(machine("node-1").cpu("2").zone("a"))
+                .node(machine("node-2").zone("b"))
+                .with(
+                        deployment("small").cpu("1").on("node-1"),
+                        deployment("large")
+                                .cpu("3500m")
+                                .on("node-2")
+                                .editPod(pod -> pod.setNodeSelector(Map.of(Labels.ZONE, "b")))));
+        var secondNodeJustBehind = new Behaviour() {
+            @Override
+            public Duration boot(Action.Call call) {
+                return Duration.ofMillis(call.node().equals("node-1") ? 60_000 : 60_500);
+            }
+
+            @Override
+            public Duration start(Pod pod, View view) {
+                return Duration.ofSeconds(5);
+            }
+
+            @Override
+            public Duration stop(Pod pod) {
+                return Duration.ofSeconds(1);
+            }
+
+            @Override
+            public Duration reaction() {
+                return Duration.ofSeconds(1);
+            }
+        };
+
+        var run = Rehearsal.of(
+                snapshot, request(Strategy.SURGE, 2, 0), Models.CONTROL_PLANE, Models.NOW, secondNodeJustBehind);
+
+        assertThat(run.findings()).isEmpty();
     }
 
     @Test
