@@ -1,6 +1,7 @@
 package dev.replank.cli;
 
 import dev.replank.kube.Connection;
+import dev.replank.kube.Lister;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -10,6 +11,6 @@ import picocli.CommandLine.Command;
 final class CordonCommand extends NodeCommand {
     @Override
     boolean run(Connection connection) {
-        return setCordons(connection, nodes.find(connection, NodeOptions.USUAL_CHUNK), true);
+        return setCordons(connection, nodes.find(connection, Lister.USUAL_CHUNK), true);
     }
 }

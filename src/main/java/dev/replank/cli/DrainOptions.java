@@ -1,6 +1,7 @@
 package dev.replank.cli;
 
 import dev.replank.engine.DrainRequest;
+import dev.replank.kube.Lister;
 import dev.replank.model.BadInput;
 import dev.replank.model.Selector;
 import dev.replank.model.Wait;
@@ -61,7 +62,7 @@ final class DrainOptions {
             names = "--chunk-size",
             paramLabel = "N",
             description = "Objects in each page of a list; 0 for no paging (default: 500).")
-    int chunkSize = NodeOptions.USUAL_CHUNK;
+    int chunkSize = Lister.USUAL_CHUNK;
 
     void check() {
         if (chunkSize < 0) {

@@ -21,7 +21,6 @@ import picocli.CommandLine.Parameters;
 
 /** What cordon, uncordon and drain have in common: which nodes, and whether in earnest. */
 final class NodeOptions {
-    static final int USUAL_CHUNK = 500;
 
     private static final Pattern ARGUMENT = Pattern.compile("(?:(?i:no|nodes?)/)?([A-Za-z0-9][-\\w.]*)");
 

@@ -37,8 +37,7 @@ final class PauseCommand implements Callable<Integer> {
             Upgrades upgrades = new Upgrades(connection);
             Upgrade upgrade = upgrades.unfinished();
             if (upgrade == null) {
-                out.println("No upgrade is unfinished: nothing to do.");
-                return ExitCode.DONE;
+                return WaysOn.nothingToSteer(out);
             }
             List<Turn> open = upgrades.pause(upgrade).progress().turns();
             out.println(Terminal.plain(upgrade.ref() + " is paused: it starts no more turns."

@@ -36,7 +36,6 @@ import org.jspecify.annotations.Nullable;
  * @param controlPlane null if a dump does not say
  */
 record PlanSource(View view, @Nullable Version controlPlane, Instant now) {
-    private static final int CHUNK = 500;
 
     /** The role {@code view} and its like leave some of these out. The plan says which it had to do without. */
     private static final Set<Kind> DISPENSABLE =
@@ -46,7 +45,7 @@ record PlanSource(View view, @Nullable Version controlPlane, Instant now) {
         Set<Kind> required = EnumSet.copyOf(UpgradeEngine.KINDS);
         required.removeAll(DISPENSABLE);
         Version controlPlane = connection.serverVersion();
-        View view = new Lister(connection, CHUNK).read(required, EnumSet.allOf(Kind.class));
+        View view = new Lister(connection).read(required, EnumSet.allOf(Kind.class));
         return new PlanSource(view, controlPlane, Instant.now());
     }
 

@@ -41,8 +41,7 @@ final class ResumeCommand implements Callable<Integer> {
         try (Connection connection = cluster.connect()) {
             Upgrade upgrade = new Upgrades(connection).unfinished();
             if (upgrade == null) {
-                out.println("No upgrade is unfinished: nothing to do.");
-                return ExitCode.DONE;
+                return WaysOn.nothingToSteer(out);
             }
             Request.Steering was = upgrade.request().steering();
             Request request = options.amending(upgrade.request())

@@ -31,7 +31,6 @@ import picocli.CommandLine.Spec;
         footer = {"  replank rollback --hooks ./hooks", "  replank rollback --hooks ./hooks --to-image ami-0123 --yes"})
 @SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
 final class RollbackCommand implements Callable<Integer> {
-    private static final int CHUNK = 500;
 
     @Spec
     CommandSpec spec;
@@ -53,7 +52,7 @@ final class RollbackCommand implements Callable<Integer> {
     public Integer call() {
         PrintWriter out = spec.commandLine().getOut();
         try (Connection connection = cluster.connect()) {
-            View view = new Lister(connection, CHUNK).read(Set.of(Kind.NODE, Kind.UPGRADE), Set.of());
+            View view = new Lister(connection).read(Set.of(Kind.NODE, Kind.UPGRADE), Set.of());
             Upgrade upgrade = view.unfinishedUpgrade().orElse(null);
             if (upgrade == null
                     || (upgrade.progress().phase() == Progress.Phase.FINISHING
@@ -82,8 +81,7 @@ final class RollbackCommand implements Callable<Integer> {
                 || start == null
                 || start.pools().isEmpty()
                 || last.progress().rollingBack()) {
-            out.println("No upgrade is unfinished: nothing to do.");
-            return ExitCode.DONE;
+            return WaysOn.nothingToSteer(out);
         }
         throw new BadInput(last.ref() + " has upgraded every node, and only an unfinished upgrade can be rolled back."
                 + " To go back, upgrade to what the pools had, with --accept downgrade: "

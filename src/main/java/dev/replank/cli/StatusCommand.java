@@ -50,7 +50,6 @@ import picocli.CommandLine.Spec;
         footer = {"  replank status", "  replank status --to 1.34 --pool-label team/pool -o json"})
 @SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
 final class StatusCommand implements Callable<Integer> {
-    private static final int CHUNK = 500;
 
     /** What it found. The waits are the engine's own, asked of the cluster as it is. */
     private record Status(
@@ -89,7 +88,7 @@ final class StatusCommand implements Callable<Integer> {
 
     private Status read(Connection connection) {
         Version controlPlane = connection.serverVersion();
-        Lister lister = new Lister(connection, CHUNK);
+        Lister lister = new Lister(connection);
         Store view = lister.read(Set.of(Kind.NODE), Set.of(Kind.UPGRADE, Kind.POD));
         List<Wait> waits = List.of();
         if (view.unfinishedUpgrade().isPresent()) {

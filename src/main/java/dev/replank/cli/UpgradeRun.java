@@ -5,6 +5,7 @@ import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.Connection;
 import dev.replank.kube.DriverLease;
 import dev.replank.kube.LeaseHeld;
+import dev.replank.kube.Lister;
 import dev.replank.kube.Upgrades;
 import dev.replank.live.LiveWorld;
 import dev.replank.live.OwnPod;
@@ -23,7 +24,6 @@ import java.time.temporal.ChronoUnit;
 
 /** Drives one upgrade from the command line, under the Lease. */
 record UpgradeRun(Connection connection, Platform platform, PrintWriter out, PrintWriter err, WaysOn ways) {
-    private static final int CHUNK = 500;
 
     /** Carries on the unfinished upgrade, which must be the same job, or starts one if it may. */
     int run(Request request, boolean mayStart) {
@@ -61,7 +61,12 @@ record UpgradeRun(Connection connection, Platform platform, PrintWriter out, Pri
         Ending ending;
         View view;
         try (LiveWorld world = LiveWorld.open(
-                        connection, UpgradeEngine.KINDS, UpgradeEngine.OPTIONAL_KINDS, CHUNK, platform, lease);
+                        connection,
+                        UpgradeEngine.KINDS,
+                        UpgradeEngine.OPTIONAL_KINDS,
+                        Lister.USUAL_CHUNK,
+                        platform,
+                        lease);
                 Interrupts unused = new Interrupts(world::interrupt);
                 ProgressPrinter progress = new ProgressPrinter(err)) {
             view = world.store();

@@ -7,6 +7,12 @@ import java.util.stream.Stream;
 
 /** The commands that steer an unfinished upgrade, with the flags that reach the same cluster and platform. */
 record WaysOn(List<String> platform, String cluster) {
+    /** Says that no upgrade is unfinished, and returns the exit code. */
+    static int nothingToSteer(PrintWriter out) {
+        out.println("No upgrade is unfinished: nothing to do.");
+        return ExitCode.DONE;
+    }
+
     String command(String name) {
         return Commands.line(Stream.concat(Stream.of(name), platform.stream()).toList())
                 + (platform.isEmpty() ? " --hooks DIR" : "")

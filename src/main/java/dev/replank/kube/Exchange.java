@@ -31,8 +31,7 @@ final class Exchange {
         if (witness == null) {
             return true;
         }
-        List<Pod> live =
-                new Lister(connection, Lister.USUAL_CHUNK).podsMatching(leaving.namespace(), witness.selector());
+        List<Pod> live = new Lister(connection).podsMatching(leaving.namespace(), witness.selector());
         if (witness.holdsAmong(live)) {
             return true;
         }

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 
 /** Reads whole kinds, each as of one moment, in pages. */
 public final class Lister {
-    static final int USUAL_CHUNK = 500;
+    public static final int USUAL_CHUNK = 500;
 
     private static final int KINDS_AT_ONCE = 4;
     private static final int PAGED_ATTEMPTS = 2;
@@ -30,6 +30,10 @@ public final class Lister {
 
     private final Connection connection;
     private final int chunkSize;
+
+    public Lister(Connection connection) {
+        this(connection, USUAL_CHUNK);
+    }
 
     /** A chunk size of 0 reads each kind in one piece. */
     public Lister(Connection connection, int chunkSize) {

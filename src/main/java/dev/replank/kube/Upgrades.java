@@ -54,7 +54,7 @@ public final class Upgrades {
 
     /** The upgrade that is unfinished now, or null. */
     public @Nullable Upgrade unfinished() {
-        return new Lister(connection, Lister.USUAL_CHUNK)
+        return new Lister(connection)
                 .read(Set.of(Kind.UPGRADE), Set.of())
                 .unfinishedUpgrade()
                 .orElse(null);

@@ -31,7 +31,7 @@ public final class Vacancy {
                 return new Outcome(Result.STALE, node.ref() + " is not cordoned");
             }
             // With its Node gone, no kubelet will ever confirm that a terminating pod has stopped.
-            List<Pod> holding = new Lister(connection, Lister.USUAL_CHUNK)
+            List<Pod> holding = new Lister(connection)
                     .podsOn(name).stream()
                             .filter(pod -> pod.holdsMachine() && (nodeExists || !pod.terminating()))
                             .toList();

@@ -20,7 +20,6 @@ import java.util.Set;
 
 /** All that a plan reads of a cluster, and no more, as a Kubernetes List with one object on each line. */
 public final class Snapshot {
-    private static final int CHUNK = 500;
 
     /** A plan says what it could not check for lack of the others. */
     private static final Set<Kind> REQUIRED = Set.of(
@@ -45,7 +44,7 @@ public final class Snapshot {
     /** Reads everything before anything is written, so that a failure leaves no half of a snapshot. */
     public static Snapshot take(Connection connection, Instant now) {
         Version controlPlane = connection.serverVersion();
-        Lister lister = new Lister(connection, CHUNK);
+        Lister lister = new Lister(connection);
         Set<Kind> read = EnumSet.noneOf(Kind.class);
         List<String> items = new ArrayList<>();
         for (Kind kind : Kind.values()) {
