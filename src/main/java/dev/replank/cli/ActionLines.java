@@ -22,6 +22,10 @@ final class ActionLines {
                 switch (call.verb()) {
                     case ADD_NODE -> "adding a machine at " + call.version() + " to replace it";
                     case REMOVE_NODE -> "removing its machine";
+                    case UPGRADE_CONTROL_PLANE ->
+                        (call.node().isEmpty() ? "upgrading it to " : "upgrading the control plane to ")
+                                + call.version();
+                    case PREPARE_NODE -> "preparing it for " + call.version();
                     default -> "upgrading its machine to " + call.version();
                 });
     }
@@ -53,6 +57,13 @@ final class ActionLines {
         }
         if (action instanceof Action.Call call && call.verb().isGate()) {
             return about(action, "the hook " + Words.of(call.verb()) + " passed");
+        }
+        if (action instanceof Action.Examine examine) {
+            return about(
+                    action,
+                    examine.version() == null
+                            ? "ready, and the cluster is as healthy as it was"
+                            : "ready at " + outcome.detail());
         }
         if (action instanceof Action.SaveProgress save) {
             return turns(save.target().progress().turns(), save.progress().turns());

@@ -2,6 +2,7 @@ package dev.replank.cli;
 
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
+import dev.replank.model.Words;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -27,6 +28,12 @@ final class Commands {
         request.scope().pools().forEach(pool -> add(words, "--pool", pool));
         add(words, "-l", request.scope().selector().toString());
         add(words, "--pool-label", request.scope().poolLabel());
+        add(
+                words,
+                "--only",
+                request.scope().only() == Request.Part.BOTH
+                        ? ""
+                        : Words.of(request.scope().only()));
         add(
                 words,
                 "--strategy",

@@ -102,6 +102,7 @@ public final class Main implements Callable<Integer> {
                     .registerConverter(Share.class, converter(Share::parse))
                     .registerConverter(Selector.class, converter(Selector::parse))
                     .registerConverter(Strategy.class, converter(Strategy::parse))
+                    .registerConverter(Request.Part.class, converter(Request.Part::parse))
                     .registerConverter(DryRun.class, converter(DryRun::parse))
                     .registerConverter(Request.OnTimeout.class, converter(Request.OnTimeout::parse))
                     .registerConverter(boolean.class, converter(Main::truth))

@@ -6,11 +6,13 @@ import dev.replank.model.BadInput;
 import dev.replank.model.Request;
 import dev.replank.model.Words;
 import dev.replank.plan.Plan;
+import dev.replank.platform.Platform;
 import dev.replank.rules.Acceptance;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -75,10 +77,10 @@ final class PlanCommand implements Callable<Integer> {
             throw new BadInput("-f and --from cannot both read stdin. Give one of them a file.");
         }
         Request request = options.request();
-        platforms.find(request);
+        Platform platform = platforms.find(request);
         Plan plan = dumps.isEmpty()
-                ? ofCluster(request)
-                : PlanSource.of(Dumps.read(dumps, System.in)).plan(request, List.of());
+                ? ofCluster(request, platform)
+                : PlanSource.of(Dumps.read(dumps, System.in)).plan(request, platform, List.of());
         PrintWriter out = spec.commandLine().getOut();
         switch (format) {
             case TEXT -> PlanText.forReading(out).print(plan);
@@ -92,12 +94,13 @@ final class PlanCommand implements Callable<Integer> {
     }
 
     /** Whoever plans need not be who upgrades, so here a lack of permissions can be accepted. */
-    private Plan ofCluster(Request request) {
+    private Plan ofCluster(Request request, @Nullable Platform platform) {
         try (Connection connection = cluster.connect()) {
             PlanSource source = PlanSource.of(connection);
             Acceptance acceptance = new Acceptance(request.accept());
             return source.plan(
                     request,
+                    platform,
                     source.permissions(connection, request).stream()
                             .map(finding -> acceptance.apply(source.view(), finding, null))
                             .toList());

@@ -30,6 +30,7 @@ final class PlanJson {
                 .put(
                         "controlPlane",
                         plan.controlPlane() == null ? null : plan.controlPlane().toString())
+                .put("upgradesControlPlane", plan.liftsControlPlane())
                 .put("resumes", plan.resumes() == null ? null : plan.resumes().name());
         PoolTable.fill(json.putArray("pools"), plan.pools());
         ArrayNode findings = json.putArray("findings");

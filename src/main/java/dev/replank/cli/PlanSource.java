@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.Access;
 import dev.replank.kube.ClusterError;
@@ -17,6 +18,7 @@ import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.plan.Plan;
 import dev.replank.plan.Planner;
+import dev.replank.platform.Platform;
 import dev.replank.rules.Outdated;
 import java.time.Instant;
 import java.util.Arrays;
@@ -55,8 +57,10 @@ record PlanSource(View view, @Nullable Version controlPlane, Instant now) {
         return new PlanSource(dump.store(), dump.controlPlane(), taken != null ? taken : newestTime(dump.store()));
     }
 
-    Plan plan(Request request, List<Finding> extra) {
-        return Planner.plan(view, request, controlPlane, now, extra);
+    /** With no platform, it is assumed that someone can do what is needed. */
+    Plan plan(Request request, @Nullable Platform platform, List<Finding> extra) {
+        return Planner.plan(
+                view, request, controlPlane, platform == null ? Driver.ASSUMED : platform.verbs(), now, extra);
     }
 
     /** What the user's role lacks for the run, as one finding or none. */

@@ -100,6 +100,10 @@ final class PlanText {
 
     private void printForecast(Plan plan) {
         Forecast forecast = plan.forecast();
+        if (plan.liftsControlPlane()) {
+            line("First the control plane, from " + plan.controlPlane() + " to "
+                    + plan.request().target().to() + ". That cannot be undone.");
+        }
         forecast.order().entrySet().stream()
                 .limit(ORDERS_SHOWN)
                 .forEach(pool -> line("Order in " + pool.getKey() + ": " + firstFew(pool.getValue())));
@@ -138,7 +142,8 @@ final class PlanText {
                         : "Every node is up to date: nothing to do.";
             case BLOCKED -> "Not ready: " + Words.count(plan.blockers().size(), "blocker") + ".";
             case READY ->
-                (resumes == null ? "Ready" : "Ready to resume " + resumes.ref()) + ": " + Words.count(outdated, "node")
+                (resumes == null ? "Ready" : "Ready to resume " + resumes.ref()) + ": "
+                        + (plan.liftsControlPlane() ? "the control plane and " : "") + Words.count(outdated, "node")
                         + " to upgrade (" + plan.request().pace().strategy() + ").";
         };
     }

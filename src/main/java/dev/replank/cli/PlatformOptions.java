@@ -34,7 +34,10 @@ final class PlatformOptions {
         platform.require(
                 request.pace().strategy() == Strategy.IN_PLACE
                         ? EnumSet.of(Verb.UPGRADE_NODE)
-                        : EnumSet.of(Verb.ADD_NODE, Verb.REMOVE_NODE));
+                        : request.scope().only() == Request.Part.CONTROL_PLANE
+                                        && platform.verbs().contains(Verb.UPGRADE_CONTROL_PLANE)
+                                ? EnumSet.noneOf(Verb.class)
+                                : EnumSet.of(Verb.ADD_NODE, Verb.REMOVE_NODE));
         return platform;
     }
 

@@ -2,6 +2,7 @@ package dev.replank.cli;
 
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
+import dev.replank.plan.Plan;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -18,6 +19,12 @@ final class Prompt {
     private Prompt() {}
 
     /** What the user is agreeing to. */
+    static String stakeOf(Plan plan) {
+        String nodes = plan.pools().stream().anyMatch(pool -> pool.outdated() > 0) ? stakeOf(plan.request()) : "";
+        return ((plan.liftsControlPlane() ? "The control plane's upgrade cannot be undone. " : "") + nodes).strip();
+    }
+
+    /** The same, for the nodes alone. */
     static String stakeOf(Request request) {
         return request.pace().strategy() == Strategy.IN_PLACE
                 ? "Each machine is taken down in its turn."

@@ -30,6 +30,9 @@ final class RequestOptions {
     @Mixin
     TargetOptions nodes = new TargetOptions();
 
+    @Option(names = "--only", paramLabel = "PART", description = "Half of the job: control-plane or nodes.")
+    Request.Part only = Request.Part.BOTH;
+
     @Option(names = "--strategy", paramLabel = "NAME", description = "surge (the default) or in-place.")
     Strategy strategy = Strategy.SURGE;
 
@@ -68,6 +71,12 @@ final class RequestOptions {
             description = "How long a drain may make no progress. Default: 15m, or --ready-timeout if longer.")
     @Nullable
     Duration drainTimeout;
+
+    @Option(
+            names = "--control-plane-timeout",
+            paramLabel = "D",
+            description = "How long the control plane may take. Default: 1h.")
+    Duration controlPlaneTimeout = Request.Timeouts.DEFAULT.controlPlane();
 
     @Option(
             names = "--on-timeout",
@@ -156,7 +165,8 @@ final class RequestOptions {
         return new Request.Scope(
                 chosen("--pool", flags.pools(), List.copyOf(new TreeSet<>(base.pools()))),
                 chosen("--selector", flags.selector(), base.selector()),
-                chosen("--pool-label", flags.poolLabel(), base.poolLabel()));
+                chosen("--pool-label", flags.poolLabel(), base.poolLabel()),
+                chosen("--only", only, base.only()));
     }
 
     /** The file's pace is for the file's strategy, and a default that it merely spells out follows the flags. */
@@ -176,7 +186,10 @@ final class RequestOptions {
         return new Request.Timeouts(
                 positive("--node-timeout", chosen("--node-timeout", nodeTimeout, base.node())),
                 positive("--ready-timeout", chosen("--ready-timeout", readyTimeout, base.ready())),
-                positive("--drain-timeout", drainTimeout != null ? drainTimeout : drain));
+                positive("--drain-timeout", drainTimeout != null ? drainTimeout : drain),
+                positive(
+                        "--control-plane-timeout",
+                        chosen("--control-plane-timeout", controlPlaneTimeout, base.controlPlane())));
     }
 
     private <T> T chosen(String flag, T value, T otherwise) {

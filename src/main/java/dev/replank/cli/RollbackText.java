@@ -1,6 +1,7 @@
 package dev.replank.cli;
 
 import dev.replank.model.Horizon;
+import dev.replank.model.Lift;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
@@ -63,6 +64,11 @@ final class RollbackText {
         if (request.pace().strategy() == Strategy.SURGE) {
             lines.add(
                     "  Machines that were removed do not come back, nor does their local data: new ones take their place.");
+        }
+        Lift lift = progress.stage().lift();
+        if (lift != null) {
+            lines.add("  The control plane does not go back to " + lift.from()
+                    + ". Its upgrade stays as far as it has come.");
         }
         if (!progress.forced().isEmpty()) {
             lines.add("  " + Words.count(progress.forced().size(), "pod") + " had been deleted by force.");

@@ -10,6 +10,7 @@ import dev.replank.kube.Lister;
 import dev.replank.loop.Memory;
 import dev.replank.model.Finding;
 import dev.replank.model.Kind;
+import dev.replank.model.Lift;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Progress;
@@ -138,6 +139,10 @@ final class StatusCommand implements Callable<Integer> {
                 out.println("  It has been paused, and starts no more turns.");
             }
             progress.forced().forEach(pod -> out.println("  " + Terminal.plain("Deleted by force: " + pod)));
+            Lift lift = progress.openLift();
+            if (lift != null) {
+                out.println("  control plane: " + Words.of(lift.step()));
+            }
             for (Turn turn : progress.turns()) {
                 out.println("  " + Terminal.plain(turn.node() + ": " + Words.of(turn.step())));
             }
@@ -170,6 +175,8 @@ final class StatusCommand implements Callable<Integer> {
                     .put("message", progress.message())
                     .put("paused", upgrade.request().steering().paused())
                     .put("rollingBack", progress.rollingBack());
+            Lift lift = progress.stage().lift();
+            entry.put("controlPlane", lift == null ? null : Words.of(lift.step()));
             ArrayNode forced = entry.putArray("forced");
             progress.forced().forEach(pod -> forced.add(pod.path()));
             ArrayNode turns = entry.putArray("turns");

@@ -17,7 +17,7 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "upgrade",
         description = {
-            "Bring outdated nodes up to date, starting each pod's replacement before evicting it.",
+            "Bring the control plane and then the nodes up to date, starting each pod's replacement before evicting it.",
             "It shows the plan, refuses on a blocker, and asks first. After a halt or a crash, the same command carries on."
         },
         footerHeading = "%nExamples:%n",
@@ -52,7 +52,7 @@ final class UpgradeCommand implements Callable<Integer> {
             if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
                 return new WaysOn(run.platforms.arguments(), cluster.asFlags()).refuseBeside(err, unfinished);
             }
-            Plan plan = source.plan(request, source.permissions(connection, request));
+            Plan plan = source.plan(request, run.platforms.find(request), source.permissions(connection, request));
             PlanText.beforeRun(out).print(plan);
             if (plan.verdict() == Plan.Verdict.UP_TO_DATE) {
                 return ExitCode.DONE;
@@ -63,8 +63,7 @@ final class UpgradeCommand implements Callable<Integer> {
             if (!plan.blockers().isEmpty()) {
                 err.println("An unfinished upgrade may be resumed all the same. It will halt where it is blocked.");
             }
-            String question =
-                    "Upgrade the nodes of context " + connection.contextName() + "? " + Prompt.stakeOf(request);
+            String question = "Upgrade context " + connection.contextName() + "? " + Prompt.stakeOf(plan);
             return run.run(connection, cluster, request, question, ExitCode.DONE);
         }
     }

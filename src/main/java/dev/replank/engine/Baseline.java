@@ -52,9 +52,7 @@ final class Baseline {
             }
         }
         Progress progress = course.upgrade().progress();
-        return missing.equals(start.missing())
-                ? progress
-                : progress.startingFrom(new Progress.Start(start.version(), start.horizon(), start.pools(), missing));
+        return missing.equals(start.missing()) ? progress : progress.startingFrom(start.lacking(missing));
     }
 
     private void revise(Map<Ref, Integer> missing, Pod moving, Replicas replicas) {

@@ -11,7 +11,7 @@ import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A turn's requests to the platform. */
+/** Requests to the platform. */
 final class Calls {
     private final Agenda agenda;
     private final Course course;
@@ -25,37 +25,47 @@ final class Calls {
     /** The outcome once the platform has accepted the call; until then null. A failure halts the run. */
     @Nullable
     Outcome make(Action.Call call, Turn turn) {
+        return make(call, turn.node());
+    }
+
+    /** The same, on behalf of a node or of none. */
+    @Nullable
+    Outcome make(Action.Call call, String node) {
         Outcome accepted = agenda.outcome(call.key(), Result.DONE);
-        if (accepted == null && agenda.act(call, turn.node(), call.limit())) {
+        if (accepted == null && agenda.act(call, node, call.limit())) {
             // The world ends the call at its limit, and that failure says more than a timeout here could.
             agenda.linger(new Wait(
-                    "call " + call.id(),
-                    turn.node(),
-                    call.subject(),
-                    "the platform to " + call.describe(),
-                    call.limit()));
+                    "call " + call.id(), node, call.subject(), "the platform to " + call.describe(), call.limit()));
         }
         return accepted;
     }
 
     /** Whether an optional hook lets the turn go on. One that says no is asked again until its deadline. */
     boolean pass(Verb gate, Turn turn) {
-        if (!course.driver().gates().contains(gate) || ended(gate, turn, Result.DONE)) {
+        Action.Call call = course.call(gate, turn);
+        if (pass(call, turn.node())) {
             return true;
         }
-        Action.Call call = course.call(gate, turn);
-        Observations.Attempt last = agenda.seen().lastAttempt(call.key());
-        agenda.insist(call);
-        if (last != null || turn.is(Turn.Flag.HELD)) {
+        if (agenda.seen().lastAttempt(call.key()) != null || turn.is(Turn.Flag.HELD)) {
             held.add(turn.number());
         }
+        return false;
+    }
+
+    /** The same, on behalf of a node or of none. */
+    boolean pass(Action.Call gate, String node) {
+        if (!course.driver().verbs().contains(gate.verb()) || agenda.outcome(gate.key(), Result.DONE) != null) {
+            return true;
+        }
+        Observations.Attempt last = agenda.seen().lastAttempt(gate.key());
+        agenda.insist(gate);
         agenda.await(new Wait(
-                "gate " + call.id(),
-                turn.node(),
-                call.subject(),
-                "the hook " + Words.of(gate) + " to pass for " + call.node()
+                "gate " + gate.id(),
+                node,
+                gate.subject(),
+                "the hook " + Words.of(gate.verb()) + " to pass" + (gate.node().isEmpty() ? "" : " for " + gate.node())
                         + (last == null ? "" : ": " + last.outcome().detail()),
-                call.limit()));
+                gate.limit()));
         return false;
     }
 

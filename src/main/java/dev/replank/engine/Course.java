@@ -13,6 +13,7 @@ import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
+import dev.replank.rules.ControlPlanes;
 import dev.replank.rules.Outdated;
 import dev.replank.rules.Pools;
 import java.time.Duration;
@@ -71,6 +72,19 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
         return call(verb, turn, aboutNew ? turn.replacement() : turn.node(), Words.of(verb));
     }
 
+    /** A request about the control plane as a whole. */
+    Action.Call call(Verb verb) {
+        return new Action.Call(
+                verb,
+                upgrade.uid() + "-" + Words.of(verb),
+                "",
+                "",
+                "",
+                Objects.requireNonNull(start.version()),
+                "",
+                verb.isGate() ? timeouts().node() : timeouts().controlPlane());
+    }
+
     /** Makes sure that a new machine whose node has vanished is gone too. */
     Action.Call discard(Turn turn) {
         return call(Verb.REMOVE_NODE, turn, turn.replacement(), "discard");
@@ -120,6 +134,11 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
                         && open.stream().anyMatch(other -> other.replacement().equals(name)));
     }
 
+    /** Whether a control plane node has yet to have its turn. */
+    boolean hasOutdatedControlPlane(View view) {
+        return ControlPlanes.nodes(view).stream().anyMatch(node -> outdated.groupOf(node) != null);
+    }
+
     /** Whether an open turn has this node, or may turn out to have made it. */
     boolean isSpokenFor(Node node) {
         for (Turn turn : turns()) {
@@ -137,7 +156,9 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
         Goal goal = goalOf(turn);
         Duration limit = verb.isGate()
                 ? Durations.shorter(timeouts().node(), timeouts().drain())
-                : timeouts().node();
+                : verb == Verb.UPGRADE_CONTROL_PLANE
+                        ? timeouts().controlPlane()
+                        : timeouts().node();
         String id = upgrade.uid() + "-" + turn.number() + "-" + turn.successor().attempt() + "-" + purpose;
         return new Action.Call(
                 verb, id, node, turn.old().pool(), turn.old().zone(), goal.version(), goal.image(), limit);

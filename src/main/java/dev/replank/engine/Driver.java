@@ -13,26 +13,30 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the process that drives an upgrade brings to it, which the cluster does not record.
  *
+ * @param controlPlane its version when the process began
  * @param lenient whether to go ahead, with a warning, despite any finding that could be accepted
- * @param gates the optional calls that its platform answers
+ * @param verbs the calls that its platform answers
  * @param self its own pod, if it runs in the cluster
  */
 public record Driver(
         Version controlPlane,
         boolean lenient,
-        Set<Action.Call.Verb> gates,
+        Set<Action.Call.Verb> verbs,
         @Nullable Ref self) {
+    /** What a plan takes for granted where no platform is named. */
+    public static final Set<Action.Call.Verb> ASSUMED = Set.of(Action.Call.Verb.UPGRADE_CONTROL_PLANE);
+
     /** One that only asks what an upgrade waits for. It has no hooks, but the record says when one holds a turn. */
     public static Driver watching(Upgrade upgrade, Version controlPlane) {
         boolean held = upgrade.progress().turns().stream().anyMatch(turn -> turn.is(Turn.Flag.HELD));
         Set<Action.Call.Verb> gates = Stream.of(Action.Call.Verb.values())
-                .filter(verb -> held && verb.isGate())
+                .filter(verb -> verb == Action.Call.Verb.AFTER_CONTROL_PLANE || (held && verb.isGate()))
                 .collect(Collectors.toSet());
         return new Driver(controlPlane, false, gates, null);
     }
 
     /** One with no optional hooks. */
     public static Driver plain(Version controlPlane, boolean lenient) {
-        return new Driver(controlPlane, lenient, Set.of(), null);
+        return new Driver(controlPlane, lenient, ASSUMED, null);
     }
 }

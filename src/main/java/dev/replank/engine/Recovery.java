@@ -58,7 +58,7 @@ final class Recovery {
 
     /** Whether all are whole; if not, it waits for them. */
     boolean isComplete(String node, Map<Ref, Integer> awaited) {
-        return isComplete(node, awaited, this::hasLostItsVolume);
+        return isComplete(node, awaited, pod -> hasLostItsVolume(view, pod));
     }
 
     /** The same, but without waiting for a replacement that can only be placed once this drain's turn has ended. */
@@ -105,7 +105,7 @@ final class Recovery {
     }
 
     /** The user accepted that its local volume would go with the machine, and only they can give it another. */
-    private boolean hasLostItsVolume(Pod pending) {
+    static boolean hasLostItsVolume(View view, Pod pending) {
         return Fit.volumesOf(view, pending).stream()
                 .anyMatch(volume -> volume.local() && view.nodes().stream().noneMatch(volume.affinity()::matches));
     }

@@ -33,7 +33,6 @@ final class Retreat {
     }
 
     private static boolean changesAMachine(Action action) {
-        return action instanceof Action.Call call
-                && (call.verb() == Action.Call.Verb.ADD_NODE || call.verb().takesMachineDown());
+        return action instanceof Action.Call call && (!call.verb().isGate() && call.verb() != Action.Call.Verb.CONFIRM);
     }
 }

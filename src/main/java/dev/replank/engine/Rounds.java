@@ -2,6 +2,7 @@ package dev.replank.engine;
 
 import dev.replank.model.Action;
 import dev.replank.model.Halt;
+import dev.replank.model.Lift;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
@@ -16,7 +17,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** One pass over a running upgrade: the marks, the open turns, their pods, and then any turn that can start. */
+/** One pass over a running upgrade: marks, open turns, their pods, the control plane, and any turn that can start. */
 final class Rounds {
     /** Keeps the record small. The run's own output names every one. */
     private static final int MOST_FORCED = 200;
@@ -53,8 +54,19 @@ final class Rounds {
         if (!next.equals(progress)) {
             return next;
         }
-        boolean remaining = !agenda.view().nodesBy(course.outdated()).isEmpty();
-        if (remaining && !course.request().steering().paused()) {
+        Lift lift = progress.openLift();
+        boolean paused = course.request().steering().paused();
+        // A pause keeps the control plane's upgrade from beginning, and lets one that has begun end.
+        Progress lifted = lift == null || (paused && lift.step() == Lift.Step.UPGRADING)
+                ? null
+                : new LiftSteps(agenda, course).advance(lift);
+        if (lifted != null) {
+            return lifted;
+        }
+        boolean remaining = lift == null
+                ? !agenda.view().nodesBy(course.outdated()).isEmpty()
+                : paused || course.hasOutdatedControlPlane(agenda.view());
+        if (remaining && !paused) {
             return new TurnStarts(agenda, course).open();
         }
         if (!turns.isEmpty()) {
@@ -68,7 +80,7 @@ final class Rounds {
             agenda.halt(Halt.pause("paused"));
         } else if (!skipped.isEmpty()) {
             agenda.halt(Halt.failure("skipped " + String.join(", ", skipped) + ", which could not be drained in time"));
-        } else {
+        } else if (new HealthGate(agenda, course).passes()) {
             return progress.in(Phase.FINISHING, "");
         }
         return progress;

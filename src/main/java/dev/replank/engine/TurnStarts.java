@@ -34,8 +34,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens a turn as soon as a slot is free. One pool goes at a time; a control plane node and a canary go alone; and the
- * node that replank itself runs on goes last of all.
+ * Opens a turn as soon as a slot is free. One pool goes at a time; control plane nodes go first; they and a canary go
+ * alone; and the node that replank itself runs on goes last of all.
  */
 final class TurnStarts {
     /** The nodes that the upgrade has brought up to date, by pool. */
@@ -50,12 +50,14 @@ final class TurnStarts {
     private final View view;
     private final Course course;
     private final NavigableMap<String, NavigableSet<Node>> outdated;
+    private final boolean controlPlaneFirst;
 
     TurnStarts(Agenda agenda, Course course) {
         this.agenda = agenda;
         this.view = agenda.view();
         this.course = course;
         this.outdated = view.nodesBy(course.outdated());
+        this.controlPlaneFirst = !course.rollingBack() && course.hasOutdatedControlPlane(view);
     }
 
     /** The recorded turns, and those that may start beside them. */
@@ -71,8 +73,13 @@ final class TurnStarts {
             // It had no outdated node at the start, and has been given one since.
             return progress.startingFrom(course.start().with(recordOf(view, course.pools(), name, waiting)));
         }
+        if (progress.turns().isEmpty() && !name.equals(progress.stage().pool())) {
+            return new HealthGate(agenda, course).passes()
+                    ? progress.at(new Progress.Stage(progress.stage().lift(), name))
+                    : progress;
+        }
         boolean canary = needsCanary(name);
-        List<Route> slots = freeSlots(pool, canary || pool.controlPlane());
+        List<Route> slots = freeSlots(pool, canary || pool.controlPlane() || controlPlaneFirst);
         List<Turn> turns = new ArrayList<>(progress.turns());
         int number = progress.turnsStarted();
         Iterator<Route> routes = slots.iterator();
@@ -136,6 +143,9 @@ final class TurnStarts {
     }
 
     private boolean mustWait(Node node) {
+        if (controlPlaneFirst && !node.isControlPlane()) {
+            return true;
+        }
         Ref self = course.driver().self();
         return self != null
                 && view.get(self) instanceof Pod own
@@ -155,7 +165,7 @@ final class TurnStarts {
     /** A no from the user pauses the upgrade, once the turns under way have ended. */
     private boolean isConfirmed(Node node, String pool) {
         Action.Call question = course.confirmation(node, pool);
-        if (!course.driver().gates().contains(question.verb()) || agenda.outcome(question.key(), Result.DONE) != null) {
+        if (!course.driver().verbs().contains(question.verb()) || agenda.outcome(question.key(), Result.DONE) != null) {
             return true;
         }
         if (agenda.outcome(question.key(), Result.FAILED) != null) {

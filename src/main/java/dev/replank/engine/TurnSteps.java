@@ -35,6 +35,7 @@ final class TurnSteps {
     private final Arrival arrival;
     private final Calls calls;
     private final Reversal reversal;
+    private final Preparation preparation;
     private final List<Drain> drains = new ArrayList<>();
 
     TurnSteps(Agenda agenda, Course course, NodeMarks marks, Recovery recovery) {
@@ -46,6 +47,7 @@ final class TurnSteps {
         this.arrival = new Arrival(agenda, course);
         this.calls = new Calls(agenda, course);
         this.reversal = new Reversal(agenda, course, calls);
+        this.preparation = new Preparation(agenda, course, calls);
     }
 
     /** The turns that stay open, as they should be recorded next. */
@@ -97,8 +99,7 @@ final class TurnSteps {
                     ? turn
                     : turn.askingAgain(course.horizonOf(view, turn.old().pool()));
         }
-        boolean mayCordon =
-                turn.step() != Step.DRAINING || hasBegunDraining(turn) || calls.pass(Verb.BEFORE_DRAIN, turn);
+        boolean mayCordon = turn.step() != Step.DRAINING || hasBegunDraining(turn) || preparation.isComplete(turn);
         boolean oldMarked = marks.onOld(turn, mayCordon);
         boolean marked = marks.onNew(turn) && oldMarked;
         return switch (turn.step()) {
@@ -173,7 +174,7 @@ final class TurnSteps {
     private @Nullable Turn takeDown(Verb verb, Turn turn, boolean marked) {
         if (!calls.isMade(verb, turn)) {
             Node old = course.oldNode(view, turn);
-            if (!marked) {
+            if (!marked || !preparation.keepsQuorum(turn)) {
                 return turn;
             }
             if (podsToMove(turn, old).stream().anyMatch(Pod::holdsMachine)) {

@@ -5,6 +5,7 @@ import dev.replank.model.Ending;
 import dev.replank.model.Finding;
 import dev.replank.model.Halt;
 import dev.replank.model.Kind;
+import dev.replank.model.Lift;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
@@ -115,7 +116,7 @@ public final class UpgradeEngine implements Engine {
         View view = agenda.view();
         Request request = upgrade.request();
         Version to = request.target().to();
-        Finding skew = to == null ? null : Skew.objection(to, driver.controlPlane());
+        Finding skew = Skew.objection(view, request, driver.controlPlane(), driver.verbs());
         if (skew != null) {
             agenda.halt(Halt.failure(skew.object() + ": " + skew.message()));
             return upgrade.progress();
@@ -133,12 +134,28 @@ public final class UpgradeEngine implements Engine {
                 TurnOrder.ofPools(groups).stream()
                         .map(pool -> TurnStarts.recordOf(view, pools, pool, Objects.requireNonNull(groups.get(pool))))
                         .toList(),
-                missing);
-        return Progress.NONE.startingFrom(start).in(Phase.RUNNING, "");
+                missing,
+                HealthGate.baseline(view));
+        Progress.Stage stage = Skew.lifts(request, driver.controlPlane())
+                ? new Progress.Stage(
+                        new Lift(
+                                driver.controlPlane(),
+                                driver.verbs().contains(Action.Call.Verb.PREPARE_NODE),
+                                Lift.Step.UPGRADING),
+                        "")
+                : new Progress.Stage(
+                        null,
+                        start.pools().isEmpty() ? "" : start.pools().get(0).name());
+        return Progress.NONE.startingFrom(start).at(stage).in(Phase.RUNNING, "");
     }
 
     private static Progress resume(View view, Course course) {
         Progress progress = course.upgrade().progress();
+        Lift lift = progress.openLift();
+        if (lift != null && lift.step() == Lift.Step.RETURNING) {
+            // The call showed no effect in its time, so it is made again, unless the version has come meanwhile.
+            progress = progress.lifted(lift.at(Lift.Step.UPGRADING));
+        }
         List<Turn> turns = course.turns().stream()
                 .map(turn -> course.rollingBack() && !turn.is(Flag.BACK) ? turn : retried(view, course, turn))
                 .toList();

@@ -3,6 +3,7 @@ package dev.replank.live;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Daemons;
 import dev.replank.kube.DriverLease;
+import dev.replank.kube.Readyz;
 import dev.replank.kube.Vacancy;
 import dev.replank.kube.Watches;
 import dev.replank.kube.Writer;
@@ -41,6 +42,7 @@ public final class LiveWorld implements World, AutoCloseable {
     private final ExecutorService calls = Executors.newCachedThreadPool(new Daemons("platform"));
     private final Writer writer;
     private final Vacancy vacancy;
+    private final Readyz readyz;
     private final Watches watches;
     private final @Nullable Platform platform;
     private final @Nullable DriverLease lease;
@@ -57,6 +59,7 @@ public final class LiveWorld implements World, AutoCloseable {
         this.lease = lease;
         writer = new Writer(connection);
         vacancy = new Vacancy(connection);
+        readyz = new Readyz(connection);
         watches = Watches.open(connection, required, optional, chunkSize, signals::add);
         if (lease != null) {
             lease.reportTo(signals::add);
@@ -149,6 +152,9 @@ public final class LiveWorld implements World, AutoCloseable {
     private List<Signal> perform(Action action) throws InterruptedException {
         if (closed) {
             return ending(action, new Outcome(Result.STALE, "the run has ended"));
+        }
+        if (action instanceof Action.Examine examine) {
+            return ending(action, readyz.answer(examine));
         }
         if (!(action instanceof Action.Reread) && !mayAct()) {
             return ending(action, LEASE_IN_DOUBT);

@@ -80,11 +80,11 @@ public final class Loop {
             if (!away.isEmpty()) {
                 Halt halt = memory.halt();
                 boolean hurried = halt != null && halt.cause() == Halt.Cause.INTERRUPT;
-                wake = awaySince.plus(hurried ? OUTAGE_WHEN_STOPPING : LONGEST_OUTAGE);
+                wake = awaySince.plus(hurried ? OUTAGE_WHEN_STOPPING : longestOutage());
                 if (!wake.isAfter(now)) {
                     return abandon(new Halt(
                             Halt.Cause.CUT_OFF,
-                            (halt == null ? "gave up after " + Durations.format(LONGEST_OUTAGE) : halt.reason())
+                            (halt == null ? "gave up after " + Durations.format(longestOutage()) : halt.reason())
                                     + ", with the cluster out of reach: "
                                     + away.values().iterator().next(),
                             List.of()));
@@ -115,6 +115,16 @@ public final class Loop {
             Instant soonest = stilled ? now.plusMillis(50) : now;
             wake = doubts.pursue(world, decision.wake().isAfter(soonest) ? decision.wake() : soonest);
         }
+    }
+
+    /** An API server that is being upgraded may stay away for as long as that upgrade may take. */
+    private Duration longestOutage() {
+        return waits.stream()
+                .filter(wait ->
+                        wait.subject().equals(Ref.CONTROL_PLANE) && wait.node().isEmpty())
+                .map(Wait::limit)
+                .findFirst()
+                .orElse(LONGEST_OUTAGE);
     }
 
     private void carryOut(Decision decision) {

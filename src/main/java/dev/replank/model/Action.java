@@ -1,6 +1,7 @@
 package dev.replank.model;
 
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Something that the engine wants done. Every action is safe to repeat. */
@@ -119,11 +120,45 @@ public sealed interface Action {
     }
 
     /**
+     * Asks the API server how it is. It is done, with the version as its detail, only if the answer is as wanted.
+     *
+     * @param id differs for each occasion, so that no old answer stands for a new one
+     * @param version the least that it must run; null for any
+     * @param ready whether its readiness checks must pass
+     */
+    record Examine(String id, @Nullable Version version, boolean ready) implements Action {
+        @Override
+        public Ref subject() {
+            return Ref.CONTROL_PLANE;
+        }
+
+        @Override
+        public Key key() {
+            return new Key("Examine", id);
+        }
+
+        @Override
+        public String describe() {
+            return "find the control plane " + (version == null ? "ready" : "at " + version);
+        }
+
+        /** What a world answers, given the server's version and its failing checks. */
+        public Outcome judge(Version running, List<String> failing) {
+            if (version != null && version.isNewerThan(running)) {
+                return new Outcome(Outcome.Result.REFUSED, "it runs " + running);
+            }
+            return ready && !failing.isEmpty()
+                    ? new Outcome(Outcome.Result.REFUSED, "it is not ready (" + String.join(", ", failing) + ")")
+                    : new Outcome(Outcome.Result.DONE, running.toString());
+        }
+    }
+
+    /**
      * A request to the platform. One that takes a machine down is made only if a live read shows no pod that
      * {@linkplain Pod#holdsMachine holds} it.
      *
      * @param id the same whenever this request is repeated, and different for any other
-     * @param node the node to copy, remove or upgrade
+     * @param node the node to copy, remove or upgrade; empty for a hosted control plane
      * @param zone empty if the node has none, as is the image if none was asked for
      * @param limit after which the call is ended and has failed
      */
@@ -131,20 +166,30 @@ public sealed interface Action {
             Verb verb, String id, String node, String pool, String zone, Version version, String image, Duration limit)
             implements Action {
 
-        /** Each but the last is also the name of a hook. */
+        /** What a platform can be asked. */
         public enum Verb {
             ADD_NODE,
             REMOVE_NODE,
             UPGRADE_NODE,
+            /** Names a node only to a platform that prepares nodes, where it stands in for the first one's preparation. */
+            UPGRADE_CONTROL_PLANE,
+            /** The part of an upgrade in place that comes before the drain. */
+            PREPARE_NODE,
             BEFORE_DRAIN,
             AFTER_DRAIN,
             CHECK,
+            AFTER_CONTROL_PLANE,
             /** Asks the user whether the node's turn may begin. */
             CONFIRM;
 
-            /** Whether it is an optional hook, which holds a turn until it passes. */
+            /** Whether it is an optional hook, which holds the next step until it passes. */
             public boolean isGate() {
-                return this == BEFORE_DRAIN || this == AFTER_DRAIN || this == CHECK;
+                return this == BEFORE_DRAIN || this == AFTER_DRAIN || this == CHECK || this == AFTER_CONTROL_PLANE;
+            }
+
+            /** Whether an executable of its name can answer it. */
+            public boolean isHook() {
+                return this != PREPARE_NODE && this != CONFIRM;
             }
 
             public boolean takesMachineDown() {
@@ -154,7 +199,7 @@ public sealed interface Action {
 
         @Override
         public Ref subject() {
-            return Ref.node(node);
+            return node.isEmpty() ? Ref.CONTROL_PLANE : Ref.node(node);
         }
 
         @Override
@@ -168,6 +213,10 @@ public sealed interface Action {
                 case ADD_NODE -> "add a machine to replace " + subject();
                 case REMOVE_NODE -> "remove the machine of " + subject();
                 case UPGRADE_NODE -> "upgrade the machine of " + subject();
+                case UPGRADE_CONTROL_PLANE ->
+                    "upgrade the control plane" + (node.isEmpty() ? "" : " from " + subject());
+                case PREPARE_NODE -> "prepare " + subject() + " for its upgrade";
+                case AFTER_CONTROL_PLANE -> "pass the hook " + Words.of(verb);
                 case BEFORE_DRAIN, AFTER_DRAIN, CHECK -> "pass the hook " + Words.of(verb) + " for " + subject();
                 case CONFIRM -> "begin the turn of " + subject();
             };

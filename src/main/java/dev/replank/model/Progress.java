@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param message why it halted; else empty
  * @param start null until the engine has looked at the cluster
+ * @param stage which part of the cluster it has come to
  * @param turns those that are open
  * @param turnsStarted numbers the turns, and through them the requests to the platform
  * @param rollingBack once set, it stays
@@ -20,11 +21,13 @@ public record Progress(
         Phase phase,
         String message,
         @Nullable Start start,
+        Stage stage,
         List<Turn> turns,
         int turnsStarted,
         boolean rollingBack,
         List<Ref> forced) {
-    public static final Progress NONE = new Progress(Phase.PENDING, "", null, List.of(), 0, false, List.of());
+    public static final Progress NONE =
+            new Progress(Phase.PENDING, "", null, Stage.NONE, List.of(), 0, false, List.of());
 
     /** Where an upgrade stands. */
     public enum Phase {
@@ -45,12 +48,19 @@ public record Progress(
     /**
      * What was found and settled before the first change.
      *
-     * @param version the full version that new nodes get; null to keep each node's own
+     * @param version the version that new nodes get, with its patch once the control plane has one; null to keep each
+     *     node's own
      * @param horizon the nodes that {@code --replace-all} means; else {@link Horizon#NONE}
      * @param pools those with outdated nodes, in the order of their turns
      * @param missing the replicas that workloads already lacked, which no move waits for
+     * @param faults what was unhealthy already, with the size of each fault
      */
-    public record Start(@Nullable Version version, Horizon horizon, List<Pool> pools, Map<Ref, Integer> missing) {
+    public record Start(
+            @Nullable Version version,
+            Horizon horizon,
+            List<Pool> pools,
+            Map<Ref, Integer> missing,
+            Map<Ref, Integer> faults) {
         public @Nullable Pool pool(String name) {
             return pools.stream()
                     .filter(pool -> pool.name().equals(name))
@@ -63,30 +73,63 @@ public record Progress(
                     version,
                     horizon,
                     Stream.concat(pools.stream(), Stream.of(pool)).toList(),
-                    missing);
+                    missing,
+                    faults);
         }
+
+        public Start lacking(Map<Ref, Integer> changed) {
+            return new Start(version, horizon, pools, changed, faults);
+        }
+
+        public Start aimedAt(Version changed) {
+            return new Start(changed, horizon, pools, missing, faults);
+        }
+    }
+
+    /**
+     * The part of the cluster that is being worked on.
+     *
+     * @param lift null if the control plane stays as it is
+     * @param pool the one whose turns may start, as the cluster was found healthy before it; else empty
+     */
+    public record Stage(@Nullable Lift lift, String pool) {
+        public static final Stage NONE = new Stage(null, "");
     }
 
     /** A pool as it was: its size, and the commonest version and image (or empty) of its outdated nodes. */
     public record Pool(String name, int size, Version version, String image, boolean controlPlane) {}
 
     public Progress in(Phase changed, String why) {
-        return new Progress(changed, why, start, turns, turnsStarted, rollingBack, forced);
+        return new Progress(changed, why, start, stage, turns, turnsStarted, rollingBack, forced);
     }
 
     public Progress startingFrom(Start changed) {
-        return new Progress(phase, message, changed, turns, turnsStarted, rollingBack, forced);
+        return new Progress(phase, message, changed, stage, turns, turnsStarted, rollingBack, forced);
     }
 
     public Progress withTurns(List<Turn> changed, int started) {
-        return new Progress(phase, message, start, List.copyOf(changed), started, rollingBack, forced);
+        return new Progress(phase, message, start, stage, List.copyOf(changed), started, rollingBack, forced);
     }
 
     public Progress reversed() {
-        return new Progress(phase, message, start, turns, turnsStarted, true, forced);
+        return new Progress(phase, message, start, stage, turns, turnsStarted, true, forced);
     }
 
     public Progress withForced(List<Ref> changed) {
-        return new Progress(phase, message, start, turns, turnsStarted, rollingBack, changed);
+        return new Progress(phase, message, start, stage, turns, turnsStarted, rollingBack, changed);
+    }
+
+    public Progress at(Stage changed) {
+        return new Progress(phase, message, start, changed, turns, turnsStarted, rollingBack, forced);
+    }
+
+    public Progress lifted(Lift changed) {
+        return at(new Stage(changed, stage.pool()));
+    }
+
+    /** The control plane's upgrade, unless there is none or it is over. A rollback leaves it where it is. */
+    public @Nullable Lift openLift() {
+        Lift lift = stage.lift();
+        return lift == null || lift.step() == Lift.Step.DONE || rollingBack ? null : lift;
     }
 }

@@ -7,6 +7,8 @@ public record Ref(String kind, String namespace, String name) implements Compara
     private static final Comparator<Ref> ORDER =
             Comparator.comparing(Ref::namespace).thenComparing(Ref::name).thenComparing(Ref::kind);
 
+    public static final Ref CONTROL_PLANE = new Ref("ControlPlane", "", "cluster");
+
     public static Ref of(Kind kind, String namespace, String name) {
         return new Ref(kind.title(), namespace, name);
     }

@@ -21,8 +21,27 @@ public record Request(
     public record Target(@Nullable Version to, String image, boolean replaceAll) {}
 
     /** Which nodes. No pools means all; an empty pool label means that it is detected. */
-    public record Scope(List<String> pools, Selector selector, String poolLabel) {
+    public record Scope(List<String> pools, Selector selector, String poolLabel, Part only) {
         public static final Scope ALL = new Scope(List.of(), Selector.EVERYTHING, "");
+
+        public Scope(List<String> pools, Selector selector, String poolLabel) {
+            this(pools, selector, poolLabel, Part.BOTH);
+        }
+    }
+
+    /** Which half of the job. A control plane's own nodes belong to its half. */
+    public enum Part {
+        BOTH,
+        CONTROL_PLANE,
+        NODES;
+
+        public static Part parse(String text) {
+            return Words.parse(Part.class, text, "part of an upgrade");
+        }
+
+        public boolean covers(Node node) {
+            return this == BOTH || node.isControlPlane() == (this == CONTROL_PLANE);
+        }
     }
 
     /** How, and how many of a pool's nodes at a time. */
@@ -42,10 +61,14 @@ public record Request(
         }
     }
 
-    /** How long to wait for a machine, for a replacement pod, and for a drain that makes no progress. */
-    public record Timeouts(Duration node, Duration ready, Duration drain) {
+    /** How long to wait for a machine, a replacement pod, a drain that makes no progress, and the control plane. */
+    public record Timeouts(Duration node, Duration ready, Duration drain, Duration controlPlane) {
         public static final Timeouts DEFAULT =
                 new Timeouts(Duration.ofMinutes(15), Duration.ofMinutes(10), Duration.ofMinutes(15));
+
+        public Timeouts(Duration node, Duration ready, Duration drain) {
+            this(node, ready, drain, Duration.ofHours(1));
+        }
     }
 
     /** What to do with a drain that will not end. */

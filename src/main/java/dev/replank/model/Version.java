@@ -65,6 +65,10 @@ public record Version(int major, int minor, int patch, String suffix) {
         return other.hasPatch() && patch > other.patch;
     }
 
+    public Version orFirstPatch() {
+        return hasPatch() ? this : new Version(major, minor, 0, "");
+    }
+
     public Version withoutSuffix() {
         return new Version(major, minor, patch, "");
     }

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Assumptions implements Behaviour {
     public static final Duration BOOT = Duration.ofMinutes(3);
+    public static final Duration CONTROL_PLANE = Duration.ofMinutes(10);
     public static final Duration STOP = Duration.ofSeconds(10);
     private static final Duration START = Duration.ofSeconds(30);
 
@@ -71,7 +72,7 @@ public final class Assumptions implements Behaviour {
 
     @Override
     public Duration boot(Action.Call call) {
-        return BOOT;
+        return call.node().isEmpty() ? CONTROL_PLANE : BOOT;
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.replank.model.Request;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
 import dev.replank.rules.PoolState;
+import dev.replank.rules.Skew;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,11 @@ public record Plan(
         READY,
         BLOCKED,
         UP_TO_DATE
+    }
+
+    /** Whether it takes the control plane to a newer version, which cannot be undone. */
+    public boolean liftsControlPlane() {
+        return controlPlane != null && Skew.lifts(request, controlPlane);
     }
 
     public List<Finding> blockers() {

@@ -1,7 +1,10 @@
 package dev.replank.plan;
 
+import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
+import dev.replank.model.Action;
 import dev.replank.model.Code;
+import dev.replank.model.Durations;
 import dev.replank.model.Finding;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
@@ -24,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a plan from the checks and a rehearsal. It reads the view, and nothing else. */
@@ -37,11 +41,17 @@ public final class Planner {
     /**
      * An unfinished upgrade in the view is carried on, if it is the same job as the request.
      *
+     * @param verbs what the platform can do
      * @param extra what the caller has found, which is taken as it is, and only if there is something to do
      * @throws BadInput if the request names what the cluster does not have
      */
     public static Plan plan(
-            View view, Request request, @Nullable Version controlPlane, Instant now, List<Finding> extra) {
+            View view,
+            Request request,
+            @Nullable Version controlPlane,
+            Set<Action.Call.Verb> verbs,
+            Instant now,
+            List<Finding> extra) {
         Upgrade unfinished = view.unfinishedUpgrade()
                 .filter(upgrade -> upgrade.isCarriedOnBy(request))
                 .orElse(null);
@@ -53,19 +63,24 @@ public final class Planner {
                 : Outdated.now(view, request.target(), request.scope());
         Survey survey = Survey.of(view, request, controlPlane, outdated);
         List<PoolState> pools = PoolState.of(view, request.scope(), outdated::includes);
-        boolean hasWork = unfinished != null || !survey.nodes().isEmpty() || UpgradeEngine.hasLeftovers(view);
+        boolean hasWork = unfinished != null
+                || survey.liftsControlPlane()
+                || !survey.nodes().isEmpty()
+                || UpgradeEngine.hasLeftovers(view);
 
         Version assumed = controlPlane != null
                 ? controlPlane
                 : assumedControlPlane(view, request.target().to());
-        Finding bar = barTo(view, request, assumed);
+        Finding bar = barTo(view, request, assumed, verbs);
         Version to = request.target().to();
         if (to != null && bar == null && unfinished == null && hasWork) {
             // A patch that cannot be told is the request's fault, and no finding about the cluster.
             Skew.resolve(view, to, assumed);
         }
         Assumptions assumptions = new Assumptions(view, now);
-        Function<Request, Forecast> rehearse = each -> Rehearsal.of(view, each, assumed, now, assumptions);
+        Driver driver = new Driver(
+                assumed, true, verbs.stream().filter(verb -> !verb.isGate()).collect(Collectors.toSet()), null);
+        Function<Request, Forecast> rehearse = each -> Rehearsal.of(view, each, driver, now, assumptions);
         Forecast forecast = hasWork && bar == null ? rehearse.apply(request) : NOTHING;
 
         List<Finding> found = new ArrayList<>();
@@ -91,12 +106,16 @@ public final class Planner {
                 pools,
                 findings,
                 forecast,
-                assumptions.describe(),
+                (survey.liftsControlPlane() && !verbs.contains(Action.Call.Verb.PREPARE_NODE)
+                                ? "the control plane takes " + Durations.format(Assumptions.CONTROL_PLANE) + ", "
+                                : "")
+                        + assumptions.describe(),
                 blocked || survey.nodes().isEmpty() ? null : Faster.than(forecast, view, request, pools, rehearse));
     }
 
     /** What would stop a run before its first step, so that there is nothing to rehearse; else null. */
-    private static @Nullable Finding barTo(View view, Request request, Version controlPlane) {
+    private static @Nullable Finding barTo(
+            View view, Request request, Version controlPlane, Set<Action.Call.Verb> verbs) {
         Upgrade unfinished = view.unfinishedUpgrade().orElse(null);
         if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
             return Finding.blocker(
@@ -106,13 +125,12 @@ public final class Planner {
                     "Finish it with replank resume or replank rollback, or give it up: kubectl delete upgrade "
                             + unfinished.name());
         }
-        Version to = request.target().to();
-        return to == null ? null : Skew.objection(to, controlPlane);
+        return Skew.objection(view, request, controlPlane, verbs);
     }
 
     private static Version assumedControlPlane(View view, @Nullable Version to) {
         if (to != null) {
-            return to.hasPatch() ? to : new Version(to.major(), to.minor(), 0, "");
+            return to.orFirstPatch();
         }
         return view.nodes().stream()
                 .map(Node::kubelet)

@@ -23,7 +23,6 @@ import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
-import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.plan.world.Behaviour;
 import dev.replank.plan.world.ModelCluster;
@@ -62,17 +61,17 @@ public final class Rehearsal {
     private int turnsSeen;
     private int stallsLeft = MOST_STALLS;
 
-    private Rehearsal(View snapshot, Request request, Version controlPlane, Instant now, Behaviour behaviour) {
-        cluster = new ModelCluster(snapshot, now, behaviour);
+    private Rehearsal(View snapshot, Request request, Driver driver, Instant now, Behaviour behaviour) {
+        cluster = new ModelCluster(snapshot, driver.controlPlane(), now, behaviour);
         upgrade = enter(request);
         world = new ModelWorld(cluster);
-        engine = new UpgradeEngine(upgrade.name(), Driver.plain(controlPlane, true));
+        engine = new UpgradeEngine(upgrade.name(), driver);
         stalls = new Stalls(cluster, this::note);
     }
 
     /** If the snapshot holds an unfinished upgrade, the rehearsal carries on from where that stands. */
-    public static Forecast of(View snapshot, Request request, Version controlPlane, Instant now, Behaviour behaviour) {
-        return new Rehearsal(snapshot, request, controlPlane, now, behaviour).run();
+    public static Forecast of(View snapshot, Request request, Driver driver, Instant now, Behaviour behaviour) {
+        return new Rehearsal(snapshot, request, driver, now, behaviour).run();
     }
 
     private Forecast run() {
@@ -155,7 +154,7 @@ public final class Rehearsal {
         State state = cluster.state();
         // The model detaches nothing, and a real attachment goes moments after its pod.
         state.view().all(Kind.ATTACHMENT, Attachment.class).forEach(state::remove);
-        Request patient = request.withTimeouts(new Request.Timeouts(NEVER, NEVER, NEVER));
+        Request patient = request.withTimeouts(new Request.Timeouts(NEVER, NEVER, NEVER, NEVER));
         Upgrade unfinished = state.view().unfinishedUpgrade().orElse(null);
         if (unfinished == null) {
             return (Upgrade) state.put(new Upgrade(state.newMeta("", state.newName("plan")), patient, Progress.NONE));

@@ -58,6 +58,6 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
         boolean behind = (to != null && !to.isSatisfiedBy(node.kubelet()))
                 || (!target.image().isEmpty() && !target.image().equals(node.image()))
                 || (target.replaceAll() && !horizon.isNew(node) && !Mark.DONE.holdsFor(node));
-        return behind && Pools.managerOf(node) == null && Pools.inScope(node, scope);
+        return behind && scope.only().covers(node) && Pools.managerOf(node) == null && Pools.inScope(node, scope);
     }
 }

@@ -1,21 +1,57 @@
 package dev.replank.rules;
 
+import dev.replank.model.Action;
 import dev.replank.model.BadInput;
 import dev.replank.model.Code;
+import dev.replank.model.Fault;
 import dev.replank.model.Finding;
+import dev.replank.model.Labels;
 import dev.replank.model.Node;
 import dev.replank.model.Ref;
+import dev.replank.model.Request;
 import dev.replank.model.Version;
 import dev.replank.model.View;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Kubernetes' rules on versions. */
 public final class Skew {
+    /** How many minor versions a kubelet may be behind the control plane. */
+    private static final int LAG = 3;
+
     private Skew() {}
 
-    /** The full version that new nodes get for a target that may lack its patch. */
+    /** Whether the request would take the control plane to a newer version. */
+    public static boolean lifts(Request request, Version controlPlane) {
+        Version to = request.target().to();
+        return to != null && to.isNewerThan(controlPlane) && request.scope().only() != Request.Part.NODES;
+    }
+
+    /** The nodes whose kubelet the control plane does not support. */
+    public static List<Fault> faults(View view, Version controlPlane) {
+        List<Fault> faults = new ArrayList<>();
+        for (Node node : view.nodes()) {
+            Version kubelet = node.kubelet();
+            boolean ahead = !kubelet.sameMinor(controlPlane) && kubelet.isNewerThan(controlPlane);
+            if (ahead || isTooOld(kubelet, controlPlane)) {
+                faults.add(new Fault(
+                        Fault.Cause.VERSION_SKEW,
+                        node.ref(),
+                        "Its kubelet, " + kubelet + ", is "
+                                + (ahead ? "newer than" : "more than three minor versions behind")
+                                + " the control plane, " + controlPlane + "."));
+            }
+        }
+        return faults;
+    }
+
+    /** The version that new nodes get for a target that may lack its patch, as it still does ahead of the control plane. */
     public static Version resolve(View view, Version target, Version controlPlane) {
-        if (target.hasPatch()) {
+        if (target.hasPatch() || target.isNewerThan(controlPlane)) {
             return target;
         }
         if (target.sameMinor(controlPlane)) {
@@ -30,23 +66,100 @@ public final class Skew {
                         + target + ", so its patch is unknown. Give the whole version, as in --to " + target + ".1."));
     }
 
-    /** What forbids nodes at the target version, or null. */
-    public static @Nullable Finding objection(Version target, Version controlPlane) {
-        Ref subject = new Ref("Version", "", target.toString());
-        if (target.isNewerThan(controlPlane)) {
-            return Finding.blocker(
-                    Code.VERSION_SKEW,
-                    subject,
-                    "It is newer than the control plane, which runs " + controlPlane + ", and no node may be.",
-                    "Upgrade the control plane first.");
+    /** What forbids the request's versions, given what the platform can do; or null. */
+    public static @Nullable Finding objection(
+            View view, Request request, Version controlPlane, Set<Action.Call.Verb> verbs) {
+        Version target = request.target().to();
+        if (target == null) {
+            return null;
         }
-        if (target.major() != controlPlane.major() || controlPlane.minor() - target.minor() > 3) {
-            return Finding.blocker(
-                    Code.VERSION_SKEW,
-                    subject,
-                    "It is more than three minor versions behind the control plane, which runs " + controlPlane + ".",
-                    "Use --to " + controlPlane.withoutSuffix() + ".");
+        if (!target.isNewerThan(controlPlane)) {
+            return isTooOld(target, controlPlane)
+                    ? blocker(
+                            target,
+                            "It is more than three minor versions behind the control plane, which runs " + controlPlane
+                                    + ".",
+                            "Use --to " + controlPlane.withoutSuffix() + ".")
+                    : null;
         }
-        return null;
+        String newer = "It is newer than the control plane, which runs " + controlPlane + ", and no node may be";
+        if (!lifts(request, controlPlane)) {
+            return blocker(target, newer + ".", "Leave out --only nodes, or upgrade the control plane first.");
+        }
+        if (target.major() != controlPlane.major()) {
+            return blocker(
+                    target,
+                    "It is of another major version than the control plane, " + controlPlane + ".",
+                    "Check --to.");
+        }
+        if (!verbs.contains(Action.Call.Verb.UPGRADE_CONTROL_PLANE)) {
+            return blocker(
+                    target,
+                    newer + ". This platform cannot upgrade the control plane.",
+                    "Upgrade the control plane first, one minor version at a time, or add the hook upgrade-control-plane.");
+        }
+        if (verbs.contains(Action.Call.Verb.PREPARE_NODE)) {
+            Collection<Node> own = ControlPlanes.nodes(view);
+            if (own.isEmpty() || !own.stream().allMatch(node -> Pools.inScope(node, request.scope()))) {
+                return blocker(
+                        target,
+                        newer + ". This platform upgrades the control plane with its nodes, and "
+                                + (own.isEmpty()
+                                        ? "no node is labelled as one."
+                                        : "they are not all among those selected."),
+                        own.isEmpty()
+                                ? "Label them " + Labels.CONTROL_PLANE + "."
+                                : "Run it with --only control-plane first, and no --pool or -l.");
+            }
+        }
+        return jump(view, controlPlane, target);
+    }
+
+    private static @Nullable Finding jump(View view, Version controlPlane, Version target) {
+        Node oldest = view.nodes().stream()
+                .filter(node -> !node.kubelet().equals(Version.UNKNOWN))
+                .min(Comparator.comparing(Node::kubelet, Version.OLDEST_FIRST))
+                .orElse(null);
+        String message;
+        if (target.minor() - controlPlane.minor() > 1) {
+            message = "The control plane runs " + controlPlane + ", and moves by one minor version a run.";
+        } else if (oldest != null && !target.sameMinor(controlPlane) && isTooOld(oldest.kubelet(), target)) {
+            message = oldest.name() + " runs " + oldest.kubelet()
+                    + ", and would be more than three minor versions behind the control plane.";
+        } else {
+            return null;
+        }
+        int nodes = oldest == null ? controlPlane.minor() : oldest.kubelet().minor();
+        return blocker(
+                target,
+                message,
+                "Run these in turn, each with your other flags:\n"
+                        + String.join("\n", sequence(controlPlane, nodes, target)));
+    }
+
+    /** The runs that reach the target. Nodes move only when the control plane's next step would leave them too far behind. */
+    private static List<String> sequence(Version controlPlane, int oldestMinor, Version target) {
+        List<String> runs = new ArrayList<>();
+        int nodes = oldestMinor;
+        for (int minor = controlPlane.minor(); minor < target.minor(); minor++) {
+            String run = "replank upgrade --to " + target.major() + "." + minor;
+            if (minor + 1 - nodes > LAG) {
+                nodes = minor;
+                runs.add(run);
+            } else if (minor > controlPlane.minor()) {
+                runs.add(run + " --only control-plane");
+            }
+        }
+        runs.add("replank upgrade --to " + target.toString().substring(1));
+        return runs;
+    }
+
+    private static boolean isTooOld(Version kubelet, Version controlPlane) {
+        return !kubelet.equals(Version.UNKNOWN)
+                && (kubelet.major() < controlPlane.major() || controlPlane.minor() - kubelet.minor() > LAG);
+    }
+
+    private static Finding blocker(Version target, String message, String fix) {
+        return Finding.blocker(Code.VERSION_SKEW, new Ref("Version", "", target.toString()), message, fix);
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.replank.accuracy.Trial.Verdict;
+import dev.replank.engine.Driver;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Lister;
 import dev.replank.kube.Upgrades;
@@ -61,7 +62,7 @@ class RandomClustersIT {
             build(random);
             View view = new Lister(connection, 500).read(EnumSet.allOf(Kind.class), Set.of());
             Request asked = random.request();
-            Plan plan = Planner.plan(view, asked, connection.serverVersion(), Instant.now(), List.of());
+            Plan plan = Planner.plan(view, asked, connection.serverVersion(), Driver.ASSUMED, Instant.now(), List.of());
             var run = RealRun.of(sandbox, connection, accepting(plan, asked), Trial.promisesToComplete(plan));
             var trial = new Trial(seed, plan, run);
             System.out.println(trial);

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.replank.engine.Driver;
 import dev.replank.plan.Models;
 import dev.replank.plan.Planner;
 import dev.replank.sandbox.Subprocess.Result;
@@ -198,7 +199,12 @@ class PlanCommandTest {
 
         PlanText.forReading(new PrintWriter(text))
                 .print(Planner.plan(
-                        Models.snapshot(cluster), Models.surge(), Models.CONTROL_PLANE, Models.NOW, List.of()));
+                        Models.snapshot(cluster),
+                        Models.surge(),
+                        Models.CONTROL_PLANE,
+                        Driver.ASSUMED,
+                        Models.NOW,
+                        List.of()));
 
         assertThat(text.toString()).contains("Ready: 120 nodes", "24 more pools", "and 25 more");
         assertThat(text.toString().lines()).hasSizeLessThanOrEqualTo(24).allMatch(line -> line.length() < 240);

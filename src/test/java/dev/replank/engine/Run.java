@@ -39,7 +39,7 @@ final class Run {
 
     Run(ClusterBuilder builder, Request request) {
         Store snapshot = Models.snapshot(builder);
-        cluster = new ModelCluster(snapshot, Models.NOW, new Assumptions(snapshot, Models.NOW));
+        cluster = new ModelCluster(snapshot, Models.CONTROL_PLANE, Models.NOW, new Assumptions(snapshot, Models.NOW));
         state = cluster.state();
         upgrade = (Upgrade) state.put(new Upgrade(state.newMeta("", "test"), request, Progress.NONE));
     }

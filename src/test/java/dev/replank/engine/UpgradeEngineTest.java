@@ -118,7 +118,11 @@ class UpgradeEngineTest {
         };
 
         var run = Rehearsal.of(
-                snapshot, request(Strategy.SURGE, 2, 0), Models.CONTROL_PLANE, Models.NOW, secondNodeJustBehind);
+                snapshot,
+                request(Strategy.SURGE, 2, 0),
+                Driver.plain(Models.CONTROL_PLANE, true),
+                Models.NOW,
+                secondNodeJustBehind);
 
         assertThat(run.findings()).isEmpty();
     }

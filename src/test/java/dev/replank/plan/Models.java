@@ -1,6 +1,7 @@
 package dev.replank.plan;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.replank.engine.Driver;
 import dev.replank.kube.json.ObjectReader;
 import dev.replank.model.Annotations;
 import dev.replank.model.Kind;
@@ -81,7 +82,7 @@ public final class Models {
     }
 
     public static Forecast rehearse(View snapshot, Request request) {
-        return Rehearsal.of(snapshot, request, CONTROL_PLANE, NOW, new Assumptions(snapshot, NOW));
+        return Rehearsal.of(snapshot, request, Driver.plain(CONTROL_PLANE, true), NOW, new Assumptions(snapshot, NOW));
     }
 
     private void add(HasMetadata object) {

@@ -12,7 +12,9 @@ import static dev.replank.sandbox.WorkloadBuilder.job;
 import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
+import dev.replank.engine.Driver;
 import dev.replank.model.Annotations;
 import dev.replank.model.BadInput;
 import dev.replank.model.Code;
@@ -137,7 +139,8 @@ class PlannerTest {
         assertThat(plan.blockers().get(0).fix()).contains("unhealthyPodEvictionPolicy");
         assertThat(plan(cluster().nodes(2).with(deployment("web").neverReady()), surge())
                         .findings())
-                .isEmpty();
+                .extracting(Finding::code, Finding::blocks)
+                .containsExactly(tuple(Code.UNHEALTHY, false));
     }
 
     @Test
@@ -375,16 +378,17 @@ class PlannerTest {
         var current = snapshot(cluster().nodes(1, each -> each.version("v1.34.3")));
 
         assertBlocked(
-                Planner.plan(snapshot(cluster().nodes(1)), surge(), CONTROL_PLANE, NOW, lack),
+                Planner.plan(snapshot(cluster().nodes(1)), surge(), CONTROL_PLANE, Driver.ASSUMED, NOW, lack),
                 Code.MISSING_PERMISSIONS,
                 "patch");
-        assertThat(Planner.plan(current, surge(), CONTROL_PLANE, NOW, lack).verdict())
+        assertThat(Planner.plan(current, surge(), CONTROL_PLANE, Driver.ASSUMED, NOW, lack)
+                        .verdict())
                 .isEqualTo(Plan.Verdict.UP_TO_DATE);
     }
 
     @Test
     void skewIsNeverRehearsedAndADowngradeMustBeMeant() {
-        var skewed = plan(cluster().nodes(2), to("1.35", "*"));
+        var skewed = plan(cluster().nodes(2), to("1.36", "*"));
         assertBlocked(skewed, Code.VERSION_SKEW, "v1.34.3");
         assertThat(skewed.forecast().order()).isEmpty();
 
@@ -452,7 +456,7 @@ class PlannerTest {
         var view = new Store();
         view.replace(Kind.NODE, snapshot(cluster().nodes(2)).nodes(), 0);
 
-        var plan = Planner.plan(view, to("1.40"), null, NOW, List.of());
+        var plan = Planner.plan(view, to("1.40"), null, Driver.ASSUMED, NOW, List.of());
         assertThat(plan.verdict()).isEqualTo(Plan.Verdict.READY);
         assertThat(plan.forecast().order().get("workers")).hasSize(2);
         assertThat(plan.findings())
@@ -502,7 +506,7 @@ class PlannerTest {
     }
 
     private static Plan plan(View view, Request request) {
-        return Planner.plan(view, request, CONTROL_PLANE, NOW, List.of());
+        return Planner.plan(view, request, CONTROL_PLANE, Driver.ASSUMED, NOW, List.of());
     }
 
     private static Request to(String version, String... accept) {

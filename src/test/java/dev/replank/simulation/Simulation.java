@@ -50,7 +50,7 @@ final class Simulation {
         this.random = new Random(new SplittableRandom(seed).nextLong());
         this.scenario = Scenario.of(random);
         this.weather = new Weather(random, scenario);
-        this.cluster = new ModelCluster(scenario.cluster(), Models.NOW, weather);
+        this.cluster = new ModelCluster(scenario.cluster(), Models.CONTROL_PLANE, Models.NOW, weather);
         this.state = cluster.state();
         this.timeline = state.timeline();
         this.invariants = new Invariants(cluster, scenario);

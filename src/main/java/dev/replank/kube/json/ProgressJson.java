@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.model.Horizon;
+import dev.replank.model.Lift;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Turn;
@@ -31,6 +32,7 @@ final class ProgressJson {
         if (progress.start() != null) {
             write(progress.start(), status.putObject("start"));
         }
+        write(progress.stage(), status.putObject("stage"));
         ArrayNode turns = status.putArray("turns");
         progress.turns().forEach(turn -> write(turn, turns.addObject()));
         status.put("turnsStarted", progress.turnsStarted());
@@ -52,6 +54,7 @@ final class ProgressJson {
                 Scalars.constant(status.get("phase").required(), Progress.Phase.class),
                 status.get("message").text(),
                 status.get("start").present() ? start(status.get("start")) : null,
+                stage(status.get("stage")),
                 status.get("turns").list(ProgressJson::turn),
                 status.get("turnsStarted").count(0),
                 status.get("rollingBack").flag(),
@@ -66,6 +69,18 @@ final class ProgressJson {
         ArrayNode pools = json.putArray("pools");
         start.pools().forEach(pool -> write(pool, pools.addObject()));
         write(start.missing(), json.putArray("missing"));
+        write(start.faults(), json.putArray("faults"));
+    }
+
+    private static void write(Progress.Stage stage, ObjectNode json) {
+        json.put("pool", stage.pool());
+        Lift lift = stage.lift();
+        if (lift != null) {
+            json.putObject("controlPlane")
+                    .put("from", Scalars.of(lift.from()))
+                    .put("onNodes", lift.onNodes())
+                    .put("step", Scalars.of(lift.step()));
+        }
     }
 
     private static void write(Progress.Pool pool, ObjectNode json) {
@@ -122,7 +137,20 @@ final class ProgressJson {
                 json.get("version").present() ? json.get("version").parse(Version::parse) : null,
                 horizon(json.get("horizon")),
                 json.get("pools").list(ProgressJson::pool),
-                counts(json.get("missing")));
+                counts(json.get("missing")),
+                counts(json.get("faults")));
+    }
+
+    private static Progress.Stage stage(Field json) {
+        Field lift = json.get("controlPlane");
+        return new Progress.Stage(
+                lift.present()
+                        ? new Lift(
+                                lift.get("from").required().parse(Version::parse),
+                                lift.get("onNodes").flag(),
+                                Scalars.constant(lift.get("step"), Lift.Step.class))
+                        : null,
+                json.get("pool").text());
     }
 
     private static Progress.Pool pool(Field json) {

@@ -28,12 +28,14 @@ final class RequestJson {
         spec.set("pool", Scalars.texts(request.scope().pools()));
         spec.put("selector", request.scope().selector().toString());
         spec.put("poolLabel", request.scope().poolLabel());
+        spec.put("only", Words.of(request.scope().only()));
         spec.put("strategy", request.pace().strategy().toString());
         spec.set("maxSurge", Scalars.of(request.pace().maxSurge()));
         spec.set("maxUnavailable", Scalars.of(request.pace().maxUnavailable()));
         spec.put("nodeTimeout", Scalars.of(request.timeouts().node()));
         spec.put("readyTimeout", Scalars.of(request.timeouts().ready()));
         spec.put("drainTimeout", Scalars.of(request.timeouts().drain()));
+        spec.put("controlPlaneTimeout", Scalars.of(request.timeouts().controlPlane()));
         spec.set("accept", Scalars.texts(request.accept()));
         spec.put("onTimeout", Words.of(request.caution().onTimeout()));
         spec.put("jobWait", Scalars.of(request.caution().jobWait()));
@@ -54,7 +56,8 @@ final class RequestJson {
                 new Request.Scope(
                         oneOrMany(spec.get("pool")),
                         spec.get("selector").parse(Selector::parse),
-                        spec.get("poolLabel").text()),
+                        spec.get("poolLabel").text(),
+                        spec.get("only").parse(Request.Part::parse, Request.Part.BOTH)),
                 pace(spec),
                 timeouts(spec),
                 oneOrMany(spec.get("accept")),
@@ -88,7 +91,8 @@ final class RequestJson {
         return new Request.Timeouts(
                 spec.get("nodeTimeout").parse(Durations::parse, usual.node()),
                 ready,
-                spec.get("drainTimeout").parse(Durations::parse, Durations.longer(usual.drain(), ready)));
+                spec.get("drainTimeout").parse(Durations::parse, Durations.longer(usual.drain(), ready)),
+                spec.get("controlPlaneTimeout").parse(Durations::parse, usual.controlPlane()));
     }
 
     private static Request.Caution caution(Field spec) {

@@ -10,6 +10,7 @@ import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.rules.Outdated;
 import dev.replank.rules.Replicas;
+import dev.replank.rules.Skew;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -40,6 +41,10 @@ public record Survey(
             }
         }
         return new Survey(view, request, controlPlane, nodes, moving);
+    }
+
+    public boolean liftsControlPlane() {
+        return controlPlane != null && Skew.lifts(request, controlPlane);
     }
 
     boolean inPlace() {

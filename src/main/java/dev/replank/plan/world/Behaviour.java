@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the model cannot derive from Kubernetes' rules: how long things take, and whether they work. */
 public interface Behaviour {
-    /** From the platform's call until the node is Ready; null if it never is. */
+    /** From the platform's call until the node, or a hosted control plane, is ready; null if it never is. */
     @Nullable
     Duration boot(Action.Call call);
 

@@ -93,7 +93,8 @@ public final class Machines {
             case ADD_NODE -> add(call, node != null ? node : removed.get(call.node()));
             case REMOVE_NODE -> remove(call, node);
             case UPGRADE_NODE -> upgrade(call, node);
-            case BEFORE_DRAIN, AFTER_DRAIN, CHECK, CONFIRM -> Outcome.DONE;
+            case UPGRADE_CONTROL_PLANE, PREPARE_NODE, BEFORE_DRAIN, AFTER_DRAIN, CHECK, AFTER_CONTROL_PLANE, CONFIRM ->
+                Outcome.DONE;
         });
     }
 
@@ -112,7 +113,7 @@ public final class Machines {
                         current.cordoned(),
                         taints,
                         current.allocatable(),
-                        version,
+                        version.orFirstPatch(),
                         boot,
                         Readiness.READY,
                         List.of()));

@@ -12,6 +12,7 @@ import dev.replank.model.Signal;
 import dev.replank.model.Store;
 import dev.replank.model.Taint;
 import dev.replank.model.Upgrade;
+import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Witness;
 import dev.replank.model.Workload;
@@ -30,13 +31,15 @@ public final class ModelCluster {
     private final View view;
     private final Machines machines;
     private final NamedPods namedPods;
+    private final ApiServer apiServer;
 
     /** The controllers live on as watchers of the state. */
-    public ModelCluster(View snapshot, Instant now, Behaviour behaviour) {
+    public ModelCluster(View snapshot, Version controlPlane, Instant now, Behaviour behaviour) {
         state = new State(withoutBudgetStatus(snapshot), now, behaviour);
         view = state.view();
         machines = new Machines(state);
         namedPods = new NamedPods(state);
+        apiServer = new ApiServer(state, controlPlane);
         new ReplicaSets(state);
         new Deployments(state);
         new Scheduler(state);
@@ -45,6 +48,10 @@ public final class ModelCluster {
 
     public State state() {
         return state;
+    }
+
+    public Version controlPlane() {
+        return apiServer.version();
     }
 
     public Machines machines() {
@@ -66,7 +73,13 @@ public final class ModelCluster {
 
     /** What a live world would report: the reply's object, if it has one, and then the action's end. */
     public List<Signal> perform(Action action) {
+        if (action instanceof Action.Examine examine) {
+            return List.of(new Signal.Finished(examine, apiServer.examine(examine)));
+        }
         if (action instanceof Action.Call call) {
+            if (call.verb() == Action.Call.Verb.UPGRADE_CONTROL_PLANE || call.verb() == Action.Call.Verb.PREPARE_NODE) {
+                apiServer.upgrade(call);
+            }
             return List.of(new Signal.Finished(call, machines.call(call)));
         }
         ClusterObject target =

@@ -47,8 +47,7 @@ public final class Hooks implements Platform {
     @Override
     public Set<Action.Call.Verb> verbs() {
         Set<Action.Call.Verb> verbs = EnumSet.allOf(Action.Call.Verb.class);
-        verbs.remove(Action.Call.Verb.CONFIRM);
-        verbs.removeIf(verb -> !Files.isRegularFile(hook(verb)) || !Files.isExecutable(hook(verb)));
+        verbs.removeIf(verb -> !verb.isHook() || !Files.isRegularFile(hook(verb)) || !Files.isExecutable(hook(verb)));
         return verbs;
     }
 
@@ -57,7 +56,9 @@ public final class Hooks implements Platform {
         Set<Action.Call.Verb> usable = verbs();
         // An optional hook that is there but cannot run would be a safeguard silently left out.
         String faults = Arrays.stream(Action.Call.Verb.values())
-                .filter(verb -> needed.contains(verb) || (verb.isGate() && Files.isRegularFile(hook(verb))))
+                .filter(verb -> needed.contains(verb)
+                        || ((verb.isGate() || verb == Action.Call.Verb.UPGRADE_CONTROL_PLANE)
+                                && Files.isRegularFile(hook(verb))))
                 .filter(verb -> !usable.contains(verb))
                 .map(verb -> Files.isRegularFile(hook(verb))
                         ? "Hook " + hook(verb) + " is not executable. Run chmod +x on it."

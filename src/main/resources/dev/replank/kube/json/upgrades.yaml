@@ -43,6 +43,7 @@ spec:
                 pool: {type: array, items: {type: string}, description: The pools to upgrade. All by default.}
                 selector: {type: string, description: 'Only the nodes that match, in the syntax of kubectl -l.'}
                 poolLabel: {type: string, description: The label that names pools. Detected by default.}
+                only: {type: string, enum: [both, control-plane, nodes], description: Half of the job. both by default.}
                 strategy: {type: string, enum: [surge, in-place], description: surge by default.}
                 maxSurge:
                   description: Extra machines in a pool, as a count or a percentage. 1 by default, and 0 in place.
@@ -67,6 +68,10 @@ spec:
                 drainTimeout:
                   type: string
                   description: How long a drain may make no progress. The longer of 15m and readyTimeout by default.
+                  pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
+                controlPlaneTimeout:
+                  type: string
+                  description: How long the control plane's upgrade may take. 1h by default.
                   pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
                 accept:
                   type: array
@@ -125,6 +130,24 @@ spec:
                         properties:
                           workload: {type: string}
                           pods: {type: integer}
+                    faults:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          workload: {type: string}
+                          pods: {type: integer}
+                stage:
+                  type: object
+                  description: The part of the cluster that is being worked on.
+                  properties:
+                    pool: {type: string}
+                    controlPlane:
+                      type: object
+                      properties:
+                        from: {type: string}
+                        onNodes: {type: boolean}
+                        step: {type: string}
                 turns:
                   type: array
                   description: The nodes that are under way.

@@ -14,6 +14,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.replank.bench.BigCluster;
+import dev.replank.engine.Driver;
 import dev.replank.model.BadInput;
 import dev.replank.model.Budget;
 import dev.replank.model.ClusterObject;
@@ -62,7 +63,8 @@ class DumpsTest {
     @Test
     void theExampleIsReadyToUpgrade() {
         Dump dump = example();
-        Plan plan = Planner.plan(dump.store(), Models.surge(), dump.controlPlane(), dump.takenAt(), List.of());
+        Plan plan = Planner.plan(
+                dump.store(), Models.surge(), dump.controlPlane(), Driver.ASSUMED, dump.takenAt(), List.of());
 
         assertThat(dump.store().nodes()).hasSize(3);
         assertThat(plan.verdict()).isEqualTo(Plan.Verdict.READY);

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.replank.cli.Main;
+import dev.replank.engine.Driver;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Lister;
 import dev.replank.kube.Routes;
@@ -124,7 +125,7 @@ class SnapshotIT {
     }
 
     private static Plan plan(Store store, Instant now) {
-        return Planner.plan(store, Models.surge(), Models.CONTROL_PLANE, now, List.of());
+        return Planner.plan(store, Models.surge(), Models.CONTROL_PLANE, Driver.ASSUMED, now, List.of());
     }
 
     private static String resource(Class<?> beside, String name) throws IOException {

@@ -8,6 +8,7 @@ import dev.replank.model.Kind;
 import dev.replank.model.Upgrade;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** What an earlier replank stored must open whole. Never edit these files: add one for each new format. */
@@ -18,8 +19,19 @@ class StoredFormatTest {
 
         var upgrade = (Upgrade) new ObjectReader().read(Kind.UPGRADE, stored);
 
-        assertThat(UpgradeJson.spec(upgrade.request())).isEqualTo(stored.get("spec"));
-        assertThat(UpgradeJson.status(upgrade, upgrade.progress(), Instant.EPOCH))
-                .isEqualTo(stored.get("status"));
+        assertHolds(UpgradeJson.spec(upgrade.request()), stored.get("spec"));
+        assertHolds(UpgradeJson.status(upgrade, upgrade.progress(), Instant.EPOCH), stored.get("status"));
+    }
+
+    /** Fields may have been added since. */
+    private static void assertHolds(JsonNode written, JsonNode stored) {
+        if (stored.isObject()) {
+            stored.properties().forEach(field -> assertHolds(written.path(field.getKey()), field.getValue()));
+        } else if (stored.isArray()) {
+            assertThat(written).hasSameSizeAs(stored);
+            IntStream.range(0, stored.size()).forEach(i -> assertHolds(written.get(i), stored.get(i)));
+        } else {
+            assertThat(written).isEqualTo(stored);
+        }
     }
 }

@@ -1,0 +1,117 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Code;
+import dev.replank.model.Fault;
+import dev.replank.model.Finding;
+import dev.replank.model.Outcome;
+import dev.replank.model.Progress;
+import dev.replank.model.Ref;
+import dev.replank.model.Version;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
+import dev.replank.model.Workload;
+import dev.replank.rules.Acceptance;
+import dev.replank.rules.Health;
+import dev.replank.rules.Replicas;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Holds an upgrade, between its pools and at its end, until the cluster is as healthy as it was at the start. */
+final class HealthGate {
+    private final Agenda agenda;
+    private final View view;
+    private final Course course;
+
+    HealthGate(Agenda agenda, Course course) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.course = course;
+    }
+
+    /** The faults that a gate will overlook. */
+    static Map<Ref, Integer> baseline(View view) {
+        Map<Ref, Integer> faults = new TreeMap<>();
+        Health.faults(view).stream()
+                .limit(Baseline.MOST_AILING)
+                .forEach(fault -> faults.put(fault.object(), fault.size()));
+        return faults;
+    }
+
+    /** Nothing holds up the way back. */
+    boolean passes() {
+        if (course.rollingBack()) {
+            return true;
+        }
+        String clock = "health " + course.upgrade().progress().turnsStarted();
+        Duration limit = course.timeouts().ready();
+        // A large cluster always has something starting, so what came after the wait began is given its time.
+        Instant began = agenda.now().minus(agenda.seen().elapsed(clock));
+        boolean healthy = true;
+        for (Fault fault : Health.faults(view, began)) {
+            if (!isOld(fault) && !hasLostAVolume(fault.object())) {
+                Finding finding = Acceptance.of(course.request())
+                        .apply(
+                                view,
+                                Finding.blocker(
+                                        Code.UNHEALTHY,
+                                        fault.object(),
+                                        fault.message() + " It was healthier when the upgrade began.",
+                                        "Put that right, and resume."),
+                                null);
+                if (finding.blocks()) {
+                    agenda.await(new Wait(
+                            clock, "", fault.object(), fault.object() + " to be as healthy as it was", limit, finding));
+                    healthy = false;
+                } else {
+                    agenda.warn(finding);
+                }
+            }
+        }
+        agenda.hasRun(clock, limit);
+        return healthy && examine(clock, null, limit) != null;
+    }
+
+    /** The API server's version once it is ready, and at the wanted version if there is one; until then null. */
+    @Nullable
+    Version examine(String occasion, @Nullable Version wanted, Duration limit) {
+        Finding unwell = Finding.blocker(Code.CONTROL_PLANE_UNWELL, Ref.CONTROL_PLANE, "", "");
+        Action examine = new Action.Examine(
+                occasion,
+                wanted,
+                Acceptance.of(course.request()).apply(view, unwell, null).blocks());
+        Outcome found = agenda.outcome(examine.key(), Outcome.Result.DONE);
+        if (found != null) {
+            return Version.parse(found.detail());
+        }
+        Observations.Attempt last = agenda.seen().lastAttempt(examine.key());
+        agenda.insist(examine);
+        agenda.await(new Wait(
+                "examine " + occasion,
+                "",
+                Ref.CONTROL_PLANE,
+                "the control plane to be ready" + (wanted == null ? "" : " at " + wanted)
+                        + (last == null ? "" : ": " + last.outcome().detail()),
+                limit));
+        return null;
+    }
+
+    /** A full record lacks the least grave faults, so those can no longer be told from new ones. */
+    private boolean isOld(Fault fault) {
+        Progress.Start start = course.start();
+        return fault.size()
+                        <= Math.max(
+                                start.faults().getOrDefault(fault.object(), 0),
+                                start.missing().getOrDefault(fault.object(), 0))
+                || (start.faults().size() >= Baseline.MOST_AILING && fault.code() == Fault.Cause.SHORT_OF_REPLICAS);
+    }
+
+    private boolean hasLostAVolume(Ref object) {
+        return view.get(object) instanceof Workload
+                && Replicas.of(view, object).unsettled().stream()
+                        .anyMatch(pod -> !pod.scheduled() && Recovery.hasLostItsVolume(view, pod));
+    }
+}

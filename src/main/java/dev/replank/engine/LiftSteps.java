@@ -1,0 +1,78 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Lift;
+import dev.replank.model.Node;
+import dev.replank.model.Progress;
+import dev.replank.model.Version;
+import dev.replank.model.View;
+import dev.replank.rules.ControlPlanes;
+import dev.replank.rules.Skew;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the control plane to its new version: by one call to its host, or by the turns of its own nodes. */
+final class LiftSteps {
+    private final Agenda agenda;
+    private final View view;
+    private final Course course;
+    private final Calls calls;
+
+    LiftSteps(Agenda agenda, Course course) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.course = course;
+        this.calls = new Calls(agenda, course);
+    }
+
+    /** The progress that should be recorded next; null while it is up to the control plane's nodes. */
+    @Nullable
+    Progress advance(Lift lift) {
+        Progress progress = course.upgrade().progress();
+        Version target = Objects.requireNonNull(course.start().version());
+        return switch (lift.step()) {
+            case UPGRADING -> {
+                if (lift.onNodes()) {
+                    yield onNodes(lift, target);
+                }
+                boolean arrived = !target.isNewerThan(course.driver().controlPlane());
+                yield arrived || calls.make(course.call(Action.Call.Verb.UPGRADE_CONTROL_PLANE), "") != null
+                        ? progress.lifted(lift.at(Lift.Step.RETURNING))
+                        : progress;
+            }
+            case RETURNING -> {
+                Version running = new HealthGate(agenda, course)
+                        .examine("lift", target, course.timeouts().controlPlane());
+                yield running == null
+                        ? progress
+                        : progress.startingFrom(course.start().aimedAt(Skew.resolve(view, target, running)))
+                                .lifted(lift.at(Lift.Step.ADD_ONS));
+            }
+            case ADD_ONS ->
+                calls.pass(course.call(Action.Call.Verb.AFTER_CONTROL_PLANE), "")
+                        ? progress.lifted(lift.at(Lift.Step.DONE))
+                        : progress;
+            case DONE -> progress;
+        };
+    }
+
+    /** The first node settles which patch the others get. */
+    private @Nullable Progress onNodes(Lift lift, Version target) {
+        Progress progress = course.upgrade().progress();
+        if (!course.turns().isEmpty()) {
+            return null;
+        }
+        Version first = ControlPlanes.nodes(view).stream()
+                .map(Node::kubelet)
+                .filter(target::sameMinor)
+                .findFirst()
+                .orElse(target);
+        if (!target.hasPatch() && first.hasPatch()) {
+            return progress.startingFrom(course.start().aimedAt(first.withoutSuffix()));
+        }
+        // One that was skipped holds the others back too.
+        return ControlPlanes.nodes(view).stream().anyMatch(course.outdated()::includes)
+                ? null
+                : progress.lifted(lift.at(Lift.Step.RETURNING));
+    }
+}

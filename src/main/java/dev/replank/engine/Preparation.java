@@ -1,0 +1,61 @@
+package dev.replank.engine;
+
+import dev.replank.model.Action;
+import dev.replank.model.Node;
+import dev.replank.model.Ref;
+import dev.replank.model.Turn;
+import dev.replank.model.Version;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
+import dev.replank.rules.ControlPlanes;
+
+/** What comes before a node's cordon, and what a control plane node needs before it goes down. */
+final class Preparation {
+    private final Agenda agenda;
+    private final View view;
+    private final Course course;
+    private final Calls calls;
+
+    Preparation(Agenda agenda, Course course, Calls calls) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.course = course;
+        this.calls = calls;
+    }
+
+    /** Whether the turn's drain may begin. */
+    boolean isComplete(Turn turn) {
+        Action.Call.Verb verb = verbFor(turn);
+        boolean prepares = turn.route() == Turn.Route.IN_PLACE
+                && !turn.is(Turn.Flag.BACK)
+                && course.driver().verbs().contains(Action.Call.Verb.PREPARE_NODE);
+        // Preparing restarts the node's own control plane pods, so the quorum is checked before it too.
+        return ((prepares && calls.isMade(verb, turn)) || keepsQuorum(turn))
+                && calls.pass(Action.Call.Verb.BEFORE_DRAIN, turn)
+                && (!prepares || calls.make(course.call(verb, turn), turn) != null);
+    }
+
+    /** Whether etcd can do without the turn's node. If not, it waits. */
+    boolean keepsQuorum(Turn turn) {
+        Node node = course.oldNode(view, turn);
+        String risk = node == null ? null : ControlPlanes.quorumAtRisk(view, node);
+        if (risk != null) {
+            agenda.await(new Wait(
+                    "quorum " + turn.number(),
+                    turn.node(),
+                    Ref.CONTROL_PLANE,
+                    "etcd to keep its quorum without " + turn.node() + ", as " + risk,
+                    course.timeouts().node()));
+        }
+        return risk == null;
+    }
+
+    /** The control plane is upgraded from the first of its nodes, and the others follow it. */
+    private Action.Call.Verb verbFor(Turn turn) {
+        Version version = course.goalOf(turn).version();
+        return course.upgrade().progress().openLift() != null
+                        && ControlPlanes.nodes(view).stream().noneMatch(node -> version.isSatisfiedBy(node.kubelet()))
+                ? Action.Call.Verb.UPGRADE_CONTROL_PLANE
+                : Action.Call.Verb.PREPARE_NODE;
+    }
+}

@@ -1,0 +1,78 @@
+package dev.replank.rules;
+
+import dev.replank.model.Node;
+import dev.replank.model.NodeGrouping;
+import dev.replank.model.Pod;
+import dev.replank.model.View;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Groups the control plane's nodes, and knows its pods. A hosted control plane shows neither. */
+public record ControlPlanes() implements NodeGrouping {
+    private static final Set<String> COMPONENTS = Set.of("kube-apiserver", "kube-controller-manager", "kube-scheduler");
+
+    @Override
+    public @Nullable String groupOf(Node node) {
+        return node.isControlPlane() ? Pools.CONTROL_PLANE : null;
+    }
+
+    public static Collection<Node> nodes(View view) {
+        return view.nodesBy(new ControlPlanes()).getOrDefault(Pools.CONTROL_PLANE, Collections.emptyNavigableSet());
+    }
+
+    public static boolean isComponent(Pod pod) {
+        return isEtcd(pod) || COMPONENTS.contains(componentOf(pod));
+    }
+
+    public static boolean runsEtcd(View view, Node node) {
+        return view.podsOn(node.name()).stream().anyMatch(ControlPlanes::isEtcd);
+    }
+
+    /** Whether the node and each of its control plane pods are ready. */
+    public static boolean isSound(View view, Node node) {
+        return node.ready()
+                && view.podsOn(node.name()).stream()
+                        .filter(ControlPlanes::isComponent)
+                        .allMatch(Pod::serving);
+    }
+
+    /**
+     * Why the node may not go down now, as a clause; else null. Each control plane node is taken for a member of etcd,
+     * which errs on the safe side where etcd runs elsewhere. A lone one is the plan's to point out.
+     */
+    public static @Nullable String quorumAtRisk(View view, Node node) {
+        if (!node.isControlPlane()) {
+            return null;
+        }
+        Collection<Node> all = nodes(view);
+        List<Node> others =
+                all.stream().filter(other -> !other.name().equals(node.name())).toList();
+        if (others.size() == 1 && runsEtcd(view, node) && runsEtcd(view, others.get(0))) {
+            return "etcd has two members, and needs both";
+        }
+        boolean stacked = all.stream().anyMatch(each -> runsEtcd(view, each));
+        List<String> unsound = others.stream()
+                .filter(other -> !isSound(view, other) || (stacked && !runsEtcd(view, other)))
+                .map(Node::name)
+                .toList();
+        int needed = Math.min(others.size(), all.size() / 2 + 1);
+        return others.size() - unsound.size() >= needed
+                ? null
+                : needed + " of the " + all.size() + " control plane nodes must stay up, and "
+                        + String.join(", ", unsound) + (unsound.size() == 1 ? " is" : " are") + " not healthy";
+    }
+
+    private static boolean isEtcd(Pod pod) {
+        return componentOf(pod).equals("etcd") || componentOf(pod).startsWith("etcd-manager-");
+    }
+
+    /** kubeadm labels its static pods in one way, and kops in another. */
+    private static String componentOf(Pod pod) {
+        return pod.isMirror() && pod.namespace().equals("kube-system")
+                ? pod.labels().getOrDefault("component", pod.labels().getOrDefault("k8s-app", ""))
+                : "";
+    }
+}

@@ -1,0 +1,138 @@
+package dev.replank.rules;
+
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Code;
+import dev.replank.model.Fault;
+import dev.replank.model.Finding;
+import dev.replank.model.Kind;
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
+import dev.replank.model.PodSpec;
+import dev.replank.model.View;
+import dev.replank.model.Words;
+import dev.replank.model.Workload;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+
+/** The faults that show in a cluster's objects, one for each object. What is not there to be seen is no fault. */
+public final class Health {
+    private static final Set<String> CRITICAL = Set.of("system-cluster-critical", "system-node-critical");
+
+    private final View view;
+    private final Instant since;
+    private final List<Fault> faults = new ArrayList<>();
+
+    private Health(View view, Instant since) {
+        this.view = view;
+        this.since = since;
+    }
+
+    /** The gravest first. */
+    public static List<Fault> faults(View view) {
+        return faults(view, Instant.MAX);
+    }
+
+    /** The same, overlooking nodes and pods that were made after a moment, and are only on their way up. */
+    public static List<Fault> faults(View view, Instant since) {
+        Health health = new Health(view, since);
+        view.nodes().forEach(health::examine);
+        for (Kind kind : List.of(
+                Kind.DEPLOYMENT, Kind.STATEFUL_SET, Kind.REPLICA_SET, Kind.REPLICATION_CONTROLLER, Kind.DAEMON_SET)) {
+            view.all(kind, Workload.class).forEach(health::examine);
+        }
+        view.all(Kind.POD, Pod.class).stream()
+                .filter(pod -> pod.active() && !pod.serving())
+                .forEach(health::examine);
+        health.faults.sort(Comparator.comparing(Fault::code).thenComparing(Fault::object));
+        return health.faults;
+    }
+
+    /** What a plan makes of a fault. An unfinished upgrade may be the very thing that cures the control plane. */
+    public static Finding findingOf(Fault fault, View view) {
+        return fault.code().isOfControlPlane() && view.unfinishedUpgrade().isEmpty()
+                ? Finding.blocker(
+                        Code.CONTROL_PLANE_UNWELL,
+                        fault.object(),
+                        fault.message(),
+                        "Mend the control plane first. replank check lists every fault.")
+                : Finding.warning(
+                        Code.UNHEALTHY,
+                        fault.object(),
+                        fault.message(),
+                        "replank check lists every fault. The upgrade does not wait for those that were there before it.");
+    }
+
+    private void examine(Node node) {
+        if (!node.ready() && !isNew(node)) {
+            faults.add(new Fault(
+                    node.isControlPlane() ? Fault.Cause.CONTROL_PLANE_NODE : Fault.Cause.NODE_NOT_READY,
+                    node.ref(),
+                    node.readiness() == Node.Readiness.UNREACHABLE
+                            ? "Its kubelet has stopped reporting."
+                            : "It is not Ready."));
+        } else if (node.ready() && !node.pressures().isEmpty()) {
+            faults.add(new Fault(
+                    Fault.Cause.NODE_PRESSURE, node.ref(), "It reports " + String.join(", ", node.pressures()) + "."));
+        }
+    }
+
+    private void examine(Workload workload) {
+        Workload parent = view.workload(workload.namespace(), workload.meta().controller());
+        if (workload.meta().deleted() != null || (parent != null && parent.kind() == Kind.DEPLOYMENT)) {
+            return;
+        }
+        Replicas replicas = Replicas.of(view, workload.ref());
+        int wanted = workload.kind() == Kind.DAEMON_SET ? replicas.count(Pod::active) : workload.replicas();
+        int ready = replicas.count(Pod::serving);
+        int lacking = wanted - ready - replicas.count(this::isOnItsWay);
+        if (lacking > 0) {
+            String example = replicas.unsettled().stream()
+                    .filter(pod -> pod.active() && !pod.serving())
+                    .findFirst()
+                    .map(pod -> "; " + pod.name() + " is " + stateOf(pod))
+                    .orElse("");
+            faults.add(new Fault(
+                    isCritical(workload.template().spec()) ? Fault.Cause.CRITICAL_POD : Fault.Cause.SHORT_OF_REPLICAS,
+                    workload.ref(),
+                    "It has " + ready + " of " + Words.count(wanted, "pod") + " ready" + example + ".",
+                    lacking));
+        }
+    }
+
+    /** An unready pod that no workload above answers for. */
+    private void examine(Pod pod) {
+        if (ControlPlanes.isComponent(pod)) {
+            faults.add(new Fault(Fault.Cause.CONTROL_PLANE_POD, pod.ref(), "It is " + stateOf(pod) + "."));
+        } else if (isCritical(pod.spec())
+                && !pod.isTask()
+                && !isOnItsWay(pod)
+                && !(view.get(Replicas.ownerOf(view, pod)) instanceof Workload)) {
+            faults.add(new Fault(Fault.Cause.CRITICAL_POD, pod.ref(), "It is " + stateOf(pod) + "."));
+        }
+    }
+
+    private boolean isOnItsWay(Pod pod) {
+        return pod.active()
+                && !pod.serving()
+                && isNew(pod)
+                && pod.status().restarts() == 0
+                && !pod.status().unschedulable();
+    }
+
+    private boolean isNew(ClusterObject object) {
+        return object.meta().created().isAfter(since);
+    }
+
+    private static boolean isCritical(PodSpec spec) {
+        return CRITICAL.contains(spec.priorityClass());
+    }
+
+    private static String stateOf(Pod pod) {
+        String trouble = pod.status().trouble();
+        return (pod.scheduled() ? "not ready on " + pod.node() : "not scheduled")
+                + (trouble.isEmpty() ? "" : " (" + trouble + ")");
+    }
+}
