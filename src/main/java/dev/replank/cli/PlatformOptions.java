@@ -10,10 +10,14 @@ import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The flags that say who makes and removes machines. */
 final class PlatformOptions {
+    @Mixin
+    SshOptions ssh = new SshOptions();
+
     @Option(
             names = "--hooks",
             paramLabel = "DIR",

@@ -6,6 +6,7 @@ import dev.replank.model.Outcome;
 import dev.replank.model.Version;
 import dev.replank.model.Words;
 import dev.replank.platform.Platform;
+import dev.replank.platform.process.ProcessRun;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,26 +16,22 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** A folder of executables, each named after a verb. What they need to know reaches them only as variables. */
 public final class Hooks implements Platform {
     private static final Pattern NODE_NAME =
             Pattern.compile("[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
     private static final int LONGEST_NAME = 253;
-    private static final int LONGEST_LINE = 300;
-    private static final Pattern COLOUR = Pattern.compile("\\e\\[[0-9;]*m");
-    private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
 
     private final Path dir;
-    private final HookRun.Bounds bounds;
+    private final ProcessRun.Bounds bounds;
 
     /** Throws {@link BadInput} if there is no such folder. */
     public Hooks(Path dir) {
-        this(dir, HookRun.Bounds.USUAL);
+        this(dir, ProcessRun.Bounds.USUAL);
     }
 
-    Hooks(Path dir, HookRun.Bounds bounds) {
+    Hooks(Path dir, ProcessRun.Bounds bounds) {
         if (!Files.isDirectory(dir)) {
             throw new BadInput("--hooks " + dir + (Files.exists(dir) ? " is not a folder" : " does not exist")
                     + ". Name the folder that holds the hooks.");
@@ -76,14 +73,16 @@ public final class Hooks implements Platform {
         if (variables.values().stream().anyMatch(value -> value.indexOf('\0') >= 0)) {
             return failed(call, "was not run, as a variable for it holds a NUL character");
         }
-        HookRun run;
+        ProcessRun run;
         try {
-            run = HookRun.of(hook(call.verb()), variables, call.limit(), bounds);
+            ProcessBuilder command = new ProcessBuilder(hook(call.verb()).toString());
+            command.environment().putAll(variables);
+            run = ProcessRun.of(command, "", call.limit(), bounds);
         } catch (IOException cause) {
             return failed(call, "could not be run (" + cause.getMessage() + "); check the file and its #! line");
         }
         if (!run.failure().isEmpty()) {
-            return failed(call, run.failure() + lastWords(run));
+            return failed(call, run.story());
         }
         return call.verb() == Action.Call.Verb.ADD_NODE
                 ? new Outcome(Outcome.Result.DONE, nodeName(run))
@@ -107,19 +106,10 @@ public final class Hooks implements Platform {
                 "REPLANK_REQUEST_ID", call.id());
     }
 
-    private static String nodeName(HookRun run) {
+    private static String nodeName(ProcessRun run) {
         String line = run.out().isEmpty() ? "" : run.out().get(run.out().size() - 1);
         String name = line.startsWith("node/") ? line.substring("node/".length()) : line;
         return name.length() <= LONGEST_NAME && NODE_NAME.matcher(name).matches() ? name : "";
-    }
-
-    private static String lastWords(HookRun run) {
-        String words = Stream.concat(run.out().stream(), run.err().stream())
-                .map(line ->
-                        CONTROL.matcher(COLOUR.matcher(line).replaceAll("")).replaceAll(" "))
-                .map(line -> line.length() > LONGEST_LINE ? "..." + line.substring(line.length() - LONGEST_LINE) : line)
-                .collect(Collectors.joining(" | "));
-        return words.isEmpty() ? "; it printed nothing" : ": " + words;
     }
 
     private static Outcome failed(Action.Call call, String how) {

@@ -9,6 +9,7 @@ import dev.replank.model.BadInput;
 import dev.replank.model.Outcome;
 import dev.replank.model.Version;
 import dev.replank.model.Wait;
+import dev.replank.platform.process.ProcessRun;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,7 +33,7 @@ class HooksTest {
         Path file =
                 Files.writeString(dir.resolve("add-node"), "#!/bin/sh\ncd \"$(dirname \"$0\")\"\n" + addNode + "\n");
         assertThat(file.toFile().setExecutable(true)).isTrue();
-        return new Hooks(dir, new HookRun.Bounds(Duration.ofMillis(500), 4 << 20));
+        return new Hooks(dir, new ProcessRun.Bounds(Duration.ofMillis(500), 4 << 20));
     }
 
     private static Action.Call add(Duration limit) {

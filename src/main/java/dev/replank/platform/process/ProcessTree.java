@@ -1,4 +1,4 @@
-package dev.replank.platform.hooks;
+package dev.replank.platform.process;
 
 import java.time.Duration;
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.replank.platform.hooks;
+package dev.replank.platform.process;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * One output stream of a hook, in a private file. With a pipe, a child that the hook leaves in the background would
+ * One output stream of a program, in a private file. With a pipe, a child that the program leaves in the background would
  * either hold replank up or die of SIGPIPE at its next word.
  */
 final class Capture implements AutoCloseable {
@@ -18,7 +18,7 @@ final class Capture implements AutoCloseable {
     private final RandomAccessFile file;
 
     Capture() throws IOException {
-        path = Files.createTempFile("replank-hook", ".out");
+        path = Files.createTempFile("replank-run", ".out");
         file = new RandomAccessFile(path.toFile(), "r");
     }
 
@@ -26,7 +26,7 @@ final class Capture implements AutoCloseable {
         return ProcessBuilder.Redirect.appendTo(path.toFile());
     }
 
-    /** Once the hook has the file open it needs no name, and then not even a crash leaves it behind. */
+    /** Once the program has the file open it needs no name, and then not even a crash leaves it behind. */
     void unlink() {
         if (!path.toFile().delete() && Files.exists(path)) {
             path.toFile().deleteOnExit();
