@@ -8,6 +8,7 @@ import dev.replank.sandbox.Timings;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -73,16 +74,22 @@ final class SandboxCommand implements Callable<Integer> {
         @Mixin
         Shape shape = new Shape();
 
+        @Option(
+                names = "--old-control-plane",
+                description = "Start the control plane at v1.33.4 too, with a hook that upgrades it.")
+        boolean old;
+
         @Override
         public Integer call() {
             shape.check(spec);
             PrintWriter err = spec.commandLine().getErr();
             try {
                 // Done here first, where the user can see its progress.
-                Installer.of(System.getenv(), err::println).programs(Sandbox.VERSION);
+                String version = old ? Sandbox.OLD_VERSION : Sandbox.VERSION;
+                Stream.of(Sandbox.VERSION, version).forEach(Installer.of(System.getenv(), err::println)::programs);
                 err.println("Starting the sandbox.");
                 Background.of(System.getenv())
-                        .up(shape.nodes, shape.timings())
+                        .up(shape.nodes, shape.timings(), version)
                         .forEach(spec.commandLine().getOut()::println);
             } catch (SandboxException e) {
                 err.println("error: " + e.getMessage());

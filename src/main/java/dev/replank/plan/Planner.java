@@ -81,7 +81,11 @@ public final class Planner {
         Driver driver = new Driver(
                 assumed, true, verbs.stream().filter(verb -> !verb.isGate()).collect(Collectors.toSet()), null);
         Function<Request, Forecast> rehearse = each -> Rehearsal.of(view, each, driver, now, assumptions);
-        Forecast forecast = hasWork && bar == null ? rehearse.apply(request) : NOTHING;
+        List<Finding> checked =
+                Check.ALL.stream().flatMap(check -> check.on(survey).stream()).toList();
+        // A turn that etcd cannot spare would only bring the rehearsal to a stand.
+        boolean mayBegin = bar == null && checked.stream().noneMatch(finding -> finding.code() == Code.ETCD_QUORUM);
+        Forecast forecast = hasWork && mayBegin ? rehearse.apply(request) : NOTHING;
 
         List<Finding> found = new ArrayList<>();
         Acceptance acceptance = Acceptance.of(request);
@@ -90,9 +94,7 @@ public final class Planner {
             found.add(bar);
         }
 
-        for (Check check : Check.ALL) {
-            check.on(survey).forEach(finding -> found.add(acceptance.apply(view, finding, null)));
-        }
+        checked.forEach(finding -> found.add(acceptance.apply(view, finding, null)));
         if (hasWork) {
             found.addAll(extra);
         }

@@ -24,7 +24,7 @@ public record Background(Path state) {
     }
 
     /** Starts it with the shop, and returns the lines of shell that say how to reach it. */
-    public List<String> up(int nodes, Timings timings) {
+    public List<String> up(int nodes, Timings timings, String version) {
         try {
             if (isUp()) {
                 throw alreadyUp();
@@ -44,7 +44,8 @@ public record Background(Path state) {
                             timings.boot().toString(),
                             timings.podStart().toString(),
                             timings.podStop().toString(),
-                            timings.endpointLag().toString())
+                            timings.endpointLag().toString(),
+                            version)
                     .redirectError(Redirect.to(log.toFile()))
                     .start();
             var lines = new ArrayList<String>();

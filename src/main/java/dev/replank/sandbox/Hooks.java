@@ -29,6 +29,7 @@ public final class Hooks {
     private final List<Call> calls = new ArrayList<>();
     private final Map<String, String> answers = new HashMap<>();
     private final Map<String, String> refusals = new HashMap<>();
+    private final Map<String, Consumer<Call>> added = new HashMap<>();
     private boolean printsName = true;
     private volatile Consumer<Call> beforeReply = call -> {};
 
@@ -52,6 +53,12 @@ public final class Hooks {
 
     public List<Call> calls(String hook) {
         return calls().stream().filter(call -> call.hook().equals(hook)).toList();
+    }
+
+    /** Adds a hook that is about no one machine. Like the others, it acts once for each request id. */
+    synchronized void add(String hook, Consumer<Call> action) throws IOException {
+        added.put(hook, action);
+        writeScript(folder.resolve(hook));
     }
 
     /** Makes a hook fail with this message, as {@code add-node} does where there is no capacity. */
@@ -78,6 +85,7 @@ public final class Hooks {
         calls.clear();
         answers.clear();
         refusals.clear();
+        added.clear();
         printsName = true;
         beforeReply = call -> {};
         Folder.delete(folder);
@@ -91,11 +99,15 @@ public final class Hooks {
     private static void writeScripts(Path folder) throws IOException {
         Files.createDirectories(folder);
         for (String name : NAMES) {
-            try (var script = Objects.requireNonNull(Hooks.class.getResourceAsStream("hook.sh"))) {
-                Files.copy(script, folder.resolve(name));
-            }
-            Files.setPosixFilePermissions(folder.resolve(name), PosixFilePermissions.fromString("rwx------"));
+            writeScript(folder.resolve(name));
         }
+    }
+
+    private static void writeScript(Path file) throws IOException {
+        try (var script = Objects.requireNonNull(Hooks.class.getResourceAsStream("hook.sh"))) {
+            Files.copy(script, file);
+        }
+        Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
     }
 
     private void answerCalls() {
@@ -131,7 +143,7 @@ public final class Hooks {
         if (refusal != null) {
             throw new SandboxException(refusal);
         }
-        if (call.requestId().isEmpty() || call.node().isEmpty()) {
+        if (call.requestId().isEmpty() || (call.node().isEmpty() && !added.containsKey(call.hook()))) {
             throw new SandboxException(call.hook() + " needs REPLANK_NODE and REPLANK_REQUEST_ID.");
         }
         return answers.computeIfAbsent(call.hook() + " " + call.requestId(), firstTime -> act(call));
@@ -148,7 +160,11 @@ public final class Hooks {
             case "upgrade-node" ->
                 machines.upgrade(
                         call.node(), wanted(call).version(), wanted(call).image());
-            default -> throw new SandboxException("The sandbox has no hook named " + call.hook() + ".");
+            default ->
+                added.getOrDefault(call.hook(), unknown -> {
+                            throw new SandboxException("The sandbox has no hook named " + call.hook() + ".");
+                        })
+                        .accept(call);
         }
         return "";
     }

@@ -13,7 +13,7 @@ final class Resident {
 
     private Resident() {}
 
-    /** Takes the state folder, the number of nodes, and the four timings. */
+    /** Takes the state folder, the number of nodes, the four timings, and the control plane's version. */
     public static void main(String[] args) throws IOException, InterruptedException {
         var background = new Background(Path.of(args[0]));
         var timings = new Timings(
@@ -24,8 +24,15 @@ final class Resident {
             }
             Files.writeString(
                     background.pidFile(), Long.toString(ProcessHandle.current().pid()));
-            var programs = Installer.of(System.getenv(), System.err::println).programs(Sandbox.VERSION);
-            try (var sandbox = Sandbox.start(programs, timings)) {
+            var installer = Installer.of(System.getenv(), System.err::println);
+            try (var sandbox = Sandbox.start(installer.programs(args[6]), timings)) {
+                if (!args[6].equals(Sandbox.VERSION)) {
+                    Host.offer(
+                            sandbox.controlPlane(),
+                            sandbox.hooks(),
+                            installer.programs(Sandbox.VERSION),
+                            timings.boot());
+                }
                 describe(sandbox, Integer.parseInt(args[1]));
                 // A starter that has gone could tell nobody that this sandbox exists.
                 if (!System.out.checkError()) {

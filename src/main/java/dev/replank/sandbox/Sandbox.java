@@ -22,6 +22,9 @@ public final class Sandbox implements AutoCloseable {
     /** The control plane's version, unless another is asked for. */
     public static final String VERSION = "1.34.3";
 
+    /** That of its machines, and of a control plane that has yet to be upgraded. */
+    public static final String OLD_VERSION = "1.33.4";
+
     private final Deque<Runnable> stops;
     private final AtomicReference<Timings> timings;
     private final ControlPlane controlPlane;

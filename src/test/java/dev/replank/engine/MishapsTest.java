@@ -193,7 +193,7 @@ class MishapsTest {
 
     @Test
     void anotherProcessCanTellThatAHookHoldsATurn() {
-        var run = new Run(cluster().nodes(1), surge()).gatedBy(Action.Call.Verb.CHECK);
+        var run = new Run(cluster().nodes(1), surge()).offering(Action.Call.Verb.CHECK);
         run.answering(action ->
                 action instanceof Action.Call call && call.verb().isGate() ? new Outcome(Result.FAILED, "no") : null);
         List<Wait> shown = new ArrayList<>();

@@ -12,6 +12,8 @@ import dev.replank.model.Request;
 import dev.replank.model.Signal;
 import dev.replank.model.Store;
 import dev.replank.model.Upgrade;
+import dev.replank.model.Version;
+import dev.replank.model.Words;
 import dev.replank.plan.Assumptions;
 import dev.replank.plan.Models;
 import dev.replank.plan.world.ModelCluster;
@@ -34,12 +36,15 @@ final class Run {
     private final Upgrade upgrade;
     private Function<Action, Outcome> answers = action -> null;
     private final List<Signal> injected = new ArrayList<>();
-    private Set<Action.Call.Verb> gates = Set.of();
+    private Set<Action.Call.Verb> verbs = Set.of();
     private Ref self;
 
     Run(ClusterBuilder builder, Request request) {
-        Store snapshot = Models.snapshot(builder);
-        cluster = new ModelCluster(snapshot, Models.CONTROL_PLANE, Models.NOW, new Assumptions(snapshot, Models.NOW));
+        this(Models.snapshot(builder), request, Models.CONTROL_PLANE);
+    }
+
+    Run(Store snapshot, Request request, Version controlPlane) {
+        cluster = new ModelCluster(snapshot, controlPlane, Models.NOW, new Assumptions(snapshot, Models.NOW));
         state = cluster.state();
         upgrade = (Upgrade) state.put(new Upgrade(state.newMeta("", "test"), request, Progress.NONE));
     }
@@ -50,8 +55,8 @@ final class Run {
         return this;
     }
 
-    Run gatedBy(Action.Call.Verb gate) {
-        gates = Set.of(gate);
+    Run offering(Action.Call.Verb... optional) {
+        verbs = Set.of(optional);
         return this;
     }
 
@@ -96,7 +101,7 @@ final class Run {
                 return signals;
             }
         };
-        var driver = new Driver(Models.CONTROL_PLANE, false, gates, self);
+        var driver = new Driver(cluster.controlPlane(), false, verbs, self);
         return new Loop(world, model.store(), events::add).run(new UpgradeEngine(upgrade.name(), driver));
     }
 
@@ -106,6 +111,13 @@ final class Run {
                 .map(event -> ((Event.Began) event).action())
                 .filter(type::isInstance)
                 .map(type::cast)
+                .toList();
+    }
+
+    /** Each call to the platform, as its verb, node and version. */
+    List<String> calls() {
+        return began(Action.Call.class).stream()
+                .map(call -> Words.of(call.verb()) + " " + call.node() + " " + call.version())
                 .toList();
     }
 

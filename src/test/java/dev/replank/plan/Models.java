@@ -10,6 +10,7 @@ import dev.replank.model.Meta;
 import dev.replank.model.Node;
 import dev.replank.model.Owner;
 import dev.replank.model.Pod;
+import dev.replank.model.PodSpec;
 import dev.replank.model.PodStatus;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
@@ -23,6 +24,7 @@ import dev.replank.model.Workload;
 import dev.replank.rules.Fit;
 import dev.replank.rules.Scene;
 import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.MachineSpec;
 import dev.replank.sandbox.WorkloadBuilder;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.time.Duration;
@@ -30,6 +32,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** Turns the tests' cluster builder into a settled snapshot, as Kubernetes' controllers would, and rehearses on it. */
 public final class Models {
@@ -63,6 +66,32 @@ public final class Models {
                 Request.Pace.of(strategy, Share.of(maxSurge), Share.of(maxUnavailable)),
                 Request.Timeouts.DEFAULT,
                 List.of(accept));
+    }
+
+    public static Request to(String version, Request.Part only, Request like) {
+        return new Request(
+                new Request.Target(Version.parse(version), "", false),
+                new Request.Scope(List.of(), Selector.EVERYTHING, "", only),
+                like.pace(),
+                like.timeouts(),
+                like.accept());
+    }
+
+    /** Control plane nodes, each with its own etcd, and then workers. */
+    public static Store stacked(int members, int workers) {
+        var cluster = ClusterBuilder.cluster();
+        IntStream.rangeClosed(1, workers).forEach(i -> cluster.node(MachineSpec.machine("node-" + i)));
+        IntStream.rangeClosed(1, members)
+                .forEach(i -> cluster.node(MachineSpec.machine("cp-" + i).label(Labels.CONTROL_PLANE, "")));
+        Store store = snapshot(cluster.with(WorkloadBuilder.deployment("web")));
+        PodSpec spec = store.all(Kind.POD, Pod.class).get(0).spec();
+        for (int i = 1; i <= members; i++) {
+            Meta meta = Meta.of("kube-system", "etcd-cp-" + i, "etcd-" + i, MADE)
+                    .withLabel("component", "etcd")
+                    .withAnnotation(Annotations.MIRROR, "x");
+            store.put(new Pod(meta, "cp-" + i, spec, new PodStatus(PodStatus.Phase.RUNNING, true, MADE, false, 0, "")));
+        }
+        return store;
     }
 
     public static Request surge(String... accept) {

@@ -29,7 +29,7 @@ class BackgroundIT {
     @Test
     void servesTheShopUntilItIsTakenDown() throws IOException {
         var background = new Background(state);
-        var lines = background.up(2, Timings.QUICK);
+        var lines = background.up(2, Timings.QUICK, Sandbox.VERSION);
 
         var cart = URI.create(value(lines, "# Service shop/cart: ")).toURL();
         await().ignoreExceptions()
@@ -37,7 +37,8 @@ class BackgroundIT {
                         () -> assertThat(cart.openConnection(Proxy.NO_PROXY).getInputStream())
                                 .asString(StandardCharsets.UTF_8)
                                 .startsWith("cart-"));
-        assertThatThrownBy(() -> background.up(2, Timings.QUICK)).hasMessageContaining("up already");
+        assertThatThrownBy(() -> background.up(2, Timings.QUICK, Sandbox.VERSION))
+                .hasMessageContaining("up already");
         var programs = controlPlaneOf(background);
 
         assertThat(background.down()).isTrue();
@@ -50,7 +51,7 @@ class BackgroundIT {
     @Test
     void leavesNothingBehindWhenItsJvmIsKilled() {
         var background = new Background(state);
-        Path folder = folderOf(background.up(1, Timings.QUICK));
+        Path folder = folderOf(background.up(1, Timings.QUICK, Sandbox.VERSION));
         var programs = controlPlaneOf(background);
         assertThat(folder).exists();
 

@@ -18,9 +18,9 @@ import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Workload;
-import dev.replank.plan.Models;
 import dev.replank.plan.world.ModelCluster;
 import dev.replank.plan.world.Timeline;
+import dev.replank.rules.ControlPlanes;
 import dev.replank.rules.Replicas;
 import java.time.Duration;
 import java.time.Instant;
@@ -134,7 +134,7 @@ final class Invariants {
                             && node.taints().isEmpty()
                             && Mark.on(node).isEmpty(),
                     "left marked: " + node);
-            Version version = rolledBack || target.to() == null ? Scenario.OLD : Models.CONTROL_PLANE;
+            Version version = rolledBack || target.to() == null ? Scenario.OLD : cluster.controlPlane();
             require(node.kubelet().equals(version), node.name() + " runs " + node.kubelet());
             if (!target.image().isEmpty()) {
                 require(
@@ -163,7 +163,16 @@ final class Invariants {
         int missing = machines - vanished - running + rebooting.size();
         require(running - machines <= pace.maxSurge().value(), running + " machines exceed the surge");
         require(missing <= pace.maxUnavailable().value(), missing + " machines are missing");
-        require(!call.version().isNewerThan(Models.CONTROL_PLANE), "a node would be newer than the control plane");
+        boolean makesANode = call.verb() == Action.Call.Verb.ADD_NODE || call.verb() == Action.Call.Verb.UPGRADE_NODE;
+        require(
+                !makesANode || !call.version().isNewerThan(cluster.controlPlane()),
+                "a node would be newer than the control plane");
+        require(
+                ControlPlanes.nodes(view).stream()
+                                .filter(node -> rebooting.contains(node.name()))
+                                .count()
+                        <= 1,
+                "two control plane nodes are down");
     }
 
     /** Whatever else is going on, an eviction leaves the workload what it is due. */

@@ -35,7 +35,8 @@ import java.util.stream.Stream;
 record Scenario(
         Store cluster,
         Request request,
-        Set<Action.Call.Verb> gates,
+        Version controlPlane,
+        Set<Action.Call.Verb> verbs,
         boolean namesNodes,
         boolean badImage,
         double faultRate,
@@ -80,14 +81,26 @@ record Scenario(
         if (random.nextInt(5) == 0) {
             store.put(new Service(meta("default", "front"), Selector.NOTHING, List.of(), true));
         }
-        Set<Action.Call.Verb> gates = EnumSet.noneOf(Action.Call.Verb.class);
+        Set<Action.Call.Verb> verbs = EnumSet.noneOf(Action.Call.Verb.class);
         Stream.of(Action.Call.Verb.values())
                 .filter(verb -> verb.isGate() && random.nextInt(5) == 0)
-                .forEach(gates::add);
+                .forEach(verbs::add);
+        boolean lifts = request.target().to() != null && random.nextInt(3) == 0;
+        if (lifts) {
+            verbs.add(Action.Call.Verb.UPGRADE_CONTROL_PLANE);
+        }
+        if (lifts && request.pace().strategy() == Strategy.IN_PLACE && random.nextBoolean()) {
+            verbs.add(Action.Call.Verb.PREPARE_NODE);
+            store.nodes().stream()
+                    .limit(3)
+                    .toList()
+                    .forEach(node -> store.put(node.withMeta(node.meta().withLabel(Labels.CONTROL_PLANE, ""))));
+        }
         return new Scenario(
                 store,
                 request,
-                gates,
+                lifts ? OLD : Models.CONTROL_PLANE,
+                verbs,
                 random.nextInt(4) > 0,
                 request.target().to() != null && random.nextInt(8) == 0,
                 pick(random, 0.0, 0.01, 0.03, 0.1),

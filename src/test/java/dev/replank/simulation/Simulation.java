@@ -50,7 +50,7 @@ final class Simulation {
         this.random = new Random(new SplittableRandom(seed).nextLong());
         this.scenario = Scenario.of(random);
         this.weather = new Weather(random, scenario);
-        this.cluster = new ModelCluster(scenario.cluster(), Models.CONTROL_PLANE, Models.NOW, weather);
+        this.cluster = new ModelCluster(scenario.cluster(), scenario.controlPlane(), Models.NOW, weather);
         this.state = cluster.state();
         this.timeline = state.timeline();
         this.invariants = new Invariants(cluster, scenario);
@@ -99,7 +99,7 @@ final class Simulation {
     /** Returns whether it ended without a halt. */
     private boolean runOnce() {
         world = new FaultyWorld(cluster, scenario, weather, invariants);
-        Driver driver = new Driver(Models.CONTROL_PLANE, false, scenario.gates(), null);
+        Driver driver = new Driver(cluster.controlPlane(), false, scenario.verbs(), null);
         Ending ending =
                 new Loop(world, Store.copyOf(state.view()), this::hear).run(new UpgradeEngine(created.name(), driver));
         invariants.checkEnding(ending);

@@ -1,0 +1,22 @@
+package dev.replank.sandbox;
+
+import dev.replank.model.Version;
+import java.io.IOException;
+import java.time.Duration;
+
+/** Upgrades the sandbox's control plane as a cloud would: it accepts at once, and the API is then away for a while. */
+public final class Host {
+    private Host() {}
+
+    /** Adds the hook {@code upgrade-control-plane}, which can bring the control plane to {@link Sandbox#VERSION}. */
+    public static void offer(ControlPlane controlPlane, Hooks hooks, Programs next, Duration away) throws IOException {
+        hooks.add("upgrade-control-plane", call -> {
+            if (!Version.parse(call.version()).isSatisfiedBy(Version.parse(Sandbox.VERSION))) {
+                throw new SandboxException("The sandbox has no control plane newer than v" + Sandbox.VERSION + ".");
+            }
+            Threads thread = new Threads("host", 1);
+            thread.after(Duration.ZERO, controlPlane::killApiServer);
+            thread.after(away, () -> controlPlane.switchTo(next));
+        });
+    }
+}

@@ -1,0 +1,111 @@
+package dev.replank.plan;
+
+import static dev.replank.plan.Models.inPlace;
+import static dev.replank.plan.Models.stacked;
+import static dev.replank.plan.Models.surge;
+import static dev.replank.plan.Models.to;
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.replank.engine.Driver;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
+import dev.replank.model.Node;
+import dev.replank.model.Request;
+import dev.replank.model.Request.Part;
+import dev.replank.model.Store;
+import dev.replank.model.Version;
+import dev.replank.model.View;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** What a plan says of the control plane. */
+class VersionRulesTest {
+    @Test
+    void theControlPlaneIsRehearsedFirstUnlessThePlatformOrTheRequestRulesItOut() {
+        View view = nodesAt("v1.33.4");
+        Plan both = plan(view, "v1.33.4", surge(), Driver.ASSUMED);
+
+        assertThat(both.verdict()).isEqualTo(Plan.Verdict.READY);
+        assertThat(both.forecast().time()).isGreaterThan(Assumptions.CONTROL_PLANE);
+        assertThat(blocker(plan(view, "v1.33.4", surge(), Set.of())).message())
+                .contains("cannot upgrade the control plane");
+        assertThat(blocker(plan(view, "v1.33.4", to("1.34", Part.NODES, surge()), Driver.ASSUMED))
+                        .fix())
+                .contains("--only nodes");
+        assertThat(plan(view, "v1.34.1", to("1.34", Part.CONTROL_PLANE, surge()), Driver.ASSUMED)
+                        .verdict())
+                .isEqualTo(Plan.Verdict.UP_TO_DATE);
+    }
+
+    @Test
+    void aLongJumpPrintsItsRunsAndMovesNodesAsSeldomAsTheSkewPermits() {
+        assertThat(runs("v1.32.1", "v1.32.1", "1.34")).containsExactly("1.33 --only control-plane", "1.34");
+        assertThat(runs("v1.29.0", "v1.29.0", "1.34.3"))
+                .containsExactly(
+                        "1.30 --only control-plane",
+                        "1.31 --only control-plane",
+                        "1.32",
+                        "1.33 --only control-plane",
+                        "1.34.3");
+        assertThat(runs("v1.30.2", "v1.33.4", "1.34")).containsExactly("1.33", "1.34");
+    }
+
+    @Test
+    void etcdsQuorumIsNeverGivenUpButForALoneMemberWithConsent() {
+        Set<Verb> onNodes = Set.of(Verb.UPGRADE_CONTROL_PLANE, Verb.PREPARE_NODE);
+
+        assertThat(plan(stacked(3, 2), "v1.33.4", inPlace(), onNodes).blockers())
+                .isEmpty();
+        assertThat(blocker(plan(stacked(2, 2), "v1.33.4", inPlace("*"), onNodes))
+                        .code())
+                .isEqualTo(Code.ETCD_QUORUM);
+        assertThat(blocker(plan(stacked(1, 2), "v1.33.4", inPlace(), onNodes)).code())
+                .isEqualTo(Code.ONLY_CONTROL_PLANE);
+        assertThat(blocker(plan(stacked(0, 2), "v1.33.4", inPlace(), onNodes)).message())
+                .contains("no node is labelled");
+    }
+
+    @Test
+    void anUnwellControlPlaneBlocksEvenAnUpgradeOfTheWorkers() {
+        Store view = stacked(3, 2);
+        view.put(view.node("cp-2").withReadiness(Node.Readiness.NOT_READY));
+
+        assertThat(blocker(plan(view, "v1.34.3", to("1.34", Part.NODES, surge()), Set.of()))
+                        .code())
+                .isEqualTo(Code.CONTROL_PLANE_UNWELL);
+    }
+
+    @Test
+    void karpentersNodesMayFollowTheControlPlaneByThemselves() {
+        View view = Models.snapshot(cluster().nodes(1, node -> node.label("karpenter.sh/nodepool", "spot")));
+
+        assertThat(plan(view, "v1.33.4", surge(), Driver.ASSUMED).findings())
+                .extracting(Finding::code)
+                .contains(Code.KARPENTER_DRIFT);
+    }
+
+    private static Stream<String> runs(String nodes, String controlPlane, String target) {
+        return blocker(plan(nodesAt(nodes), controlPlane, to(target, Part.BOTH, surge()), Driver.ASSUMED))
+                .fix()
+                .lines()
+                .skip(1)
+                .map(line -> line.replace("replank upgrade --to ", ""));
+    }
+
+    private static View nodesAt(String version) {
+        return Models.snapshot(cluster().nodes(2, node -> node.version(version)));
+    }
+
+    private static Plan plan(View view, String controlPlane, Request request, Set<Verb> verbs) {
+        return Planner.plan(view, request, Version.parse(controlPlane), verbs, Models.NOW, List.of());
+    }
+
+    private static Finding blocker(Plan plan) {
+        assertThat(plan.blockers()).hasSize(1);
+        return plan.blockers().get(0);
+    }
+}
