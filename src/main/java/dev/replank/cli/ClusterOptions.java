@@ -29,6 +29,11 @@ final class ClusterOptions {
         return Connection.open(file == null ? null : Path.of(file), context());
     }
 
+    Connection untried() {
+        String file = kubeconfig();
+        return Connection.untried(file == null ? null : Path.of(file), context());
+    }
+
     /** The flags that aim a suggested command at the same cluster, each after a space, quoted for a shell. */
     String asFlags() {
         return flag("--kubeconfig", kubeconfig()) + flag("--context", context());

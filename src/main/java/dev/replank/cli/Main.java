@@ -35,6 +35,7 @@ import picocli.CommandLine.TypeConversionException;
         commandListHeading = "%nCommands:%n",
         subcommands = {
             StatusCommand.class,
+            CheckCommand.class,
             PlanCommand.class,
             UpgradeCommand.class,
             PauseCommand.class,

@@ -19,8 +19,10 @@ import dev.replank.model.View;
 import dev.replank.plan.Plan;
 import dev.replank.plan.Planner;
 import dev.replank.platform.Platform;
+import dev.replank.rules.Acceptance;
 import dev.replank.rules.Outdated;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -36,8 +38,13 @@ import org.jspecify.annotations.Nullable;
  * The cluster that a plan is made of.
  *
  * @param controlPlane null if a dump does not say
+ * @param live null for a dump; else it must stay open until the plan is made
  */
-record PlanSource(View view, @Nullable Version controlPlane, Instant now) {
+record PlanSource(
+        View view,
+        @Nullable Version controlPlane,
+        Instant now,
+        @Nullable Connection live) {
 
     /** The role {@code view} and its like leave some of these out. The plan says which it had to do without. */
     private static final Set<Kind> DISPENSABLE =
@@ -48,19 +55,25 @@ record PlanSource(View view, @Nullable Version controlPlane, Instant now) {
         required.removeAll(DISPENSABLE);
         Version controlPlane = connection.serverVersion();
         View view = new Lister(connection).read(required, EnumSet.allOf(Kind.class));
-        return new PlanSource(view, controlPlane, Instant.now());
+        return new PlanSource(view, controlPlane, Instant.now(), connection);
     }
 
     /** A dump is planned as of its own time, so that it gives the same plan on any day. */
     static PlanSource of(Dump dump) {
         Instant taken = dump.takenAt();
-        return new PlanSource(dump.store(), dump.controlPlane(), taken != null ? taken : newestTime(dump.store()));
+        return new PlanSource(
+                dump.store(), dump.controlPlane(), taken != null ? taken : newestTime(dump.store()), null);
     }
 
     /** With no platform, it is assumed that someone can do what is needed. */
     Plan plan(Request request, @Nullable Platform platform, List<Finding> extra) {
+        List<Finding> found = new ArrayList<>(extra);
+        Acceptance acceptance = Acceptance.of(request);
+        new ServerFindings(view, live)
+                .on(request, controlPlane)
+                .forEach(finding -> found.add(acceptance.apply(view, finding, null)));
         return Planner.plan(
-                view, request, controlPlane, platform == null ? Driver.ASSUMED : platform.verbs(), now, extra);
+                view, request, controlPlane, platform == null ? Driver.ASSUMED : platform.verbs(), now, found);
     }
 
     /** What the user's role lacks for the run, as one finding or none. */

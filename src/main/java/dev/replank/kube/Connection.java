@@ -10,6 +10,7 @@ import dev.replank.model.Version;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +54,11 @@ public final class Connection implements AutoCloseable {
         return open(new Kubeconfig(System.getenv()).find(kubeconfig, context));
     }
 
+    /** The same, with nothing sent yet, for a caller that has something to say of a cluster that is away. */
+    public static Connection untried(@Nullable Path kubeconfig, @Nullable String context) {
+        return new Connection(new Kubeconfig(System.getenv()).find(kubeconfig, context));
+    }
+
     static Connection open(Target target) {
         Connection connection = new Connection(target);
         try {
@@ -81,6 +87,11 @@ public final class Connection implements AutoCloseable {
         return Version.read(version)
                 .orElseThrow(() -> new ClusterError(
                         "Cannot " + doing + ": it reports none that replank knows. Check the context."));
+    }
+
+    /** The kubeconfig's, and those that the server showed last, even if they were then rejected. */
+    public Certificates certificates() {
+        return new Certificates(transport.served(), Tls.authorities(target), Tls.clientChain(target));
     }
 
     public Reply get(String path) {
@@ -121,6 +132,15 @@ public final class Connection implements AutoCloseable {
             throw transport.read(response).error(doing);
         }
         return response.body();
+    }
+
+    /** Hands over a successful reply line by line, so that a large one is never held whole. */
+    void lines(String path, String doing, Consumer<String> each) {
+        Transport.Response response = transport.open(new Transport.Call("GET", path, JSON, null, TIMEOUT, TIMEOUT));
+        if (response.code() != 200) {
+            throw transport.read(response).error(doing);
+        }
+        transport.lines(response, each);
     }
 
     /** An object that cannot be understood is an error, since leaving it out could make a node look empty. */

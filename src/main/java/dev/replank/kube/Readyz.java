@@ -1,8 +1,11 @@
 package dev.replank.kube;
 
 import dev.replank.model.Action;
+import dev.replank.model.Fault;
 import dev.replank.model.Outcome;
+import dev.replank.model.Ref;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** The API server's own account of its readiness. */
@@ -17,15 +20,32 @@ public final class Readyz {
 
     /** The names of the checks that fail. A server that will not tell this user is taken to be ready. */
     public List<String> failing() {
+        return ask().orElse(List.of());
+    }
+
+    /** One fault or none; absent if the server will not tell this user. */
+    public Optional<List<Fault>> faults() {
+        return ask().map(names -> names.isEmpty()
+                ? List.of()
+                : List.of(new Fault(
+                        Fault.Cause.API_SERVER,
+                        Ref.CONTROL_PLANE,
+                        "The API server is not ready. Failing: " + String.join(", ", names) + ".")));
+    }
+
+    private Optional<List<String>> ask() {
         Reply reply = connection.get("/readyz?verbose");
-        if (reply.succeeded() || reply.code() == 403 || reply.code() == 404) {
-            return List.of();
+        if (reply.code() == 403 || reply.code() == 404) {
+            return Optional.empty();
+        }
+        if (reply.succeeded()) {
+            return Optional.of(List.of());
         }
         List<String> names = FAILED.matcher(reply.text())
                 .results()
                 .map(check -> check.group(1))
                 .toList();
-        return names.isEmpty() ? List.of("HTTP " + reply.code()) : names;
+        return Optional.of(names.isEmpty() ? List.of("HTTP " + reply.code()) : names);
     }
 
     public Outcome answer(Action.Examine examine) {

@@ -7,11 +7,13 @@ import io.fabric8.kubernetes.client.internal.CertUtils;
 import io.fabric8.kubernetes.client.internal.SSLUtils;
 import io.fabric8.kubernetes.client.jdkhttp.JdkHttpClientFactory;
 import java.io.IOException;
+import java.io.InputStream;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
 import java.util.List;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SNIHostName;
@@ -35,8 +37,7 @@ final class Tls {
             }
             KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
             store.load(null, null);
-            for (Certificate each : CertificateFactory.getInstance("X.509")
-                    .generateCertificates(CertUtils.getInputStreamFromDataOrFile(data, file))) {
+            for (Certificate each : parse(data, file)) {
                 store.setCertificateEntry("authority-" + store.size(), each);
             }
             if (store.size() == 0) {
@@ -72,6 +73,34 @@ final class Tls {
         }
         throw new BadInput("The client certificate or key of context \"" + target.context()
                 + "\" cannot be read as PEM. Correct the kubeconfig.");
+    }
+
+    static List<X509Certificate> authorities(Target target) {
+        Config config = target.tls();
+        return config.isTrustCerts() ? List.of() : legible(config.getCaCertData(), config.getCaCertFile());
+    }
+
+    /** Not what a plugin issues, which is short-lived by design and renewed unasked. */
+    static List<X509Certificate> clientChain(Target target) {
+        return legible(target.tls().getClientCertData(), target.tls().getClientCertFile());
+    }
+
+    private static List<X509Certificate> legible(@Nullable String data, @Nullable String file) {
+        try {
+            return orNull(data) == null && orNull(file) == null ? List.of() : parse(orNull(data), orNull(file));
+        } catch (CertificateException | IOException e) {
+            // A connection that needs the certificate has already refused it as bad input.
+            return List.of();
+        }
+    }
+
+    private static List<X509Certificate> parse(@Nullable String data, @Nullable String file)
+            throws CertificateException, IOException {
+        try (InputStream pem = CertUtils.getInputStreamFromDataOrFile(data, file)) {
+            return CertificateFactory.getInstance("X.509").generateCertificates(pem).stream()
+                    .map(X509Certificate.class::cast)
+                    .toList();
+        }
     }
 
     /** Makes clients that honour {@code tls-server-name}, which fabric8's own would ignore. */

@@ -7,9 +7,11 @@ import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.http.HttpRequest;
 import io.fabric8.kubernetes.client.http.HttpResponse;
 import io.fabric8.kubernetes.client.utils.HttpClientUtils;
+import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.SocketTimeoutException;
@@ -19,14 +21,17 @@ import java.net.http.HttpTimeoutException;
 import java.nio.channels.UnresolvedAddressException;
 import java.nio.charset.StandardCharsets;
 import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 import javax.net.ssl.SSLException;
@@ -63,9 +68,16 @@ final class Transport implements AutoCloseable {
     /** By the certificate that a plugin issued. An earlier one's client may still carry watches. */
     private final Map<String, HttpClient> clients = new HashMap<>();
 
+    private volatile List<X509Certificate> served = List.of();
+
     Transport(Target target) {
         this.target = target;
-        trust = Tls.trust(target);
+        trust = WatchfulTrust.around(Tls.trust(target), chain -> served = chain);
+    }
+
+    /** The chain of the latest handshake, the server's own certificate first. */
+    List<X509Certificate> served() {
+        return served;
     }
 
     Response open(Call call) {
@@ -93,8 +105,19 @@ final class Transport implements AutoCloseable {
 
     Reply read(Response response) {
         try (InputStream body = response.body()) {
-            return new Reply(
-                    response.code(), (response.zipped() ? new GZIPInputStream(body, 1 << 16) : body).readAllBytes());
+            return new Reply(response.code(), unzipped(response, body).readAllBytes());
+        } catch (IOException e) {
+            throw unreachable(e);
+        }
+    }
+
+    void lines(Response response, Consumer<String> each) {
+        try (InputStream body = response.body();
+                var lines =
+                        new BufferedReader(new InputStreamReader(unzipped(response, body), StandardCharsets.UTF_8))) {
+            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+                each.accept(line);
+            }
         } catch (IOException e) {
             throw unreachable(e);
         }
@@ -179,6 +202,10 @@ final class Transport implements AutoCloseable {
         }
         return new ClusterError(server() + " cannot be reached: " + why(failure)
                 + ". Check that the cluster is up and that this is the right context.");
+    }
+
+    private static InputStream unzipped(Response response, InputStream body) throws IOException {
+        return response.zipped() ? new GZIPInputStream(body, 1 << 16) : body;
     }
 
     private static String why(Throwable failure) {

@@ -19,6 +19,10 @@ import java.util.Set;
 
 /** The faults that show in a cluster's objects, one for each object. What is not there to be seen is no fault. */
 public final class Health {
+    /** The kinds that can be short of replicas. */
+    public static final List<Kind> WORKLOADS =
+            List.of(Kind.DEPLOYMENT, Kind.STATEFUL_SET, Kind.REPLICA_SET, Kind.REPLICATION_CONTROLLER, Kind.DAEMON_SET);
+
     private static final Set<String> CRITICAL = Set.of("system-cluster-critical", "system-node-critical");
 
     private final View view;
@@ -39,15 +43,21 @@ public final class Health {
     public static List<Fault> faults(View view, Instant since) {
         Health health = new Health(view, since);
         view.nodes().forEach(health::examine);
-        for (Kind kind : List.of(
-                Kind.DEPLOYMENT, Kind.STATEFUL_SET, Kind.REPLICA_SET, Kind.REPLICATION_CONTROLLER, Kind.DAEMON_SET)) {
-            view.all(kind, Workload.class).forEach(health::examine);
+        for (Kind kind : WORKLOADS) {
+            if (canCount(view, kind)) {
+                view.all(kind, Workload.class).forEach(health::examine);
+            }
         }
         view.all(Kind.POD, Pod.class).stream()
                 .filter(pod -> pod.active() && !pod.serving())
                 .forEach(health::examine);
         health.faults.sort(Comparator.comparing(Fault::code).thenComparing(Fault::object));
         return health.faults;
+    }
+
+    /** Whether the pods of such workloads can be found. If not, every one of them would seem to have none. */
+    public static boolean canCount(View view, Kind kind) {
+        return view.knows(kind) && view.knows(Kind.POD) && (kind != Kind.DEPLOYMENT || view.knows(Kind.REPLICA_SET));
     }
 
     /** What a plan makes of a fault. An unfinished upgrade may be the very thing that cures the control plane. */

@@ -138,7 +138,7 @@ final class StubServer implements AutoCloseable {
         }
     }
 
-    private static String pem(String kind, byte[] content) {
+    static String pem(String kind, byte[] content) {
         String body = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(content);
         return "-----BEGIN %s-----\n%s\n-----END %s-----\n".formatted(kind, body, kind);
     }

@@ -1,0 +1,101 @@
+package dev.replank.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.kube.Connection;
+import dev.replank.model.Fault;
+import dev.replank.model.Words;
+import java.io.PrintWriter;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** {@code replank check}. */
+@Command(
+        name = "check",
+        description = {
+            "Say whether the cluster is healthy, and name each fault.",
+            "It looks at the API server, nodes, critical pods, replicas, version skew and certificates, and writes nothing."
+        },
+        exitCodeList = {
+            "0:No fault was found.",
+            "1:There are faults, or the API server cannot be reached.",
+            "2:Bad usage or input."
+        },
+        footerHeading = "%nExamples:%n",
+        footer = {"  replank check", "  replank check --context prod -o json"})
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
+final class CheckCommand implements Callable<Integer> {
+    private static final int SHOWN_OF_A_CODE = 10;
+
+    @Spec
+    CommandSpec spec;
+
+    @Mixin
+    OutputOptions output;
+
+    @Mixin
+    ClusterOptions cluster;
+
+    @Override
+    public Integer call() {
+        boolean json = output.isJson();
+        PrintWriter out = spec.commandLine().getOut();
+        try (Connection connection = cluster.untried()) {
+            Checkup checkup = Checkup.of(connection, Instant.now());
+            if (json) {
+                OutputOptions.print(out, json(connection.contextName(), checkup));
+            } else {
+                print(out, connection.contextName(), checkup);
+            }
+            return checkup.faults.isEmpty() ? ExitCode.DONE : ExitCode.FAILED;
+        }
+    }
+
+    private static void print(PrintWriter out, String context, Checkup checkup) {
+        out.println(Terminal.plain(
+                "Context " + context + (checkup.controlPlane == null ? "" : " (" + checkup.controlPlane + ")")
+                        + (checkup.faults.isEmpty()
+                                ? ": no fault found."
+                                : ": " + Words.count(checkup.faults.size(), "fault") + ".")));
+        for (Fault.Cause code : Fault.Cause.values()) {
+            List<Fault> faults = checkup.faults.stream()
+                    .filter(fault -> fault.code() == code)
+                    .toList();
+            faults.stream()
+                    .limit(SHOWN_OF_A_CODE)
+                    .forEach(fault -> out.println(
+                            "  " + Terminal.plain(fault.object() + " (" + Words.of(code) + "). " + fault.message())));
+            if (faults.size() > SHOWN_OF_A_CODE) {
+                out.println("  And " + (faults.size() - SHOWN_OF_A_CODE) + " more (" + Words.of(code)
+                        + "), which -o json lists.");
+            }
+        }
+        if (!checkup.checked.isEmpty()) {
+            out.println("Checked: " + String.join(", ", checkup.checked) + ".");
+        }
+        checkup.notChecked.forEach(subject -> out.println("Not checked: " + subject + "."));
+    }
+
+    private static ObjectNode json(String context, Checkup checkup) {
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
+                .put("healthy", checkup.faults.isEmpty())
+                .put("context", context)
+                .put("controlPlane", Objects.toString(checkup.controlPlane, null));
+        ArrayNode faults = json.putArray("faults");
+        checkup.faults.forEach(fault -> faults.addObject()
+                .put("code", Words.of(fault.code()))
+                .put("object", fault.object().toString())
+                .put("message", fault.message()));
+        checkup.checked.forEach(json.putArray("checked")::add);
+        checkup.notChecked.forEach(json.putArray("notChecked")::add);
+        return json;
+    }
+}

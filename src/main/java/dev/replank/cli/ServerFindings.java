@@ -1,0 +1,77 @@
+package dev.replank.cli;
+
+import dev.replank.kube.ClusterError;
+import dev.replank.kube.Connection;
+import dev.replank.kube.DeprecatedApis;
+import dev.replank.kube.Readyz;
+import dev.replank.model.Code;
+import dev.replank.model.Fault;
+import dev.replank.model.Finding;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import dev.replank.model.Version;
+import dev.replank.model.View;
+import dev.replank.rules.Health;
+import dev.replank.rules.Skew;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a plan can learn only from the API server itself, as no object shows it.
+ *
+ * @param connection null for a dump
+ */
+record ServerFindings(View view, @Nullable Connection connection) {
+    List<Finding> on(Request request, @Nullable Version controlPlane) {
+        List<Finding> found = new ArrayList<>();
+        if (connection != null) {
+            List<Fault> faults = new ArrayList<>(new Readyz(connection).faults().orElse(List.of()));
+            faults.addAll(connection.certificates().faults(Instant.now()));
+            faults.forEach(fault -> found.add(Health.findingOf(fault, view)));
+        }
+        Version target = request.target().to();
+        // No API goes in a patch release.
+        if (target != null
+                && controlPlane != null
+                && Skew.lifts(request, controlPlane)
+                && !target.sameMinor(controlPlane)) {
+            found.addAll(removedApis(controlPlane, target));
+        }
+        return found;
+    }
+
+    private List<Finding> removedApis(Version present, Version target) {
+        if (connection == null) {
+            return List.of(unchecked(target, "A dump does not say.", "Plan against the cluster itself."));
+        }
+        try {
+            return DeprecatedApis.requested(connection).stream()
+                    .filter(api -> api.isRemovedBetween(present, target))
+                    .map(ServerFindings::blocker)
+                    .toList();
+        } catch (ClusterError e) {
+            return List.of(
+                    unchecked(target, e.reason(), "Plan with a role that may get the non-resource URL /metrics."));
+        }
+    }
+
+    private static Finding blocker(DeprecatedApis.Api api) {
+        return Finding.blocker(
+                Code.REMOVED_API,
+                new Ref("API", "", api.name()),
+                "Kubernetes " + api.removedIn()
+                        + " no longer serves it, and a client has called it since the API server started.",
+                "Find the caller in the audit log, by the annotation k8s.io/removed-release, and update it."
+                        + " The call stays on record until the API server restarts, so then accept this.");
+    }
+
+    private static Finding unchecked(Version target, String why, String fix) {
+        return Finding.warning(
+                Code.NOT_CHECKED,
+                new Ref("APIs", "", "removed-by-" + target),
+                "Whether clients still call them was not checked. " + why,
+                fix);
+    }
+}
