@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.backup.BackupFailure;
 import dev.replank.kube.ClusterError;
 import dev.replank.model.BadInput;
 import java.io.PrintWriter;
@@ -45,7 +46,7 @@ final class ErrorLines {
     }
 
     static int failure(Exception error, CommandLine command, boolean verbose) {
-        boolean expected = error instanceof BadInput || error instanceof ClusterError;
+        boolean expected = error instanceof BadInput || error instanceof ClusterError || error instanceof BackupFailure;
         print(
                 command,
                 expected

@@ -44,6 +44,7 @@ import picocli.CommandLine.TypeConversionException;
             CordonCommand.class,
             UncordonCommand.class,
             DrainCommand.class,
+            BackupCommand.class,
             SnapshotCommand.class,
             DemoCommand.class,
             SandboxCommand.class,

@@ -41,6 +41,17 @@ final class RunOptions {
      * @param unasked the exit code if there is no way to ask
      */
     int run(Connection connection, ClusterOptions cluster, Request request, String question, int unasked) {
+        return run(connection, cluster, request, question, unasked, () -> {});
+    }
+
+    /** The same, with a backup to take before an upgrade begins. */
+    int run(
+            Connection connection,
+            ClusterOptions cluster,
+            Request request,
+            String question,
+            int unasked,
+            Runnable backup) {
         PrintWriter err = command.commandLine().getErr();
         if (!yes && !Terminal.interactive()) {
             err.println("Nothing was changed. To go ahead without a terminal, add --yes.");
@@ -58,6 +69,6 @@ final class RunOptions {
                         command.commandLine().getOut(),
                         err,
                         ways)
-                .run(request, command.name().equals("upgrade"));
+                .run(request, command.name().equals("upgrade"), backup);
     }
 }

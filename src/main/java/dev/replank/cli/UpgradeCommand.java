@@ -38,6 +38,9 @@ final class UpgradeCommand implements Callable<Integer> {
     RunOptions run;
 
     @Mixin
+    BackupOptions backups = new BackupOptions();
+
+    @Mixin
     ClusterOptions cluster;
 
     @Override
@@ -64,7 +67,8 @@ final class UpgradeCommand implements Callable<Integer> {
                 err.println("An unfinished upgrade may be resumed all the same. It will halt where it is blocked.");
             }
             String question = "Upgrade context " + connection.contextName() + "? " + Prompt.stakeOf(plan);
-            return run.run(connection, cluster, request, question, ExitCode.DONE);
+            Runnable backup = backups.announce(plan, source.view(), run.platforms, connection, err);
+            return run.run(connection, cluster, request, question, ExitCode.DONE, backup);
         }
     }
 

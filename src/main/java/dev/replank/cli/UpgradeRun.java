@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.backup.BackupFailure;
 import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.Connection;
@@ -10,6 +11,7 @@ import dev.replank.kube.Upgrades;
 import dev.replank.live.LiveWorld;
 import dev.replank.live.OwnPod;
 import dev.replank.loop.Loop;
+import dev.replank.model.BadInput;
 import dev.replank.model.Durations;
 import dev.replank.model.Ending;
 import dev.replank.model.Halt;
@@ -26,12 +28,11 @@ import java.time.temporal.ChronoUnit;
 record UpgradeRun(Connection connection, Platform platform, PrintWriter out, PrintWriter err, WaysOn ways) {
 
     /** Carries on the unfinished upgrade, which must be the same job, or starts one if it may. */
-    int run(Request request, boolean mayStart) {
+    int run(Request request, boolean mayStart, Runnable backup) {
         try (DriverLease lease = DriverLease.acquire(
                 connection,
                 holder -> err.println(Terminal.plain("Checking whether " + holder + " is still at work...")))) {
             Upgrades upgrades = new Upgrades(connection);
-            upgrades.install();
             // Read again, as another driver may have come and gone since the plan.
             Upgrade unfinished = upgrades.unfinished();
             if (unfinished == null && !mayStart) {
@@ -41,6 +42,10 @@ record UpgradeRun(Connection connection, Platform platform, PrintWriter out, Pri
             if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
                 return ways.refuseBeside(err, unfinished);
             }
+            if ((unfinished == null || unfinished.progress().start() == null) && !backedUp(backup, lease)) {
+                return ExitCode.BLOCKED;
+            }
+            upgrades.install();
             Upgrade upgrade =
                     unfinished == null ? upgrades.create(request) : upgrades.replaceRequest(unfinished, request);
             String verb =
@@ -52,6 +57,23 @@ record UpgradeRun(Connection connection, Platform platform, PrintWriter out, Pri
                     + " is upgrading this cluster now. Follow it with replank status, or stop it with replank pause."));
             return ExitCode.BLOCKED;
         }
+    }
+
+    private boolean backedUp(Runnable backup, DriverLease lease) {
+        try {
+            backup.run();
+        } catch (BackupFailure | BadInput failed) {
+            err.println(Terminal.plain("Blocked: " + failed.getMessage()
+                    + " Nothing was changed. To upgrade without a backup, add --no-backup."));
+            return false;
+        }
+        // A backup can take minutes.
+        if (!lease.held()) {
+            err.println(
+                    "Blocked: the Lease was lost before the upgrade began. Nothing was changed. Run the same command again.");
+            return false;
+        }
+        return true;
     }
 
     @SuppressWarnings("try") // Interrupts works by being open.

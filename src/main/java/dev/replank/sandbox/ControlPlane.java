@@ -45,7 +45,8 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
-    void start() throws IOException {
+    void start(Seed seed) throws IOException {
+        seed.fill(folder.resolve("etcd"), "default", peerUrl);
         launchEtcd();
         launchApiServer();
         await("the API server's certificate", () -> Files.exists(folder.resolve("apiserver.key")));
@@ -65,6 +66,11 @@ public final class ControlPlane implements AutoCloseable {
 
     public String url() {
         return "https://127.0.0.1:" + port;
+    }
+
+    /** Plain HTTP. */
+    public String etcdUrl() {
+        return etcdUrl;
     }
 
     public Path kubeconfig() {

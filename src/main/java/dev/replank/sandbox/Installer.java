@@ -44,7 +44,8 @@ public final class Installer {
         return new Installer(local, userFolder(environment, "XDG_CACHE_HOME", ".cache"), sources, progress);
     }
 
-    static Path userFolder(Map<String, String> environment, String variable, String underHome) {
+    /** The folder that is replank's under one of the XDG base directories. */
+    public static Path userFolder(Map<String, String> environment, String variable, String underHome) {
         Path chosen = Path.of(environment.getOrDefault(variable, ""));
         Path home = Path.of(environment.getOrDefault("HOME", System.getProperty("user.home")));
         return (chosen.isAbsolute() ? chosen : home.resolve(underHome)).resolve("replank");

@@ -13,6 +13,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.HexFormat;
+import java.util.List;
 
 /** The Kubernetes and etcd projects' own downloads, each checked against its published SHA-256. */
 record OfficialReleases(URI kubernetes, URI etcd, String os, String arch) implements Source {
@@ -56,13 +57,14 @@ record OfficialReleases(URI kubernetes, URI etcd, String os, String arch) implem
                 .orElseThrow(() -> new IOException("etcd publishes no checksum for " + file));
         Path archive = prefix.resolve(file);
         download(etcd.resolve(ETCD_VERSION + "/" + file), checksum, archive);
-        var tar = Output.of(
-                Duration.ofMinutes(2), "tar", "-xzf", archive.toString(), "-C", prefix.toString(), release + "/etcd");
+        var tar = Output.of(Duration.ofMinutes(2), "tar", "-xzf", archive.toString(), "-C", prefix.toString(), release);
         if (tar.exitCode() != 0) {
             throw new IOException("cannot unpack " + file + ": " + Output.lastLine(tar.text()));
         }
-        Files.move(prefix.resolve(release).resolve("etcd"), bin.resolve("etcd"));
-        Files.delete(prefix.resolve(release));
+        for (String program : List.of("etcd", "etcdctl", "etcdutl")) {
+            Files.move(prefix.resolve(release).resolve(program), bin.resolve(program));
+        }
+        Folder.delete(prefix.resolve(release));
         Files.delete(archive);
     }
 

@@ -34,14 +34,14 @@ public final class Sandbox implements AutoCloseable {
     private final Hooks hooks;
     private final Services services;
 
-    private Sandbox(Programs programs, Timings initial, Deque<Runnable> stops) throws IOException {
+    private Sandbox(Programs programs, Timings initial, Seed seed, Deque<Runnable> stops) throws IOException {
         this.stops = stops;
         timings = new AtomicReference<>(initial);
         var folder = Folder.create();
         stops.push(folder::close);
         controlPlane = new ControlPlane(programs, folder.path());
         stops.push(controlPlane::close);
-        controlPlane.start();
+        controlPlane.start(seed);
         client = controlPlane.newClient();
         stops.push(client::close);
         watches = Watches.open(client);
@@ -55,10 +55,15 @@ public final class Sandbox implements AutoCloseable {
     }
 
     public static Sandbox start(Programs programs, Timings timings) {
+        return start(programs, timings, Seed.NONE);
+    }
+
+    /** Starts on etcd data of the caller's. Any nodes in it have no machines behind them. */
+    public static Sandbox start(Programs programs, Timings timings, Seed seed) {
         var stops = new ConcurrentLinkedDeque<Runnable>();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stopAll(stops), "sandbox-shutdown"));
         try {
-            return new Sandbox(programs, timings, stops);
+            return new Sandbox(programs, timings, seed, stops);
         } catch (IOException | KubernetesClientException e) {
             stopAll(stops);
             throw new SandboxException("The sandbox could not start: " + e.getMessage(), e);

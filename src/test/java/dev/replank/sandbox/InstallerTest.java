@@ -44,7 +44,9 @@ class InstallerTest {
             published.put(path + ".sha256", sha256(published.get(path)).getBytes(UTF_8));
         }
         String release = "etcd-" + OfficialReleases.ETCD_VERSION + "-linux-amd64";
-        script(folder.resolve(release).resolve("etcd"), "echo etcd");
+        for (String program : List.of("etcd", "etcdctl", "etcdutl")) {
+            script(folder.resolve(release).resolve(program), "echo " + program);
+        }
         Path archive = folder.resolve(release + ".tar.gz");
         Output.of(Duration.ofSeconds(30), "tar", "-czf", archive.toString(), "-C", folder.toString(), release);
         String etcd = "/etcd/" + OfficialReleases.ETCD_VERSION + "/";
@@ -79,6 +81,7 @@ class InstallerTest {
         assertThat(other.get()).isEqualTo(programs);
         assertThat(programs.path("kube-apiserver")).hasContent("kube-apiserver").isExecutable();
         assertThat(programs.path("etcd")).content().contains("echo etcd");
+        assertThat(programs.path("etcdctl")).content().contains("echo etcdctl");
         assertThat(fetched).containsOnlyOnce(API_SERVER);
     }
 

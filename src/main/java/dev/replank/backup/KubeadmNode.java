@@ -1,0 +1,82 @@
+package dev.replank.backup;
+
+import dev.replank.model.Node;
+import dev.replank.model.View;
+import dev.replank.platform.process.ProcessRun;
+import dev.replank.platform.ssh.Ssh;
+import dev.replank.rules.ControlPlanes;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** A kubeadm control plane node, reached over SSH. {@code node.sh} is what runs there. */
+public record KubeadmNode(Ssh ssh, String node, Layout layout) implements Origin {
+    /** The first healthy control plane node by name, and one that runs etcd if any does. */
+    public static String choose(View view) {
+        return ControlPlanes.nodes(view).stream()
+                .filter(each -> ControlPlanes.isSound(view, each))
+                .min(Comparator.comparing((Node each) -> !ControlPlanes.runsEtcd(view, each))
+                        .thenComparing(Node::name))
+                .orElseThrow(() -> new BackupFailure(
+                        "the cluster shows no healthy control plane node to back up. See replank check."))
+                .name();
+    }
+
+    @Override
+    public String name() {
+        return "node " + node;
+    }
+
+    @Override
+    public void packInto(Packer packer, Path scratch) throws IOException, InterruptedException {
+        List<String> arguments =
+                new ArrayList<>(List.of(node, layout.folder().toString(), Layout.LEFT_OUT, layout.etcdctl()));
+        arguments.addAll(layout.flags());
+        Path received = scratch.resolve("node.tar");
+        ProcessRun run = ssh.run(node, script(), arguments, Layout.TIME_LIMIT, received);
+        if (!run.failure().isEmpty()) {
+            throw new IOException("ssh " + run.story());
+        }
+        try (var tar = new TarArchiveInputStream(
+                new BufferedInputStream(Files.newInputStream(received)), StandardCharsets.UTF_8.name())) {
+            for (TarArchiveEntry entry = next(tar); entry != null; entry = next(tar)) {
+                if (entry.isLink() || entry.isSymbolicLink()) {
+                    throw new IOException("its tar did not follow the link " + entry.getName());
+                }
+                if (entry.getName().equals("snapshot.db")) {
+                    packer.add(Member.SNAPSHOT, entry, tar);
+                } else if (!Member.isSpecial(entry)) {
+                    packer.add(Member.FILES + entry.getName().replaceFirst("^\\./", ""), entry, tar);
+                }
+            }
+        }
+    }
+
+    private static @Nullable TarArchiveEntry next(TarArchiveInputStream tar) throws IOException {
+        try {
+            TarArchiveEntry entry = tar.getNextEntry();
+            if (entry == null || entry.isCheckSumOK()) {
+                return entry;
+            }
+        } catch (IOException garbled) {
+            // Not chained, as it quotes the bytes, which may be a key's.
+        }
+        throw new IOException("what it sent is not a tar archive; see that its login shell prints nothing to stdout");
+    }
+
+    private static String script() throws IOException {
+        try (InputStream text = Objects.requireNonNull(KubeadmNode.class.getResourceAsStream("node.sh"))) {
+            return new String(text.readAllBytes(), StandardCharsets.UTF_8);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+package dev.replank.backup;
+
+import dev.replank.model.BadInput;
+import dev.replank.platform.process.ProcessRun;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+
+/** The control plane machine that replank runs on. */
+public record ThisMachine(Layout layout) implements Origin {
+    public ThisMachine {
+        if (!Files.isDirectory(layout.folder())) {
+            throw new BadInput(
+                    layout.folder()
+                            + " is not a folder. Run this on a control plane machine, reach one with --platform kubeadm, or give --kubernetes-dir.");
+        }
+        for (Path file : layout.credentials()) {
+            if (!Files.isReadable(file)) {
+                throw new BadInput("cannot read " + file
+                        + ". Run this as root, or give --etcd-cacert, --etcd-cert and --etcd-key.");
+            }
+        }
+    }
+
+    @Override
+    public String name() {
+        return layout.folder() + " and etcd at " + layout.endpoint();
+    }
+
+    @Override
+    public void packInto(Packer packer, Path scratch) throws IOException, InterruptedException {
+        Path folder = layout.folder().toRealPath();
+        if (scratch.toRealPath().startsWith(folder)) {
+            throw new BadInput(
+                    "the backup would be inside " + layout.folder() + ", which it holds. Name another place.");
+        }
+        Path snapshot = scratch.resolve("snapshot.db");
+        // Unlike a snapshot, this gives up in seconds on an etcd that does not answer.
+        etcdctl("endpoint", "status");
+        etcdctl("snapshot", "save", snapshot.toString());
+        add(packer, Member.SNAPSHOT, snapshot);
+        // Links are followed, since one to a key elsewhere would be of no use once the machine is lost.
+        Files.walkFileTree(
+                folder, EnumSet.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new SimpleFileVisitor<>() {
+                    @Override
+                    public FileVisitResult preVisitDirectory(Path each, BasicFileAttributes attributes)
+                            throws IOException {
+                        if (each.equals(folder.resolve(Layout.LEFT_OUT))) {
+                            return FileVisitResult.SKIP_SUBTREE;
+                        }
+                        String path = each.equals(folder) ? Member.FILES : Member.FILES + folder.relativize(each) + "/";
+                        packer.add(path, entryOf(each), InputStream.nullInputStream());
+                        return FileVisitResult.CONTINUE;
+                    }
+
+                    @Override
+                    public FileVisitResult visitFile(Path each, BasicFileAttributes attributes) throws IOException {
+                        if (attributes.isSymbolicLink()) {
+                            throw new IOException("the link " + each + " leads nowhere");
+                        }
+                        if (attributes.isRegularFile()) {
+                            add(packer, Member.FILES + folder.relativize(each), each);
+                        }
+                        return FileVisitResult.CONTINUE;
+                    }
+                });
+    }
+
+    private static void add(Packer packer, String path, Path file) throws IOException {
+        try (InputStream content = Files.newInputStream(file)) {
+            packer.add(path, entryOf(file), content);
+        }
+    }
+
+    private static TarArchiveEntry entryOf(Path file) throws IOException {
+        TarArchiveEntry entry = new TarArchiveEntry(file);
+        entry.setMode((int) Files.getAttribute(file, "unix:mode"));
+        return entry;
+    }
+
+    private void etcdctl(String... words) throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>(List.of(layout.etcdctl()));
+        command.addAll(layout.flags());
+        command.addAll(List.of(words));
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().keySet().removeAll(Layout.OVERRULED);
+        builder.environment().put("ETCDCTL_API", "3");
+        ProcessRun run;
+        try {
+            run = ProcessRun.of(builder, "", Layout.TIME_LIMIT, ProcessRun.Bounds.USUAL);
+        } catch (IOException e) {
+            throw new BadInput(
+                    "cannot run " + layout.etcdctl() + ". Install etcd's client, or name it with --etcdctl.", e);
+        }
+        if (!run.failure().isEmpty()) {
+            throw new IOException("etcdctl " + words[0] + " " + words[1] + " " + run.story());
+        }
+    }
+}
