@@ -3,6 +3,7 @@ package dev.replank.cli;
 import dev.replank.kube.Connection;
 import dev.replank.kube.dump.Dumps;
 import dev.replank.model.BadInput;
+import dev.replank.model.Finding;
 import dev.replank.model.Request;
 import dev.replank.model.Words;
 import dev.replank.plan.Plan;
@@ -35,6 +36,7 @@ import picocli.CommandLine.Spec;
         footerHeading = "%nExamples:%n",
         footer = {
             "  replank plan --to 1.34",
+            "  replank plan --to 1.34 --platform kubeadm --commands",
             "  replank plan --to 1.34 --strategy in-place --from cluster.yaml -o json",
             "  replank plan --to 1.34 --accept single-replica:shop/db -o request > upgrade.yaml"
         })
@@ -67,6 +69,11 @@ final class PlanCommand implements Callable<Integer> {
             description = "text (the default), json, or request: an Upgrade manifest for -f.")
     String output = "text";
 
+    @Option(
+            names = "--commands",
+            description = "With --platform kubeadm: also print each command that would run on a node.")
+    boolean commands;
+
     @Mixin
     ClusterOptions cluster;
 
@@ -76,11 +83,21 @@ final class PlanCommand implements Callable<Integer> {
         if (RequestFile.STDIN.equals(options.file) && dumps.contains(RequestFile.STDIN)) {
             throw new BadInput("-f and --from cannot both read stdin. Give one of them a file.");
         }
+        if (commands && (platforms.name() != PlatformName.KUBEADM || format != Format.TEXT)) {
+            throw new BadInput(
+                    "--commands lists, as text, what kubeadm's platform would run. Give --platform kubeadm, and no -o.");
+        }
         Request request = options.request();
         Platform platform = platforms.find(request);
-        Plan plan = dumps.isEmpty()
-                ? ofCluster(request, platform)
-                : PlanSource.of(Dumps.read(dumps, System.in)).plan(request, platform, List.of());
+        return dumps.isEmpty()
+                ? ofCluster(request, platform, format)
+                : show(PlanSource.of(Dumps.read(dumps, System.in)), request, platform, List.of(), format);
+    }
+
+    private int show(
+            PlanSource source, Request request, @Nullable Platform platform, List<Finding> extra, Format format) {
+        platforms.check(source.view(), request);
+        Plan plan = source.plan(request, platform, extra);
         PrintWriter out = spec.commandLine().getOut();
         switch (format) {
             case TEXT -> PlanText.forReading(out).print(plan);
@@ -90,20 +107,25 @@ final class PlanCommand implements Callable<Integer> {
                 PlanText.forReading(spec.commandLine().getErr()).printBlockers(plan);
             }
         }
+        if (commands) {
+            KubeadmCommands.print(out, source.view(), plan, platforms.kubeadm(request));
+        }
         return plan.verdict() == Plan.Verdict.BLOCKED ? ExitCode.BLOCKED : ExitCode.DONE;
     }
 
     /** Whoever plans need not be who upgrades, so here a lack of permissions can be accepted. */
-    private Plan ofCluster(Request request, @Nullable Platform platform) {
+    private int ofCluster(Request request, @Nullable Platform platform, Format format) {
         try (Connection connection = cluster.connect()) {
             PlanSource source = PlanSource.of(connection);
             Acceptance acceptance = new Acceptance(request.accept());
-            return source.plan(
+            return show(
+                    source,
                     request,
                     platform,
                     source.permissions(connection, request).stream()
                             .map(finding -> acceptance.apply(source.view(), finding, null))
-                            .toList());
+                            .toList(),
+                    format);
         }
     }
 }

@@ -33,7 +33,10 @@ final class RequestOptions {
     @Option(names = "--only", paramLabel = "PART", description = "Half of the job: control-plane or nodes.")
     Request.Part only = Request.Part.BOTH;
 
-    @Option(names = "--strategy", paramLabel = "NAME", description = "surge (the default) or in-place.")
+    @Option(
+            names = "--strategy",
+            paramLabel = "NAME",
+            description = "surge (the default) or in-place (kubeadm's default).")
     Strategy strategy = Strategy.SURGE;
 
     @Option(
@@ -108,7 +111,8 @@ final class RequestOptions {
 
     /** Call it once, as the file may be stdin. */
     Request request() {
-        Request base = file == null ? DEFAULTS : RequestFile.read(file);
+        Request base =
+                file == null ? DEFAULTS.at(Request.Pace.of(usualStrategy(), null, null)) : RequestFile.read(file);
         if (!base.steering().equals(Request.Steering.NONE)) {
             throw new BadInput(
                     file + ": spec.paused and spec.rollback steer a running upgrade. Use replank pause or rollback.");
@@ -124,6 +128,11 @@ final class RequestOptions {
                     + ", and that cannot change. Leave those flags out.");
         }
         return request;
+    }
+
+    private Strategy usualStrategy() {
+        return PlatformName.parse(command.commandLine().getParseResult().matchedOptionValue(PlatformName.FLAG, null))
+                .usualStrategy();
     }
 
     private Request over(Request base) {

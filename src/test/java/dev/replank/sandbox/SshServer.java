@@ -57,7 +57,7 @@ public final class SshServer implements AutoCloseable {
             port = free.getLocalPort();
         }
         write("session", """
-                export PATH='DIR/bin' REPLANK_ROOT="DIR/nodes/$NODE"
+                export PATH="DIR/nodes/$NODE/bin:DIR/bin" REPLANK_ROOT="DIR/nodes/$NODE"
                 [ -n "$NODE" ] && cd "$REPLANK_ROOT" || { echo 'no such machine' >&2; exit 255; }
                 exec sh -c "$SSH_ORIGINAL_COMMAND"
                 """);
@@ -128,7 +128,15 @@ public final class SshServer implements AutoCloseable {
 
     /** Puts a shell script on every node's PATH. */
     public void standIn(String name, String script) throws IOException {
-        Path file = folder.resolve("bin").resolve(name);
+        executable(folder.resolve("bin").resolve(name), script);
+    }
+
+    /** Puts a shell script on one node's PATH. */
+    public void standIn(String node, String name, String script) throws IOException {
+        executable(Files.createDirectories(root(node).resolve("bin")).resolve(name), script);
+    }
+
+    private static void executable(Path file, String script) throws IOException {
         Files.writeString(file, "#!/bin/sh\n" + script + "\n");
         Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
     }

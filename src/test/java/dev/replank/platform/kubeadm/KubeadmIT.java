@@ -1,0 +1,254 @@
+package dev.replank.platform.kubeadm;
+
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.MachineSpec.machine;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.replank.kube.json.UpgradeJson;
+import dev.replank.model.Action;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Labels;
+import dev.replank.model.Outcome;
+import dev.replank.model.Request;
+import dev.replank.model.Version;
+import dev.replank.platform.ssh.Ssh;
+import dev.replank.sandbox.Host;
+import dev.replank.sandbox.Sandbox;
+import dev.replank.sandbox.SshServer;
+import dev.replank.sandbox.Subprocess.Result;
+import dev.replank.sandbox.TestSandbox;
+import dev.replank.sandbox.User;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.FutureTask;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The kubeadm platform, through a real OpenSSH server and on the sandbox's real control plane. */
+class KubeadmIT {
+    @RegisterExtension
+    final TestSandbox sandbox = new TestSandbox();
+
+    final User user = new User(sandbox);
+    private SshServer server;
+    private StandIns machines;
+
+    @AfterEach
+    void stopServer() {
+        if (server != null) {
+            server.close();
+        }
+    }
+
+    @Test
+    void upgradesThreeControlPlaneNodesAndThenTheWorkersThroughAFailureAndAResume() throws IOException {
+        sandbox.controlPlane().switchTo(TestSandbox.programs(Sandbox.OLD_VERSION));
+        var cluster = cluster().node(machine("worker-apt")).node(machine("worker-dnf"));
+        for (String name : List.of("cp-1", "cp-2", "cp-3")) {
+            cluster.node(machine(name)
+                    .pool("masters")
+                    .label(Labels.CONTROL_PLANE, "")
+                    .taint(Labels.CONTROL_PLANE, "", "NoSchedule"));
+        }
+        sandbox.given(cluster.with(deployment("cart").minAvailable(1)));
+        Host.offer(sandbox.controlPlane(), sandbox.hooks(), TestSandbox.programs(Sandbox.VERSION), Duration.ZERO);
+        serve("cp-1", "cp-2", "cp-3", "worker-apt", "worker-dnf");
+        Path gates = Files.createDirectory(sandbox.home().resolve("gates"));
+        Path gate = Files.writeString(
+                gates.resolve("after-drain"),
+                "#!/bin/sh\necho \"$REPLANK_NODE drained\" >>'" + sandbox.home() + "/journal'\n");
+        assertThat(gate.toFile().setExecutable(true)).isTrue();
+        machines.failOnce();
+        var observer = sandbox.observeWithoutTraffic();
+
+        Result halted = run("upgrade", "--to", "1.34", "--hooks", gates.toString());
+
+        assertThat(halted.exitCode()).as(halted.stdout() + halted.stderr()).isEqualTo(1);
+        assertThat(halted.stderr()).contains("etcd is slow", "/var/lib/replank/log");
+        assertThat(user.versions()).filteredOn("v1.34.3"::equals).hasSize(2);
+        assertThat(user.cordoned()).isEmpty();
+        assertThat(machines.journal()).noneMatch(line -> line.startsWith("worker"));
+
+        String printed = halted.stderr()
+                .lines()
+                .filter(line -> line.startsWith("To carry on: replank "))
+                .findFirst()
+                .orElseThrow();
+        Result resumed =
+                user.run((printed.replaceAll("To carry on: replank | --kubeconfig .*", "") + " --yes").split(" ", -1));
+
+        assertThat(resumed.exitCode()).as(resumed.stderr()).isZero();
+        assertThat(observer.finish().darkSeconds()).isZero();
+        assertThat(sandbox.client().getKubernetesVersion().getGitVersion()).isEqualTo("v1.34.3");
+        assertThat(user.versions()).hasSize(5).containsOnly("v1.34.3");
+        assertThat(sandbox.machines().interruptions()).isEmpty();
+        assertThat(user.leftovers()).isEmpty();
+        List<String> visited = new ArrayList<>();
+        for (String line : machines.journal()) {
+            String node = line.substring(0, line.indexOf(' '));
+            if (visited.isEmpty() || !visited.get(visited.size() - 1).equals(node)) {
+                visited.add(node);
+            }
+        }
+        assertThat(visited).as("one node at a time").hasSize(5);
+        assertThat(visited.subList(0, 3)).containsExactlyInAnyOrder("cp-1", "cp-2", "cp-3");
+        assertThat(machines.journal())
+                .filteredOn(line -> line.contains("upgrade apply"))
+                .hasSize(1);
+        assertThat(machines.journal(visited.get(0)))
+                .containsExactly(
+                        "apt-get update",
+                        "apt-get install kubeadm=1.34.*",
+                        "apt-mark hold kubeadm",
+                        "kubeadm version -o short",
+                        "kubeadm upgrade plan v1.34.3",
+                        "kubeadm upgrade apply v1.34.3 --yes",
+                        "drained",
+                        "apt-get update",
+                        "kubeadm version -o short",
+                        "apt-get install kubelet=1.34.3-* kubectl=1.34.3-*",
+                        "apt-mark hold kubelet kubectl",
+                        "systemctl daemon-reload",
+                        "systemctl restart kubelet");
+        assertThat(machines.journal(visited.get(2)))
+                .containsSubsequence(
+                        "apt-get install kubeadm=1.34.3-*", "kubeadm upgrade node", "kubeadm upgrade node", "drained");
+        assertThat(machines.journal("worker-dnf"))
+                .containsExactly(
+                        "dnf install kubeadm-1.34.3-*",
+                        "kubeadm upgrade node",
+                        "drained",
+                        "dnf install kubelet-1.34.3-* kubectl-1.34.3-*",
+                        "systemctl daemon-reload",
+                        "systemctl restart kubelet");
+    }
+
+    @Test
+    void looksAtEveryNodeFirstAndRollsBackAndRebootsWithoutKubeadm() throws IOException {
+        sandbox.given(cluster().nodes(2));
+        serve("node-1", "node-2");
+        Path disk = server.root("node-2");
+        Path away = Files.move(disk, sandbox.home().resolve("away"));
+
+        Result refused = run("upgrade", "--to", "1.34");
+
+        assertThat(refused.exitCode()).isEqualTo(2);
+        assertThat(refused.stderr())
+                .contains("ssh to node-2", "Nothing was changed")
+                .doesNotContain("node-1");
+        assertThat(machines.journal()).isEmpty();
+
+        Files.move(away, disk);
+        machines.failOnce();
+        assertThat(run("upgrade", "--to", "1.34").exitCode()).isEqualTo(1);
+        assertThat(user.versions()).containsExactlyInAnyOrder("v1.33.4", "v1.34.3");
+        int before = machines.journal().size();
+        Result back = run("rollback");
+        assertThat(back.exitCode()).as(back.stderr()).isZero();
+        assertThat(user.versions()).containsOnly("v1.33.4");
+        assertThat(machines.journal().stream().skip(before)).isNotEmpty().noneMatch(line -> line.contains("kubeadm"));
+
+        before = machines.journal().size();
+        Result rebooted = run("upgrade", "--replace-all", "--reboot");
+        assertThat(rebooted.exitCode()).as(rebooted.stderr()).isZero();
+        assertThat(machines.journal().stream().skip(before))
+                .containsExactlyInAnyOrder("node-1 systemctl reboot", "node-2 systemctl reboot");
+    }
+
+    @Test
+    void aRepeatedCallNeitherOverlapsTheLostOneNorRebootsAgain() throws Exception {
+        sandbox.given(cluster().nodes(1));
+        serve("node-1");
+        Request request = UpgradeJson.request(
+                JsonNodeFactory.instance.objectNode().put("to", "1.34").put("strategy", "in-place"));
+        var kubeadm = new Kubeadm(new Ssh(null, server.config(), Ssh.Address.NAME), request, true);
+        Path gate = Files.createFile(server.root("node-1").resolve("gate"));
+        try {
+            var lost = new FutureTask<>(() -> kubeadm.call(call(Verb.PREPARE_NODE, 20_000)));
+            new Thread(lost).start();
+            await().until(() -> machines.journal().contains("node-1 kubeadm upgrade node"));
+            lost.cancel(true);
+
+            assertThat(kubeadm.call(call(Verb.PREPARE_NODE, 900)).detail()).contains("still at work");
+        } finally {
+            Files.delete(gate);
+        }
+        assertThat(kubeadm.call(call(Verb.PREPARE_NODE, 20_000))).isEqualTo(Outcome.DONE);
+        assertThat(kubeadm.call(call(Verb.UPGRADE_NODE, 20_000))).isEqualTo(Outcome.DONE);
+        assertThat(kubeadm.call(call(Verb.UPGRADE_NODE, 20_000))).isEqualTo(Outcome.DONE);
+
+        assertThat(machines.journal("node-1"))
+                .filteredOn(line -> line.matches("kubeadm.*|went on|systemctl re.*"))
+                .containsExactly("kubeadm upgrade node", "went on", "kubeadm upgrade node", "systemctl reboot");
+    }
+
+    @Test
+    void theRealKubeadmKnowsEachCommandAndFlag() {
+        String program = TestSandbox.programs(Sandbox.VERSION).path("kubeadm").toString();
+        List<String> used = Stream.of(
+                        Recipe.beforeDrain(true, false),
+                        Recipe.beforeDrain(false, true),
+                        Recipe.afterDrain(false, true))
+                .flatMap(recipe -> Pattern.compile("(?m)(?:^|\\()kubeadm ([^)\\n]+)")
+                        .matcher(recipe.script())
+                        .results())
+                .map(match -> match.group(1))
+                .distinct()
+                .toList();
+        assertThat(used).hasSize(4);
+        for (String line : used) {
+            String command = line.replaceAll(" (-|v\\$).*", "");
+            List<String> asking = new ArrayList<>(List.of(program));
+            asking.addAll(List.of((command + " --help").split(" ", -1)));
+            String help = sandbox.start(asking, Map.of()).awaitExit().stdout();
+
+            assertThat(help)
+                    .containsPattern("Usage:\\s+kubeadm " + command
+                            + (line.contains("$version") ? " \\[version]" : " \\[flags]"));
+            for (String word : line.split(" ", -1)) {
+                if (word.startsWith("-")) {
+                    assertThat(help).containsPattern("(?m)^ +(-\\w, )?" + word + "[, ]");
+                }
+            }
+            if (line.endsWith("short")) {
+                assertThat(help).contains("'short'");
+            }
+        }
+    }
+
+    private static Action.Call call(Verb verb, int millis) {
+        return new Action.Call(verb, "id", "node-1", "", "", Version.parse("1.34.3"), "", Duration.ofMillis(millis));
+    }
+
+    private void serve(String... nodes) throws IOException {
+        server = new SshServer(sandbox.home(), List.of(nodes));
+        machines = StandIns.of(server, sandbox.home(), sandbox.hooksFolder(), List.of(nodes));
+    }
+
+    private Result run(String... words) {
+        return user.run(Stream.concat(
+                        Stream.of(words),
+                        Stream.of(
+                                "--platform",
+                                "kubeadm",
+                                "--ssh-config",
+                                server.config().toString(),
+                                "--yes",
+                                "--node-timeout",
+                                "30s",
+                                "--control-plane-timeout",
+                                "60s"))
+                .toArray(String[]::new));
+    }
+}

@@ -1,0 +1,85 @@
+package dev.replank.platform.kubeadm;
+
+import dev.replank.sandbox.SshServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * Machines at 1.33.4 whose package manager, systemctl and kubeadm only keep a journal and a few files. Those named
+ * {@code *-dnf} have dnf, and the others apt. The sandbox's hooks make the cluster show what they did.
+ */
+record StandIns(SshServer server, Path home) {
+    private static final String PACKAGES = """
+            for word; do
+              case $word in kube*[=-]1.*) ;; *) continue ;; esac
+              name=${word%%[=-]*}
+              minor=$(sed -n 's#.*core:/stable:/v\\([0-9.]*\\)/.*#\\1#p' "$repository")
+              [ "$minor" = 1.34 ] && offered=1.34.3 || offered=1.33.4
+              case $offered-1.1 in ${word#"$name"?}) echo $offered >"$name" ;; *) echo "no $word in v$minor"; exit 100 ;; esac
+            done
+            """;
+
+    static StandIns of(SshServer server, Path home, String hooks, List<String> nodes) throws IOException {
+        String prologue = """
+                home='%s'
+                echo "$NODE ${0##*/} $*" >>"$home/journal"
+                hook() { PATH=/usr/bin:/bin REPLANK_NODE=$NODE REPLANK_REQUEST_ID=$$ REPLANK_VERSION=v$(cat $2) '%s'/$1; }
+                """.formatted(home, hooks);
+        server.standIn("kubeadm", prologue + """
+                if [ "$1" = upgrade ] && [ -e gate ]; then while [ -e gate ]; do sleep 0.05; done; echo going on; echo "$NODE went on" >>"$home/journal"; fi
+                case "$1 $2" in
+                  'version -o') echo "v$(cat kubeadm)" ;;
+                  'upgrade apply') hook upgrade-control-plane kubeadm ;;
+                  'upgrade node') if [ -e "$home/fail" ] && [ "$(grep -c 'upgrade node' "$home/journal")" = 2 ]; then echo 'etcd is slow'; exit 1; fi ;;
+                esac
+                """);
+        server.standIn("systemctl", prologue + """
+                case $1 in
+                  restart) hook upgrade-node kubelet ;;
+                  reboot) echo $$ >proc/sys/kernel/random/boot_id; hook upgrade-node kubelet; exit 255 ;;
+                esac
+                """);
+        for (String node : nodes) {
+            boolean dnf = node.endsWith("-dnf");
+            String repository = dnf ? "etc/yum.repos.d/kubernetes.repo" : "etc/apt/sources.list.d/kubernetes.list";
+            Path root = server.root(node);
+            write(root.resolve(repository), "https://packages.invalid/core:/stable:/v1.33/\n");
+            write(root.resolve("proc/sys/kernel/random/boot_id"), "first\n");
+            for (String name : List.of("kubeadm", "kubelet", "kubectl")) {
+                write(root.resolve(name), "1.33.4\n");
+            }
+            server.standIn(node, dnf ? "dnf" : "apt-get", prologue + "repository=" + repository + "\n" + PACKAGES);
+            if (!dnf) {
+                server.standIn(node, "apt-mark", prologue);
+            }
+        }
+        write(home.resolve("journal"), "");
+        return new StandIns(server, home);
+    }
+
+    /** Makes the second {@code kubeadm upgrade node} fail. */
+    void failOnce() throws IOException {
+        write(home.resolve("fail"), "");
+    }
+
+    /** Each command so far, after its node's name, less the package managers' options. */
+    List<String> journal() throws IOException {
+        return Files.readAllLines(home.resolve("journal")).stream()
+                .map(line -> line.replaceAll("install -.*? (kube\\w+[=-]1)", "install $1"))
+                .toList();
+    }
+
+    List<String> journal(String node) throws IOException {
+        return journal().stream()
+                .filter(line -> line.startsWith(node + " "))
+                .map(line -> line.substring(node.length() + 1))
+                .toList();
+    }
+
+    private static void write(Path file, String text) throws IOException {
+        Files.createDirectories(file.getParent());
+        Files.writeString(file, text);
+    }
+}
