@@ -72,7 +72,7 @@ class KubeadmIT {
         machines.failOnce();
         var observer = sandbox.observeWithoutTraffic();
 
-        Result halted = run("upgrade", "--to", "1.34", "--hooks", gates.toString());
+        Result halted = run("upgrade", "--to", "1.34", "--hooks", gates.toString(), "--no-backup");
 
         assertThat(halted.exitCode()).as(halted.stdout() + halted.stderr()).isEqualTo(1);
         assertThat(halted.stderr()).contains("etcd is slow", "/var/lib/replank/log");
