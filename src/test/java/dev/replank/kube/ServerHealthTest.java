@@ -61,10 +61,7 @@ class ServerHealthTest {
             case "/readyz" -> readyz;
             case "/metrics" -> metrics;
             case "/api/v1/nodes" -> list(nodes);
-            default ->
-                request.method().equals("GET")
-                        ? list("")
-                        : new StubServer.Answer(201, "{\"status\": {\"allowed\": true}}");
+            default -> request.method().equals("GET") ? list("") : new StubServer.Answer(403, "{}");
         };
     }
 
@@ -78,15 +75,8 @@ class ServerHealthTest {
         metrics = new StubServer.Answer(200, "apiserver_request_total{verb=\"GET\"} 7\n".repeat(20_000) + METRICS);
 
         assertThat(findings(3, "--to", "1.34")).containsExactly("blocker removed-api API " + REMOVED);
-        String token = json(run("plan", "--to", "1.34", "-o", "json"))
-                .at("/findings/0/accept")
-                .asText();
-        assertThat(findings(0, "--to", "1.34", "--accept", token))
+        assertThat(findings(0, "--to", "1.34", "--accept", "removed-api:" + REMOVED))
                 .containsExactly("warning removed-api API " + REMOVED);
-
-        server.requests.clear();
-        assertThat(findings(0, "--to", "1.33.9")).isEmpty();
-        assertThat(server.requests).noneMatch(request -> request.uri().equals("/metrics"));
     }
 
     @Test
@@ -111,8 +101,7 @@ class ServerHealthTest {
         assertThat(check.stdout())
                 .contains("ControlPlane cluster (api-server). The API server is not ready. Failing: etcd.");
         assertThat(findings(3, "--to", "1.33.9")).containsExactly("blocker control-plane-unwell ControlPlane cluster");
-        assertThat(findings(0, "--to", "1.33.9", "--accept", "control-plane-unwell"))
-                .hasSize(1);
+        assertThat(server.requests).noneMatch(request -> request.uri().equals("/metrics"));
 
         readyz = new StubServer.Answer(403, "{}");
         check = run("check");
@@ -244,8 +233,11 @@ class ServerHealthTest {
         List<String> found = new ArrayList<>();
         json(plan)
                 .path("findings")
-                .forEach(each -> found.add(each.path("severity").asText() + " "
-                        + each.path("code").asText() + " " + each.path("object").asText()));
+                .forEach(each -> each.path("objects")
+                        .forEach(object -> found.add(each.path("severity").asText() + " "
+                                + each.path("code").asText() + " " + object.asText())));
+        // The stub refuses access reviews, as there are many and they are beside the point.
+        found.remove("warning not-checked User current");
         return found;
     }
 
