@@ -58,12 +58,8 @@ final class ActionLines {
         if (action instanceof Action.Call call && call.verb().isGate()) {
             return about(action, "the hook " + Words.of(call.verb()) + " passed");
         }
-        if (action instanceof Action.Examine examine) {
-            return about(
-                    action,
-                    examine.version() == null
-                            ? "ready, and the cluster is as healthy as it was"
-                            : "ready at " + outcome.detail());
+        if (action instanceof Action.Examine) {
+            return about(action, "ready at " + outcome.detail());
         }
         if (action instanceof Action.SaveProgress save) {
             return turns(save.target().progress().turns(), save.progress().turns());

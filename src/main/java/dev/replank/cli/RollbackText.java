@@ -1,7 +1,5 @@
 package dev.replank.cli;
 
-import dev.replank.model.Horizon;
-import dev.replank.model.Lift;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
@@ -24,7 +22,7 @@ final class RollbackText {
     static void print(PrintWriter out, View view, Upgrade upgrade, Request request) {
         Progress progress = upgrade.progress();
         Progress.Start start = progress.start();
-        Outdated upgraded = new Outdated(request.target(), request.scope(), Horizon.NONE, true);
+        Outdated upgraded = Outdated.back(upgrade);
         Set<String> surplus = new TreeSet<>();
         List<String> lines = new ArrayList<>();
         for (Turn turn : progress.turns()) {
@@ -65,10 +63,8 @@ final class RollbackText {
             lines.add(
                     "  Machines that were removed do not come back, nor does their local data: new ones take their place.");
         }
-        Lift lift = progress.stage().lift();
-        if (lift != null) {
-            lines.add("  The control plane does not go back to " + lift.from()
-                    + ". Its upgrade stays as far as it has come.");
+        if (progress.movesControlPlane()) {
+            lines.add("  The control plane does not go back. Its upgrade stays as far as it has come.");
         }
         if (!progress.forced().isEmpty()) {
             lines.add("  " + Words.count(progress.forced().size(), "pod") + " had been deleted by force.");

@@ -5,6 +5,7 @@ import dev.replank.model.Code;
 import dev.replank.model.Fault;
 import dev.replank.model.Finding;
 import dev.replank.model.Outcome;
+import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Version;
@@ -37,7 +38,8 @@ final class HealthGate {
         Map<Ref, Integer> faults = new TreeMap<>();
         Health.faults(view).stream()
                 .limit(Baseline.MOST_AILING)
-                .forEach(fault -> faults.put(fault.object(), fault.size()));
+                .forEach(fault ->
+                        faults.put(fault.object(), isBeyondWorsening(view, fault) ? Integer.MAX_VALUE : sizeOf(fault)));
         return faults;
     }
 
@@ -102,11 +104,24 @@ final class HealthGate {
     /** A full record lacks the least grave faults, so those can no longer be told from new ones. */
     private boolean isOld(Fault fault) {
         Progress.Start start = course.start();
-        return fault.size()
+        return sizeOf(fault)
                         <= Math.max(
                                 start.faults().getOrDefault(fault.object(), 0),
                                 start.missing().getOrDefault(fault.object(), 0))
                 || (start.faults().size() >= Baseline.MOST_AILING && fault.code() == Fault.Cause.SHORT_OF_REPLICAS);
+    }
+
+    /** A DaemonSet that works nowhere has one more broken pod for each node that joins. */
+    private static boolean isBeyondWorsening(View view, Fault fault) {
+        return view.get(fault.object()) instanceof Workload
+                && Replicas.of(view, fault.object()).count(Pod::serving) == 0;
+    }
+
+    /** To be down is worse than to be under pressure. */
+    private static int sizeOf(Fault fault) {
+        return fault.code() == Fault.Cause.NODE_NOT_READY || fault.code() == Fault.Cause.CONTROL_PLANE_NODE
+                ? 2
+                : fault.size();
     }
 
     private boolean hasLostAVolume(Ref object) {

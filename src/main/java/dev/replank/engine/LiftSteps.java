@@ -4,9 +4,11 @@ import dev.replank.model.Action;
 import dev.replank.model.Lift;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
+import dev.replank.model.Request;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.rules.ControlPlanes;
+import dev.replank.rules.Outdated;
 import dev.replank.rules.Skew;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,23 @@ final class LiftSteps {
         this.calls = new Calls(agenda, course);
     }
 
+    /** Null if there is nothing to do. Whoever upgraded the control plane, its add-ons come before the nodes follow it. */
+    static @Nullable Lift first(View view, Request request, Outdated outdated, Driver driver) {
+        Version running = driver.controlPlane();
+        if (Skew.lifts(request, running)) {
+            return new Lift(running, driver.verbs().contains(Action.Call.Verb.PREPARE_NODE), Lift.Step.UPGRADING);
+        }
+        Version to = request.target().to();
+        boolean following = to != null
+                && to.sameMinor(running)
+                && view.nodes().stream().anyMatch(node -> outdated.includes(node) && !to.sameMinor(node.kubelet()));
+        if (!following || !driver.verbs().contains(Action.Call.Verb.AFTER_CONTROL_PLANE)) {
+            return null;
+        }
+        boolean onNodes = driver.verbs().contains(Action.Call.Verb.PREPARE_NODE);
+        return new Lift(running, onNodes, onNodes ? Lift.Step.UPGRADING : Lift.Step.ADD_ONS);
+    }
+
     /** The progress that should be recorded next; null while it is up to the control plane's nodes. */
     @Nullable
     Progress advance(Lift lift) {
@@ -36,7 +55,15 @@ final class LiftSteps {
                     yield onNodes(lift, target);
                 }
                 boolean arrived = !target.isNewerThan(course.driver().controlPlane());
-                yield arrived || calls.make(course.call(Action.Call.Verb.UPGRADE_CONTROL_PLANE), "") != null
+                yield arrived
+                                || (new HealthGate(agenda, course)
+                                                        .examine(
+                                                                "before",
+                                                                null,
+                                                                course.timeouts()
+                                                                        .controlPlane())
+                                                != null
+                                        && calls.make(course.call(Action.Call.Verb.UPGRADE_CONTROL_PLANE), "") != null)
                         ? progress.lifted(lift.at(Lift.Step.RETURNING))
                         : progress;
             }
@@ -50,7 +77,7 @@ final class LiftSteps {
             }
             case ADD_ONS ->
                 calls.pass(course.call(Action.Call.Verb.AFTER_CONTROL_PLANE), "")
-                        ? progress.lifted(lift.at(Lift.Step.DONE))
+                        ? progress.at(new Progress.Stage(lift.at(Lift.Step.DONE), ""))
                         : progress;
             case DONE -> progress;
         };

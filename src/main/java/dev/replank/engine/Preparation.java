@@ -38,7 +38,20 @@ final class Preparation {
     /** Whether etcd can do without the turn's node. If not, it waits. */
     boolean keepsQuorum(Turn turn) {
         Node node = course.oldNode(view, turn);
-        String risk = node == null ? null : ControlPlanes.quorumAtRisk(view, node);
+        String risk = node == null
+                ? null
+                : ControlPlanes.quorumAtRisk(view, node, turn.route().surges());
+        // A rollback closes a turn whose preparation is still restarting its pods.
+        for (Action action : agenda.seen().underWay()) {
+            if (node != null
+                    && node.isControlPlane()
+                    && action instanceof Action.Call call
+                    && !call.node().equals(node.name())
+                    && (call.verb() == Action.Call.Verb.PREPARE_NODE
+                            || call.verb() == Action.Call.Verb.UPGRADE_CONTROL_PLANE)) {
+                risk = call.subject() + " is being upgraded";
+            }
+        }
         if (risk != null) {
             agenda.await(new Wait(
                     "quorum " + turn.number(),
@@ -54,6 +67,7 @@ final class Preparation {
     private Action.Call.Verb verbFor(Turn turn) {
         Version version = course.goalOf(turn).version();
         return course.upgrade().progress().openLift() != null
+                        && course.upgrade().progress().movesControlPlane()
                         && ControlPlanes.nodes(view).stream().noneMatch(node -> version.isSatisfiedBy(node.kubelet()))
                 ? Action.Call.Verb.UPGRADE_CONTROL_PLANE
                 : Action.Call.Verb.PREPARE_NODE;

@@ -136,16 +136,12 @@ public final class UpgradeEngine implements Engine {
                         .toList(),
                 missing,
                 HealthGate.baseline(view));
-        Progress.Stage stage = Skew.lifts(request, driver.controlPlane())
-                ? new Progress.Stage(
-                        new Lift(
-                                driver.controlPlane(),
-                                driver.verbs().contains(Action.Call.Verb.PREPARE_NODE),
-                                Lift.Step.UPGRADING),
-                        "")
-                : new Progress.Stage(
-                        null,
-                        start.pools().isEmpty() ? "" : start.pools().get(0).name());
+        Lift lift = LiftSteps.first(view, request, outdated, driver);
+        Progress.Stage stage = new Progress.Stage(
+                lift,
+                lift != null || start.pools().isEmpty()
+                        ? ""
+                        : start.pools().get(0).name());
         return Progress.NONE.startingFrom(start).at(stage).in(Phase.RUNNING, "");
     }
 

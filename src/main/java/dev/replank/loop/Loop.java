@@ -119,11 +119,10 @@ public final class Loop {
 
     /** An API server that is being upgraded may stay away for as long as that upgrade may take. */
     private Duration longestOutage() {
-        return waits.stream()
-                .filter(wait ->
-                        wait.subject().equals(Ref.CONTROL_PLANE) && wait.node().isEmpty())
-                .map(Wait::limit)
-                .findFirst()
+        return store.unfinishedUpgrade()
+                .filter(upgrade -> upgrade.progress().openLift() != null
+                        && upgrade.progress().movesControlPlane())
+                .map(upgrade -> upgrade.request().timeouts().controlPlane())
                 .orElse(LONGEST_OUTAGE);
     }
 

@@ -47,7 +47,9 @@ public record Node(
     }
 
     public boolean isControlPlane() {
-        return labels().containsKey(Labels.CONTROL_PLANE) || labels().containsKey(Labels.OLD_CONTROL_PLANE);
+        return labels().containsKey(Labels.CONTROL_PLANE)
+                || labels().containsKey(Labels.OLD_CONTROL_PLANE)
+                || labels().containsKey(Labels.ETCD);
     }
 
     public Node withMeta(Meta changed) {

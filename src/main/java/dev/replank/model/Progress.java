@@ -89,7 +89,7 @@ public record Progress(
     /**
      * The part of the cluster that is being worked on.
      *
-     * @param lift null if the control plane stays as it is
+     * @param lift null if neither the control plane nor its add-ons need anything
      * @param pool the one whose turns may start, as the cluster was found healthy before it; else empty
      */
     public record Stage(@Nullable Lift lift, String pool) {
@@ -131,5 +131,11 @@ public record Progress(
     public @Nullable Lift openLift() {
         Lift lift = stage.lift();
         return lift == null || lift.step() == Lift.Step.DONE || rollingBack ? null : lift;
+    }
+
+    public boolean movesControlPlane() {
+        Lift lift = stage.lift();
+        Version version = start == null ? null : start.version();
+        return lift != null && version != null && version.isNewerThan(lift.from());
     }
 }

@@ -1,5 +1,6 @@
 package dev.replank.rules;
 
+import dev.replank.model.Labels;
 import dev.replank.model.Node;
 import dev.replank.model.NodeGrouping;
 import dev.replank.model.Pod;
@@ -40,29 +41,31 @@ public record ControlPlanes() implements NodeGrouping {
     }
 
     /**
-     * Why the node may not go down now, as a clause; else null. Each control plane node is taken for a member of etcd,
-     * which errs on the safe side where etcd runs elsewhere. A lone one is the plan's to point out.
+     * Why the node may not go down now, as a clause; else null. Which nodes are members of etcd cannot always be seen, so
+     * all the others must be sound. A lone one is the plan's to point out.
+     *
+     * @param surged whether one of the nodes is there only to take over from another
      */
-    public static @Nullable String quorumAtRisk(View view, Node node) {
+    public static @Nullable String quorumAtRisk(View view, Node node, boolean surged) {
         if (!node.isControlPlane()) {
             return null;
         }
         Collection<Node> all = nodes(view);
-        List<Node> others =
-                all.stream().filter(other -> !other.name().equals(node.name())).toList();
-        if (others.size() == 1 && runsEtcd(view, node) && runsEtcd(view, others.get(0))) {
-            return "etcd has two members, and needs both";
-        }
-        boolean stacked = all.stream().anyMatch(each -> runsEtcd(view, each));
-        List<String> unsound = others.stream()
-                .filter(other -> !isSound(view, other) || (stacked && !runsEtcd(view, other)))
+        long members = all.stream().filter(each -> runsEtcd(view, each)).count();
+        boolean split = all.stream().anyMatch(each -> each.labels().containsKey(Labels.ETCD));
+        List<String> unsound = all.stream()
+                .filter(other -> !other.name().equals(node.name()))
+                // A static pod is absent for a moment while it is replaced.
+                .filter(other -> !isSound(view, other)
+                        || (members > 0
+                                && !runsEtcd(view, other)
+                                && (!split || other.labels().containsKey(Labels.ETCD))))
                 .map(Node::name)
                 .toList();
-        int needed = Math.min(others.size(), all.size() / 2 + 1);
-        return others.size() - unsound.size() >= needed
-                ? null
-                : needed + " of the " + all.size() + " control plane nodes must stay up, and "
-                        + String.join(", ", unsound) + (unsound.size() == 1 ? " is" : " are") + " not healthy";
+        if (!unsound.isEmpty()) {
+            return String.join(", ", unsound) + (unsound.size() == 1 ? " is" : " are") + " not healthy";
+        }
+        return members == 2 && runsEtcd(view, node) && !surged ? "etcd has two members, and needs both" : null;
     }
 
     private static boolean isEtcd(Pod pod) {

@@ -49,7 +49,7 @@ public final class Health {
             }
         }
         view.all(Kind.POD, Pod.class).stream()
-                .filter(pod -> pod.active() && !pod.serving())
+                .filter(pod -> pod.active() && !pod.serving() && !health.isOrphan(pod))
                 .forEach(health::examine);
         health.faults.sort(Comparator.comparing(Fault::code).thenComparing(Fault::object));
         return health.faults;
@@ -95,8 +95,10 @@ public final class Health {
             return;
         }
         Replicas replicas = Replicas.of(view, workload.ref());
-        int wanted = workload.kind() == Kind.DAEMON_SET ? replicas.count(Pod::active) : workload.replicas();
-        int ready = replicas.count(Pod::serving);
+        int wanted = workload.kind() == Kind.DAEMON_SET
+                ? replicas.count(pod -> pod.active() && !isOrphan(pod))
+                : workload.replicas();
+        int ready = replicas.count(pod -> pod.serving() && !isOrphan(pod));
         int lacking = wanted - ready - replicas.count(this::isOnItsWay);
         if (lacking > 0) {
             String example = replicas.unsettled().stream()
@@ -130,6 +132,11 @@ public final class Health {
                 && isNew(pod)
                 && pod.status().restarts() == 0
                 && !pod.status().unschedulable();
+    }
+
+    /** The pods of a deleted node stay for about a minute. */
+    private boolean isOrphan(Pod pod) {
+        return pod.scheduled() && view.knows(Kind.NODE) && view.node(pod.node()) == null;
     }
 
     private boolean isNew(ClusterObject object) {

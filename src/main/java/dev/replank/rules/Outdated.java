@@ -1,6 +1,7 @@
 package dev.replank.rules;
 
 import dev.replank.model.Horizon;
+import dev.replank.model.Lift;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.NodeGrouping;
@@ -33,15 +34,32 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
     }
 
     public static Outdated of(View view, Upgrade upgrade) {
+        if (upgrade.progress().rollingBack()) {
+            return back(upgrade);
+        }
         Request request = upgrade.request();
         Progress.Start start = upgrade.progress().start();
         return start == null
                 ? now(view, request.target(), request.scope())
-                : new Outdated(
-                        request.target(),
-                        request.scope(),
-                        start.horizon(),
-                        upgrade.progress().rollingBack());
+                : new Outdated(request.target(), request.scope(), start.horizon(), false);
+    }
+
+    /**
+     * What a rollback takes back. The nodes of a control plane that has moved stay with it, unless the platform is one that
+     * changes a kubelet apart from the control plane's own pods.
+     */
+    public static Outdated back(Upgrade upgrade) {
+        Request.Scope scope = upgrade.request().scope();
+        Lift lift = upgrade.progress().stage().lift();
+        Request.Part part =
+                lift != null && !lift.onNodes() && upgrade.progress().movesControlPlane()
+                        ? Request.Part.NODES
+                        : Request.Part.BOTH;
+        return new Outdated(
+                upgrade.request().target(),
+                new Request.Scope(scope.pools(), scope.selector(), scope.poolLabel(), part),
+                Horizon.NONE,
+                true);
     }
 
     @Override
@@ -53,7 +71,9 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
         Version to = target.to();
         if (back) {
             // A node that was only replaced by its like has nothing to go back to.
-            return Mark.DONE.holdsFor(node) && (to != null || !target.image().isEmpty());
+            return Mark.DONE.holdsFor(node)
+                    && scope.only().covers(node)
+                    && (to != null || !target.image().isEmpty());
         }
         boolean behind = (to != null && !to.isSatisfiedBy(node.kubelet()))
                 || (!target.image().isEmpty() && !target.image().equals(node.image()))

@@ -73,6 +73,10 @@ public final class Skew {
         if (target == null) {
             return null;
         }
+        Finding halfDone = halfDone(view, request, controlPlane, target);
+        if (halfDone != null) {
+            return halfDone;
+        }
         if (!target.isNewerThan(controlPlane)) {
             return isTooOld(target, controlPlane)
                     ? blocker(
@@ -115,6 +119,29 @@ public final class Skew {
         return jump(view, controlPlane, target);
     }
 
+    /** One API server answers for all, so only their nodes show that some have yet to follow it. */
+    private static @Nullable Finding halfDone(View view, Request request, Version controlPlane, Version target) {
+        Collection<Node> own = ControlPlanes.nodes(view);
+        if (view.unfinishedUpgrade().isPresent()
+                || own.stream().noneMatch(node -> node.kubelet().sameMinor(controlPlane))) {
+            return null;
+        }
+        return own.stream()
+                .filter(node -> !node.kubelet().sameMinor(controlPlane)
+                        && target.minor() > node.kubelet().minor())
+                .filter(node -> !target.sameMinor(controlPlane)
+                        || !Pools.inScope(node, request.scope())
+                        || !request.scope().only().covers(node))
+                .findFirst()
+                .map(node -> blocker(
+                        target,
+                        "The control plane is half upgraded: it answers as " + controlPlane + ", but " + node.name()
+                                + " runs " + node.kubelet() + ".",
+                        "Finish that first: replank upgrade --to " + controlPlane.major() + "." + controlPlane.minor()
+                                + " --only control-plane"))
+                .orElse(null);
+    }
+
     private static @Nullable Finding jump(View view, Version controlPlane, Version target) {
         Node oldest = view.nodes().stream()
                 .filter(node -> !node.kubelet().equals(Version.UNKNOWN))
@@ -129,11 +156,18 @@ public final class Skew {
         } else {
             return null;
         }
+        if (oldest != null && Pools.managerOf(oldest) != null && isTooOld(oldest.kubelet(), target)) {
+            return blocker(
+                    target,
+                    message,
+                    "Have " + Pools.managerOf(oldest) + " replace " + oldest.name()
+                            + " first, which replank leaves alone.");
+        }
         int nodes = oldest == null ? controlPlane.minor() : oldest.kubelet().minor();
         return blocker(
                 target,
                 message,
-                "Run these in turn, each with your other flags:\n"
+                "Run these in turn, each with your other flags but --pool and -l:\n"
                         + String.join("\n", sequence(controlPlane, nodes, target)));
     }
 

@@ -7,6 +7,7 @@ import static dev.replank.plan.Models.surge;
 import static dev.replank.plan.Models.to;
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.MachineSpec.machine;
+import static dev.replank.sandbox.WorkloadBuilder.daemonSet;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -22,9 +23,12 @@ import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Request.Part;
 import dev.replank.model.Signal;
+import dev.replank.model.Store;
 import dev.replank.model.Strategy;
+import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
 import dev.replank.plan.Models;
+import dev.replank.rules.Health;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -104,7 +108,9 @@ class WholeClusterTest {
                         "prepare-node cp-3 v1.34.0",
                         "upgrade-node cp-3 v1.34.0",
                         "prepare-node node-1 v1.34.0",
-                        "upgrade-node node-1 v1.34.0");
+                        "upgrade-node node-1 v1.34.0",
+                        "prepare-node node-2 v1.34.0",
+                        "upgrade-node node-2 v1.34.0");
     }
 
     @Test
@@ -117,6 +123,31 @@ class WholeClusterTest {
 
         assertThat(run.go().halt().reason()).contains("quorum without cp-2", "cp-1 is not healthy");
         assertThat(run.calls()).noneMatch(call -> call.contains("cp-2"));
+    }
+
+    @Test
+    void aRollbackAsksNoHookToDowngradeAControlPlaneNode() {
+        var run = onNodes(3, inPlace()).offering(Verb.UPGRADE_CONTROL_PLANE);
+        run.after(Duration.ofMinutes(20), () -> {
+            Upgrade upgrade = run.state.view().unfinishedUpgrade().orElseThrow();
+            run.state.put(new Upgrade(
+                    upgrade.meta(),
+                    upgrade.request().steered(new Request.Steering(false, true, "")),
+                    upgrade.progress()));
+        });
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.calls())
+                .filteredOn(call -> call.endsWith(OLD.toString()))
+                .containsExactly("upgrade-node node-1 v1.33.4");
+    }
+
+    @Test
+    void addOnsComeBeforeTheNodesAlsoWhereSomeoneElseUpgradedTheControlPlane() {
+        var run = new Run(cluster().nodes(1), surge()).offering(Verb.AFTER_CONTROL_PLANE);
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.calls()).startsWith("after-control-plane  v1.34.3");
     }
 
     @Test
@@ -151,6 +182,17 @@ class WholeClusterTest {
     }
 
     @Test
+    void theDaemonsOfADeletedNodeAreNotWaitedFor() {
+        Store view = Models.snapshot(cluster().nodes(2).with(daemonSet("agent")));
+        view.put(view.podsOn("node-1").get(0).withStatus(CRASHING));
+        assertThat(Health.faults(view)).hasSize(1);
+
+        view.remove(Ref.node("node-1"), view.node("node-1").uid());
+
+        assertThat(Health.faults(view)).isEmpty();
+    }
+
+    @Test
     void anApiServerThatIsNotReadyKeepsTheUpgradeFromBeingComplete() {
         var run = new Run(cluster().nodes(1), surge())
                 .answering(action -> action instanceof Action.Examine examine
@@ -166,6 +208,6 @@ class WholeClusterTest {
     }
 
     private static Run onNodes(int members, Request request) {
-        return new Run(stacked(members, 1), request, OLD).offering(Verb.UPGRADE_CONTROL_PLANE, Verb.PREPARE_NODE);
+        return new Run(stacked(members, 2), request, OLD).offering(Verb.UPGRADE_CONTROL_PLANE, Verb.PREPARE_NODE);
     }
 }

@@ -5,12 +5,14 @@ import static dev.replank.plan.Models.stacked;
 import static dev.replank.plan.Models.surge;
 import static dev.replank.plan.Models.to;
 import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.MachineSpec.machine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.replank.engine.Driver;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
+import dev.replank.model.Labels;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
 import dev.replank.model.Request.Part;
@@ -77,6 +79,23 @@ class VersionRulesTest {
         assertThat(blocker(plan(view, "v1.34.3", to("1.34", Part.NODES, surge()), Set.of()))
                         .code())
                 .isEqualTo(Code.CONTROL_PLANE_UNWELL);
+    }
+
+    @Test
+    void noWorkerGetsAheadOfAControlPlaneThatIsHalfUpgraded() {
+        View view = Models.snapshot(cluster()
+                .nodes(1)
+                .node(machine("cp-1").label(Labels.CONTROL_PLANE, "").version("v1.34.3"))
+                .node(machine("cp-2").label(Labels.CONTROL_PLANE, ""))
+                .node(machine("cp-3").label(Labels.CONTROL_PLANE, "")));
+
+        assertThat(blocker(plan(view, "v1.34.3", to("1.34", Part.NODES, inPlace()), Driver.ASSUMED))
+                        .message())
+                .contains("half upgraded");
+        assertThat(blocker(plan(view, "v1.34.3", to("1.35", Part.BOTH, inPlace()), Driver.ASSUMED))
+                        .message())
+                .contains("half upgraded");
+        assertThat(plan(view, "v1.34.3", inPlace(), Driver.ASSUMED).blockers()).isEmpty();
     }
 
     @Test

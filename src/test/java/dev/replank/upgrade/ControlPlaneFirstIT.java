@@ -56,7 +56,8 @@ class ControlPlaneFirstIT {
                         "ready at v1.34.3",
                         "after-control-plane passed",
                         "turn 1 began",
-                        "as healthy as it was");
+                        "turn 2 ended",
+                        "ready at v1.34.3");
         assertThat(seenByAddOns).hasContent("v1.34.3");
         assertThat(sandbox.client().getKubernetesVersion().getGitVersion()).isEqualTo("v1.34.3");
         assertThat(user.versions()).hasSize(2).containsOnly("v1.34.3");

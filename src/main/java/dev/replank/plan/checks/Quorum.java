@@ -4,6 +4,7 @@ import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Node;
 import dev.replank.rules.ControlPlanes;
+import java.util.Collection;
 import java.util.List;
 
 /** A control plane node's turn must leave etcd its quorum. */
@@ -15,15 +16,27 @@ final class Quorum implements Check {
             return List.of();
         }
         for (Node node : survey.nodes()) {
-            String risk = ControlPlanes.quorumAtRisk(survey.view(), node);
+            String risk = ControlPlanes.quorumAtRisk(survey.view(), node, false);
             if (risk != null) {
                 return List.of(Finding.blocker(
                         Code.ETCD_QUORUM,
                         node.ref(),
-                        "Its turn would cost etcd its quorum, as " + risk + ".",
+                        "Its turn could cost etcd its quorum, as " + risk + ".",
                         "Have at least three healthy control plane nodes, or leave them out with --only nodes."));
             }
         }
-        return List.of();
+        Collection<Node> all = ControlPlanes.nodes(survey.view());
+        if (all.size() != 2) {
+            return List.of();
+        }
+        return survey.nodes().stream()
+                .filter(all::contains)
+                .limit(1)
+                .map(node -> Finding.blocker(
+                        Code.ONLY_CONTROL_PLANE,
+                        node.ref(),
+                        "It is one of two control plane nodes. If etcd runs on them, it needs both, and the API is down during each turn.",
+                        "Add a third, unless etcd runs elsewhere."))
+                .toList();
     }
 }
