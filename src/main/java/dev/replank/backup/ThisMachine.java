@@ -33,7 +33,13 @@ public record ThisMachine(Layout layout) implements Origin {
 
     @Override
     public String name() {
-        return layout.folder() + " and etcd at " + layout.endpoint();
+        // A restore must know whose certificates these are. The JDK would ask DNS for the name.
+        try {
+            return "machine "
+                    + Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        } catch (IOException notLinux) {
+            return "this machine";
+        }
     }
 
     @Override
@@ -102,7 +108,11 @@ public record ThisMachine(Layout layout) implements Origin {
                     "cannot run " + layout.etcdctl() + ". Install etcd's client, or name it with --etcdctl.", e);
         }
         if (!run.failure().isEmpty()) {
-            throw new IOException("etcdctl " + words[0] + " " + words[1] + " " + run.story());
+            // Its structured log says the same as its last line, at length.
+            List<String> said =
+                    run.err().stream().filter(line -> !line.startsWith("{")).toList();
+            throw new IOException("etcdctl " + words[0] + " " + words[1] + " "
+                    + new ProcessRun(run.failure(), run.exitCode(), List.of(), said).story());
         }
     }
 }

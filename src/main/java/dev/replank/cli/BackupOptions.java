@@ -16,9 +16,7 @@ import dev.replank.sandbox.Installer;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +44,7 @@ final class BackupOptions {
         if (begun || !touchesControlPlane(plan, view)) {
             return () -> {};
         }
-        if (declined || Collections.indexOfSubList(platforms.arguments(), List.of("--platform", "kubeadm")) < 0) {
+        if (declined || platforms.name() != PlatformName.KUBEADM) {
             err.println(
                     declined
                             ? "No backup of the control plane will be taken (--no-backup)."
