@@ -14,7 +14,9 @@ final class ActionLines {
 
     /** Only a platform call takes long enough for its beginning to be news. */
     static List<String> began(Action action) {
-        if (!(action instanceof Action.Call call) || call.verb().isGate() || call.verb() == Action.Call.Verb.CONFIRM) {
+        if (!(action instanceof Action.Call call)
+                || call.verb().isGate()
+                || call.verb().isQuestion()) {
             return List.of();
         }
         return about(
@@ -57,6 +59,9 @@ final class ActionLines {
         }
         if (action instanceof Action.Call call && call.verb().isGate()) {
             return about(action, "the hook " + Words.of(call.verb()) + " passed");
+        }
+        if (action instanceof Action.Call call && call.verb() == Action.Call.Verb.REHEARSE) {
+            return about(action, "Ready, and everything fits");
         }
         if (action instanceof Action.Examine) {
             return about(action, "ready at " + outcome.detail());

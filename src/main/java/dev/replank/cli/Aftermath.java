@@ -34,7 +34,7 @@ final class Aftermath {
                             .forEach(event -> err.println("  " + Terminal.plain("Event of " + object + ": " + event))));
         }
         for (Node node : view.nodes()) {
-            if (Mark.on(node).contains(Mark.CORDON)) {
+            if (Mark.on(node).contains(Mark.CORDON) && !Mark.VACATED.holdsFor(node)) {
                 err.println(Terminal.plain(node.ref() + " stays cordoned"
                         + (halt.suspects().contains(node.name())
                                 ? " for inspection."

@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.model.Labels;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
 import dev.replank.model.Words;
@@ -40,6 +41,8 @@ final class Commands {
                 request.pace().strategy() == Strategy.SURGE
                         ? ""
                         : request.pace().strategy().toString());
+        add(words, "--green", request.green().pool());
+        Labels.pairs(request.green().labels()).forEach(label -> add(words, "--green-label", label));
         return words;
     }
 

@@ -41,6 +41,7 @@ import picocli.CommandLine.TypeConversionException;
             PauseCommand.class,
             ResumeCommand.class,
             RollbackCommand.class,
+            CompleteCommand.class,
             CordonCommand.class,
             UncordonCommand.class,
             DrainCommand.class,

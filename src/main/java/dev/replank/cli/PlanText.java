@@ -11,6 +11,7 @@ import dev.replank.plan.Forecast;
 import dev.replank.plan.Plan;
 import dev.replank.plan.Remark;
 import dev.replank.rules.Acceptance;
+import dev.replank.rules.Colours;
 import dev.replank.rules.PoolState;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -103,6 +104,11 @@ final class PlanText {
         if (plan.liftsControlPlane()) {
             line("First the control plane, from " + plan.controlPlane() + " to "
                     + plan.request().target().to() + ". That cannot be undone.");
+        }
+        if (plan.request().isBlueGreen()) {
+            Colours colours = Colours.of(plan.request());
+            line("The pods go from pool " + colours.blue() + " to " + colours.green()
+                    + ". What names the pool, such as dashboards and selectors, must follow.");
         }
         forecast.order().entrySet().stream()
                 .limit(ORDERS_SHOWN)

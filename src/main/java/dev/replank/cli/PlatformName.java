@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 /** What {@code --platform} may name. */
 enum PlatformName {
     HOOKS(Strategy.SURGE),
-    KUBEADM(Strategy.IN_PLACE);
+    KUBEADM(Strategy.IN_PLACE),
+    NONE(Strategy.BLUE_GREEN);
 
     static final String FLAG = "--platform";
 

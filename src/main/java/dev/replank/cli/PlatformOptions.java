@@ -7,8 +7,8 @@ import dev.replank.model.BadInput;
 import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
-import dev.replank.model.Strategy;
 import dev.replank.model.View;
+import dev.replank.platform.Nobody;
 import dev.replank.platform.Platform;
 import dev.replank.platform.hooks.Gated;
 import dev.replank.platform.hooks.Hooks;
@@ -16,7 +16,6 @@ import dev.replank.platform.kubeadm.Kubeadm;
 import dev.replank.rules.Outdated;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +27,8 @@ final class PlatformOptions {
     @Option(
             names = PlatformName.FLAG,
             paramLabel = "NAME",
-            description = "Who upgrades machines: hooks (the default), or kubeadm, in place over ssh.")
+            description =
+                    "Who upgrades machines: hooks (the default); kubeadm, in place over ssh; or none, for a green pool that exists.")
     @Nullable
     String platform;
 
@@ -51,6 +51,13 @@ final class PlatformOptions {
     Platform find(Request request) {
         return switch (name()) {
             case HOOKS -> onlyHooks(request);
+            case NONE -> {
+                if (!request.isBlueGreen() || reboot) {
+                    throw new BadInput(
+                            "--platform none changes no machine, so it only moves pods to a pool that exists. Use --strategy blue-green.");
+                }
+                yield gated(new Nobody());
+            }
             case KUBEADM -> gated(kubeadm(request));
         };
     }
@@ -73,7 +80,7 @@ final class PlatformOptions {
     /** The platform for a run that is about to begin. */
     Platform open(Connection connection, Request request) {
         return switch (name()) {
-            case HOOKS -> require(request);
+            case HOOKS, NONE -> require(request);
             case KUBEADM -> {
                 Kubeadm kubeadm = new Kubeadm(ssh.ssh().in(connection), request, reboot);
                 View view = new Lister(connection).read(Set.of(Kind.NODE, Kind.UPGRADE), Set.of());
@@ -113,13 +120,15 @@ final class PlatformOptions {
             throw new BadInput("hooks cannot say which image is the latest. Give --image its id.");
         }
         Hooks found = new Hooks(hooks);
+        boolean hosted = request.scope().only() == Request.Part.CONTROL_PLANE
+                && found.verbs().contains(Verb.UPGRADE_CONTROL_PLANE);
         found.require(
-                request.pace().strategy() == Strategy.IN_PLACE
-                        ? EnumSet.of(Verb.UPGRADE_NODE)
-                        : request.scope().only() == Request.Part.CONTROL_PLANE
-                                        && found.verbs().contains(Verb.UPGRADE_CONTROL_PLANE)
-                                ? EnumSet.noneOf(Verb.class)
-                                : EnumSet.of(Verb.ADD_NODE, Verb.REMOVE_NODE));
+                switch (request.pace().strategy()) {
+                    case IN_PLACE -> Set.of(Verb.UPGRADE_NODE);
+                    // The plan says if green has yet to be made.
+                    case BLUE_GREEN -> Set.of(Verb.REMOVE_NODE);
+                    case SURGE -> hosted ? Set.of() : Set.of(Verb.ADD_NODE, Verb.REMOVE_NODE);
+                });
         return found;
     }
 

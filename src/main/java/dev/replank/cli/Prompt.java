@@ -26,6 +26,11 @@ final class Prompt {
 
     /** The same, for the nodes alone. */
     static String stakeOf(Request request) {
+        if (request.isBlueGreen()) {
+            return request.green().soak().isZero()
+                    ? "Blue stays until you complete it."
+                    : "Blue is removed after the soak, which cannot be undone.";
+        }
         return request.pace().strategy() == Strategy.IN_PLACE
                 ? "Each machine is taken down in its turn."
                 : "The machines that are replaced will be destroyed, which cannot be undone.";

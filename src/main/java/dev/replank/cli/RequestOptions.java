@@ -36,7 +36,7 @@ final class RequestOptions {
     @Option(
             names = "--strategy",
             paramLabel = "NAME",
-            description = "surge (the default) or in-place (kubeadm's default).")
+            description = "surge (the default), in-place (kubeadm's default) or blue-green.")
     Strategy strategy = Strategy.SURGE;
 
     @Option(
@@ -102,6 +102,9 @@ final class RequestOptions {
             description = "Each pool's first node goes alone, and must stay healthy this long.")
     Duration canary = Request.Caution.DEFAULT.canary();
 
+    @Mixin
+    GreenOptions green = new GreenOptions();
+
     @Option(
             names = {"-f", "--filename"},
             paramLabel = "FILE",
@@ -115,7 +118,7 @@ final class RequestOptions {
                 file == null ? DEFAULTS.at(Request.Pace.of(usualStrategy(), null, null)) : RequestFile.read(file);
         if (!base.steering().equals(Request.Steering.NONE)) {
             throw new BadInput(
-                    file + ": spec.paused and spec.rollback steer a running upgrade. Use replank pause or rollback.");
+                    file + ": spec.paused, rollback and complete steer a running upgrade. Use those commands.");
         }
         return over(base);
     }
@@ -138,28 +141,34 @@ final class RequestOptions {
     private Request over(Request base) {
         Acceptance.check(accept);
         Request.Caution caution = base.caution();
+        Request.Pace pace = pace(base.pace());
         return new Request(
-                target(base.target()),
-                scope(base.scope()),
-                pace(base.pace()),
-                timeouts(base.timeouts()),
-                Stream.concat(base.accept().stream(), accept.stream())
-                        .distinct()
-                        .toList(),
-                new Request.Caution(
-                        chosen("--on-timeout", onTimeout, caution.onTimeout()),
-                        chosen("--job-wait", jobWait, caution.jobWait()),
-                        chosen("--lb-wait", lbWait, caution.lbWait()),
-                        chosen("--canary", canary, caution.canary())),
-                Request.Steering.NONE);
+                        target(base.target(), pace.strategy()),
+                        scope(base.scope()),
+                        pace,
+                        timeouts(base.timeouts()),
+                        Stream.concat(base.accept().stream(), accept.stream())
+                                .distinct()
+                                .toList(),
+                        new Request.Caution(
+                                chosen("--on-timeout", onTimeout, caution.onTimeout()),
+                                chosen("--job-wait", jobWait, caution.jobWait()),
+                                chosen("--lb-wait", lbWait, caution.lbWait()),
+                                chosen("--canary", canary, caution.canary())),
+                        green.over(base.green()),
+                        Request.Steering.NONE)
+                .checked();
     }
 
-    private Request.Target target(Request.Target base) {
+    private Request.Target target(Request.Target base, Strategy by) {
         Request.Target flags = nodes.target();
         Request.Target target = new Request.Target(
                 given("--to") ? flags.to() : base.to(),
                 chosen("--image", flags.image(), base.image()),
                 chosen("--replace-all", flags.replaceAll(), base.replaceAll()));
+        if (target.equals(DEFAULTS.target()) && by == Strategy.BLUE_GREEN) {
+            return new Request.Target(null, "", true);
+        }
         if (target.equals(DEFAULTS.target())) {
             throw new BadInput(
                     file == null

@@ -59,6 +59,11 @@ final class RollbackCommand implements Callable<Integer> {
                             && !upgrade.progress().rollingBack())) {
                 return withNothingUnfinished(out, view);
             }
+            if (upgrade.progress().isPastReturn()) {
+                throw new BadInput(
+                        upgrade.ref()
+                                + " has begun to give up its blue pool, so there is no way back. Finish it with replank complete.");
+            }
             String back = image != null
                     ? TargetOptions.checked(image)
                     : upgrade.request().steering().rollbackImage();

@@ -2,11 +2,13 @@ package dev.replank.cli;
 
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
+import dev.replank.model.Shift;
 import dev.replank.model.Strategy;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
 import dev.replank.model.Words;
+import dev.replank.rules.Colours;
 import dev.replank.rules.Outdated;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -21,6 +23,15 @@ final class RollbackText {
 
     static void print(PrintWriter out, View view, Upgrade upgrade, Request request) {
         Progress progress = upgrade.progress();
+        Shift shift = progress.stage().shift();
+        if (shift != null) {
+            Colours colours = Colours.of(request);
+            out.println(Terminal.plain("The pods go back to pool " + colours.blue() + ", and " + colours.green()
+                    + (shift.made() ? " is removed." : " stays, as it was there before.")));
+            out.println("Pods that were moved stay new pods"
+                    + (progress.movesControlPlane() ? ", and the control plane does not go back." : "."));
+            return;
+        }
         Progress.Start start = progress.start();
         Outdated upgraded = Outdated.back(upgrade);
         Set<String> surplus = new TreeSet<>();

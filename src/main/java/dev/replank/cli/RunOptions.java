@@ -57,7 +57,7 @@ final class RunOptions {
             err.println("Nothing was changed. To go ahead without a terminal, add --yes.");
             return unasked;
         }
-        Platform platform = platforms.open(connection, request);
+        Platform platform = new RehearsingPlatform(platforms.open(connection, request), connection, request);
         if (!yes && !Prompt.confirms(err, question)) {
             err.println("Nothing was changed.");
             return ExitCode.BLOCKED;

@@ -17,10 +17,12 @@ import dev.replank.model.Progress;
 import dev.replank.model.Release;
 import dev.replank.model.Request;
 import dev.replank.model.Selector;
+import dev.replank.model.Shift;
 import dev.replank.model.Store;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
+import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
 import dev.replank.rules.Outdated;
@@ -54,6 +56,7 @@ final class StatusCommand implements Callable<Integer> {
 
     /** What it found. The waits are the engine's own, asked of the cluster as it is. */
     private record Status(
+            View view,
             Version controlPlane,
             List<PoolState> pools,
             @Nullable Upgrade upgrade,
@@ -119,7 +122,7 @@ final class StatusCommand implements Callable<Integer> {
         } else if (upgrade != null) {
             outdated = Outdated.of(view, upgrade)::includes;
         }
-        return new Status(controlPlane, PoolState.of(view, scope, outdated), upgrade, waits, view.releasedPods());
+        return new Status(view, controlPlane, PoolState.of(view, scope, outdated), upgrade, waits, view.releasedPods());
     }
 
     private static void print(PrintWriter out, String context, Status status) {
@@ -139,6 +142,9 @@ final class StatusCommand implements Callable<Integer> {
                 out.println("  It has been paused, and starts no more turns.");
             }
             progress.forced().forEach(pod -> out.println("  " + Terminal.plain("Deleted by force: " + pod)));
+            if (progress.stage().shift() != null) {
+                ColourText.print(out, status.view(), upgrade);
+            }
             Lift lift = progress.openLift();
             if (lift != null) {
                 out.println("  control plane: " + Words.of(lift.step()));
@@ -177,6 +183,10 @@ final class StatusCommand implements Callable<Integer> {
                     .put("rollingBack", progress.rollingBack());
             Lift lift = progress.stage().lift();
             entry.put("controlPlane", lift == null ? null : Words.of(lift.step()));
+            Shift shift = progress.stage().shift();
+            if (shift != null) {
+                ColourText.fill(entry.putObject("blueGreen"), status.view(), upgrade, shift);
+            }
             ArrayNode forced = entry.putArray("forced");
             progress.forced().forEach(pod -> forced.add(pod.path()));
             ArrayNode turns = entry.putArray("turns");

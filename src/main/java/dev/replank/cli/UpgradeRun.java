@@ -15,10 +15,13 @@ import dev.replank.model.BadInput;
 import dev.replank.model.Durations;
 import dev.replank.model.Ending;
 import dev.replank.model.Halt;
+import dev.replank.model.Progress;
 import dev.replank.model.Request;
+import dev.replank.model.Shift;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
 import dev.replank.platform.Platform;
+import dev.replank.rules.Colours;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
@@ -97,6 +100,14 @@ record UpgradeRun(Connection connection, Platform platform, PrintWriter out, Pri
         Upgrade last = view.get(upgrade.ref(), Upgrade.class);
         boolean back = last != null && last.progress().rollingBack();
         Halt halt = ending.halt();
+        Shift shift = last == null ? null : last.progress().stage().shift();
+        if (last != null && shift != null) {
+            ColourText.print(out, view, last);
+        }
+        if (halt == null && shift != null && shift.step() == Shift.Step.LEAVING) {
+            out.println(Terminal.plain("Pool " + Colours.of(upgrade.request()).blue()
+                    + " is empty and stays cordoned. It is yours to remove."));
+        }
         if (halt == null) {
             Duration took = Duration.between(began, Instant.now()).truncatedTo(ChronoUnit.SECONDS);
             out.println(upgrade.ref() + (back ? " is rolled back" : " is complete") + ", after "
@@ -105,6 +116,11 @@ record UpgradeRun(Connection connection, Platform platform, PrintWriter out, Pri
             return upgrade.request().steering().rollback() && !back ? ExitCode.FAILED : ExitCode.DONE;
         }
         boolean paused = halt.cause() == Halt.Cause.PAUSE && ending.released().isEmpty();
+        if (paused && last != null && last.progress().phase() == Progress.Phase.WAITING) {
+            err.println(upgrade.ref() + " waits for you. Blue stays, cordoned.");
+            ways.printChoice(err);
+            return ExitCode.PAUSED;
+        }
         if (paused) {
             err.println(upgrade.ref() + " is paused.");
         } else {

@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.model.Progress;
 import dev.replank.model.Upgrade;
 import java.io.PrintWriter;
 import java.util.List;
@@ -26,13 +27,22 @@ record WaysOn(List<String> platform, String cluster) {
         err.println((rollingBack ? "To carry on: " : "To go back:  ") + command("rollback"));
     }
 
+    void printChoice(PrintWriter err) {
+        err.println("To finish:   " + command("complete"));
+        err.println("To go back:  " + command("rollback"));
+    }
+
     /** Says why another request cannot run beside an unfinished one, and returns the exit code. */
     int refuseBeside(PrintWriter err, Upgrade unfinished) {
         boolean back = unfinished.request().steering().rollback();
         err.println(Terminal.plain(
                 "Blocked: " + unfinished.ref() + " (" + String.join(" ", Commands.job(unfinished.request()))
                         + (back ? ") is being rolled back." : ") is unfinished, and asks for something else.")));
-        print(err, back);
+        if (unfinished.progress().phase() == Progress.Phase.WAITING) {
+            printChoice(err);
+        } else {
+            print(err, back);
+        }
         err.println("To give it up as it stands: kubectl delete upgrade "
                 + Terminal.plain(Terminal.quoted(unfinished.name()) + cluster));
         return ExitCode.BLOCKED;

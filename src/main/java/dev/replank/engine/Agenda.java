@@ -177,7 +177,7 @@ final class Agenda {
             halt(timeout());
         }
         if (halt != null && seen.halt() == null) {
-            return new Decision(List.of(), List.copyOf(waits), clocks, List.of(), now, halt, null);
+            return new Decision(List.of(), List.copyOf(waits), clocks, List.copyOf(warnings), now, halt, null);
         }
         return new Decision(
                 List.copyOf(actions.values()), List.copyOf(waits), clocks, List.copyOf(warnings), wake, null, null);

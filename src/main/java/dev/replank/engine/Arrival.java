@@ -75,6 +75,14 @@ final class Arrival {
                     Set.of(node.name())));
             return false;
         }
+        if (turn.route() == Turn.Route.COPY
+                && !course.pools().groupOf(node).equals(turn.old().pool())) {
+            return waitFor(
+                    turn,
+                    node.ref(),
+                    node.ref() + " to be labelled as a node of pool "
+                            + turn.old().pool() + ", not " + course.pools().groupOf(node));
+        }
         if (node.cordoned()) {
             return waitFor(turn, node.ref(), node.ref() + " to be uncordoned");
         }

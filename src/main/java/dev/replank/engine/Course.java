@@ -7,6 +7,7 @@ import dev.replank.model.Horizon;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
+import dev.replank.model.Shift;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
@@ -19,6 +20,7 @@ import dev.replank.rules.Pools;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +50,11 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
 
     boolean rollingBack() {
         return upgrade.progress().rollingBack();
+    }
+
+    @Nullable
+    Shift shift() {
+        return upgrade.progress().stage().shift();
     }
 
     Pools pools() {
@@ -98,6 +105,13 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
 
     /** Tells the pool's nodes of this moment from those to come. */
     Horizon horizonOf(View view, String pool) {
+        if (shift() != null) {
+            // Green may have no node yet.
+            return Horizon.after(view.nodes().stream()
+                    .sorted(Comparator.comparing((Node node) -> node.meta().created())
+                            .reversed())
+                    .toList());
+        }
         return Horizon.after(view.nodesBy(pools())
                 .getOrDefault(pool, Collections.emptyNavigableSet())
                 .descendingSet());

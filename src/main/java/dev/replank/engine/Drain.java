@@ -24,6 +24,8 @@ record Drain(String node, Fate fate, List<Pod> pods, boolean mayEvict, Map<Ref, 
         /** A node like it will follow. */
         REPLACED,
         RETURNS,
+        /** It stays cordoned. */
+        STAYS,
         /** It is the user's to bring back, at a time that replank does not know. */
         UNKNOWN
     }
@@ -43,6 +45,7 @@ record Drain(String node, Fate fate, List<Pod> pods, boolean mayEvict, Map<Ref, 
                 switch (fate) {
                     case REMOVED -> null;
                     case REPLACED -> old.twin("(new)", "(new)", Instant.EPOCH);
+                    case STAYS -> old;
                     case RETURNS, UNKNOWN -> old.inService();
                 });
     }

@@ -24,7 +24,8 @@ public record Driver(
         Set<Action.Call.Verb> verbs,
         @Nullable Ref self) {
     /** What a plan takes for granted where no platform is named. */
-    public static final Set<Action.Call.Verb> ASSUMED = Set.of(Action.Call.Verb.UPGRADE_CONTROL_PLANE);
+    public static final Set<Action.Call.Verb> ASSUMED =
+            Set.of(Action.Call.Verb.UPGRADE_CONTROL_PLANE, Action.Call.Verb.ADD_NODE, Action.Call.Verb.REMOVE_NODE);
 
     /** One that only asks what an upgrade waits for. It has no hooks, but the record says when one holds a turn. */
     public static Driver watching(Upgrade upgrade, Version controlPlane) {

@@ -17,6 +17,8 @@ import dev.replank.rules.Health;
 import dev.replank.rules.Replicas;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -52,8 +54,17 @@ final class HealthGate {
         Duration limit = course.timeouts().ready();
         // A large cluster always has something starting, so what came after the wait began is given its time.
         Instant began = agenda.now().minus(agenda.seen().elapsed(clock));
-        boolean healthy = true;
-        for (Fault fault : Health.faults(view, began)) {
+        List<Finding> faults = newFaults(began);
+        faults.forEach(fault -> agenda.await(
+                new Wait(clock, "", fault.object(), fault.object() + " to be as healthy as it was", limit, fault)));
+        agenda.hasRun(clock, limit);
+        return faults.isEmpty() && examine(clock, null, limit) != null;
+    }
+
+    /** What is worse than at the start and has not been accepted, but for what has been starting only since a moment. */
+    List<Finding> newFaults(Instant since) {
+        List<Finding> found = new ArrayList<>();
+        for (Fault fault : Health.faults(view, since)) {
             if (!isOld(fault) && !hasLostAVolume(fault.object())) {
                 Finding finding = Acceptance.of(course.request())
                         .apply(
@@ -65,16 +76,13 @@ final class HealthGate {
                                         "Put that right, and resume."),
                                 null);
                 if (finding.blocks()) {
-                    agenda.await(new Wait(
-                            clock, "", fault.object(), fault.object() + " to be as healthy as it was", limit, finding));
-                    healthy = false;
+                    found.add(finding);
                 } else {
                     agenda.warn(finding);
                 }
             }
         }
-        agenda.hasRun(clock, limit);
-        return healthy && examine(clock, null, limit) != null;
+        return found;
     }
 
     /** The API server's version once it is ready, and at the wanted version if there is one; until then null. */

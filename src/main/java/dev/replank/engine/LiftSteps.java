@@ -77,7 +77,7 @@ final class LiftSteps {
             }
             case ADD_ONS ->
                 calls.pass(course.call(Action.Call.Verb.AFTER_CONTROL_PLANE), "")
-                        ? progress.at(new Progress.Stage(lift.at(Lift.Step.DONE), ""))
+                        ? progress.at(progress.stage().clearedFor("")).lifted(lift.at(Lift.Step.DONE))
                         : progress;
             case DONE -> progress;
         };

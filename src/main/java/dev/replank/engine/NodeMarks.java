@@ -6,6 +6,7 @@ import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.NodeGrouping;
 import dev.replank.model.Pod;
+import dev.replank.model.Shift;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
 import dev.replank.rules.Outdated;
@@ -23,11 +24,22 @@ final class NodeMarks {
 
     private static final String ASTRAY = "astray";
 
-    /** Nodes whose marks differ from those of a node that is not in a turn. */
-    private record Astray(Outdated outdated) implements NodeGrouping {
+    /** How a node that is not in a turn should be. It is a record, and depends on nothing but the node. */
+    interface Rest {
+        Node of(Node node);
+    }
+
+    private record Tainted(Outdated outdated) implements Rest {
+        @Override
+        public Node of(Node node) {
+            return Mark.set(node, outdated.includes(node) ? lasting(node, Mark.TAINT) : lasting(node));
+        }
+    }
+
+    private record Astray(Rest rest) implements NodeGrouping {
         @Override
         public @Nullable String groupOf(Node node) {
-            return Mark.set(node, atRest(node, outdated)).equals(node) ? null : ASTRAY;
+            return rest.of(node).equals(node) ? null : ASTRAY;
         }
     }
 
@@ -48,11 +60,11 @@ final class NodeMarks {
         this.limit = limit;
     }
 
-    /** Taints the outdated nodes that await their turn and clears the others. Says whether that is done. */
+    /** Marks the nodes that are not in a turn. Says whether that is done. */
     boolean steer(Course course) {
-        return setAll(
-                new Astray(course.outdated()),
-                node -> course.isSpokenFor(node) ? node : Mark.set(node, atRest(node, course.outdated())));
+        Shift shift = course.shift();
+        Rest rest = shift == null ? new Tainted(course.outdated()) : Posture.of(course, shift);
+        return setAll(new Astray(rest), node -> course.isSpokenFor(node) ? node : rest.of(node));
     }
 
     /** Says whether no mark is left. */
@@ -103,7 +115,8 @@ final class NodeMarks {
         }
         return setAll(
                         new Marked(),
-                        node -> Mark.set(node, cordoned.contains(node.name()) ? keptOut(node) : lasting(node)))
+                        node -> Mark.set(
+                                node, cordoned.contains(node.name()) ? keptOut(node) : stoodDown(course, node)))
                 && done;
     }
 
@@ -135,14 +148,25 @@ final class NodeMarks {
         return wanted;
     }
 
-    private static Set<Mark> atRest(Node node, Outdated outdated) {
-        return outdated.includes(node) ? lasting(node, Mark.TAINT) : lasting(node);
+    /** Both colours stay safe from the autoscaler, and the nodes that pods have left stay closed to them. */
+    private static Set<Mark> stoodDown(Course course, Node node) {
+        Shift shift = course.shift();
+        if (shift == null) {
+            return lasting(node);
+        }
+        Set<Mark> wanted = Mark.on(node);
+        wanted.remove(Mark.TAINT);
+        wanted.remove(Mark.UNBALANCE);
+        if (!wanted.contains(Mark.VACATED)) {
+            wanted.remove(Mark.CORDON);
+        }
+        return wanted;
     }
 
     /** These marks, and those on the node that record what became of it. */
     static Set<Mark> lasting(Node node, Mark... marks) {
         Set<Mark> wanted = Mark.on(node);
-        wanted.retainAll(Set.of(Mark.DONE, Mark.SKIPPED));
+        wanted.retainAll(Set.of(Mark.DONE, Mark.SKIPPED, Mark.COPIED, Mark.VACATED));
         Collections.addAll(wanted, marks);
         return wanted;
     }

@@ -33,6 +33,7 @@ final class Retreat {
     }
 
     private static boolean changesAMachine(Action action) {
-        return action instanceof Action.Call call && (!call.verb().isGate() && call.verb() != Action.Call.Verb.CONFIRM);
+        return action instanceof Action.Call call
+                && (!call.verb().isGate() && !call.verb().isQuestion());
     }
 }

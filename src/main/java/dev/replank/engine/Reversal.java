@@ -40,7 +40,11 @@ final class Reversal {
     /** What a forward turn becomes in a rollback: itself while it must go on, another, or null if it just ends. */
     @Nullable
     Turn of(Turn turn, Collection<Turn> open) {
-        boolean surging = turn.route() == Route.ADD_FIRST && course.oldNode(view, turn) != null;
+        if (turn.route() == Route.VACATE) {
+            return null;
+        }
+        boolean surging =
+                turn.route() == Route.COPY || (turn.route() == Route.ADD_FIRST && course.oldNode(view, turn) != null);
         Node node = view.node(turn.node());
         return switch (turn.step()) {
             case ADDING ->

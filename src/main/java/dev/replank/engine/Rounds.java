@@ -8,6 +8,7 @@ import dev.replank.model.Node;
 import dev.replank.model.Progress;
 import dev.replank.model.Progress.Phase;
 import dev.replank.model.Ref;
+import dev.replank.model.Shift;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.View;
@@ -62,6 +63,10 @@ final class Rounds {
                 : new LiftSteps(agenda, course).advance(lift);
         if (lifted != null) {
             return lifted;
+        }
+        Shift shift = course.shift();
+        if (shift != null) {
+            return new ShiftSteps(agenda, course, shift).advance(steered);
         }
         boolean remaining = lift == null
                 ? !agenda.view().nodesBy(course.outdated()).isEmpty()

@@ -24,6 +24,9 @@ final class TurnMarks {
 
     boolean onOld(Turn turn, boolean mayCordon) {
         Node old = course.oldNode(view, turn);
+        if (old != null && (turn.route() == Route.COPY || turn.route() == Route.VACATE)) {
+            return marks.set(old, Mark.set(old, inShift(turn, old)), turn.node());
+        }
         if (old == null || turn.reached(Step.DELETING) || turn.reached(Step.SETTLING)) {
             return true;
         }
@@ -58,7 +61,8 @@ final class TurnMarks {
         if (!turn.is(Turn.Flag.BACK)) {
             wanted.add(Mark.DONE);
         }
-        Node marked = Mark.set(node, wanted);
+        Node marked = Posture.labelled(
+                Mark.set(node, wanted), course.request().green().labels());
         String image = course.goalOf(turn).image();
         if (!image.isEmpty() || !course.request().target().image().isEmpty()) {
             marked = marked.withMeta(marked.meta().withAnnotation(Annotations.IMAGE, image.isEmpty() ? null : image));
@@ -70,6 +74,15 @@ final class TurnMarks {
         Node old = course.oldNode(view, turn);
         return old == null
                 || marks.set(old, Mark.set(old, NodeMarks.lasting(old, Mark.TAINT, Mark.SKIPPED)), turn.node());
+    }
+
+    private static Set<Mark> inShift(Turn turn, Node old) {
+        boolean copying = turn.route() == Route.COPY;
+        Set<Mark> wanted = copying ? NodeMarks.lasting(old) : NodeMarks.lasting(old, Mark.CORDON, Mark.HOLD);
+        if (turn.reached(Step.SETTLING)) {
+            wanted.add(copying ? Mark.COPIED : Mark.VACATED);
+        }
+        return wanted;
     }
 
     private boolean onlyLeavingPodsOn(Node node) {

@@ -1,12 +1,9 @@
 package dev.replank.engine;
 
-import dev.replank.model.Action;
-import dev.replank.model.Halt;
 import dev.replank.model.Horizon;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.NodeGrouping;
-import dev.replank.model.Outcome.Result;
 import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
@@ -75,7 +72,7 @@ final class TurnStarts {
         }
         if (progress.turns().isEmpty() && !name.equals(progress.stage().pool())) {
             return new HealthGate(agenda, course).passes()
-                    ? progress.at(new Progress.Stage(progress.stage().lift(), name))
+                    ? progress.at(progress.stage().clearedFor(name))
                     : progress;
         }
         boolean canary = needsCanary(name);
@@ -88,10 +85,10 @@ final class TurnStarts {
                 course.rollingBack() ? ailingFirst(waiting) : waiting,
                 each -> !course.isSpokenFor(each) && !mustWait(each),
                 slots.size())) {
-            if (!isConfirmed(node, name)) {
+            if (!Consent.isGiven(agenda, course, node, name)) {
                 break;
             }
-            turns.add(begin(node, name, routes.next(), ++number)
+            turns.add(begin(view, course, node, name, routes.next(), ++number)
                     .flagged(Flag.CANARY, canary)
                     .flagged(Flag.BACK, course.rollingBack()));
         }
@@ -162,23 +159,6 @@ final class TurnStarts {
                         || !view.nodesBy(new Upgraded(course.pools())).containsKey(pool));
     }
 
-    /** A no from the user pauses the upgrade, once the turns under way have ended. */
-    private boolean isConfirmed(Node node, String pool) {
-        Action.Call question = course.confirmation(node, pool);
-        if (!course.driver().verbs().contains(question.verb()) || agenda.outcome(question.key(), Result.DONE) != null) {
-            return true;
-        }
-        if (agenda.outcome(question.key(), Result.FAILED) != null) {
-            if (course.turns().isEmpty()) {
-                agenda.halt(Halt.pause("paused before " + node.name()));
-            }
-        } else if (agenda.seen().underWay().stream()
-                .noneMatch(action -> action instanceof Action.Call call && call.verb() == question.verb())) {
-            agenda.act(question, node.name(), question.limit());
-        }
-        return false;
-    }
-
     private List<Route> freeSlots(Progress.Pool pool, boolean alone) {
         Request.Pace pace = course.request().pace();
         int surge = pace.maxSurge().roundedUp(pool.size());
@@ -195,8 +175,8 @@ final class TurnStarts {
                 .toList();
     }
 
-    private Turn begin(Node node, String pool, Route route, int number) {
-        Horizon horizon = route == Route.IN_PLACE ? Horizon.NONE : course.horizonOf(view, pool);
+    static Turn begin(View view, Course course, Node node, String pool, Route route, int number) {
+        Horizon horizon = !route.steps().contains(Turn.Step.ADDING) ? Horizon.NONE : course.horizonOf(view, pool);
         List<Ref> daemons = Arrival.daemonsOn(view, node).entrySet().stream()
                 .filter(daemon -> daemon.getValue().serving())
                 .map(Map.Entry::getKey)

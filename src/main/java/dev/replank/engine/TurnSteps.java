@@ -120,7 +120,8 @@ final class TurnSteps {
 
     private boolean hasBegunDraining(Turn turn) {
         Node old = course.oldNode(view, turn);
-        return old == null || Mark.on(old).contains(Mark.CORDON);
+        // A whole colour is cordoned at once, so there the cordon shows nothing.
+        return old == null || (Mark.on(old).contains(Mark.CORDON) && turn.route() != Route.VACATE);
     }
 
     private Turn add(Turn turn, Collection<Turn> open) {
@@ -168,6 +169,9 @@ final class TurnSteps {
         if (old == null) {
             return turn.route() == Route.IN_PLACE ? null : turn.next();
         }
+        if (turn.route() == Route.VACATE) {
+            return turn.next();
+        }
         return farewell.isDetached(turn, old) && calls.pass(Verb.AFTER_DRAIN, turn) && unbalanced ? turn.next() : turn;
     }
 
@@ -208,7 +212,7 @@ final class TurnSteps {
         if (course.rollingBack() && !turn.is(Flag.BACK)) {
             return null;
         }
-        boolean proven = turn.is(Flag.BACK) || turn.route() == Route.WITHDRAW;
+        boolean proven = turn.is(Flag.BACK) || turn.route() == Route.WITHDRAW || turn.route() == Route.VACATE;
         if (!(arrival.isSchedulable(turn)
                 && arrival.runsItsDaemons(turn)
                 && recovery.isComplete(turn.node(), turn.awaited())
@@ -227,7 +231,9 @@ final class TurnSteps {
             return List.of();
         }
         return view.podsOn(turn.node()).stream()
-                .filter(pod -> !pod.belongsToNode())
+                .filter(pod -> turn.route() == Route.VACATE
+                        ? ShiftSteps.moves(view, course, pod, turn.old().pool())
+                        : !pod.belongsToNode())
                 .filter(pod -> !pod.terminating()
                         || (old != null
                                 && (!pod.finished() || !pod.meta().finalizers().isEmpty())))
@@ -239,6 +245,7 @@ final class TurnSteps {
             case ADD_FIRST, WITHDRAW -> Drain.Fate.REMOVED;
             case REMOVE_FIRST -> Drain.Fate.REPLACED;
             case IN_PLACE -> Drain.Fate.RETURNS;
+            case COPY, VACATE -> Drain.Fate.STAYS;
         };
     }
 }

@@ -14,6 +14,7 @@ import dev.replank.model.Progress.Phase;
 import dev.replank.model.Ref;
 import dev.replank.model.Release;
 import dev.replank.model.Request;
+import dev.replank.model.Shift;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.Turn.Step;
@@ -22,6 +23,7 @@ import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.rules.Acceptance;
+import dev.replank.rules.Colours;
 import dev.replank.rules.Outdated;
 import dev.replank.rules.Pools;
 import dev.replank.rules.Replicas;
@@ -67,6 +69,18 @@ public final class UpgradeEngine implements Engine {
                         .anyMatch(release -> release != null && release.isByUpgrade());
     }
 
+    /** What would stop the request before its first step, or null. */
+    public static @Nullable Finding barTo(
+            View view, Request request, Version controlPlane, Set<Action.Call.Verb> verbs) {
+        Finding skew = Skew.objection(view, request, controlPlane, verbs);
+        boolean begun = view.unfinishedUpgrade()
+                .filter(upgrade -> upgrade.progress().start() != null)
+                .isPresent();
+        return skew != null || begun || !request.isBlueGreen()
+                ? skew
+                : Colours.of(request).objection(view, request, verbs);
+    }
+
     @Override
     public Decision decide(View view, Observations seen, Instant now) {
         Agenda agenda = new Agenda(view, seen, now);
@@ -99,7 +113,7 @@ public final class UpgradeEngine implements Engine {
             return tidy ? progress.in(progress.rollingBack() ? Phase.ROLLED_BACK : Phase.COMPLETE, "") : progress;
         }
         Course course = courseOf(agenda.view(), upgrade);
-        if (upgrade.request().steering().rollback() && !progress.rollingBack()) {
+        if (upgrade.request().steering().rollback() && !progress.rollingBack() && !progress.isPastReturn()) {
             return course == null ? progress.reversed().in(Phase.FINISHING, "") : progress.reversed();
         }
         if (course == null) {
@@ -116,9 +130,9 @@ public final class UpgradeEngine implements Engine {
         View view = agenda.view();
         Request request = upgrade.request();
         Version to = request.target().to();
-        Finding skew = Skew.objection(view, request, driver.controlPlane(), driver.verbs());
-        if (skew != null) {
-            agenda.halt(Halt.failure(skew.object() + ": " + skew.message()));
+        Finding bar = barTo(view, request, driver.controlPlane(), driver.verbs());
+        if (bar != null) {
+            agenda.halt(Halt.failure(bar.object() + ": " + bar.message()));
             return upgrade.progress();
         }
         Outdated outdated = Outdated.of(view, upgrade);
@@ -141,8 +155,18 @@ public final class UpgradeEngine implements Engine {
                 lift,
                 lift != null || start.pools().isEmpty()
                         ? ""
-                        : start.pools().get(0).name());
+                        : start.pools().get(0).name(),
+                shiftOf(view, request, groups.isEmpty()));
         return Progress.NONE.startingFrom(start).at(stage).in(Phase.RUNNING, "");
+    }
+
+    /** A blue pool that needs nothing gets no green. */
+    private static @Nullable Shift shiftOf(View view, Request request, boolean upToDate) {
+        if (!request.isBlueGreen() || upToDate) {
+            return null;
+        }
+        Colours colours = Colours.of(request);
+        return new Shift(colours.nodes(view, colours.green()).isEmpty(), Shift.Step.BUILDING, 0);
     }
 
     private static Progress resume(View view, Course course) {
@@ -151,6 +175,15 @@ public final class UpgradeEngine implements Engine {
         if (lift != null && lift.step() == Lift.Step.RETURNING) {
             // The call showed no effect in its time, so it is made again, unless the version has come meanwhile.
             progress = progress.lifted(lift.at(Lift.Step.UPGRADING));
+        }
+        Shift shift = course.shift();
+        if (shift != null
+                && (shift.step() == Shift.Step.CANARY_SOAK
+                        || shift.step() == Shift.Step.BATCH_SOAK
+                        || shift.step() == Shift.Step.WAITING)) {
+            // A soak starts afresh, once the cluster is healthy.
+            progress = progress.shifted(
+                    shift.at(shift.step() == Shift.Step.CANARY_SOAK ? Shift.Step.CANARY : Shift.Step.BATCH));
         }
         List<Turn> turns = course.turns().stream()
                 .map(turn -> course.rollingBack() && !turn.is(Flag.BACK) ? turn : retried(view, course, turn))
@@ -197,11 +230,21 @@ public final class UpgradeEngine implements Engine {
                 .toList();
         // What follows the colon may be a hook's output, which has no place in the cluster.
         Progress halted = progress.withTurns(turns, progress.turnsStarted())
-                .in(
-                        halt.cause() == Halt.Cause.PAUSE ? Phase.PAUSED : Phase.HALTED,
-                        halt.reason().split(": ", 2)[0]);
+                .in(phaseAfter(halt, upgrade), halt.reason().split(": ", 2)[0]);
         save(agenda, upgrade, halted);
         return lifted && halted.equals(progress);
+    }
+
+    private static Phase phaseAfter(Halt halt, Upgrade upgrade) {
+        if (halt.cause() != Halt.Cause.PAUSE) {
+            return Phase.HALTED;
+        }
+        Shift shift = upgrade.progress().stage().shift();
+        return shift != null
+                        && shift.step() == Shift.Step.WAITING
+                        && !upgrade.progress().rollingBack()
+                ? Phase.WAITING
+                : Phase.PAUSED;
     }
 
     private static void save(Agenda agenda, Upgrade upgrade, Progress next) {

@@ -104,6 +104,7 @@ final class Wayfinder {
         boolean mayWait = switch (drain.fate()) {
             case REMOVED -> true;
             case REPLACED, RETURNS -> !noPlace.isForLackOfRoom();
+            case STAYS -> false;
             case UNKNOWN -> noPlace.isTiedToNode();
         };
         if (new Fit(together, pod).best().isPresent()
@@ -112,7 +113,8 @@ final class Wayfinder {
                 || isLostWithItsVolume(pod, drain)) {
             return new Way.EvictFirst(noPlace.reason(), null);
         }
-        return new Way.Stuck(noPlace.finding(replicas.ref(), drain.fate() == Drain.Fate.REMOVED));
+        return new Way.Stuck(noPlace.finding(
+                replicas.ref(), drain.fate() == Drain.Fate.REMOVED || drain.fate() == Drain.Fate.STAYS));
     }
 
     /** Until its eviction shows in the view, a pod would be counted in a spread that it is about to leave. */

@@ -179,6 +179,8 @@ public sealed interface Action {
             AFTER_DRAIN,
             CHECK,
             AFTER_CONTROL_PLANE,
+            /** Asks whether a plan finds that everything fits on green, as it has turned out. */
+            REHEARSE,
             /** Asks the user whether the node's turn may begin. */
             CONFIRM;
 
@@ -189,7 +191,12 @@ public sealed interface Action {
 
             /** Whether an executable of its name can answer it. */
             public boolean isHook() {
-                return this != PREPARE_NODE && this != CONFIRM;
+                return this != PREPARE_NODE && !isQuestion();
+            }
+
+            /** Whether it is answered beside the platform, and changes nothing. */
+            public boolean isQuestion() {
+                return this == REHEARSE || this == CONFIRM;
             }
 
             public boolean takesMachineDown() {
@@ -199,6 +206,9 @@ public sealed interface Action {
 
         @Override
         public Ref subject() {
+            if (verb == Verb.REHEARSE) {
+                return Ref.pool(pool);
+            }
             return node.isEmpty() ? Ref.CONTROL_PLANE : Ref.node(node);
         }
 
@@ -218,6 +228,7 @@ public sealed interface Action {
                 case PREPARE_NODE -> "prepare " + subject() + " for its upgrade";
                 case AFTER_CONTROL_PLANE -> "pass the hook " + Words.of(verb);
                 case BEFORE_DRAIN, AFTER_DRAIN, CHECK -> "pass the hook " + Words.of(verb) + " for " + subject();
+                case REHEARSE -> "move the pods to pool " + pool;
                 case CONFIRM -> "begin the turn of " + subject();
             };
         }

@@ -1,5 +1,12 @@
 package dev.replank.model;
 
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** Kubernetes' well-known labels. */
 public final class Labels {
     public static final String HOSTNAME = "kubernetes.io/hostname";
@@ -12,5 +19,31 @@ public final class Labels {
     public static final String TEMPLATE_HASH = "pod-template-hash";
     public static final String NAMESPACE_NAME = "kubernetes.io/metadata.name";
 
+    private static final String VALUE = "[A-Za-z0-9](?:[-\\w.]{0,61}[A-Za-z0-9])?";
+    private static final Pattern PAIR =
+            Pattern.compile("((?:[a-z0-9][-a-z0-9.]{0,252}/)?" + VALUE + ")=((?:" + VALUE + ")?)");
+
     private Labels() {}
+
+    /** Reads {@code KEY=VALUE} pairs. */
+    public static Map<String, String> parse(List<String> pairs) {
+        Map<String, String> labels = new TreeMap<>();
+        for (String pair : pairs) {
+            Matcher parts = PAIR.matcher(pair);
+            if (!parts.matches()) {
+                throw new BadInput("\"" + pair + "\" is not a label, such as blue/green=green.");
+            }
+            if (labels.put(parts.group(1), parts.group(2)) != null) {
+                throw new BadInput("the label " + parts.group(1) + " is given twice. Give it one value.");
+            }
+        }
+        return Collections.unmodifiableMap(labels);
+    }
+
+    public static List<String> pairs(Map<String, String> labels) {
+        return labels.entrySet().stream()
+                .map(label -> label.getKey() + "=" + label.getValue())
+                .sorted()
+                .toList();
+    }
 }

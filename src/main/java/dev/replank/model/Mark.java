@@ -22,7 +22,11 @@ public enum Mark {
     /** The upgrade made or upgraded the node, so a rollback must take it back. */
     DONE("done"),
     /** Its drain ran out of time, and this run leaves it as it is. */
-    SKIPPED("skipped");
+    SKIPPED("skipped"),
+    /** Its like has been added to the green pool. */
+    COPIED("copied"),
+    /** Its pods have been moved to the other colour. */
+    VACATED("vacated");
 
     private static final String FORMAT = "v1";
 
@@ -65,7 +69,7 @@ public enum Mark {
             case CORDON -> node.cordoned();
             case HOLD -> node.meta().annotations().containsKey(Annotations.SCALE_DOWN_DISABLED);
             case UNBALANCE -> node.labels().containsKey(Labels.NO_LOAD_BALANCERS);
-            case DONE, SKIPPED -> on(node).contains(this);
+            case DONE, SKIPPED, COPIED, VACATED -> on(node).contains(this);
         };
     }
 
@@ -80,7 +84,7 @@ public enum Mark {
             case CORDON -> node.withCordon(on);
             case HOLD -> node.withMeta(node.meta().withAnnotation(Annotations.SCALE_DOWN_DISABLED, value));
             case UNBALANCE -> node.withMeta(node.meta().withLabel(Labels.NO_LOAD_BALANCERS, value));
-            case DONE, SKIPPED -> node;
+            case DONE, SKIPPED, COPIED, VACATED -> node;
         };
     }
 

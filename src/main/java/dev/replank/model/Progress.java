@@ -35,6 +35,8 @@ public record Progress(
         RUNNING,
         HALTED,
         PAUSED,
+        /** The pods are on green, and blue waits for the user. */
+        WAITING,
         /** Every node is done, and the last marks are being lifted. */
         FINISHING,
         COMPLETE,
@@ -91,9 +93,15 @@ public record Progress(
      *
      * @param lift null if neither the control plane nor its add-ons need anything
      * @param pool the one whose turns may start, as the cluster was found healthy before it; else empty
+     * @param shift null unless the strategy is blue-green
      */
-    public record Stage(@Nullable Lift lift, String pool) {
-        public static final Stage NONE = new Stage(null, "");
+    public record Stage(
+            @Nullable Lift lift, String pool, @Nullable Shift shift) {
+        public static final Stage NONE = new Stage(null, "", null);
+
+        public Stage clearedFor(String name) {
+            return new Stage(lift, name, shift);
+        }
     }
 
     /** A pool as it was: its size, and the commonest version and image (or empty) of its outdated nodes. */
@@ -124,7 +132,16 @@ public record Progress(
     }
 
     public Progress lifted(Lift changed) {
-        return at(new Stage(changed, stage.pool()));
+        return at(new Stage(changed, stage.pool(), stage.shift()));
+    }
+
+    public Progress shifted(Shift changed) {
+        return at(new Stage(stage.lift(), stage.pool(), changed));
+    }
+
+    public boolean isPastReturn() {
+        Shift shift = stage.shift();
+        return shift != null && shift.isPastReturn();
     }
 
     /** The control plane's upgrade, unless there is none or it is over. A rollback leaves it where it is. */

@@ -17,6 +17,10 @@ public record Ref(String kind, String namespace, String name) implements Compara
         return of(Kind.NODE, "", name);
     }
 
+    public static Ref pool(String name) {
+        return new Ref("Pool", "", name);
+    }
+
     /** Reads what {@link #toString} wrote. */
     public static Ref parse(String text) {
         int space = text.indexOf(' ');

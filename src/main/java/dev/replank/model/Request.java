@@ -12,10 +12,11 @@ public record Request(
         Timeouts timeouts,
         List<String> accept,
         Caution caution,
+        Green green,
         Steering steering) {
     /** With the usual caution, and not steered. */
     public Request(Target target, Scope scope, Pace pace, Timeouts timeouts, List<String> accept) {
-        this(target, scope, pace, timeouts, accept, Caution.DEFAULT, Steering.NONE);
+        this(target, scope, pace, timeouts, accept, Caution.DEFAULT, Green.DEFAULT, Steering.NONE);
     }
     /** What makes a node outdated. The image is empty if none was given. */
     public record Target(@Nullable Version to, String image, boolean replaceAll) {}
@@ -93,32 +94,73 @@ public record Request(
     }
 
     /**
-     * What the commands that pause, resume and roll back an upgrade set.
+     * What the commands that pause, resume, roll back and complete an upgrade set.
      *
      * @param rollbackImage stands in for the pools' recorded images; else empty
      */
-    public record Steering(boolean paused, boolean rollback, String rollbackImage) {
+    public record Steering(boolean paused, boolean rollback, String rollbackImage, boolean complete) {
         public static final Steering NONE = new Steering(false, false, "");
+
+        public Steering(boolean paused, boolean rollback, String rollbackImage) {
+            this(paused, rollback, rollbackImage, false);
+        }
     }
 
     public Request withTimeouts(Timeouts changed) {
-        return new Request(target, scope, pace, changed, accept, caution, steering);
+        return new Request(target, scope, pace, changed, accept, caution, green, steering);
     }
 
     public Request at(Pace changed) {
-        return new Request(target, scope, changed, timeouts, accept, caution, steering);
+        return new Request(target, scope, changed, timeouts, accept, caution, green, steering);
     }
 
     public Request withCaution(Caution changed) {
-        return new Request(target, scope, pace, timeouts, accept, changed, steering);
+        return new Request(target, scope, pace, timeouts, accept, changed, green, steering);
     }
 
     public Request steered(Steering changed) {
-        return new Request(target, scope, pace, timeouts, accept, caution, changed);
+        return new Request(target, scope, pace, timeouts, accept, caution, green, changed);
     }
 
     /** Whether the two ask for the same nodes to end the same way. Pace and patience may change on a resume. */
     public boolean sameJobAs(Request other) {
-        return target.equals(other.target) && scope.equals(other.scope) && pace.strategy == other.pace.strategy;
+        return target.equals(other.target)
+                && scope.equals(other.scope)
+                && pace.strategy == other.pace.strategy
+                && green.pool().equals(other.green.pool())
+                && green.labels().equals(other.green.labels());
+    }
+
+    public boolean isBlueGreen() {
+        return pace.strategy == Strategy.BLUE_GREEN;
+    }
+
+    /** Refuses what only makes sense for another strategy. */
+    public Request checked() {
+        if (!isBlueGreen()) {
+            if (!green.equals(Green.DEFAULT)) {
+                throw new BadInput(
+                        "--green, --green-label, --batch, --by-zone and the soaks are for --strategy blue-green.");
+            }
+            return this;
+        }
+        if (scope.pools().size() != 1
+                || !scope.selector().equals(Selector.EVERYTHING)
+                || scope.only() == Part.CONTROL_PLANE) {
+            throw new BadInput(
+                    "--strategy blue-green replaces one whole pool. Name it with --pool, and give no -l or --only control-plane.");
+        }
+        if (green.pool().equals(scope.pools().get(0))) {
+            throw new BadInput("--green names the blue pool, " + green.pool() + ". Give green a name of its own.");
+        }
+        if (!pace.equals(Pace.of(Strategy.BLUE_GREEN, null, null))
+                || green.batch().value() == 0) {
+            throw new BadInput(
+                    "--strategy blue-green takes its pace from --batch, which must be more than 0, and not from --max-surge or --max-unavailable.");
+        }
+        if (caution.onTimeout() == OnTimeout.SKIP) {
+            throw new BadInput("--strategy blue-green must empty every node, so --on-timeout cannot be skip.");
+        }
+        return this;
     }
 }

@@ -3,7 +3,8 @@ package dev.replank.model;
 /** How a node comes to its new version. */
 public enum Strategy {
     SURGE,
-    IN_PLACE;
+    IN_PLACE,
+    BLUE_GREEN;
 
     public static Strategy parse(String text) {
         return Words.parse(Strategy.class, text, "strategy");

@@ -74,8 +74,12 @@ public record Turn(
         ADD_FIRST,
         REMOVE_FIRST,
         IN_PLACE,
-        /** Takes away a machine that was added for a node that stays after all. */
-        WITHDRAW;
+        /** Takes away a machine that no node is to follow. */
+        WITHDRAW,
+        /** Adds a node like this one to the green pool, which stands as the turn's pool. */
+        COPY,
+        /** Moves the pods that can go to the other colour, and leaves the machine. */
+        VACATE;
 
         public List<Step> steps() {
             return switch (this) {
@@ -98,13 +102,15 @@ public record Turn(
                             Step.SETTLING,
                             Step.SOAKING);
                 case IN_PLACE -> List.of(Step.DRAINING, Step.UPGRADING, Step.RETURNING, Step.SETTLING, Step.SOAKING);
+                case COPY -> List.of(Step.ADDING, Step.JOINING, Step.SETTLING);
+                case VACATE -> List.of(Step.DRAINING, Step.SETTLING);
                 case WITHDRAW -> List.of(Step.DRAINING, Step.REMOVING, Step.DELETING, Step.SETTLING);
             };
         }
 
         /** Whether it has a machine beyond the pool's size. */
         public boolean surges() {
-            return this == ADD_FIRST || this == WITHDRAW;
+            return this == ADD_FIRST || this == WITHDRAW || this == COPY;
         }
     }
 

@@ -6,6 +6,7 @@ import dev.replank.model.Action;
 import dev.replank.model.Code;
 import dev.replank.model.Durations;
 import dev.replank.model.Finding;
+import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
 import dev.replank.model.Upgrade;
@@ -55,7 +56,7 @@ public final class Planner {
         Upgrade unfinished = view.unfinishedUpgrade()
                 .filter(upgrade -> upgrade.isCarriedOnBy(request))
                 .orElse(null);
-        if (unfinished == null) {
+        if (unfinished == null && !isOnGreen(view, request)) {
             Pools.check(view, request.scope());
         }
         Outdated outdated = unfinished != null
@@ -79,7 +80,12 @@ public final class Planner {
         }
         Assumptions assumptions = new Assumptions(view, now);
         Driver driver = new Driver(
-                assumed, true, verbs.stream().filter(verb -> !verb.isGate()).collect(Collectors.toSet()), null);
+                assumed,
+                true,
+                verbs.stream()
+                        .filter(verb -> !verb.isGate() && !verb.isQuestion())
+                        .collect(Collectors.toSet()),
+                null);
         Function<Request, Forecast> rehearse = each -> Rehearsal.of(view, each, driver, now, assumptions);
         List<Finding> checked =
                 Check.ALL.stream().flatMap(check -> check.on(survey).stream()).toList();
@@ -112,7 +118,9 @@ public final class Planner {
                                 ? "the control plane takes " + Durations.format(Assumptions.CONTROL_PLANE) + ", "
                                 : "")
                         + assumptions.describe(),
-                blocked || survey.nodes().isEmpty() ? null : Faster.than(forecast, view, request, pools, rehearse));
+                blocked || survey.nodes().isEmpty() || request.isBlueGreen()
+                        ? null
+                        : Faster.than(forecast, view, request, pools, rehearse));
     }
 
     /** What would stop a run before its first step, so that there is nothing to rehearse; else null. */
@@ -127,7 +135,14 @@ public final class Planner {
                     "Finish it with replank resume or replank rollback, or give it up: kubectl delete upgrade "
                             + unfinished.name());
         }
-        return Skew.objection(view, request, controlPlane, verbs);
+        return UpgradeEngine.barTo(view, request, controlPlane, verbs);
+    }
+
+    /** Whether this very request has been completed, so that its blue pool is no more. */
+    private static boolean isOnGreen(View view, Request request) {
+        return request.isBlueGreen()
+                && view.all(Kind.UPGRADE, Upgrade.class).stream()
+                        .anyMatch(upgrade -> upgrade.request().sameJobAs(request));
     }
 
     private static Version assumedControlPlane(View view, @Nullable Version to) {

@@ -81,7 +81,8 @@ public final class Rehearsal {
         finishJobsOnceAwaited();
         Halt halt =
                 new Loop(world, world.store(), this::observe).run(this::decide).halt();
-        if (halt != null) {
+        // A blue-green upgrade pauses once its pods are on green.
+        if (halt != null && halt.cause() != Halt.Cause.PAUSE) {
             note(Finding.blocker(
                     Code.STALLS,
                     new Ref("Rehearsal", "", "upgrade"),
@@ -103,11 +104,15 @@ public final class Rehearsal {
     private Decision decide(View view, Observations seen, Instant now) {
         Decision decision = engine.decide(view, seen, now);
         Halt halt = decision.halt();
+        if (halt != null) {
+            decision.warnings().forEach(this::note);
+        }
         boolean stalled = decision.ending() == null
                 && decision.actions().isEmpty()
                 && world.isQuiet()
                 && decision.wake().isAfter(now.plus(NEVER.dividedBy(2)))
-                && !isSoaking(view);
+                && !isSoaking(view)
+                && decision.waits().stream().noneMatch(wait -> wait.clock().startsWith("soak "));
         if (halt == null && stalled) {
             decision.warnings().forEach(this::note);
             if (stallsLeft-- == 0) {
@@ -134,7 +139,9 @@ public final class Rehearsal {
             note(warned.finding());
         } else if (event instanceof Event.Began began && began.action() instanceof Action.SaveProgress save) {
             for (Turn turn : save.progress().turns()) {
-                if (turn.number() > turnsSeen) {
+                if (turn.number() > turnsSeen
+                        && turn.route() != Turn.Route.COPY
+                        && !save.progress().isPastReturn()) {
                     turnsSeen = turn.number();
                     order.computeIfAbsent(turn.old().pool(), unused -> new ArrayList<>())
                             .add(turn.node());

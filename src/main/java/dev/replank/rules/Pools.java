@@ -34,16 +34,24 @@ public record Pools(String label) implements NodeGrouping {
 
     @Override
     public String groupOf(Node node) {
-        for (String key : label.isEmpty() ? KNOWN_LABELS : List.of(label)) {
-            String name = node.labels().getOrDefault(key, "");
-            if (!name.isEmpty()) {
-                return name;
-            }
+        String key = keyOf(node);
+        if (key != null) {
+            return node.labels().getOrDefault(key, "");
         }
         if (isFargate(node)) {
             return "fargate";
         }
         return node.isControlPlane() ? CONTROL_PLANE : DEFAULT;
+    }
+
+    /** The label that names this node's pool, or null. */
+    public @Nullable String keyOf(Node node) {
+        for (String key : label.isEmpty() ? KNOWN_LABELS : List.of(label)) {
+            if (!node.labels().getOrDefault(key, "").isEmpty()) {
+                return key;
+            }
+        }
+        return null;
     }
 
     /** Who makes and removes this node in a way that replank cannot drive, or null. */

@@ -14,6 +14,7 @@ import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Signal;
+import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
 import dev.replank.model.View;
@@ -134,14 +135,17 @@ final class Invariants {
                             && node.taints().isEmpty()
                             && Mark.on(node).isEmpty(),
                     "left marked: " + node);
-            Version version = rolledBack || target.to() == null ? Scenario.OLD : cluster.controlPlane();
+            boolean untouched = rolledBack
+                    || (request.isBlueGreen()
+                            && node.labels().get(Scenario.POOL).equals("system"));
+            Version version = untouched || target.to() == null ? Scenario.OLD : cluster.controlPlane();
             require(node.kubelet().equals(version), node.name() + " runs " + node.kubelet());
             if (!target.image().isEmpty()) {
                 require(
-                        node.image().equals(rolledBack ? "image-1" : target.image()),
+                        node.image().equals(untouched ? "image-1" : target.image()),
                         node.name() + " has " + node.image());
             }
-            if (target.replaceAll() && !rolledBack) {
+            if (target.replaceAll() && !untouched) {
                 require(!node.bootId().equals("boot"), node.name() + " was not replaced");
             }
         }
@@ -161,8 +165,11 @@ final class Invariants {
         }
         int running = cluster.machines().running().size();
         int missing = machines - vanished - running + rebooting.size();
-        require(running - machines <= pace.maxSurge().value(), running + " machines exceed the surge");
-        require(missing <= pace.maxUnavailable().value(), missing + " machines are missing");
+        boolean blueGreen = pace.strategy() == Strategy.BLUE_GREEN;
+        require(
+                running - machines <= (blueGreen ? machines : pace.maxSurge().value()),
+                running + " machines exceed the surge");
+        require(missing <= (blueGreen ? 0 : pace.maxUnavailable().value()), missing + " machines are missing");
         boolean makesANode = call.verb() == Action.Call.Verb.ADD_NODE || call.verb() == Action.Call.Verb.UPGRADE_NODE;
         require(
                 !makesANode || !call.version().isNewerThan(cluster.controlPlane()),

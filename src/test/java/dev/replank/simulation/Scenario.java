@@ -3,6 +3,7 @@ package dev.replank.simulation;
 import dev.replank.model.Action;
 import dev.replank.model.Annotations;
 import dev.replank.model.Budget;
+import dev.replank.model.Green;
 import dev.replank.model.Kind;
 import dev.replank.model.Labels;
 import dev.replank.model.Meta;
@@ -58,7 +59,7 @@ record Scenario(
             Set.of());
 
     static Scenario of(Random random) {
-        Request request = request(random);
+        Request request = random.nextInt(4) == 0 ? blueGreen(random, request(random)) : request(random);
         Store store = new Store();
         for (Kind kind : Kind.values()) {
             store.replace(kind, List.of(), 0);
@@ -81,7 +82,7 @@ record Scenario(
         if (random.nextInt(5) == 0) {
             store.put(new Service(meta("default", "front"), Selector.NOTHING, List.of(), true));
         }
-        Set<Action.Call.Verb> verbs = EnumSet.noneOf(Action.Call.Verb.class);
+        Set<Action.Call.Verb> verbs = EnumSet.of(Action.Call.Verb.ADD_NODE, Action.Call.Verb.REMOVE_NODE);
         Stream.of(Action.Call.Verb.values())
                 .filter(verb -> verb.isGate() && random.nextInt(5) == 0)
                 .forEach(verbs::add);
@@ -128,6 +129,25 @@ record Scenario(
         Request.OnTimeout onTimeout = random.nextInt(5) == 0 ? Request.OnTimeout.SKIP : Request.OnTimeout.HALT;
         return new Request(target, Request.Scope.ALL, pace, Request.Timeouts.DEFAULT, List.of("single-replica"))
                 .withCaution(new Request.Caution(onTimeout, usual.jobWait(), usual.lbWait(), canary));
+    }
+
+    private static Request blueGreen(Random random, Request like) {
+        Request.Caution caution = like.caution();
+        return new Request(
+                like.target(),
+                new Request.Scope(List.of("workers"), Selector.EVERYTHING, ""),
+                Request.Pace.of(Strategy.BLUE_GREEN, null, null),
+                like.timeouts(),
+                like.accept(),
+                new Request.Caution(Request.OnTimeout.HALT, caution.jobWait(), caution.lbWait(), caution.canary()),
+                new Green(
+                        "",
+                        Map.of(),
+                        Share.of(1 + random.nextInt(3)),
+                        random.nextBoolean(),
+                        Duration.ofMinutes(random.nextInt(2)),
+                        Duration.ofMinutes(5L * random.nextInt(2))),
+                Request.Steering.NONE);
     }
 
     private static Node node(String name, String pool, String zone) {

@@ -113,7 +113,8 @@ final class Simulation {
                 letUnhealthyPodsGo();
             }
             boolean goesBack = scenario.badImage() && halt.cause() != Halt.Cause.INTERRUPT;
-            steer(false, goesBack || weather.strikes(2));
+            boolean waiting = upgrade().progress().phase() == Progress.Phase.WAITING;
+            steer(false, goesBack || weather.strikes(2) || (waiting && random.nextInt(3) == 0));
         }
         return halt == null;
     }
@@ -152,7 +153,10 @@ final class Simulation {
     private void steer(boolean paused, boolean rollback) {
         Upgrade upgrade = upgrade();
         Request.Steering steering = new Request.Steering(
-                paused, rollback || upgrade.request().steering().rollback(), "");
+                paused,
+                rollback || upgrade.request().steering().rollback(),
+                "",
+                upgrade.request().steering().complete() || upgrade.progress().phase() == Progress.Phase.WAITING);
         if (!steering.equals(upgrade.request().steering())) {
             state.put(new Upgrade(upgrade.meta(), upgrade.request().steered(steering), upgrade.progress()));
         }

@@ -7,6 +7,7 @@ import dev.replank.model.Horizon;
 import dev.replank.model.Lift;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
+import dev.replank.model.Shift;
 import dev.replank.model.Turn;
 import dev.replank.model.Version;
 import java.util.Collections;
@@ -74,6 +75,13 @@ final class ProgressJson {
 
     private static void write(Progress.Stage stage, ObjectNode json) {
         json.put("pool", stage.pool());
+        Shift shift = stage.shift();
+        if (shift != null) {
+            json.putObject("blueGreen")
+                    .put("made", shift.made())
+                    .put("step", Scalars.of(shift.step()))
+                    .put("restarts", shift.restarts());
+        }
         Lift lift = stage.lift();
         if (lift != null) {
             json.putObject("controlPlane")
@@ -143,6 +151,7 @@ final class ProgressJson {
 
     private static Progress.Stage stage(Field json) {
         Field lift = json.get("controlPlane");
+        Field shift = json.get("blueGreen");
         return new Progress.Stage(
                 lift.present()
                         ? new Lift(
@@ -150,7 +159,13 @@ final class ProgressJson {
                                 lift.get("onNodes").flag(),
                                 Scalars.constant(lift.get("step"), Lift.Step.class))
                         : null,
-                json.get("pool").text());
+                json.get("pool").text(),
+                shift.present()
+                        ? new Shift(
+                                shift.get("made").flag(),
+                                Scalars.constant(shift.get("step"), Shift.Step.class),
+                                shift.get("restarts").count(0))
+                        : null);
     }
 
     private static Progress.Pool pool(Field json) {

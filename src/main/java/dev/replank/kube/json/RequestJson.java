@@ -3,6 +3,8 @@ package dev.replank.kube.json;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.model.Durations;
+import dev.replank.model.Green;
+import dev.replank.model.Labels;
 import dev.replank.model.Request;
 import dev.replank.model.Selector;
 import dev.replank.model.Share;
@@ -11,6 +13,7 @@ import dev.replank.model.Version;
 import dev.replank.model.Words;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A request as an upgrade's {@code spec}. A new field takes a line in each method, and one in the definition. */
@@ -41,6 +44,13 @@ final class RequestJson {
         spec.put("jobWait", Scalars.of(request.caution().jobWait()));
         spec.put("lbWait", Scalars.of(request.caution().lbWait()));
         spec.put("canary", Scalars.of(request.caution().canary()));
+        spec.put("green", request.green().pool());
+        spec.set("greenLabel", Scalars.texts(Labels.pairs(request.green().labels())));
+        spec.set("batch", Scalars.of(request.green().batch()));
+        spec.put("byZone", request.green().byZone());
+        spec.put("batchSoak", Scalars.of(request.green().batchSoak()));
+        spec.put("soak", Scalars.of(request.green().soak()));
+        spec.put("complete", request.steering().complete());
         spec.put("paused", request.steering().paused());
         spec.put("rollback", request.steering().rollback());
         spec.put("rollbackImage", request.steering().rollbackImage());
@@ -62,10 +72,12 @@ final class RequestJson {
                 timeouts(spec),
                 oneOrMany(spec.get("accept")),
                 caution(spec),
+                green(spec),
                 new Request.Steering(
                         spec.get("paused").flag(),
                         spec.get("rollback").flag(),
-                        spec.get("rollbackImage").text()));
+                        spec.get("rollbackImage").text(),
+                        spec.get("complete").flag()));
         refuseUnknown(spec, write(request));
         return request;
     }
@@ -102,6 +114,18 @@ final class RequestJson {
                 spec.get("jobWait").parse(Durations::parse, usual.jobWait()),
                 spec.get("lbWait").parse(Durations::parse, usual.lbWait()),
                 spec.get("canary").parse(Durations::parse, usual.canary()));
+    }
+
+    private static Green green(Field spec) {
+        Field labels = spec.get("greenLabel");
+        List<String> pairs = oneOrMany(labels);
+        return new Green(
+                spec.get("green").text(),
+                labels.blame(() -> Labels.parse(pairs)),
+                Objects.requireNonNullElse(spec.get("batch").share(), Green.DEFAULT.batch()),
+                spec.get("byZone").flag(),
+                spec.get("batchSoak").parse(Durations::parse, Duration.ZERO),
+                spec.get("soak").parse(Durations::parse, Duration.ZERO));
     }
 
     private static List<String> oneOrMany(Field field) {

@@ -20,7 +20,7 @@ final class EtcdMembers implements Check {
                 .distinct()
                 .map(pool -> Finding.blocker(
                         Code.ETCD_MEMBERSHIP,
-                        new Ref("Pool", "", pool),
+                        Ref.pool(pool),
                         "Its control plane machines would be replaced, and replank does nothing about etcd's"
                                 + " membership. Unless your platform adds and removes members, etcd loses its quorum"
                                 + " or its data.",

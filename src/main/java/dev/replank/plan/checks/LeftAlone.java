@@ -30,7 +30,7 @@ final class LeftAlone implements Check {
                         new Pools(scope.poolLabel()).groupOf(node),
                         pool -> Finding.warning(
                                 Code.LEFT_ALONE,
-                                new Ref("Pool", "", pool),
+                                Ref.pool(pool),
                                 "Its nodes that " + manager + " runs stay as they are.",
                                 "Have " + manager + " replace them."));
             }

@@ -16,6 +16,7 @@ import dev.replank.model.Taint;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Workload;
+import dev.replank.rules.Pools;
 import dev.replank.rules.Quotas;
 import dev.replank.rules.Scene;
 import java.time.Duration;
@@ -93,8 +94,14 @@ public final class Machines {
             case ADD_NODE -> add(call, node != null ? node : removed.get(call.node()));
             case REMOVE_NODE -> remove(call, node);
             case UPGRADE_NODE -> upgrade(call, node);
-            case UPGRADE_CONTROL_PLANE, PREPARE_NODE, BEFORE_DRAIN, AFTER_DRAIN, CHECK, AFTER_CONTROL_PLANE, CONFIRM ->
-                Outcome.DONE;
+            case UPGRADE_CONTROL_PLANE,
+                    PREPARE_NODE,
+                    BEFORE_DRAIN,
+                    AFTER_DRAIN,
+                    CHECK,
+                    AFTER_CONTROL_PLANE,
+                    REHEARSE,
+                    CONFIRM -> Outcome.DONE;
         });
     }
 
@@ -126,7 +133,7 @@ public final class Machines {
             return new Outcome(Result.FAILED, "the model has no node like " + call.node() + " to copy");
         }
         Meta identity = state.newMeta("", state.newName(call.pool()));
-        Node twin = like.twin(identity.name(), identity.uid(), identity.created());
+        Node twin = inPool(like.twin(identity.name(), identity.uid(), identity.created()), call.pool());
         Node node = new Node(
                 twin.meta(),
                 false,
@@ -145,6 +152,14 @@ public final class Machines {
             boot(node, call.version(), time);
         }
         return new Outcome(Result.DONE, node.name());
+    }
+
+    private Node inPool(Node node, String pool) {
+        String key = new Pools(view.unfinishedUpgrade()
+                        .map(upgrade -> upgrade.request().scope().poolLabel())
+                        .orElse(""))
+                .keyOf(node);
+        return key == null ? node : node.withMeta(node.meta().withLabel(key, pool));
     }
 
     private Outcome remove(Action.Call call, @Nullable Node node) {

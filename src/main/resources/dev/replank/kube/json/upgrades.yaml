@@ -44,7 +44,7 @@ spec:
                 selector: {type: string, description: 'Only the nodes that match, in the syntax of kubectl -l.'}
                 poolLabel: {type: string, description: The label that names pools. Detected by default.}
                 only: {type: string, enum: [both, control-plane, nodes], description: Half of the job. both by default.}
-                strategy: {type: string, enum: [surge, in-place], description: surge by default.}
+                strategy: {type: string, enum: [surge, in-place, blue-green], description: surge by default.}
                 maxSurge:
                   description: Extra machines in a pool, as a count or a percentage. 1 by default, and 0 in place.
                   x-kubernetes-int-or-string: true
@@ -90,6 +90,24 @@ spec:
                   type: string
                   description: How long each pool's first node must stay healthy. None by default.
                   pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
+                green: {type: string, description: The green pool. Derived from blue's name by default.}
+                greenLabel: {type: array, items: {type: string}, description: 'Labels for green, each as KEY=VALUE.'}
+                batch:
+                  description: Blue's nodes that are emptied at a time, as a count or a percentage. 25% by default.
+                  x-kubernetes-int-or-string: true
+                  pattern: '^[0-9]{1,9}%?$'
+                  minimum: 0
+                  maximum: 999999999
+                byZone: {type: boolean, description: Take each batch from one zone.}
+                batchSoak:
+                  type: string
+                  description: How long health must hold between batches. None by default.
+                  pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
+                soak:
+                  type: string
+                  description: How long health must hold on green before blue is removed unasked. Never by default.
+                  pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
+                complete: {type: boolean, description: Remove blue once the pods are on green.}
                 paused: {type: boolean, description: Let the turns under way end and start no more.}
                 rollback: {type: boolean, description: Take the upgraded nodes back. It cannot be unset once it has begun.}
                 rollbackImage: {type: string, description: The image to go back to instead of the recorded one.}
@@ -98,7 +116,7 @@ spec:
               description: How far the upgrade has come. replank resumes from this, so do not edit it.
               properties:
                 formatVersion: {type: integer, minimum: 1}
-                phase: {type: string, description: 'Pending, Running, Halted, Paused, Finishing, Complete or RolledBack.'}
+                phase: {type: string, description: 'Pending, Running, Halted, Paused, Waiting, Finishing, Complete or RolledBack.'}
                 message: {type: string, description: Why it halted.}
                 turnsStarted: {type: integer, minimum: 0}
                 rollingBack: {type: boolean}
@@ -142,6 +160,12 @@ spec:
                   description: The part of the cluster that is being worked on.
                   properties:
                     pool: {type: string}
+                    blueGreen:
+                      type: object
+                      properties:
+                        made: {type: boolean}
+                        step: {type: string}
+                        restarts: {type: integer}
                     controlPlane:
                       type: object
                       properties:

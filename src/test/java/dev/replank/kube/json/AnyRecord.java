@@ -1,6 +1,7 @@
 package dev.replank.kube.json;
 
 import dev.replank.model.BadInput;
+import dev.replank.model.Green;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Selector;
@@ -39,6 +40,17 @@ final class AnyRecord {
                     : any(parts[0]).list().ofMaxSize(3);
         }
         Class<?> plain = (Class<?>) type;
+        if (plain == Green.class) {
+            return Combinators.combine(
+                            any(String.class),
+                            Arbitraries.of(Map.<String, String>of(), Map.of("a.io/b", "c", "d", "")),
+                            any(Share.class),
+                            any(boolean.class),
+                            any(Duration.class),
+                            any(Duration.class))
+                    .as((pool, labels, batch, byZone, batchSoak, soak) ->
+                            construct(plain, List.of(pool, labels, batch, byZone, batchSoak, soak)));
+        }
         Arbitrary<?> leaf = leaves().get(plain);
         if (leaf != null) {
             return leaf;

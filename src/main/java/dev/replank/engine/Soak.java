@@ -1,0 +1,79 @@
+package dev.replank.engine;
+
+import dev.replank.model.Durations;
+import dev.replank.model.Finding;
+import dev.replank.model.Halt;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Shift;
+import dev.replank.model.View;
+import dev.replank.model.Wait;
+import dev.replank.rules.Colours;
+import dev.replank.rules.Replicas;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Watches the cluster for a while once pods are on green. */
+final class Soak {
+    /** Over hours some workload is always short for a moment, between a pod's end and its successor's creation. */
+    private static final Duration GRACE = Duration.ofSeconds(30);
+
+    private final Agenda agenda;
+    private final View view;
+    private final Course course;
+    private final Colours colours;
+
+    Soak(Agenda agenda, Course course) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.course = course;
+        this.colours = Colours.of(course.request());
+    }
+
+    /** Workloads that were ailing before the upgrade are not held against green. */
+    int restarts() {
+        return watched().mapToInt(pod -> pod.status().restarts()).sum();
+    }
+
+    /** Whether health has held for so long. A restart on green halts the run, and so does a fault that lasts. */
+    boolean hasPassed(Shift shift, Duration time) {
+        if (time.isZero()) {
+            return true;
+        }
+        if (restarts() > shift.restarts()) {
+            Pod worst = watched()
+                    .max(Comparator.comparingInt(pod -> pod.status().restarts()))
+                    .orElseThrow();
+            agenda.halt(Halt.failure("the soak failed, as " + worst.ref() + " restarted on " + worst.node()));
+            return false;
+        }
+        String clock =
+                "soak " + shift.step() + " " + course.upgrade().progress().turnsStarted();
+        Instant began = agenda.now().minus(agenda.seen().elapsed(clock));
+        Instant stuck = agenda.now().minus(course.timeouts().ready());
+        List<Finding> faults = new HealthGate(agenda, course).newFaults(began.isAfter(stuck) ? began : stuck);
+        for (Finding fault : faults) {
+            agenda.await(new Wait(
+                    "soak " + fault.object(),
+                    "",
+                    fault.object(),
+                    fault.object() + " to recover, during the soak",
+                    Durations.shorter(GRACE, time),
+                    fault));
+        }
+        Ref green = Ref.pool(colours.green());
+        return agenda.linger(new Wait(clock, "", green, "the pods on " + green + " to stay healthy", time))
+                && faults.isEmpty();
+    }
+
+    private Stream<Pod> watched() {
+        return colours.nodes(view, colours.green()).stream()
+                .flatMap(node -> view.podsOn(node.name()).stream())
+                .filter(pod -> pod.active()
+                        && !pod.isTask()
+                        && !course.start().faults().containsKey(Replicas.ownerOf(view, pod)));
+    }
+}

@@ -1,0 +1,29 @@
+package dev.replank.model;
+
+import java.time.Duration;
+import java.util.Map;
+
+/**
+ * What a blue-green upgrade asks for besides its blue pool.
+ *
+ * @param pool empty for a name that is derived from blue's
+ * @param labels those that green's nodes are given
+ * @param batch blue's nodes that are emptied at a time
+ * @param soak how long health must hold before blue is removed unasked; zero for never
+ */
+public record Green(
+        String pool, Map<String, String> labels, Share batch, boolean byZone, Duration batchSoak, Duration soak) {
+    public static final Green DEFAULT =
+            new Green("", Map.of(), new Share(25, true), false, Duration.ZERO, Duration.ZERO);
+
+    /** The colours take turns, so that names do not grow with each upgrade. */
+    public String nameBeside(String blue) {
+        if (!pool.isEmpty()) {
+            return pool;
+        }
+        if (blue.equals("green") || blue.endsWith("-green")) {
+            return blue.substring(0, blue.length() - "green".length()) + "blue";
+        }
+        return blue.equals("blue") ? "green" : blue.replaceFirst("-blue$", "") + "-green";
+    }
+}

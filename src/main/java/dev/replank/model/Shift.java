@@ -1,0 +1,32 @@
+package dev.replank.model;
+
+/**
+ * How far the pods have come on their way from blue to green.
+ *
+ * @param made whether the upgrade makes green, which a rollback then removes
+ * @param restarts of the containers on green, when the present soak began
+ */
+public record Shift(boolean made, Step step, int restarts) {
+    /** What is being done or waited for. */
+    public enum Step {
+        BUILDING,
+        CANARY,
+        CANARY_SOAK,
+        BATCH,
+        BATCH_SOAK,
+        /** For the user's word, or for the end of the soak. */
+        WAITING,
+        /** From here on there is no blue to go back to. */
+        REMOVING,
+        /** Blue is handed to whoever will remove it. */
+        LEAVING
+    }
+
+    public Shift at(Step changed) {
+        return new Shift(made, changed, restarts);
+    }
+
+    public boolean isPastReturn() {
+        return step == Step.REMOVING || step == Step.LEAVING;
+    }
+}
