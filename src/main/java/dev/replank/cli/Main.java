@@ -45,6 +45,7 @@ import picocli.CommandLine.TypeConversionException;
             CordonCommand.class,
             UncordonCommand.class,
             DrainCommand.class,
+            MigrateCommand.class,
             BackupCommand.class,
             SnapshotCommand.class,
             DemoCommand.class,

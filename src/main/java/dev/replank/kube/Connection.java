@@ -74,6 +74,12 @@ public final class Connection implements AutoCloseable {
         return target.context();
     }
 
+    /** The context's namespace, or {@code default}. */
+    public String namespace() {
+        String named = target.tls().getNamespace();
+        return named == null || named.isEmpty() ? "default" : named;
+    }
+
     public String server() {
         return target.server().toString();
     }

@@ -88,6 +88,12 @@ final class Kubeconfig {
         URI server = address((host.contains(":") ? "[" + host + "]" : host) + ":" + port, "KUBERNETES_SERVICE_HOST");
         Config tls = Config.empty();
         tls.setCaCertFile(serviceAccount.resolve("ca.crt").toString());
+        try {
+            tls.setNamespace(
+                    Files.readString(serviceAccount.resolve("namespace")).strip());
+        } catch (IOException notMounted) {
+            tls.setNamespace("default");
+        }
         Login login = new Login(new TokenFile(serviceAccount.resolve("token")));
         return new Target("in-cluster", server, tls, Proxies.choose(server, null, environment), Map.of(), login);
     }

@@ -1,0 +1,185 @@
+package dev.replank.cli;
+
+import dev.replank.kube.ClusterError;
+import dev.replank.kube.Connection;
+import dev.replank.kube.Rollable;
+import dev.replank.kube.Rollables;
+import dev.replank.migrate.Migration;
+import dev.replank.migrate.Move;
+import dev.replank.migrate.Names;
+import dev.replank.migrate.Shift;
+import dev.replank.model.BadInput;
+import dev.replank.model.Labels;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code replank migrate}. */
+@Command(
+        name = "migrate",
+        description = {
+            "Move pinned workloads to other nodes, by their nodeSelector and their own rollout.",
+            "It checks first that they fit, takes one at a time, and restores the selector of one that fails."
+        },
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  replank migrate deployment/cart -n shop --node-selector blue/green=green",
+            "  replank migrate deployment/cart -n shop --undo"
+        })
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
+final class MigrateCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec spec;
+
+    @Parameters(
+            paramLabel = "KIND/NAME",
+            arity = "1..*",
+            description = "Deployments and StatefulSets, in the order to move them.")
+    List<String> names;
+
+    @Option(
+            names = {"-n", "--namespace"},
+            paramLabel = "NS",
+            description = "Their namespace (default: the context's).")
+    String namespace = "";
+
+    @Option(
+            names = "--node-selector",
+            paramLabel = "KEY=VALUE",
+            description = "A key to set; the others stay. May be repeated.")
+    List<String> pairs = new ArrayList<>();
+
+    @Option(names = "--undo", description = "Put back what the last migration changed.")
+    boolean undo;
+
+    @Option(names = "--print-patch", description = "Print the change as a kustomize patch, and change nothing.")
+    boolean printPatch;
+
+    @Option(
+            names = "--ready-timeout",
+            paramLabel = "D",
+            description = "For each further pod to be ready (default: 10m).")
+    Duration readyTimeout = Request.Timeouts.DEFAULT.ready();
+
+    @Option(
+            names = {"-y", "--yes"},
+            description = "Do not ask. With no terminal and no --yes, nothing is changed.")
+    boolean yes;
+
+    @Mixin
+    ClusterOptions cluster;
+
+    @Override
+    public Integer call() {
+        Map<String, String> wanted = Labels.parse(pairs);
+        if (wanted.isEmpty() && !undo) {
+            throw new BadInput("there is nowhere to migrate to. Add --node-selector KEY=VALUE, or --undo.");
+        }
+        if (readyTimeout.isZero()) {
+            throw new BadInput("--ready-timeout must be longer than 0.");
+        }
+        try (Connection connection = cluster.connect()) {
+            List<Move> moves = moves(connection, wanted);
+            if (printPatch) {
+                spec.commandLine()
+                        .getOut()
+                        .print(moves.stream().map(Move::patch).collect(Collectors.joining("---\n")));
+                return ExitCode.DONE;
+            }
+            if (moves.isEmpty()) {
+                return ExitCode.DONE;
+            }
+            try (Migration migration = new Migration(connection, cluster.asFlags(), readyTimeout, this::tell)) {
+                List<String> blockers = migration.blockers(moves);
+                blockers.forEach(blocker -> tell("Blocked: " + blocker));
+                if (!blockers.isEmpty()) {
+                    tell("Nothing was changed.");
+                    return ExitCode.BLOCKED;
+                }
+                moves.forEach(move -> move.warnings().forEach(warning -> tell("Warning: " + warning)));
+                if (!yes && !Terminal.interactive()) {
+                    tell("Nothing was changed. To go ahead without a terminal, add --yes.");
+                    return ExitCode.USAGE;
+                }
+                if (!yes && !Prompt.confirms(spec.commandLine().getErr(), question(connection, moves))) {
+                    tell("Nothing was changed.");
+                    return ExitCode.BLOCKED;
+                }
+                return run(migration, moves);
+            }
+        }
+    }
+
+    private List<Move> moves(Connection connection, Map<String, String> wanted) {
+        Map<Ref, Rollable> subjects = new LinkedHashMap<>();
+        for (String name : names) {
+            Rollable found = Names.find(
+                    new Rollables(connection), name, namespace.isEmpty() ? connection.namespace() : namespace);
+            subjects.putIfAbsent(found.workload().ref(), found);
+        }
+        List<Move> moves = new ArrayList<>();
+        subjects.forEach((ref, subject) -> {
+            Move move = undo
+                    ? Move.back(subject, wanted)
+                    : printPatch ? new Move(subject, new Shift(Map.of(), wanted), false) : Move.to(subject, wanted);
+            if (move == null) {
+                tell(ref + (undo ? " has no migration to undo." : " has that nodeSelector already."));
+            } else {
+                moves.add(move);
+            }
+        });
+        return moves;
+    }
+
+    private static String question(Connection connection, List<Move> moves) {
+        return moves.stream()
+                .map(move -> move.ref() + " to " + move.shift().destination())
+                .collect(Collectors.joining(
+                        ", then ", "Move ", " in context " + connection.contextName() + "? Every pod is replaced."));
+    }
+
+    @SuppressWarnings("try") // Interrupts works by being open.
+    private int run(Migration migration, List<Move> moves) {
+        try (Interrupts unused = new Interrupts(migration::interrupt)) {
+            for (int index = 0; index < moves.size(); index++) {
+                Move move = moves.get(index);
+                String failure = attempt(migration, move);
+                if (failure != null) {
+                    tell("error: " + failure);
+                    moves.subList(index + 1, moves.size()).forEach(left -> tell(left.ref() + " was not changed."));
+                    return ExitCode.FAILED;
+                }
+                spec.commandLine()
+                        .getOut()
+                        .println(Terminal.plain(
+                                move.ref() + " runs on " + move.shift().destination() + "."));
+            }
+        }
+        return ExitCode.DONE;
+    }
+
+    private static @Nullable String attempt(Migration migration, Move move) {
+        try {
+            return migration.carryOut(move);
+        } catch (ClusterError e) {
+            return e.reason() + " If " + move.ref() + " is part-way, the same command carries on.";
+        }
+    }
+
+    private void tell(String line) {
+        spec.commandLine().getErr().println(Terminal.plain(line));
+    }
+}

@@ -1,0 +1,194 @@
+package dev.replank.migrate;
+
+import dev.replank.kube.Rollable;
+import dev.replank.model.Claim;
+import dev.replank.model.Kind;
+import dev.replank.model.Meta;
+import dev.replank.model.Node;
+import dev.replank.model.NodeRule;
+import dev.replank.model.Placement;
+import dev.replank.model.Pod;
+import dev.replank.model.PodSpec;
+import dev.replank.model.PodStatus;
+import dev.replank.model.Ref;
+import dev.replank.model.Selector;
+import dev.replank.model.Store;
+import dev.replank.model.View;
+import dev.replank.model.Words;
+import dev.replank.model.Workload;
+import dev.replank.rules.Fit;
+import dev.replank.rules.NoPlace;
+import dev.replank.rules.Quotas;
+import dev.replank.rules.Replicas;
+import dev.replank.rules.Scene;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Why moves cannot begin. They are tried in order on one copy of the cluster, so each finds the room that the last left. */
+final class Blockers {
+    private final Store trial;
+
+    private Blockers(View view) {
+        trial = Store.copyOf(view);
+        // Their room comes free by itself, and a rollout waits for it.
+        view.terminatingPods().forEach(pod -> trial.remove(pod.ref(), pod.uid()));
+    }
+
+    static List<String> of(View view, List<Move> moves) {
+        Blockers blockers = new Blockers(view);
+        List<String> found = new ArrayList<>();
+        for (Move move : moves) {
+            String cause = blockers.unrollable(move);
+            cause = cause != null ? cause : blockers.place(move);
+            if (cause != null) {
+                found.add(move.ref() + " " + cause);
+            }
+        }
+        return found;
+    }
+
+    /** What to add where every node that the selector names is cordoned; else empty. */
+    static String cordons(View view, Selector selector) {
+        List<Node> nodes = view.nodes().stream()
+                .filter(node -> selector.matches(node.labels()))
+                .toList();
+        if (nodes.isEmpty() || !nodes.stream().allMatch(Node::cordoned)) {
+            return "";
+        }
+        return view.unfinishedUpgrade()
+                .map(upgrade -> " Those nodes are cordoned while " + upgrade.ref()
+                        + " is unfinished: replank rollback opens them.")
+                .orElse(" Those nodes are cordoned: replank uncordon opens them.");
+    }
+
+    private @Nullable String unrollable(Move move) {
+        Rollable subject = move.subject();
+        Workload workload = move.workload();
+        List<Pod> pods = Replicas.of(trial, move.ref()).pods().stream()
+                .filter(Pod::active)
+                .toList();
+        boolean made = move.shift().isMadeIn(subject.nodeSelector());
+        if (!made && !move.shift().reversed().isMadeIn(subject.nodeSelector())) {
+            return "has had its nodeSelector changed since it was migrated. Edit it by hand, and remove the annotation "
+                    + Note.KEY + ".";
+        }
+        if (!subject.standstill().isEmpty()) {
+            return "would not roll out: " + subject.standstill() + ". Change that first, or use --print-patch.";
+        }
+        if (!workload.template().node().isEmpty()) {
+            return "is tied to " + workload.template().node() + " by its nodeName. Remove that first.";
+        }
+        if (pods.stream().anyMatch(Pod::released)) {
+            return "has a pod that a drain or an upgrade is moving. Let that finish first.";
+        }
+        Note note = Note.on(workload);
+        if (move.resumes()
+                && note != null
+                && !move.undo()
+                && !made
+                && !note.shift().equals(move.shift())) {
+            return "is part-way through another migration. Finish that, or take it back with --undo.";
+        }
+        if (!move.resumes() && isRollingOut(subject, pods)) {
+            return "is in the middle of a rollout. Let it finish, or undo it with kubectl rollout undo.";
+        }
+        for (String name : workload.template().spec().claims()) {
+            if (subject.maxUnavailable() == 0
+                    && pods.stream().anyMatch(pod -> staysPut(move, pod))
+                    && trial.get(Ref.of(Kind.CLAIM, workload.namespace(), name)) instanceof Claim claim
+                    && !claim.shareable()) {
+                return "would not roll out: its volume " + name
+                        + " is ReadWriteOnce, and the old pod keeps it until the new one is ready. Set its strategy to Recreate.";
+            }
+        }
+        return null;
+    }
+
+    /** Whether the pod is on a node that its successor cannot share. */
+    private boolean staysPut(Move move, Pod pod) {
+        Node node = trial.node(pod.node());
+        return node != null
+                && (node.cordoned() || !Selector.of(move.shift().to()).matches(node.labels()));
+    }
+
+    private boolean isRollingOut(Rollable subject, List<Pod> pods) {
+        Workload workload = subject.workload();
+        return workload.kind() == Kind.DEPLOYMENT
+                ? trial.replicaSetsOf(workload).stream()
+                                .filter(revision -> revision.replicas() > 0)
+                                .count()
+                        > 1
+                : pods.stream()
+                        .anyMatch(pod -> !subject.revision().equals(pod.labels().get("controller-revision-hash")));
+    }
+
+    /** Plays the rollout pod by pod. An old pod makes way first only where the strategy lets it. */
+    private @Nullable String place(Move move) {
+        List<Pod> old = new ArrayList<>();
+        int there = 0;
+        for (Pod pod : Replicas.of(trial, move.ref()).pods()) {
+            if (pod.active() && pod.scheduled() && move.shift().isMadeIn(pod.spec())) {
+                there++;
+            } else if (pod.active()) {
+                old.add(pod);
+            }
+        }
+        int wanted = move.workload().replicas();
+        int gone = 0;
+        for (int index = 0; there + index < wanted; index++) {
+            Pod pod = successor(move, index < old.size() ? old.get(index) : null, index);
+            while (gone < Math.min(old.size(), index + move.subject().maxUnavailable())) {
+                trial.remove(old.get(gone).ref(), old.get(gone).uid());
+                gone++;
+            }
+            Scene scene = new Scene(trial);
+            Node node = new Fit(scene, pod).best().orElse(null);
+            String refusal = node == null ? noPlace(scene, pod) : Quotas.refusal(scene, pod, List.of());
+            if (node == null || refusal != null) {
+                String cordons = cordons(trial, pod.spec().placement().nodes().selector());
+                return "does not fit on " + move.shift().destination() + ", where " + (there + index) + " of its "
+                        + Words.count(wanted, "pod") + " would find a place"
+                        + (cordons.isEmpty() ? ": " + refusal + ". Make room, or check the selector." : "." + cordons);
+            }
+            trial.put(pod.on(node.name()));
+        }
+        old.forEach(pod -> trial.remove(pod.ref(), pod.uid()));
+        return null;
+    }
+
+    private String noPlace(Scene scene, Pod pod) {
+        Selector selector = pod.spec().placement().nodes().selector();
+        return trial.nodes().stream().anyMatch(node -> node.ready() && selector.matches(node.labels()))
+                ? NoPlace.of(scene, pod).reason()
+                : "no ready node has the labels " + selector;
+    }
+
+    /** A live pod is the better pattern: it has its own claims, and whatever admission adds. */
+    private static Pod successor(Move move, @Nullable Pod old, int index) {
+        Workload workload = move.workload();
+        PodSpec spec = old == null ? workload.template().spec() : old.spec();
+        Placement was = spec.placement();
+        NodeRule nodes = new NodeRule(
+                move.shift().applyTo(was.nodes().selector()),
+                was.nodes().affinity(),
+                was.nodes().tolerations());
+        String id = workload.uid() + "/" + index;
+        return new Pod(
+                Meta.of(workload.namespace(), id, id, Instant.EPOCH)
+                        .withLabels(old == null ? workload.template().labels() : old.labels()),
+                "",
+                new PodSpec(
+                        spec.requests(),
+                        spec.limits(),
+                        new Placement(nodes, was.affinity(), was.antiAffinity(), was.spreads(), was.hostPorts()),
+                        spec.priority(),
+                        spec.priorityClass(),
+                        spec.scheduler(),
+                        spec.grace(),
+                        spec.claims(),
+                        spec.traits()),
+                PodStatus.PENDING);
+    }
+}

@@ -1,0 +1,141 @@
+package dev.replank.migrate;
+
+import dev.replank.kube.ClusterError;
+import dev.replank.kube.Connection;
+import dev.replank.kube.Lister;
+import dev.replank.kube.Rollable;
+import dev.replank.kube.Rollables;
+import dev.replank.live.LiveWorld;
+import dev.replank.model.Kind;
+import dev.replank.model.Labels;
+import dev.replank.model.Selector;
+import dev.replank.model.Workload;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries out moves, one at a time. The old values are written in the patch that changes the selector, and no patch is
+ * made over a selector that someone else has changed. A move that fails is taken back.
+ */
+public final class Migration implements AutoCloseable {
+    private static final Set<Kind> KINDS = Set.of(
+            Kind.NODE,
+            Kind.POD,
+            Kind.DEPLOYMENT,
+            Kind.REPLICA_SET,
+            Kind.STATEFUL_SET,
+            Kind.CLAIM,
+            Kind.VOLUME,
+            Kind.QUOTA,
+            Kind.NAMESPACE);
+    private static final int ATTEMPTS = 20;
+
+    private final Rollables cluster;
+    private final LiveWorld world;
+    private final Rollouts rollouts;
+    private final Consumer<String> progress;
+
+    private final String clusterFlags;
+
+    /** The flags aim a suggested command at the same cluster. */
+    public Migration(Connection connection, String clusterFlags, Duration readyTimeout, Consumer<String> progress) {
+        this.progress = progress;
+        this.clusterFlags = clusterFlags;
+        cluster = new Rollables(connection);
+        world = LiveWorld.open(connection, KINDS, Set.of(Kind.UPGRADE), Lister.USUAL_CHUNK, null, null);
+        rollouts = new Rollouts(world, readyTimeout, progress);
+    }
+
+    /** One sentence or two for each move that cannot be made. */
+    public List<String> blockers(List<Move> moves) {
+        return Blockers.of(world.store(), moves);
+    }
+
+    /** Returns null once the workload is whole where it was sent, or else what went wrong and what remains. */
+    public @Nullable String carryOut(Move move) {
+        if (rollouts.interrupted()) {
+            return move.ref() + " was not changed: the run was interrupted.";
+        }
+        // The question and the moves before this one took time.
+        List<String> blockers = blockers(List.of(move));
+        if (!blockers.isEmpty()) {
+            return blockers.get(0);
+        }
+        Shift shift = move.shift();
+        Note note = move.undo() ? new Note(Note.Phase.RETURNING, shift.reversed()) : new Note(Note.Phase.MOVING, shift);
+        Rollable begun = write(move.subject(), shift, note);
+        if (begun == null) {
+            return move.ref() + " was changed or deleted by something else meanwhile, and is left as it is.";
+        }
+        String cause = rollouts.await(begun.workload(), shift, false, move.resumes());
+        if (cause == null) {
+            return write(begun, shift, move.undo() ? null : note.in(Note.Phase.MOVED)) != null
+                    ? null
+                    : move.ref() + " rolled out, but something else has changed it since. Check its nodeSelector.";
+        }
+        progress.accept(move.ref() + " failed to move: " + cause + ".");
+        return move.ref() + " did not move to " + shift.destination() + ": " + cause + ". "
+                + restore(move, begun, note);
+    }
+
+    private String restore(Move move, Rollable begun, Note note) {
+        Shift back = move.shift().reversed();
+        Note earlier = Note.on(move.workload());
+        if (move.undo() && move.resumes()) {
+            // The other side never served, so there is nothing better to return to.
+            return "Its selector is the old one, and its rollout goes on. The same command waits for it again.";
+        }
+        Rollable turned = write(begun, back, note.in(move.undo() ? Note.Phase.MOVING : Note.Phase.RETURNING));
+        if (turned == null) {
+            return "It is left as it is.";
+        }
+        String cause = rollouts.await(turned.workload(), back, true, true);
+        if (cause != null) {
+            return "Its selector is restored, but its pods are not: " + cause + "."
+                    + Blockers.cordons(world.store(), Selector.of(turned.nodeSelector()))
+                    + " To finish, run replank migrate " + move.arguments() + clusterFlags
+                    + (move.undo()
+                            ? " --node-selector " + String.join(" --node-selector ", Labels.pairs(back.to()))
+                            : " --undo");
+        }
+        write(turned, back, earlier != null && earlier.phase() == Note.Phase.MOVED ? earlier : null);
+        return "Its selector is restored, and its pods are ready on " + back.destination() + ".";
+    }
+
+    /** Null if the workload is gone, or its annotation or the keys in question are no longer as they were seen. */
+    private @Nullable Rollable write(Rollable seen, Shift shift, @Nullable Note note) {
+        Workload was = seen.workload();
+        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+            Rollable now = cluster.find(was.kind(), was.namespace(), was.name());
+            if (now == null
+                    || !now.workload().uid().equals(was.uid())
+                    || !Objects.equals(Note.on(now.workload()), Note.on(was))
+                    || !shift.keys().stream()
+                            .allMatch(key -> Objects.equals(
+                                    now.nodeSelector().get(key),
+                                    seen.nodeSelector().get(key)))) {
+                return null;
+            }
+            Rollable written =
+                    cluster.change(now, shift.applyTo(now.nodeSelector()), Note.KEY, note == null ? null : note.text());
+            if (written != null) {
+                return written;
+            }
+        }
+        throw new ClusterError("Cannot patch " + was.ref() + ": it keeps changing. Run the same command again.");
+    }
+
+    /** Asks the move under way to be taken back. Any thread may call it. */
+    public void interrupt() {
+        world.interrupt();
+    }
+
+    @Override
+    public void close() {
+        world.close();
+    }
+}

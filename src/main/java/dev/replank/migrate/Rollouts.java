@@ -1,0 +1,173 @@
+package dev.replank.migrate;
+
+import dev.replank.live.LiveWorld;
+import dev.replank.model.Action;
+import dev.replank.model.Durations;
+import dev.replank.model.Kind;
+import dev.replank.model.Outcome;
+import dev.replank.model.Pod;
+import dev.replank.model.Signal;
+import dev.replank.model.Store;
+import dev.replank.model.Words;
+import dev.replank.model.Workload;
+import dev.replank.rules.Replicas;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Follows rollouts by their pods, as the watches show them. */
+final class Rollouts {
+    /** Time alone makes a pod available, and a budget may come to allow an eviction. */
+    private static final Duration TICK = Duration.ofMillis(500);
+
+    private final LiveWorld world;
+    private final Store store;
+    private final Duration timeout;
+    private final Consumer<String> progress;
+    private final Map<String, String> away = new TreeMap<>();
+    private final Map<String, Instant> evictedAt = new HashMap<>();
+    private String refusedEviction = "";
+    private boolean interrupted;
+
+    Rollouts(LiveWorld world, Duration timeout, Consumer<String> progress) {
+        this.world = world;
+        this.store = world.store();
+        this.timeout = timeout;
+        this.progress = progress;
+    }
+
+    /** Takes in what has happened so far, and tells whether the user has asked to stop. */
+    boolean interrupted() {
+        world.await(world.now()).forEach(this::apply);
+        return interrupted;
+    }
+
+    /**
+     * Waits until every pod has the new selector and is available. Returns null then, or else why not, as a clause.
+     *
+     * @param restoring the wait outlasts an interruption, but not a pod that has only cordoned nodes to go to
+     * @param turning the template was changed in mid-rollout, which can leave a StatefulSet stuck
+     */
+    @Nullable
+    String await(Workload written, Shift shift, boolean restoring, boolean turning) {
+        store.put(written);
+        refusedEviction = "";
+        int most = -1;
+        Instant deadline = world.now().plus(timeout);
+        while (restoring || !interrupted) {
+            Instant now = world.now();
+            if (!(store.get(written.ref()) instanceof Workload workload)
+                    || !workload.uid().equals(written.uid())) {
+                return "it was deleted";
+            }
+            if (!shift.isMadeIn(workload.template().spec())) {
+                return "something else changed its nodeSelector";
+            }
+            Replicas replicas = Replicas.of(store, workload.ref());
+            List<Pod> old = replicas.pods().stream()
+                    .filter(pod -> pod.active() && !shift.isMadeIn(pod.spec()))
+                    .toList();
+            int ready = replicas.count(pod -> shift.isMadeIn(pod.spec()) && replicas.isAvailable(pod, now));
+            if (ready > most) {
+                most = ready;
+                deadline = now.plus(timeout).plus(workload.minReady());
+                progress.accept(workload.ref() + ": " + ready + " of " + Words.count(workload.replicas(), "pod")
+                        + " ready on " + shift.destination());
+            }
+            if (away.isEmpty() && !workload.rollout().unobserved()) {
+                if (old.isEmpty() && ready >= workload.replicas()) {
+                    return null;
+                }
+                if (turning && workload.kind() == Kind.STATEFUL_SET) {
+                    old.stream().filter(pod -> !pod.serving()).forEach(pod -> evict(pod, now));
+                }
+                if (restoring
+                        && replicas.pods().stream()
+                                .anyMatch(pod -> shift.isMadeIn(pod.spec())
+                                        && pod.status().unschedulable()
+                                        && !Blockers.cordons(
+                                                        store,
+                                                        pod.spec()
+                                                                .placement()
+                                                                .nodes()
+                                                                .selector())
+                                                .isEmpty())) {
+                    return trouble(replicas, shift);
+                }
+            }
+            // An old pod's grace period is not its successor's time.
+            if (workload.kind() == Kind.STATEFUL_SET || workload.rollout().recreate()) {
+                if (replicas.pods().stream()
+                        .anyMatch(pod -> !shift.isMadeIn(pod.spec())
+                                && Objects.requireNonNullElse(pod.meta().deleted(), now)
+                                        .isAfter(now))) {
+                    deadline = now.plus(timeout).plus(workload.minReady());
+                }
+            }
+            if (now.isAfter(deadline)) {
+                return "no further pod became ready within " + Durations.format(timeout) + ", and "
+                        + trouble(replicas, shift);
+            }
+            world.await(now.plus(TICK)).forEach(this::apply);
+        }
+        return "it was interrupted";
+    }
+
+    /** A StatefulSet waits for a broken pod to be ready before it replaces it, even once its template is mended. */
+    private void evict(Pod pod, Instant now) {
+        Instant last = evictedAt.get(pod.uid());
+        if (last == null) {
+            progress.accept("Evicting " + pod.ref() + ", which is not ready and holds up the rollout");
+        }
+        if (last == null || last.plus(TICK).isBefore(now)) {
+            evictedAt.put(pod.uid(), now);
+            world.start(new Action.Evict(pod, null, null));
+        }
+    }
+
+    private String trouble(Replicas replicas, Shift shift) {
+        if (!away.isEmpty()) {
+            return "the cluster cannot be watched (" + away.values().iterator().next() + ")";
+        }
+        if (!refusedEviction.isEmpty()) {
+            return refusedEviction;
+        }
+        return replicas.pods().stream()
+                .filter(pod -> pod.active() && !pod.serving())
+                .min(Comparator.comparing((Pod pod) -> !shift.isMadeIn(pod.spec())))
+                .map(pod -> pod.ref()
+                        + (pod.scheduled() ? " is not ready on " + pod.node() : " has no node")
+                        + (pod.status().trouble().isEmpty()
+                                ? ""
+                                : " (" + pod.status().trouble() + ")"))
+                .orElse("its controller starts no further pod (see kubectl describe)");
+    }
+
+    private void apply(Signal signal) {
+        if (signal instanceof Signal.Changed changed) {
+            store.put(changed.object());
+        } else if (signal instanceof Signal.Removed removed) {
+            store.remove(removed.ref(), removed.uid());
+        } else if (signal instanceof Signal.Listed listed) {
+            store.replace(listed.kind(), listed.objects(), listed.version());
+        } else if (signal instanceof Signal.Away gone) {
+            away.put(gone.source(), gone.reason());
+        } else if (signal instanceof Signal.Back back) {
+            away.remove(back.source());
+        } else if (signal instanceof Signal.Finished finished) {
+            Outcome outcome = finished.outcome();
+            refusedEviction = outcome.is(Outcome.Result.DONE) || outcome.is(Outcome.Result.STALE)
+                    ? ""
+                    : "replank cannot " + finished.action().describe() + " (" + outcome.detail() + ")";
+        } else if (signal instanceof Signal.Interrupted) {
+            interrupted = true;
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package dev.replank.migrate;
+
+import dev.replank.model.PodSpec;
+import dev.replank.model.Requirement;
+import dev.replank.model.Selector;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/** A change to some keys of a {@code nodeSelector}. A key that only one side has is unset on the other. */
+public record Shift(Map<String, String> from, Map<String, String> to) {
+    static Shift setting(Map<String, String> wanted, Map<String, String> selector) {
+        Map<String, String> from = new TreeMap<>(selector);
+        from.keySet().retainAll(wanted.keySet());
+        return new Shift(from, wanted);
+    }
+
+    Shift reversed() {
+        return new Shift(to, from);
+    }
+
+    Set<String> keys() {
+        Set<String> keys = new TreeSet<>(from.keySet());
+        keys.addAll(to.keySet());
+        return keys;
+    }
+
+    Map<String, String> applyTo(Map<String, String> selector) {
+        Map<String, String> changed = new TreeMap<>(selector);
+        changed.keySet().removeAll(keys());
+        changed.putAll(to);
+        return changed;
+    }
+
+    Selector applyTo(Selector selector) {
+        Set<String> keys = keys();
+        return new Selector(selector.requirements().stream()
+                        .filter(each -> !keys.contains(each.key()))
+                        .toList())
+                .and(Selector.of(to));
+    }
+
+    boolean isMadeIn(Map<String, String> selector) {
+        return applyTo(selector).equals(selector);
+    }
+
+    boolean isMadeIn(PodSpec spec) {
+        List<Requirement> has = spec.placement().nodes().selector().requirements();
+        return has.containsAll(Selector.of(to).requirements())
+                && Selector.of(from).requirements().stream()
+                        .noneMatch(old -> !to.containsKey(old.key()) && has.contains(old));
+    }
+
+    /** As it reads after "to". */
+    public String destination() {
+        return keys().stream()
+                .map(key -> to.containsKey(key) ? key + "=" + to.get(key) : "any " + key)
+                .collect(Collectors.joining(", "));
+    }
+}
