@@ -37,9 +37,22 @@ public record User(TestSandbox sandbox) {
         return run(driving("rollback", flags));
     }
 
+    public Result complete(String... flags) {
+        return run(driving("complete", flags));
+    }
+
     /** An upgrade in a process of its own, which can be sent signals. */
     public Subprocess startUpgrade(String... flags) {
-        return sandbox.startReplank(driving("upgrade", flags));
+        return start("upgrade", flags);
+    }
+
+    public Subprocess start(String command, String... flags) {
+        return sandbox.startReplank(driving(command, flags));
+    }
+
+    /** Spares the next run the 15 s for which a killed one keeps the Lease. */
+    public void dropLease() {
+        sandbox.client().leases().inNamespace("kube-system").withName("replank").delete();
     }
 
     public Result drain(String node, String... flags) {

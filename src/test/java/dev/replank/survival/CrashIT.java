@@ -11,7 +11,6 @@ import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.Timings;
 import dev.replank.sandbox.User;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -46,7 +45,9 @@ class CrashIT {
         sandbox.setTimings(Timings.QUICK);
         assertThat(user.run("status").stdout()).contains("Released: Pod ", ": draining");
 
+        user.dropLease();
         killInside("remove-node", () -> {});
+        user.dropLease();
         expect.exit(0, user.resume());
 
         Observation seen = observer.finish();
@@ -100,22 +101,7 @@ class CrashIT {
         assertThat(observer.finish().darkSeconds()).isZero();
     }
 
-    /** Kills an upgrade at the worst moment: its hook has acted, and has not yet said so. */
     private void killInside(String hook, Runnable first) {
-        var reached = new CompletableFuture<Void>();
-        var killed = new CompletableFuture<Void>();
-        sandbox.hooks().beforeReply(call -> {
-            if (call.hook().equals(hook)) {
-                reached.complete(null);
-                killed.join();
-            }
-        });
-        try (Subprocess run = user.startUpgrade("--to", "1.34", "--node-timeout", "2m")) {
-            await().atMost(Duration.ofMinutes(2)).until(() -> reached.isDone() || !run.isAlive());
-            assertThat(run.isAlive()).as(run.stderr()).isTrue();
-            first.run();
-        } finally {
-            killed.complete(null);
-        }
+        Kill.inside(sandbox, hook, () -> user.startUpgrade("--to", "1.34", "--node-timeout", "2m"), first);
     }
 }
