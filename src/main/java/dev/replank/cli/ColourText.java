@@ -25,7 +25,8 @@ final class ColourText {
     /** The workloads that cannot leave the colour that pods are leaving. */
     static List<Finding> pins(View view, Upgrade upgrade) {
         Colours colours = Colours.of(upgrade.request());
-        return colours.pins(view, upgrade.progress().rollingBack() ? colours.green() : colours.blue());
+        return colours.pins(view, upgrade.progress().rollingBack() ? colours.green() : colours.blue())
+                .findings();
     }
 
     static void print(PrintWriter out, View view, Upgrade upgrade) {

@@ -45,13 +45,14 @@ final class ResumeCommand implements Callable<Integer> {
             }
             Request.Steering was = upgrade.request().steering();
             Request request = options.amending(upgrade.request())
-                    .steered(new Request.Steering(false, was.rollback(), was.rollbackImage(), was.complete()));
+                    .steered(new Request.Steering(false, was.rollback(), was.rollbackImage()));
             run.check(request);
             String what = upgrade.ref() + " (" + String.join(" ", Commands.job(request)) + ")";
             out.println(
                     Terminal.plain(what + " is " + Words.of(upgrade.progress().phase()) + "."));
             String question = (was.rollback() ? "Carry on rolling back " : "Resume ") + upgrade.ref() + " in context "
-                    + connection.contextName() + "? " + Prompt.stakeOf(request);
+                    + connection.contextName() + "? "
+                    + (upgrade.progress().isPastReturn() ? "The rest of blue is given up." : Prompt.stakeOf(request));
             return run.run(connection, cluster, request, question, ExitCode.USAGE);
         }
     }

@@ -31,7 +31,9 @@ public record Driver(
     public static Driver watching(Upgrade upgrade, Version controlPlane) {
         boolean held = upgrade.progress().turns().stream().anyMatch(turn -> turn.is(Turn.Flag.HELD));
         Set<Action.Call.Verb> gates = Stream.of(Action.Call.Verb.values())
-                .filter(verb -> verb == Action.Call.Verb.AFTER_CONTROL_PLANE || (held && verb.isGate()))
+                .filter(verb -> verb == Action.Call.Verb.REMOVE_NODE
+                        || verb == Action.Call.Verb.AFTER_CONTROL_PLANE
+                        || (held && verb.isGate()))
                 .collect(Collectors.toSet());
         return new Driver(controlPlane, false, gates, null);
     }

@@ -39,7 +39,7 @@ record Posture(Colours colours, Map<String, String> greenLabels, Shift.Step step
             return Mark.set(node, Set.of(Mark.HOLD));
         }
         return switch (step) {
-            case BUILDING -> Mark.set(node, NodeMarks.lasting(node));
+            case BUILDING -> Mark.set(node, NodeMarks.lasting(node, Mark.HOLD));
             // The cordon becomes the user's, and so outlives the upgrade.
             case LEAVING -> Mark.set(node, Set.of()).withCordon(true);
             default -> Mark.set(node, NodeMarks.lasting(node, Mark.HOLD, Mark.CORDON));

@@ -56,7 +56,7 @@ final class ShiftSteps {
     /** Whether a pod leaves the pool with the others. Those that an adopted green had of its own stay there. */
     static boolean moves(View view, Course course, Pod pod, String pool) {
         return pod.holdsMachine()
-                && !Colours.of(course.request()).isPinned(view, pod, pool)
+                && !Colours.of(course.request()).pins(view, pool).holds(pod)
                 && !(course.rollingBack()
                         && pod.meta().created().isBefore(course.upgrade().meta().created()));
     }
@@ -67,6 +67,11 @@ final class ShiftSteps {
      * @param steered whether the nodes have the marks of the present step
      */
     Progress advance(boolean steered) {
+        if (shift.removes() && !course.driver().verbs().contains(Action.Call.Verb.REMOVE_NODE)) {
+            agenda.halt(Halt.failure(
+                    "this upgrade began with a platform that removes machines. Give it that one, not --platform none"));
+            return progress;
+        }
         if (!steered) {
             return progress;
         }
@@ -141,7 +146,7 @@ final class ShiftSteps {
 
     private Progress soak(Step step) {
         return new HealthGate(agenda, course).passes()
-                ? progress.shifted(new Shift(shift.made(), step, new Soak(agenda, course).restarts()))
+                ? progress.shifted(shift.soaking(step, new Soak(agenda, course).restarts()))
                 : progress;
     }
 
@@ -174,9 +179,9 @@ final class ShiftSteps {
     }
 
     private Progress await() {
-        boolean removes = course.driver().verbs().contains(Action.Call.Verb.REMOVE_NODE);
+        boolean removes = shift.removes();
         boolean told = course.request().steering().complete();
-        List<Finding> pins = colours.pins(view, colours.blue());
+        List<Finding> pins = colours.pins(view, colours.blue()).findings();
         pins.forEach(agenda::warn);
         boolean empty = pins.isEmpty()
                 && (removes || colours.pods(view, colours.blue()).stream().noneMatch(Pod::active));
@@ -198,10 +203,10 @@ final class ShiftSteps {
                     view.podsOn(node.name()).stream().filter(Pod::holdsMachine).allMatch(Pod::serving)));
             return open(left, colours.green(), Route.VACATE, MOST_TURNS);
         }
-        if (!shift.made() || !course.driver().verbs().contains(Action.Call.Verb.REMOVE_NODE)) {
+        if (!shift.made()) {
             return progress.in(Progress.Phase.FINISHING, "");
         }
-        if (!colours.pins(view, colours.green()).isEmpty()) {
+        if (!colours.pins(view, colours.green()).findings().isEmpty()) {
             agenda.halt(Halt.failure("pool " + colours.green() + " cannot be removed, as workloads are pinned to it"));
             return progress;
         }

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** Watches the cluster for a while once pods are on green. */
@@ -35,7 +36,7 @@ final class Soak {
 
     /** Workloads that were ailing before the upgrade are not held against green. */
     int restarts() {
-        return watched().mapToInt(pod -> pod.status().restarts()).sum();
+        return restartsOf(watched(Instant.MAX));
     }
 
     /** Whether health has held for so long. A restart on green halts the run, and so does a fault that lasts. */
@@ -43,16 +44,20 @@ final class Soak {
         if (time.isZero()) {
             return true;
         }
-        if (restarts() > shift.restarts()) {
-            Pod worst = watched()
-                    .max(Comparator.comparingInt(pod -> pod.status().restarts()))
-                    .orElseThrow();
-            agenda.halt(Halt.failure("the soak failed, as " + worst.ref() + " restarted on " + worst.node()));
-            return false;
-        }
         String clock =
                 "soak " + shift.step() + " " + course.upgrade().progress().turnsStarted();
         Instant began = agenda.now().minus(agenda.seen().elapsed(clock));
+        // The sum misses restarts when a pod that had some has gone, and readiness misses one that was quick.
+        List<Pod> watched = watched(began).toList();
+        Pod latest = watched.stream()
+                .filter(pod -> pod.status().restarts() > 0)
+                .max(Comparator.comparing(Soak::changed))
+                .orElse(null);
+        if (latest != null
+                && (changed(latest).isAfter(began.plus(GRACE)) || restartsOf(watched.stream()) > shift.restarts())) {
+            agenda.halt(Halt.failure("the soak failed, as " + latest.ref() + " restarted on " + latest.node()));
+            return false;
+        }
         Instant stuck = agenda.now().minus(course.timeouts().ready());
         List<Finding> faults = new HealthGate(agenda, course).newFaults(began.isAfter(stuck) ? began : stuck);
         for (Finding fault : faults) {
@@ -69,8 +74,18 @@ final class Soak {
                 && faults.isEmpty();
     }
 
-    private Stream<Pod> watched() {
+    private static int restartsOf(Stream<Pod> pods) {
+        return pods.mapToInt(pod -> pod.status().restarts()).sum();
+    }
+
+    private static Instant changed(Pod pod) {
+        return Objects.requireNonNullElse(pod.status().since(), pod.meta().created());
+    }
+
+    /** A node that joins later may have daemons that restart as it boots. */
+    private Stream<Pod> watched(Instant began) {
         return colours.nodes(view, colours.green()).stream()
+                .filter(node -> !node.meta().created().isAfter(began))
                 .flatMap(node -> view.podsOn(node.name()).stream())
                 .filter(pod -> pod.active()
                         && !pod.isTask()

@@ -78,7 +78,7 @@ final class TurnMarks {
 
     private static Set<Mark> inShift(Turn turn, Node old) {
         boolean copying = turn.route() == Route.COPY;
-        Set<Mark> wanted = copying ? NodeMarks.lasting(old) : NodeMarks.lasting(old, Mark.CORDON, Mark.HOLD);
+        Set<Mark> wanted = copying ? NodeMarks.lasting(old, Mark.HOLD) : NodeMarks.lasting(old, Mark.CORDON, Mark.HOLD);
         if (turn.reached(Step.SETTLING)) {
             wanted.add(copying ? Mark.COPIED : Mark.VACATED);
         }

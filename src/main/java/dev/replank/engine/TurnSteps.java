@@ -212,7 +212,7 @@ final class TurnSteps {
         if (course.rollingBack() && !turn.is(Flag.BACK)) {
             return null;
         }
-        boolean proven = turn.is(Flag.BACK) || turn.route() == Route.WITHDRAW || turn.route() == Route.VACATE;
+        boolean proven = turn.is(Flag.BACK) || turn.route() == Route.WITHDRAW;
         if (!(arrival.isSchedulable(turn)
                 && arrival.runsItsDaemons(turn)
                 && recovery.isComplete(turn.node(), turn.awaited())

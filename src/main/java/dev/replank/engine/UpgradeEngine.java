@@ -161,12 +161,16 @@ public final class UpgradeEngine implements Engine {
     }
 
     /** A blue pool that needs nothing gets no green. */
-    private static @Nullable Shift shiftOf(View view, Request request, boolean upToDate) {
+    private @Nullable Shift shiftOf(View view, Request request, boolean upToDate) {
         if (!request.isBlueGreen() || upToDate) {
             return null;
         }
         Colours colours = Colours.of(request);
-        return new Shift(colours.nodes(view, colours.green()).isEmpty(), Shift.Step.BUILDING, 0);
+        return new Shift(
+                colours.nodes(view, colours.green()).isEmpty(),
+                driver.verbs().contains(Action.Call.Verb.REMOVE_NODE),
+                Shift.Step.BUILDING,
+                0);
     }
 
     private static Progress resume(View view, Course course) {

@@ -4,9 +4,10 @@ package dev.replank.model;
  * How far the pods have come on their way from blue to green.
  *
  * @param made whether the upgrade makes green, which a rollback then removes
+ * @param removes whether it began with a platform that removes machines, so that no later one changes whose they are
  * @param restarts of the containers on green, when the present soak began
  */
-public record Shift(boolean made, Step step, int restarts) {
+public record Shift(boolean made, boolean removes, Step step, int restarts) {
     /** What is being done or waited for. */
     public enum Step {
         BUILDING,
@@ -23,7 +24,11 @@ public record Shift(boolean made, Step step, int restarts) {
     }
 
     public Shift at(Step changed) {
-        return new Shift(made, changed, restarts);
+        return new Shift(made, removes, changed, restarts);
+    }
+
+    public Shift soaking(Step changed, int restartsNow) {
+        return new Shift(made, removes, changed, restartsNow);
     }
 
     public boolean isPastReturn() {

@@ -3,28 +3,17 @@ package dev.replank.rules;
 import dev.replank.model.Action;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
-import dev.replank.model.Kind;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
-import dev.replank.model.NodeRule;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
-import dev.replank.model.Requirement;
 import dev.replank.model.Version;
 import dev.replank.model.View;
-import dev.replank.model.Volume;
-import dev.replank.model.Workload;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.NavigableMap;
-import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -55,72 +44,9 @@ public record Colours(Pools pools, String blue, String green) {
         return pool.equals(blue) ? green : blue;
     }
 
-    /** Whether its selector, its affinity or a local volume allows it no node outside the pool. */
-    public boolean isPinned(View view, Pod pod, String pool) {
-        NodeRule rule = pod.spec().placement().nodes();
-        List<Volume> local =
-                Fit.volumesOf(view, pod).stream().filter(Volume::local).toList();
-        NavigableMap<String, NavigableSet<Node>> all = view.nodesBy(pools);
-        return all.containsKey(other(pool))
-                && all.entrySet().stream()
-                        .filter(each -> !each.getKey().equals(pool))
-                        .flatMap(each -> each.getValue().stream())
-                        .noneMatch(node -> rule.selects(node)
-                                && local.stream()
-                                        .allMatch(volume -> volume.affinity().matches(node)));
-    }
-
-    /** One warning for each workload that is pinned to the pool, with the way to move it. */
-    public List<Finding> pins(View view, String pool) {
-        Map<Ref, Finding> pins = new TreeMap<>();
-        for (Pod pod : pods(view, pool)) {
-            Ref owner = Replicas.ownerOf(view, pod);
-            if (pod.active() && !pins.containsKey(owner) && isPinned(view, pod, pool)) {
-                pins.put(owner, pin(view, owner, pod, pool));
-            }
-        }
-        return List.copyOf(pins.values());
-    }
-
-    private Finding pin(View view, Ref owner, Pod pod, String pool) {
-        String stays = "It stays on " + pool + ", because of ";
-        if (Fit.volumesOf(view, pod).stream().anyMatch(Volume::local)) {
-            return Finding.warning(
-                    Code.PINNED,
-                    owner,
-                    stays + "a local volume.",
-                    "Move its data, and give it a volume that " + other(pool) + " can reach.");
-        }
-        NodeRule rule = pod.spec().placement().nodes();
-        Node there =
-                Objects.requireNonNull(view.nodesBy(pools).get(other(pool))).first();
-        List<String> keys = rule.selector().requirements().stream()
-                .filter(wanted -> !wanted.matches(there.labels().get(wanted.key())))
-                .map(Requirement::key)
-                .toList();
-        boolean rolls = view.get(owner) instanceof Workload workload
-                && (workload.kind() == Kind.DEPLOYMENT || workload.kind() == Kind.STATEFUL_SET);
-        String cause = keys.isEmpty() ? "its node affinity " + rule.affinity() : "its nodeSelector " + rule.selector();
-        if (!rolls || keys.isEmpty() || !there.labels().keySet().containsAll(keys)) {
-            return Finding.warning(
-                    Code.PINNED,
-                    owner,
-                    stays + cause + ".",
-                    pod.isTask()
-                            ? "Let it finish."
-                            : "Change that, or give the nodes of " + other(pool) + " the labels that it asks for.");
-        }
-        // The API server admits no name or label that a shell would take for more than a word.
-        return Finding.warning(
-                Code.PINNED,
-                owner,
-                stays + cause + ".",
-                "To move it: replank migrate " + owner.kind().toLowerCase(Locale.ROOT) + "/" + owner.name() + " -n "
-                        + owner.namespace()
-                        + keys.stream()
-                                .map(key -> " --node-selector " + key + "="
-                                        + there.labels().get(key))
-                                .collect(Collectors.joining()));
+    /** What cannot leave the pool. */
+    public Pins pins(View view, String pool) {
+        return new Pins(view, pools, pool, other(pool));
     }
 
     /** What keeps an upgrade from beginning with these pools, or null. */
@@ -139,18 +65,34 @@ public record Colours(Pools pools, String blue, String green) {
                     "No label names the pools, so its nodes could not be told from those of " + blue + ".",
                     "Label the nodes, and give that label with --pool-label.");
         }
+        String key = blues.isEmpty() ? "" : Objects.requireNonNull(pools.keyOf(blues.get(0)));
+        if (!request.green().labels().getOrDefault(key, green).equals(green)) {
+            return blocker(
+                    "--green-label would move its nodes to another pool, as " + key + " names the pools.",
+                    "Leave that label out.");
+        }
         if (greens.isEmpty() && !verbs.contains(Action.Call.Verb.ADD_NODE)) {
             return blocker(
                     "It has no nodes, and this platform makes none.",
                     "Make it first, or name one that exists with --green.");
         }
-        return greens.stream()
-                .filter(node -> to != null && !to.isSatisfiedBy(node.kubelet()))
-                .findFirst()
-                .map(node -> blocker(
-                        "It exists, but " + node.name() + " runs " + node.kubelet() + ", not " + to + ".",
-                        "Check --to, or give --green a new name."))
-                .orElse(null);
+        String image = request.target().image();
+        for (Node node : greens) {
+            if (to != null
+                    ? !to.isSatisfiedBy(node.kubelet())
+                    : blues.stream().anyMatch(old -> old.kubelet().isNewerThan(node.kubelet()))) {
+                return blocker(
+                        "It exists, but " + node.name() + " runs " + node.kubelet()
+                                + (to != null ? ", not " + to : ", which is older than blue") + ".",
+                        "Check --to, or give --green a new name.");
+            }
+            if (!image.isEmpty() && !node.image().isEmpty() && !node.image().equals(image)) {
+                return blocker(
+                        "It exists, but " + node.name() + " has the image " + node.image() + ".",
+                        "Check --image, or give --green a new name.");
+            }
+        }
+        return null;
     }
 
     private Finding blocker(String message, String fix) {

@@ -119,6 +119,21 @@ class BlueGreenTest {
                 .containsExactly(Code.NO_ROOM);
     }
 
+    @Test
+    void aPinnedWorkloadWithNoPodKeepsBlueFromBeingRemoved() {
+        var idle = deployment("batch")
+                .replicas(0)
+                .editPod(pod -> pod.setNodeSelector(Map.of(MachineSpec.POOL_LABEL, "workers")));
+        var run = new Run(
+                        cluster().nodes(1).with(idle),
+                        blueGreen(new Green("", Map.of(), Share.of(1), false, Duration.ZERO, Duration.ofMinutes(1))))
+                .offering(MACHINES);
+
+        assertThat(run.go().halt().reason()).isEqualTo("pods remain on workers");
+        assertThat(run.removed()).isEmpty();
+        assertThat(run.offering().go().halt().reason()).contains("not --platform none");
+    }
+
     private static Plan plan(ClusterBuilder cluster) {
         return Planner.plan(
                 Models.snapshot(cluster),

@@ -79,6 +79,7 @@ final class ProgressJson {
         if (shift != null) {
             json.putObject("blueGreen")
                     .put("made", shift.made())
+                    .put("removes", shift.removes())
                     .put("step", Scalars.of(shift.step()))
                     .put("restarts", shift.restarts());
         }
@@ -163,6 +164,7 @@ final class ProgressJson {
                 shift.present()
                         ? new Shift(
                                 shift.get("made").flag(),
+                                shift.get("removes").flag(),
                                 Scalars.constant(shift.get("step"), Shift.Step.class),
                                 shift.get("restarts").count(0))
                         : null);

@@ -164,6 +164,7 @@ spec:
                       type: object
                       properties:
                         made: {type: boolean}
+                        removes: {type: boolean}
                         step: {type: string}
                         restarts: {type: integer}
                     controlPlane:

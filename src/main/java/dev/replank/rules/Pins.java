@@ -1,0 +1,133 @@
+package dev.replank.rules;
+
+import dev.replank.model.Claim;
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
+import dev.replank.model.Kind;
+import dev.replank.model.Node;
+import dev.replank.model.NodeRule;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Requirement;
+import dev.replank.model.View;
+import dev.replank.model.Volume;
+import dev.replank.model.Workload;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What can run on one colour alone, by its selector, its affinity or a local volume. */
+public record Pins(View view, Pools pools, String pool, String other) {
+    public boolean holds(Pod pod) {
+        return holds(pod.spec().placement().nodes(), localVolumesOf(pod));
+    }
+
+    /** One warning for each, with the way to move it. A workload or a volume counts with no pod, as it will want one. */
+    public List<Finding> findings() {
+        Map<Ref, Finding> found = new TreeMap<>();
+        Set<Volume> named = new HashSet<>();
+        Stream.concat(nodesOf(pool).stream().map(Node::name), Stream.of(""))
+                .flatMap(node -> view.podsOn(node).stream())
+                .filter(pod -> pod.holdsMachine() && pod.active() && holds(pod))
+                .forEach(pod -> {
+                    named.addAll(localVolumesOf(pod));
+                    found.computeIfAbsent(
+                            Replicas.ownerOf(view, pod),
+                            owner -> localVolumesOf(pod).isEmpty()
+                                    ? byRule(owner, pod.spec().placement().nodes())
+                                    : byVolume(owner));
+                });
+        for (Kind kind : List.of(Kind.DEPLOYMENT, Kind.STATEFUL_SET)) {
+            for (Workload workload : view.all(kind, Workload.class)) {
+                NodeRule rule = workload.template().spec().placement().nodes();
+                if (holds(rule, List.of())) {
+                    found.putIfAbsent(workload.ref(), byRule(workload.ref(), rule));
+                }
+            }
+        }
+        for (Claim claim : view.all(Kind.CLAIM, Claim.class)) {
+            if (view.get(Ref.of(Kind.VOLUME, "", claim.volume())) instanceof Volume volume
+                    && volume.local()
+                    && !named.contains(volume)
+                    && isConfined(volume.affinity()::matches, volume.affinity()::matches)) {
+                found.put(claim.ref(), byVolume(claim.ref()));
+            }
+        }
+        return List.copyOf(found.values());
+    }
+
+    private boolean holds(NodeRule rule, List<Volume> local) {
+        Predicate<Node> selected = node -> rule.selects(node)
+                && local.stream().allMatch(volume -> volume.affinity().matches(node));
+        // A taint on the other colour is a blocker of its own, but a third pool that has one is no place to go.
+        return isConfined(
+                selected,
+                node -> selected.test(node) && (pools.groupOf(node).equals(other) || rule.admits(node.inService())));
+    }
+
+    private boolean isConfined(Predicate<Node> here, Predicate<Node> elsewhere) {
+        return !nodesOf(other).isEmpty()
+                && view.nodesBy(pools).entrySet().stream()
+                        .filter(each -> !each.getKey().equals(pool))
+                        .noneMatch(each -> each.getValue().stream().anyMatch(elsewhere))
+                && nodesOf(pool).stream().anyMatch(here);
+    }
+
+    private Finding byVolume(Ref object) {
+        return Finding.warning(
+                Code.PINNED,
+                object,
+                "It stays on " + pool + ", because of a local volume.",
+                "Move its data to a volume that " + other + " can reach, or delete the claim.");
+    }
+
+    private Finding byRule(Ref owner, NodeRule rule) {
+        Node there = nodesOf(other).first();
+        List<String> keys = rule.selector().requirements().stream()
+                .filter(wanted -> !wanted.matches(there.labels().get(wanted.key())))
+                .map(Requirement::key)
+                .toList();
+        String message = "It stays on " + pool + ", because of "
+                + (keys.isEmpty() ? "its node affinity " + rule.affinity() : "its nodeSelector " + rule.selector())
+                + ".";
+        Kind kind = Kind.titled(owner.kind());
+        if ((kind != Kind.DEPLOYMENT && kind != Kind.STATEFUL_SET)
+                || keys.isEmpty()
+                || !there.labels().keySet().containsAll(keys)) {
+            return Finding.warning(
+                    Code.PINNED,
+                    owner,
+                    message,
+                    kind == Kind.JOB
+                            ? "Let it finish, or delete it."
+                            : "Change that, or give the nodes of " + other + " the labels that it asks for.");
+        }
+        // The API server admits no name or label that a shell would take for more than a word.
+        return Finding.warning(
+                Code.PINNED,
+                owner,
+                message,
+                "To move it: replank migrate " + owner.kind().toLowerCase(Locale.ROOT) + "/" + owner.name() + " -n "
+                        + owner.namespace()
+                        + keys.stream()
+                                .map(key -> " --node-selector " + key + "="
+                                        + there.labels().get(key))
+                                .collect(Collectors.joining()));
+    }
+
+    private List<Volume> localVolumesOf(Pod pod) {
+        return Fit.volumesOf(view, pod).stream().filter(Volume::local).toList();
+    }
+
+    private NavigableSet<Node> nodesOf(String name) {
+        return view.nodesBy(pools).getOrDefault(name, Collections.emptyNavigableSet());
+    }
+}
