@@ -58,6 +58,8 @@ class BlueGreenIT {
         assertThat(expect.exit(3, user.complete())).contains("Deployment default/cart is pinned to workers");
         expect.exit(0, user.run((migrate + " --yes").split(" ")));
 
+        assertThat(expect.exit(3, user.run("migrate", "deployment/cart", "--undo", "--yes")))
+                .contains("replank rollback");
         assertThat(expect.exit(1, user.rollback())).contains("pinned", "--node-selector blue/green=blue");
         expect.exit(0, user.run("migrate", "deployment/cart", "--undo", "--yes"));
         expect.exit(0, user.rollback());
