@@ -37,6 +37,9 @@ public interface Observations {
     /** How long a clock has run, less any time that the cluster was away. */
     Duration elapsed(String clock);
 
+    /** How a probe's latest request failed; empty while all succeed. */
+    String probeFailure();
+
     /** Why the run is stopping, or null while it goes on. */
     @Nullable
     Halt halt();

@@ -9,7 +9,7 @@ import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.rules.ControlPlanes;
 
-/** What comes before a node's cordon, and what a control plane node needs before it goes down. */
+/** What comes before a node's cordon, and what must hold before its machine goes down. */
 final class Preparation {
     private final Agenda agenda;
     private final View view;
@@ -30,9 +30,24 @@ final class Preparation {
                 && !turn.is(Turn.Flag.BACK)
                 && course.driver().verbs().contains(Action.Call.Verb.PREPARE_NODE);
         // Preparing restarts the node's own control plane pods, so the quorum is checked before it too.
-        return ((prepares && calls.isMade(verb, turn)) || keepsQuorum(turn))
+        return servesTraffic(turn)
+                && ((prepares && calls.isMade(verb, turn)) || keepsQuorum(turn))
                 && calls.pass(Action.Call.Verb.BEFORE_DRAIN, turn)
                 && (!prepares || calls.make(course.call(verb, turn), turn) != null);
+    }
+
+    /** One failed request is no reason to halt, but no drain begins and no machine goes down until the next succeeds. */
+    boolean servesTraffic(Turn turn) {
+        String failure = agenda.seen().probeFailure();
+        if (!failure.isEmpty()) {
+            agenda.await(new Wait(
+                    "probe",
+                    turn.node(),
+                    Ref.node(turn.node()),
+                    "a probe to recover before " + turn.node() + " goes on: " + failure,
+                    course.timeouts().ready()));
+        }
+        return failure.isEmpty();
     }
 
     /** Whether etcd can do without the turn's node. If not, it waits. */

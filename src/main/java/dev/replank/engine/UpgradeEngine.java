@@ -234,7 +234,7 @@ public final class UpgradeEngine implements Engine {
                 .toList();
         // What follows the colon may be a hook's output, which has no place in the cluster.
         Progress halted = progress.withTurns(turns, progress.turnsStarted())
-                .in(phaseAfter(halt, upgrade), halt.reason().split(": ", 2)[0]);
+                .in(phaseAfter(halt, upgrade), halt.reason().split(": |\n", 2)[0]);
         save(agenda, upgrade, halted);
         return lifted && halted.equals(progress);
     }

@@ -82,6 +82,11 @@ public final class LiveWorld implements World, AutoCloseable {
         return watches.store();
     }
 
+    /** Passes on what the probes find. Any thread may call it. */
+    public void tell(Signal signal) {
+        signals.add(signal);
+    }
+
     /** Asks the run to end. Any thread may call it. */
     public void interrupt() {
         signals.add(new Signal.Interrupted());

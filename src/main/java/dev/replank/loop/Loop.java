@@ -152,16 +152,25 @@ public final class Loop {
         if (signal instanceof Signal.Changed changed) {
             ClusterObject before = store.get(changed.object().ref());
             store.put(changed.object());
+            if (before == null
+                    || before.meta().version() < changed.object().meta().version()) {
+                tell(before, store.get(changed.object().ref()));
+            }
             if (before != null
                     && !before.uid().equals(changed.object().uid())
                     && before.meta().version() <= changed.object().meta().version()) {
                 forget(before.uid());
             }
         } else if (signal instanceof Signal.Removed removed) {
+            ClusterObject before = store.get(removed.ref());
             store.remove(removed.ref(), removed.uid());
+            if (store.get(removed.ref()) == null) {
+                tell(before, null);
+            }
             forget(removed.uid());
         } else if (signal instanceof Signal.Listed listed) {
             store.replace(listed.kind(), listed.objects(), listed.version());
+            listener.accept(new Event.Relisted(listed.kind()));
             memory.gone(store).forEach(pod -> forget(pod.uid()));
         } else if (signal instanceof Signal.Finished finished) {
             doubts.resolve(finished, now).forEach(each -> finish(each.action(), each.outcome(), now));
@@ -179,6 +188,10 @@ public final class Loop {
             }
         } else if (signal instanceof Signal.Superseded superseded) {
             cutOff = new Halt(Halt.Cause.CUT_OFF, superseded.holder() + " has taken over the upgrade", List.of());
+        } else if (signal instanceof Signal.Probed probed) {
+            memory.probed(probed.failure());
+        } else if (signal instanceof Signal.Alarm alarm && memory.halt() == null) {
+            stop(Halt.failure(alarm.reason() + "\n" + UnderWay.describe(store, memory)));
         } else if (signal instanceof Signal.Interrupted) {
             Halt halt = memory.halt();
             awaySince = now;
@@ -186,6 +199,12 @@ public final class Loop {
                     halt == null
                             ? new Halt(Halt.Cause.INTERRUPT, "interrupted", List.of())
                             : new Halt(Halt.Cause.INTERRUPT, halt.reason(), halt.waits(), halt.suspects()));
+        }
+    }
+
+    private void tell(@Nullable ClusterObject before, @Nullable ClusterObject after) {
+        if (before != null || after != null) {
+            listener.accept(new Event.Changed(before, after));
         }
     }
 

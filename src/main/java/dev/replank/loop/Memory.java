@@ -28,6 +28,7 @@ public final class Memory implements Observations {
     private final Map<String, Map<String, Action.Write>> departures = new HashMap<>();
     private final Map<String, Duration> clocks = new HashMap<>();
     private @Nullable Halt halt;
+    private String probeFailure = "";
 
     @Override
     public Collection<Action> underWay() {
@@ -62,6 +63,15 @@ public final class Memory implements Observations {
     @Override
     public @Nullable Halt halt() {
         return halt;
+    }
+
+    @Override
+    public String probeFailure() {
+        return probeFailure;
+    }
+
+    void probed(String failure) {
+        probeFailure = failure;
     }
 
     void halt(Halt why) {

@@ -30,6 +30,7 @@ public enum Code {
     NO_BOOT_ID(true),
     MISSING_PERMISSIONS(true),
     REMOVED_API(true),
+    PROBE_FAILS(false),
     CONTROL_PLANE_UNWELL(true),
     UNHEALTHY(true),
     RUNS_SHORT(true),

@@ -1,12 +1,19 @@
 package dev.replank.model;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** What the loop tells whoever shows or records a run. */
+/** What the loop tells whoever shows or records a run. It does so on its own thread, where the view may be read. */
 public sealed interface Event {
     record Began(Action action) implements Event {}
 
     record Ended(Action action, Outcome outcome) implements Event {}
+
+    /** The view has changed. There is nothing before an addition, and nothing after a removal. */
+    record Changed(@Nullable ClusterObject before, @Nullable ClusterObject after) implements Event {}
+
+    /** The view holds a fresh list of this kind, whose changes are not told one by one. */
+    record Relisted(Kind kind) implements Event {}
 
     /** A pod that the run evicted or deleted has disappeared. */
     record Gone(Pod pod) implements Event {}

@@ -87,10 +87,22 @@ public record Request(
      * The time that is given to running Jobs, to load balancers, and to each pool's first node.
      *
      * @param canary zero for none
+     * @param probes the URLs that must keep answering
+     * @param maxFailed how many of their requests may fail in all; null for any number
      */
-    public record Caution(OnTimeout onTimeout, Duration jobWait, Duration lbWait, Duration canary) {
+    public record Caution(
+            OnTimeout onTimeout,
+            Duration jobWait,
+            Duration lbWait,
+            Duration canary,
+            List<String> probes,
+            @Nullable Integer maxFailed) {
         public static final Caution DEFAULT =
                 new Caution(OnTimeout.HALT, Duration.ofHours(1), Duration.ofSeconds(30), Duration.ZERO);
+
+        public Caution(OnTimeout onTimeout, Duration jobWait, Duration lbWait, Duration canary) {
+            this(onTimeout, jobWait, lbWait, canary, List.of(), null);
+        }
     }
 
     /**

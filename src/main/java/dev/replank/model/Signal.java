@@ -20,6 +20,12 @@ public sealed interface Signal {
 
     record Back(String source) implements Signal {}
 
+    /** A probe's latest request has failed, or, if the reason is empty, none has. */
+    record Probed(String failure) implements Signal {}
+
+    /** The probes have failed too often. */
+    record Alarm(String reason) implements Signal {}
+
     /** The user asked the run to end. */
     record Interrupted() implements Signal {}
 

@@ -44,6 +44,10 @@ final class RequestJson {
         spec.put("jobWait", Scalars.of(request.caution().jobWait()));
         spec.put("lbWait", Scalars.of(request.caution().lbWait()));
         spec.put("canary", Scalars.of(request.caution().canary()));
+        spec.set("probe", Scalars.texts(request.caution().probes()));
+        if (request.caution().maxFailed() != null) {
+            spec.put("maxFailed", request.caution().maxFailed());
+        }
         spec.put("green", request.green().pool());
         spec.set("greenLabel", Scalars.texts(Labels.pairs(request.green().labels())));
         spec.set("batch", Scalars.of(request.green().batch()));
@@ -113,7 +117,9 @@ final class RequestJson {
                 spec.get("onTimeout").parse(Request.OnTimeout::parse, usual.onTimeout()),
                 spec.get("jobWait").parse(Durations::parse, usual.jobWait()),
                 spec.get("lbWait").parse(Durations::parse, usual.lbWait()),
-                spec.get("canary").parse(Durations::parse, usual.canary()));
+                spec.get("canary").parse(Durations::parse, usual.canary()),
+                oneOrMany(spec.get("probe")),
+                spec.get("maxFailed").present() ? spec.get("maxFailed").count(0) : null);
     }
 
     private static Green green(Field spec) {

@@ -90,6 +90,8 @@ spec:
                   type: string
                   description: How long each pool's first node must stay healthy. None by default.
                   pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
+                probe: {type: array, items: {type: string}, description: URLs that must keep answering.}
+                maxFailed: {type: integer, minimum: 0, description: The requests of the probes that may fail in all.}
                 green: {type: string, description: The green pool. Derived from blue's name by default.}
                 greenLabel: {type: array, items: {type: string}, description: 'Labels for green, each as KEY=VALUE.'}
                 batch:
