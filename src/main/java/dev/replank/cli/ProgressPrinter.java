@@ -4,6 +4,8 @@ import dev.replank.model.Action;
 import dev.replank.model.Event;
 import dev.replank.model.Halt;
 import dev.replank.model.Outcome;
+import dev.replank.model.Sample;
+import dev.replank.model.Words;
 import java.io.PrintWriter;
 import java.time.Clock;
 import java.time.Instant;
@@ -16,10 +18,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Timer;
 import java.util.TimerTask;
-import java.util.function.Consumer;
 
 /** Tells a run as it goes, one timestamped line for each event worth reading. Close it before the run's last words. */
-final class ProgressPrinter implements Consumer<Event>, AutoCloseable {
+final class ProgressPrinter implements RunDisplay {
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("HH:mm:ss", Locale.ROOT);
     private static final long TICK_MILLIS = 1000;
 
@@ -29,6 +30,7 @@ final class ProgressPrinter implements Consumer<Event>, AutoCloseable {
     private final Clock clock;
     private final WaitNotices waits = new WaitNotices();
     private final Map<Action.Key, Setback> setbacks = new HashMap<>();
+    private final Map<String, Integer> failedInARow = new HashMap<>();
     private final Timer timer = new Timer("progress", true);
     private boolean suspended;
     private boolean closed;
@@ -70,6 +72,21 @@ final class ProgressPrinter implements Consumer<Event>, AutoCloseable {
         } else if (event instanceof Event.Resumed) {
             suspended = false;
             print("Resumed");
+        }
+    }
+
+    @Override
+    public synchronized void sample(Sample sample) {
+        if (closed) {
+            return;
+        }
+        if (!sample.failed()) {
+            Integer failed = failedInARow.remove(sample.url());
+            if (failed != null) {
+                print("Probe " + sample.url() + ": answers again, after " + Words.count(failed, "failed request"));
+            }
+        } else if (failedInARow.merge(sample.url(), 1, Integer::sum) == 1) {
+            print("Probe " + sample.url() + ": failing: " + sample.failure());
         }
     }
 

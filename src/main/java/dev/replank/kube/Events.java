@@ -30,6 +30,7 @@ public final class Events {
         } catch (ClusterError unreadable) {
             return List.of();
         }
+        events.removeIf(event -> event.at("/source/component").asText().equals(NodeEvents.SOURCE));
         if (events.stream().anyMatch(Events::isWarning)) {
             events.removeIf(event -> !isWarning(event));
         }

@@ -1,0 +1,28 @@
+package dev.replank.cli;
+
+import dev.replank.model.Event;
+import dev.replank.model.Sample;
+import dev.replank.model.Upgrade;
+import dev.replank.model.View;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Shows a run as it goes. Open it on the loop's thread, and close it before the run's last words. */
+interface RunDisplay extends Consumer<Event>, AutoCloseable {
+    /**
+     * The live view on a terminal that can show it; else a line an event.
+     *
+     * @param foreseen how long the plan expects the run to take
+     */
+    static RunDisplay open(PrintWriter err, View view, Upgrade upgrade, @Nullable Duration foreseen) {
+        return new ProgressPrinter(err);
+    }
+
+    /** May be called from any thread. */
+    void sample(Sample sample);
+
+    @Override
+    void close();
+}

@@ -1,0 +1,166 @@
+package dev.replank.kube;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.model.Event;
+import dev.replank.model.Halt;
+import dev.replank.model.Turn;
+import dev.replank.model.Upgrade;
+import dev.replank.model.Words;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Posts each step of a turn as an Event on its node. It never holds the run up: what cannot be posted is dropped. */
+public final class NodeEvents implements Consumer<Event>, AutoCloseable {
+    static final String SOURCE = "replank";
+    private static final int MOST_QUEUED = 1000;
+    private static final long LAST_CHANCE_MILLIS = 500;
+
+    private final Connection connection;
+    private final ThreadPoolExecutor sender = new ThreadPoolExecutor(
+            1,
+            1,
+            0,
+            TimeUnit.SECONDS,
+            new ArrayBlockingQueue<>(MOST_QUEUED),
+            task -> {
+                Thread thread = new Thread(task, "node-events");
+                thread.setDaemon(true);
+                return thread;
+            },
+            new ThreadPoolExecutor.DiscardOldestPolicy());
+    private List<Turn> open = List.of();
+    private long serial;
+
+    public NodeEvents(Connection connection) {
+        this.connection = connection;
+    }
+
+    @Override
+    public void accept(Event event) {
+        if (event instanceof Event.Changed changed
+                && changed.before() instanceof Upgrade before
+                && changed.after() instanceof Upgrade after
+                && !before.finished()) {
+            open = after.progress().turns();
+            tell(after.ref().toString(), before.progress().turns());
+        } else if (event instanceof Event.Stopping stopping && stopping.halt().cause() != Halt.Cause.PAUSE) {
+            halted(stopping.halt());
+        }
+    }
+
+    @Override
+    public void close() {
+        sender.shutdown();
+        try {
+            sender.awaitTermination(LAST_CHANCE_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        sender.shutdownNow();
+    }
+
+    private void tell(String upgrade, List<Turn> before) {
+        for (Turn turn : before) {
+            if (open.stream().noneMatch(other -> other.number() == turn.number())) {
+                String which = upgrade + ", turn " + turn.number() + ": ";
+                if (turn.is(Turn.Flag.SKIPPED)) {
+                    post(turn.node(), "Warning", "TurnSkipped", which + "skipped, as its drain ran out of time");
+                    continue;
+                }
+                post(turn.node(), "Normal", "TurnEnded", which + "ended");
+                if (!turn.replacement().isEmpty() && !turn.replacement().equals(turn.node())) {
+                    post(
+                            turn.replacement(),
+                            "Normal",
+                            "TurnEnded",
+                            which + "ended; this node stands in for " + turn.node());
+                }
+            }
+        }
+        for (Turn turn : open) {
+            if (before.stream()
+                    .noneMatch(other -> other.number() == turn.number()
+                            && other.step() == turn.step()
+                            && other.node().equals(turn.node()))) {
+                String step = turn.step().name();
+                post(
+                        turn.node(),
+                        "Normal",
+                        "Turn" + step.charAt(0) + Words.of(turn.step()).substring(1),
+                        upgrade + ", turn " + turn.number() + ": " + doing(turn));
+            }
+        }
+    }
+
+    /** The halt's own words may quote a hook, and Events are widely readable, so only its kind is told. */
+    private void halted(Halt halt) {
+        Set<String> nodes = new TreeSet<>(halt.suspects());
+        open.forEach(turn -> nodes.add(turn.node()));
+        halt.waits().forEach(wait -> nodes.add(wait.node()));
+        nodes.remove("");
+        String why = switch (halt.cause()) {
+            case TIMEOUT -> "a wait ran out of time";
+            case INTERRUPT -> "it was interrupted";
+            default -> "something failed";
+        };
+        nodes.forEach(node ->
+                post(node, "Warning", "UpgradeHalted", "The upgrade halted, as " + why + ". See replank status."));
+    }
+
+    private static String doing(Turn turn) {
+        return switch (turn.step()) {
+            case ADDING ->
+                turn.route() == Turn.Route.COPY
+                        ? "adding its like to pool " + turn.old().pool()
+                        : "adding a machine to replace it";
+            case JOINING ->
+                "waiting for " + (turn.replacement().isEmpty() ? "the new node" : turn.replacement()) + " to be Ready";
+            case DRAINING -> "moving its pods";
+            case REMOVING -> "removing its machine";
+            case DELETING -> "deleting the Node";
+            case UPGRADING -> "upgrading its machine";
+            case RETURNING -> "waiting for it to be Ready again";
+            case SETTLING -> "waiting for the workloads to settle";
+            case SOAKING -> "watching the canary";
+        };
+    }
+
+    private void post(String node, String type, String reason, String message) {
+        Instant now = Instant.now();
+        // Events of one second are listed by name, so the names must rise.
+        serial = Math.max(serial + 1, ChronoUnit.NANOS.between(Instant.EPOCH, now));
+        String time = now.truncatedTo(ChronoUnit.SECONDS).toString();
+        ObjectNode event = Reply.JSON
+                .createObjectNode()
+                .put("apiVersion", "v1")
+                .put("kind", "Event")
+                .put("type", type)
+                .put("reason", reason)
+                .put("message", message)
+                .put("firstTimestamp", time)
+                .put("lastTimestamp", time)
+                .put("count", 1);
+        event.putObject("metadata").put("name", SOURCE + "." + Long.toHexString(serial));
+        event.putObject("source").put("component", SOURCE);
+        // A kubelet gives the name as the UID, and that is what every version of kubectl describe looks for.
+        event.putObject("involvedObject")
+                .put("apiVersion", "v1")
+                .put("kind", "Node")
+                .put("name", node)
+                .put("uid", node);
+        sender.execute(() -> {
+            try {
+                connection.post("/api/v1/namespaces/default/events", event);
+            } catch (RuntimeException unsent) {
+                // The run itself tells of a cluster that is away.
+            }
+        });
+    }
+}
