@@ -162,6 +162,11 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
+        <configuration>
+          <environmentVariables>
+            <XDG_STATE_HOME>${project.build.directory}/state</XDG_STATE_HOME>
+          </environmentVariables>
+        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
@@ -199,6 +204,10 @@
         <version>3.5.4</version>
         <configuration>
           <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <!-- Commands that run in the test's JVM must not leave journals in the user's home. -->
+          <environmentVariables>
+            <XDG_STATE_HOME>${project.build.directory}/state</XDG_STATE_HOME>
+          </environmentVariables>
         </configuration>
         <executions>
           <execution>

@@ -44,7 +44,7 @@ class ArchitectureTest {
             entry("plan", List.of("loop")),
             entry("kube", List.of("model")),
             entry("platform", List.of("kube")),
-            entry("evidence", List.of("model")),
+            entry("evidence", List.of("rules")),
             entry("live", List.of("loop", "kube", "platform", "evidence")),
             entry("sandbox", List.of("platform")),
             entry("operator", List.of("live", "plan")),
@@ -83,14 +83,26 @@ class ArchitectureTest {
     }
 
     @Test
-    void fabric8AndJacksonComeOnlyWithKube() {
+    void fabric8ComesOnlyWithKube() {
         noClasses()
                 .that()
                 .resideInAnyPackage(
                         patterns(packages().filter(name -> !reach(name).contains("kube"))))
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("io.fabric8..", "com.fasterxml.jackson..")
+                .resideInAnyPackage("io.fabric8..")
+                .check(MAIN);
+    }
+
+    @Test
+    void jacksonComesOnlyWithKubeOrEvidence() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(
+                        patterns(packages().filter(name -> !reach(name).contains("kube") && !name.equals("evidence"))))
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("com.fasterxml.jackson..")
                 .check(MAIN);
     }
 

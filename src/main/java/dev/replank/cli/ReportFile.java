@@ -1,0 +1,39 @@
+package dev.replank.cli;
+
+import dev.replank.evidence.journal.Journal;
+import dev.replank.evidence.report.Report;
+import dev.replank.model.BadInput;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Puts a report on disk. */
+final class ReportFile {
+    private ReportFile() {}
+
+    static void checkWritable(Path file) {
+        Path folder = file.toAbsolutePath().getParent();
+        String fault = folder == null || Files.isDirectory(file)
+                ? "it is a folder"
+                : !Files.isDirectory(folder)
+                        ? "there is no folder " + folder
+                        : file.toString().endsWith(".jsonl")
+                                ? "that is the name of a journal"
+                                : !Files.isWritable(Files.exists(file) ? file : folder) ? "permission is denied" : "";
+        if (!fault.isEmpty()) {
+            throw new BadInput("Cannot write the report to " + file + ": " + fault + ". Name another file.");
+        }
+    }
+
+    static void write(Journal journal, Path file, PrintWriter err) throws IOException {
+        Files.writeString(file, Report.of(journal), StandardCharsets.UTF_8);
+        err.println(Terminal.plain("The report is in " + file + "."));
+    }
+
+    static String cause(IOException failure) {
+        return failure instanceof AccessDeniedException ? "permission is denied" : String.valueOf(failure.getMessage());
+    }
+}

@@ -1,0 +1,125 @@
+package dev.replank.cli;
+
+import dev.replank.evidence.journal.Entry;
+import dev.replank.evidence.journal.JournalFile;
+import dev.replank.evidence.journal.Journals;
+import dev.replank.evidence.journal.Recorder;
+import dev.replank.model.BadInput;
+import dev.replank.model.Ending;
+import dev.replank.model.Event;
+import dev.replank.model.Sample;
+import dev.replank.model.Upgrade;
+import dev.replank.model.View;
+import dev.replank.plan.Forecast;
+import dev.replank.plan.Plan;
+import dev.replank.sandbox.Installer;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the journal of a run, and draws its report. No failure of either stops the run or changes its exit code. */
+final class RunRecord implements Consumer<Event>, AutoCloseable {
+    private final JournalFile file;
+    private final Recorder recorder;
+    private final PrintWriter err;
+    private boolean warned;
+
+    private RunRecord(JournalFile file, Recorder recorder, PrintWriter err) {
+        this.file = file;
+        this.recorder = recorder;
+        this.err = err;
+    }
+
+    static Journals journals() {
+        return new Journals(Installer.userFolder(System.getenv(), "XDG_STATE_HOME", ".local/state")
+                .resolve("journals"));
+    }
+
+    /** The plan is null where none was made, as on a resume. */
+    static RunRecord open(Upgrade upgrade, String context, View view, @Nullable Plan plan, PrintWriter err) {
+        Path path = journals().of(upgrade.name(), upgrade.uid());
+        JournalFile file = new JournalFile(
+                path,
+                failure -> err.println(
+                        Terminal.plain("Warning: cannot write the journal " + path + " (" + ReportFile.cause(failure)
+                                + "). The upgrade goes on, but a later replank report will lack this run.")));
+        Recorder recorder = new Recorder(upgrade, context, false, view, Clock.systemUTC(), file);
+        // A plan of what is left cannot be set beside the whole.
+        if (plan != null && plan.resumes() == null) {
+            foreseen(plan, System.currentTimeMillis()).forEach(file);
+        }
+        return new RunRecord(file, recorder, err);
+    }
+
+    /** Refuses, as bad input, a file that the report could not be written to. */
+    static void checkWritable(Path file) {
+        ReportFile.checkWritable(file);
+    }
+
+    static List<Entry> foreseen(Plan plan, long at) {
+        Forecast forecast = plan.forecast();
+        Map<String, Long> dark = new TreeMap<>();
+        forecast.dark().forEach((ref, time) -> dark.put(ref.toString(), time.toMillis()));
+        List<Entry> entries = new ArrayList<>();
+        entries.add(new Entry.Foreseen(
+                at,
+                forecast.time().toMillis(),
+                forecast.order().values().stream().mapToInt(List::size).sum(),
+                forecast.moves(),
+                forecast.repeatMoves(),
+                forecast.peakExtraNodes(),
+                dark,
+                plan.assumptions()));
+        plan.findings().forEach(finding -> entries.add(Recorder.found(finding, true, at)));
+        return entries;
+    }
+
+    @Override
+    public void accept(Event event) {
+        try {
+            recorder.accept(event);
+        } catch (RuntimeException defect) {
+            // Thrown into the loop, it would end the run with pods still released.
+            if (!warned) {
+                warned = true;
+                err.println(
+                        Terminal.plain("Warning: the journal will have gaps, through a defect in replank: " + defect));
+            }
+        }
+    }
+
+    /** May be called from any thread. */
+    void sample(Sample sample) {
+        recorder.sample(sample);
+    }
+
+    void end(Ending ending) {
+        recorder.end(ending);
+    }
+
+    /** Draws every run of the upgrade so far. It may be called after {@link #close}. */
+    void report(Path target) {
+        recorder.flush();
+        try {
+            ReportFile.write(file.read(), target, err);
+        } catch (IOException e) {
+            err.println(Terminal.plain("Warning: cannot write the report to " + target + " (" + ReportFile.cause(e)
+                    + "). Try again with replank report -o FILE."));
+        } catch (BadInput e) {
+            err.println(Terminal.plain("Warning: no report was written. " + e.getMessage()));
+        }
+    }
+
+    @Override
+    public void close() {
+        recorder.flush();
+        file.close();
+    }
+}

@@ -1,0 +1,46 @@
+package dev.replank.evidence.journal;
+
+import dev.replank.model.Sample;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Folds probes' samples by the second in which they were sent, and hands them on once a second. */
+final class Seconds {
+    private record Key(String url, long second) {}
+
+    private final Consumer<Entry> out;
+    private final Map<Key, Entry.Probed> pending = new LinkedHashMap<>();
+    private long flushedIn;
+
+    Seconds(Consumer<Entry> out) {
+        this.out = out;
+    }
+
+    synchronized void add(Sample sample) {
+        long ended = sample.sent().plus(sample.took()).getEpochSecond();
+        if (Math.abs(ended - flushedIn) > 1 || ended > flushedIn) {
+            flush();
+            flushedIn = ended;
+        }
+        long second = sample.sent().getEpochSecond();
+        long micros = sample.failed() ? 0 : sample.took().toNanos() / 1000;
+        String url = Discreet.line(sample.url());
+        pending.merge(
+                new Key(url, second),
+                new Entry.Probed(
+                        second * 1000,
+                        url,
+                        1,
+                        sample.failed() ? 1 : 0,
+                        micros,
+                        micros,
+                        Discreet.line(sample.failure())),
+                Entry.Probed::plus);
+    }
+
+    synchronized void flush() {
+        pending.values().forEach(out);
+        pending.clear();
+    }
+}
