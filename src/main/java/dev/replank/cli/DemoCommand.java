@@ -6,11 +6,15 @@ import dev.replank.sandbox.Sandbox;
 import dev.replank.sandbox.SandboxException;
 import dev.replank.sandbox.Shop;
 import java.io.PrintWriter;
-import java.util.Locale;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 @Command(
@@ -27,9 +31,21 @@ final class DemoCommand implements Callable<Integer> {
     @Mixin
     SandboxCommand.Shape shape = new SandboxCommand.Shape();
 
+    @Option(names = "--compare", description = "Then run the same upgrade evict-first, and print both results.")
+    boolean compare;
+
+    @Option(
+            names = "--report",
+            paramLabel = "FILE",
+            description = "Where to write the report. Default: replank-demo.html.")
+    Path report = Path.of("replank-demo.html");
+
+    private record Run(int exitCode, Observation seen) {}
+
     @Override
     public Integer call() {
         shape.check(spec);
+        RunRecord.checkWritable(report);
         PrintWriter err = spec.commandLine().getErr();
         // Left to itself, the JVM would take the sandbox down under this thread. The upgrade catches signals itself.
         try (var interrupts = new Interrupts(Thread.currentThread()::interrupt)) {
@@ -48,17 +64,26 @@ final class DemoCommand implements Callable<Integer> {
     }
 
     private int run(Interrupts interrupts, PrintWriter err) {
-        var programs = Installer.of(System.getenv(), err::println).programs(Sandbox.VERSION);
-        err.println("Starting a Kubernetes control plane on this machine, with simulated nodes.");
-        try (var sandbox = Sandbox.start(programs, shape.timings())) {
-            var services = Shop.open(sandbox, shape.nodes);
-            if (interrupts.received()) {
+        PrintWriter out = spec.commandLine().getOut();
+        Run first = upgradeTheShop(true, interrupts, err);
+        if (first == null) {
+            return stopped(err);
+        }
+        DemoText.print(out, first.seen());
+        if (compare && first.exitCode() == ExitCode.DONE) {
+            err.println();
+            Run second = upgradeTheShop(false, interrupts, err);
+            if (second == null) {
                 return stopped(err);
             }
-            err.println(
-                    "The shop is serving: " + String.join(", ", services.keySet()) + ". Upgrading it under traffic.");
-            return upgradeUnderTraffic(sandbox, spec.commandLine().getOut(), err);
+            DemoText.compare(out, first.seen(), second.seen());
+            if (second.exitCode() != ExitCode.DONE) {
+                return ExitCode.FAILED;
+            }
         }
+        return first.exitCode() == ExitCode.DONE && first.seen().requests().failed() == 0
+                ? ExitCode.DONE
+                : ExitCode.FAILED;
     }
 
     private static int stopped(PrintWriter err) {
@@ -66,45 +91,42 @@ final class DemoCommand implements Callable<Integer> {
         return ExitCode.FAILED;
     }
 
-    private static int upgradeUnderTraffic(Sandbox sandbox, PrintWriter out, PrintWriter err) {
-        err.println();
-        var observer = sandbox.observe();
-        int exitCode = Main.run(
-                out,
-                err,
-                "upgrade",
-                "--kubeconfig",
-                sandbox.kubeconfig().toString(),
-                "--hooks",
-                sandbox.hooks().folder().toString(),
-                "--to",
-                "1.34",
-                "--yes");
-        Observation seen = observer.finish();
-        report(seen, out);
-        if (exitCode != ExitCode.DONE) {
-            err.println("error: the upgrade did not finish; it exited with " + exitCode + ".");
-        }
-        return exitCode == ExitCode.DONE && seen.requests().failed() == 0 ? ExitCode.DONE : ExitCode.FAILED;
-    }
-
-    private static void report(Observation seen, PrintWriter out) {
-        out.println();
-        out.println(seen.requests().sent() + " requests, " + seen.requests().failed() + " failed");
-        out.println("Pod moves:   " + seen.moves().size() + " ("
-                + seen.repeatMoves().size() + " repeated)");
-        out.println("Extra nodes: " + seen.peakExtraNodes() + " at most");
-        out.println("Time:        " + seen.elapsed().toSeconds() + "s");
-        for (var workload : seen.workloads()) {
-            if (workload.darkSeconds() > 0 || workload.requests().failed() > 0) {
-                out.println(String.format(
-                        Locale.ROOT,
-                        "%s/%s was dark for %.1fs and failed %d requests",
-                        workload.namespace(),
-                        workload.name(),
-                        workload.darkSeconds(),
-                        workload.requests().failed()));
+    /** On a sandbox of its own. Null if it was interrupted before the upgrade. */
+    private @Nullable Run upgradeTheShop(boolean startFirst, Interrupts interrupts, PrintWriter err) {
+        var programs = Installer.of(System.getenv(), err::println).programs(Sandbox.VERSION);
+        err.println("Starting a Kubernetes control plane on this machine, with simulated nodes.");
+        try (var sandbox = Sandbox.start(programs, shape.timings())) {
+            var services = Shop.open(sandbox, shape.nodes);
+            if (interrupts.received()) {
+                return null;
             }
+            List<String> words = new ArrayList<>(List.of(
+                    "upgrade",
+                    "--to",
+                    "1.34",
+                    "--yes",
+                    "--kubeconfig",
+                    sandbox.kubeconfig().toString(),
+                    "--hooks",
+                    sandbox.hooks().folder().toString()));
+            err.println(
+                    "The shop is serving: " + String.join(", ", services.keySet()) + ". Upgrading it under traffic.");
+            if (startFirst) {
+                words.addAll(List.of("--report", report.toString()));
+                services.values().forEach(url -> words.addAll(List.of("--probe", url.toString())));
+            } else {
+                err.println("This time each pod is evicted first. The budgets of "
+                        + String.join(" and ", Shop.forbidSecondCopies(sandbox))
+                        + " would hang that for ever, so they are deleted.");
+                words.addAll(List.of("--accept", "single-replica"));
+            }
+            err.println();
+            var observer = sandbox.observe();
+            int exitCode = Main.run(spec.commandLine().getOut(), err, words.toArray(String[]::new));
+            if (exitCode != ExitCode.DONE) {
+                err.println("error: the upgrade did not finish; it exited with " + exitCode + ".");
+            }
+            return new Run(exitCode, observer.finish());
         }
     }
 }

@@ -5,6 +5,8 @@ import dev.replank.model.BadInput;
 import dev.replank.model.Request;
 import dev.replank.platform.Platform;
 import java.io.PrintWriter;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -27,10 +29,17 @@ final class RunOptions {
     @Option(names = "--interactive", description = "Ask before each node.")
     boolean interactive;
 
+    @Option(names = "--report", paramLabel = "FILE", description = "Write the run's report as HTML, also after a halt.")
+    @Nullable
+    Path report;
+
     /** Refuses what cannot work, before the cluster is read. */
     void check(Request request) {
         if (interactive && !Terminal.interactive()) {
             throw new BadInput("--interactive needs a terminal. To hold each node otherwise, use a before-drain hook.");
+        }
+        if (report != null) {
+            RunRecord.checkWritable(report);
         }
         platforms.find(request);
     }
@@ -41,17 +50,17 @@ final class RunOptions {
      * @param unasked the exit code if there is no way to ask
      */
     int run(Connection connection, ClusterOptions cluster, Request request, String question, int unasked) {
-        return run(connection, cluster, request, question, unasked, () -> {});
+        return run(connection, cluster, request, question, unasked, null);
     }
 
-    /** The same, with a backup to take before an upgrade begins. */
+    /** The same, for the command that may begin an upgrade. */
     int run(
             Connection connection,
             ClusterOptions cluster,
             Request request,
             String question,
             int unasked,
-            Runnable backup) {
+            UpgradeRun.@Nullable Prelude prelude) {
         PrintWriter err = command.commandLine().getErr();
         if (!yes && !Terminal.interactive()) {
             err.println("Nothing was changed. To go ahead without a terminal, add --yes.");
@@ -68,7 +77,8 @@ final class RunOptions {
                         interactive ? new AskingPlatform(platform, err) : platform,
                         command.commandLine().getOut(),
                         err,
-                        ways)
-                .run(request, command.name().equals("upgrade"), backup);
+                        ways,
+                        report)
+                .run(request, prelude);
     }
 }

@@ -68,7 +68,7 @@ final class UpgradeCommand implements Callable<Integer> {
             }
             String question = "Upgrade context " + connection.contextName() + "? " + Prompt.stakeOf(plan);
             Runnable backup = backups.announce(plan, source.view(), run.platforms, connection, err);
-            return run.run(connection, cluster, request, question, ExitCode.DONE, backup);
+            return run.run(connection, cluster, request, question, ExitCode.DONE, new UpgradeRun.Prelude(plan, backup));
         }
     }
 

@@ -7,9 +7,11 @@ import dev.replank.kube.Connection;
 import dev.replank.kube.DriverLease;
 import dev.replank.kube.LeaseHeld;
 import dev.replank.kube.Lister;
+import dev.replank.kube.NodeEvents;
 import dev.replank.kube.Upgrades;
 import dev.replank.live.LiveWorld;
 import dev.replank.live.OwnPod;
+import dev.replank.live.Probing;
 import dev.replank.loop.Loop;
 import dev.replank.model.BadInput;
 import dev.replank.model.Durations;
@@ -20,32 +22,45 @@ import dev.replank.model.Request;
 import dev.replank.model.Shift;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
+import dev.replank.plan.Plan;
 import dev.replank.platform.Platform;
 import dev.replank.rules.Colours;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Drives one upgrade from the command line, under the Lease. */
-record UpgradeRun(Connection connection, Platform platform, PrintWriter out, PrintWriter err, WaysOn ways) {
+record UpgradeRun(
+        Connection connection,
+        Platform platform,
+        PrintWriter out,
+        PrintWriter err,
+        WaysOn ways,
+        @Nullable Path report) {
+    /** What only the command {@code upgrade} brings, and with it the right to begin one. */
+    record Prelude(Plan plan, Runnable backup) {}
 
     /** Carries on the unfinished upgrade, which must be the same job, or starts one if it may. */
-    int run(Request request, boolean mayStart, Runnable backup) {
+    int run(Request request, @Nullable Prelude prelude) {
         try (DriverLease lease = DriverLease.acquire(
                 connection,
                 holder -> err.println(Terminal.plain("Checking whether " + holder + " is still at work...")))) {
             Upgrades upgrades = new Upgrades(connection);
             // Read again, as another driver may have come and gone since the plan.
             Upgrade unfinished = upgrades.unfinished();
-            if (unfinished == null && !mayStart) {
+            if (unfinished == null && prelude == null) {
                 out.println("The upgrade has finished meanwhile: nothing to do.");
                 return ExitCode.DONE;
             }
             if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
                 return ways.refuseBeside(err, unfinished);
             }
-            if ((unfinished == null || unfinished.progress().start() == null) && !backedUp(backup, lease)) {
+            if (prelude != null
+                    && (unfinished == null || unfinished.progress().start() == null)
+                    && !backedUp(prelude.backup(), lease)) {
                 return ExitCode.BLOCKED;
             }
             upgrades.install();
@@ -54,7 +69,7 @@ record UpgradeRun(Connection connection, Platform platform, PrintWriter out, Pri
             String verb =
                     request.steering().rollback() ? "Rolling back " : unfinished == null ? "Starting " : "Resuming ";
             err.println(verb + upgrade.ref() + ".");
-            return drive(upgrade, lease);
+            return drive(upgrade, lease, prelude == null ? null : prelude.plan());
         } catch (LeaseHeld held) {
             err.println(Terminal.plain("Blocked: " + held.holder()
                     + " is upgrading this cluster now. Follow it with replank status, or stop it with replank pause."));
@@ -79,12 +94,8 @@ record UpgradeRun(Connection connection, Platform platform, PrintWriter out, Pri
         return true;
     }
 
-    @SuppressWarnings("try") // Interrupts works by being open.
-    private int drive(Upgrade upgrade, DriverLease lease) {
+    private int drive(Upgrade upgrade, DriverLease lease, @Nullable Plan plan) {
         Instant began = Instant.now();
-        Driver driver = new Driver(connection.serverVersion(), false, platform.verbs(), OwnPod.of(System.getenv()));
-        Ending ending;
-        View view;
         try (LiveWorld world = LiveWorld.open(
                         connection,
                         UpgradeEngine.KINDS,
@@ -92,11 +103,40 @@ record UpgradeRun(Connection connection, Platform platform, PrintWriter out, Pri
                         Lister.USUAL_CHUNK,
                         platform,
                         lease);
-                Interrupts unused = new Interrupts(world::interrupt);
-                ProgressPrinter progress = new ProgressPrinter(err)) {
-            view = world.store();
-            ending = new Loop(world, world.store(), progress).run(new UpgradeEngine(upgrade.name(), driver));
+                RunRecord record = RunRecord.open(upgrade, connection.contextName(), world.store(), plan, err)) {
+            Ending ending = loop(
+                    upgrade,
+                    world,
+                    record,
+                    plan == null ? null : plan.forecast().time());
+            record.end(ending);
+            if (report != null) {
+                record.report(report);
+            }
+            return conclude(upgrade, world.store(), ending, began);
         }
+    }
+
+    @SuppressWarnings("try") // These work by being open.
+    private Ending loop(Upgrade upgrade, LiveWorld world, RunRecord record, @Nullable Duration foreseen) {
+        Driver driver = new Driver(connection.serverVersion(), false, platform.verbs(), OwnPod.of(System.getenv()));
+        try (Interrupts interrupts = new Interrupts(world::interrupt);
+                NodeEvents events = new NodeEvents(connection);
+                RunDisplay display = RunDisplay.open(err, world.store(), upgrade, foreseen);
+                Probing probing = Probing.start(upgrade.request(), world::tell, sample -> {
+                    display.sample(sample);
+                    record.sample(sample);
+                })) {
+            return new Loop(world, world.store(), display.andThen(record).andThen(events))
+                    .run(new UpgradeEngine(upgrade.name(), driver));
+        } finally {
+            // A hook that is still running must have ended before the user is told how things stand.
+            world.close();
+        }
+    }
+
+    /** Says how the run ended, and returns the exit code. */
+    private int conclude(Upgrade upgrade, View view, Ending ending, Instant began) {
         Upgrade last = view.get(upgrade.ref(), Upgrade.class);
         boolean back = last != null && last.progress().rollingBack();
         Halt halt = ending.halt();

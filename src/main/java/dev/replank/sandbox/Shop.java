@@ -1,8 +1,13 @@
 package dev.replank.sandbox;
 
+import dev.replank.model.Annotations;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -34,5 +39,35 @@ public final class Shop {
             addresses.put(name, sandbox.serviceUrl("shop", name));
         }
         return addresses;
+    }
+
+    /**
+     * Has every pod stop before its replacement starts, as with {@code kubectl drain}. The budgets that would then hang the
+     * drain for ever are deleted, as whoever drains by hand must do.
+     *
+     * @return the names of those budgets
+     */
+    public static List<String> forbidSecondCopies(Sandbox sandbox) {
+        var client = sandbox.client();
+        List<String> deleted = new ArrayList<>();
+        for (var deployment :
+                client.apps().deployments().inNamespace("shop").list().getItems()) {
+            String name = deployment.getMetadata().getName();
+            client.resource(deployment)
+                    .patch(
+                            PatchContext.of(PatchType.JSON_MERGE),
+                            "{\"metadata\":{\"annotations\":{\"" + Annotations.MOVE + "\":\"evict-first\"}}}");
+            if (deployment.getSpec().getReplicas() == 1
+                    && !client.policy()
+                            .v1()
+                            .podDisruptionBudget()
+                            .inNamespace("shop")
+                            .withName(name)
+                            .delete()
+                            .isEmpty()) {
+                deleted.add(name);
+            }
+        }
+        return deleted;
     }
 }

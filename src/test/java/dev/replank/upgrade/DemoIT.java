@@ -36,8 +36,14 @@ class DemoIT {
             assertThat(built.stdout()).as(built.stderr()).startsWith("replank ");
         }
 
-        var command =
-                List.of(launcher, "demo", "--boot-time=300ms", "--pod-start-time=300ms", "--pod-stop-time=1500ms");
+        var command = List.of(
+                launcher,
+                "demo",
+                "--compare",
+                "--nodes=2",
+                "--boot-time=300ms",
+                "--pod-start-time=300ms",
+                "--pod-stop-time=1500ms");
         try (var demo = new Subprocess(command, home, Map.of())) {
             Result result = demo.awaitExit();
 
@@ -45,6 +51,10 @@ class DemoIT {
             assertThat(result.stdout())
                     .containsPattern("(?m)^[1-9]\\d* requests, 0 failed$")
                     .contains("Extra nodes: 1 ");
+            assertThat(result.stdout())
+                    .containsPattern("(?m)^Failed requests +0 +[1-9]\\d*$")
+                    .containsPattern("(?m)^Workloads that went dark +0 +3$");
+            assertThat(home.resolve("replank-demo.html")).content().contains("node-1", "shop/cart");
             assertThat(result.stderr()).doesNotContain("Building");
         }
         assertThat(home.resolve(".kube")).doesNotExist();
