@@ -3,6 +3,7 @@ package dev.replank.cli;
 import dev.replank.model.Action;
 import dev.replank.model.Outcome;
 import dev.replank.model.Ref;
+import dev.replank.model.StepWords;
 import dev.replank.model.Turn;
 import dev.replank.model.Words;
 import java.util.ArrayList;
@@ -13,7 +14,7 @@ final class ActionLines {
     private ActionLines() {}
 
     /** Only a platform call takes long enough for its beginning to be news. */
-    static List<String> began(Action action) {
+    static List<String> began(Action action, boolean blueGreen) {
         if (!(action instanceof Action.Call call)
                 || call.verb().isGate()
                 || call.verb().isQuestion()) {
@@ -22,7 +23,9 @@ final class ActionLines {
         return about(
                 call,
                 switch (call.verb()) {
-                    case ADD_NODE -> "adding a machine at " + call.version() + " to replace it";
+                    case ADD_NODE ->
+                        "adding a machine at " + call.version()
+                                + (blueGreen ? " like it to pool " + call.pool() : " to replace it");
                     case REMOVE_NODE -> "removing its machine";
                     case UPGRADE_CONTROL_PLANE ->
                         (call.node().isEmpty() ? "upgrading it to " : "upgrading the control plane to ")
@@ -32,7 +35,7 @@ final class ActionLines {
                 });
     }
 
-    static List<String> done(Action action, Outcome outcome) {
+    static List<String> done(Action action, Outcome outcome, boolean blueGreen) {
         if (action instanceof Action.ReleasePod release) {
             return about(action, "released on " + release.target().node() + "; its replacement starts while it serves");
         }
@@ -55,7 +58,9 @@ final class ActionLines {
         if (action instanceof Action.Call call
                 && call.verb() == Action.Call.Verb.ADD_NODE
                 && !outcome.detail().isEmpty()) {
-            return about(action, outcome.detail() + " will replace it");
+            return about(
+                    action,
+                    outcome.detail() + (blueGreen ? " will be its like in pool " + call.pool() : " will replace it"));
         }
         if (action instanceof Action.Call call && call.verb().isGate()) {
             return about(action, "the hook " + Words.of(call.verb()) + " passed");
@@ -75,12 +80,18 @@ final class ActionLines {
     private static List<String> turns(List<Turn> before, List<Turn> after) {
         List<String> lines = new ArrayList<>();
         for (Turn turn : absent(before, after)) {
+            String result = StepWords.result(turn);
             lines.add(Ref.node(turn.node()) + ": turn " + turn.number() + " ended"
-                    + (turn.replacement().isEmpty() ? "" : "; its replacement is " + turn.replacement()));
+                    + (result.isEmpty() ? "" : "; " + result));
         }
         for (Turn turn : absent(after, before)) {
-            lines.add(Ref.node(turn.node()) + ": turn " + turn.number() + " began, at "
-                    + turn.old().kubelet());
+            lines.add(Ref.node(turn.node()) + ": turn " + turn.number() + " began, "
+                    + switch (turn.route()) {
+                        case COPY -> "to add its like to pool " + turn.old().pool();
+                        case VACATE -> "to move its pods off pool " + turn.old().pool();
+                        case WITHDRAW -> "to take it away";
+                        default -> "at " + turn.old().kubelet();
+                    });
         }
         return lines;
     }

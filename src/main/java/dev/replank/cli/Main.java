@@ -83,10 +83,7 @@ public final class Main implements Callable<Integer> {
     private Main() {}
 
     public static void main(String[] args) {
-        System.exit(run(
-                new PrintWriter(System.out, true, StandardCharsets.UTF_8),
-                new PrintWriter(System.err, true, StandardCharsets.UTF_8),
-                args));
+        System.exit(run(new PrintWriter(System.out, true, StandardCharsets.UTF_8), Terminal.STDERR, args));
     }
 
     /** Runs one command line and returns its exit code. */

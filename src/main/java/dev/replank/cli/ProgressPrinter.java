@@ -18,6 +18,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Timer;
 import java.util.TimerTask;
+import java.util.function.Consumer;
 
 /** Tells a run as it goes, one timestamped line for each event worth reading. Close it before the run's last words. */
 final class ProgressPrinter implements RunDisplay {
@@ -26,7 +27,8 @@ final class ProgressPrinter implements RunDisplay {
 
     private record Setback(Outcome outcome, Instant shown) {}
 
-    private final PrintWriter err;
+    private final Consumer<String> lines;
+    private final boolean blueGreen;
     private final Clock clock;
     private final WaitNotices waits = new WaitNotices();
     private final Map<Action.Key, Setback> setbacks = new HashMap<>();
@@ -40,7 +42,12 @@ final class ProgressPrinter implements RunDisplay {
     }
 
     ProgressPrinter(PrintWriter err, Clock clock) {
-        this.err = err;
+        this(err::println, clock, false);
+    }
+
+    ProgressPrinter(Consumer<String> lines, Clock clock, boolean blueGreen) {
+        this.lines = lines;
+        this.blueGreen = blueGreen;
         this.clock = clock;
         // The loop is silent while it waits, so a wait's age needs a timer of its own.
         timer.schedule(
@@ -57,7 +64,7 @@ final class ProgressPrinter implements RunDisplay {
     @Override
     public synchronized void accept(Event event) {
         if (event instanceof Event.Began began) {
-            ActionLines.began(began.action()).forEach(this::print);
+            ActionLines.began(began.action(), blueGreen).forEach(this::print);
         } else if (event instanceof Event.Ended ended) {
             ended(ended.action(), ended.outcome());
         } else if (event instanceof Event.Waiting waiting) {
@@ -105,7 +112,7 @@ final class ProgressPrinter implements RunDisplay {
     private void ended(Action action, Outcome outcome) {
         if (outcome.is(Outcome.Result.DONE)) {
             setbacks.remove(action.key());
-            ActionLines.done(action, outcome).forEach(this::print);
+            ActionLines.done(action, outcome, blueGreen).forEach(this::print);
         } else if (!outcome.is(Outcome.Result.STALE) && isNews(action, outcome)) {
             setbacks.put(action.key(), new Setback(outcome, clock.instant()));
             print("Cannot " + action.describe() + (outcome.is(Outcome.Result.FAILED) ? ": " : " for now: ")
@@ -126,7 +133,7 @@ final class ProgressPrinter implements RunDisplay {
         return lines.isEmpty() ? "" : lines.get(0);
     }
 
-    private void print(String line) {
-        err.println(TIME.format(LocalTime.now(clock)) + " " + Terminal.plain(line));
+    void print(String line) {
+        lines.accept(TIME.format(LocalTime.now(clock)) + " " + Terminal.plain(line));
     }
 }

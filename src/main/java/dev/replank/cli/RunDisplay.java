@@ -5,7 +5,9 @@ import dev.replank.model.Sample;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
 import java.io.PrintWriter;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +19,13 @@ interface RunDisplay extends Consumer<Event>, AutoCloseable {
      * @param foreseen how long the plan expects the run to take
      */
     static RunDisplay open(PrintWriter err, View view, Upgrade upgrade, @Nullable Duration foreseen) {
-        return new ProgressPrinter(err);
+        Screen.Size size = Terminal.mayRedraw(err) ? Screen.measure() : null;
+        return size == null
+                ? new ProgressPrinter(
+                        err::println,
+                        Clock.system(ZoneId.systemDefault()),
+                        upgrade.request().isBlueGreen())
+                : LiveDisplay.start(err, view, upgrade, foreseen, size, Screen::measure);
     }
 
     /** May be called from any thread. */

@@ -1,11 +1,15 @@
 package dev.replank.cli;
 
 import java.io.Console;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.regex.Pattern;
 
 /** What the user's terminal can do, and what must be kept from it. */
 final class Terminal {
+    static final PrintWriter STDERR = new PrintWriter(System.err, true, StandardCharsets.UTF_8);
+
     private static final Pattern SPACING = Pattern.compile("(?:\\R|\\t)+");
 
     /** Whole colour and cursor sequences, then any other control, such as those that reverse the text's direction. */
@@ -39,6 +43,12 @@ final class Terminal {
         } catch (ReflectiveOperationException beforeJava22) {
             return true;
         }
+    }
+
+    /** Whether this is the process's own stderr, and the terminal, if there is one, can move its cursor. */
+    @SuppressWarnings("ReferenceEquality") // No other writer is known to reach it.
+    static boolean mayRedraw(PrintWriter err) {
+        return err == STDERR && !List.of("", "dumb").contains(System.getenv().getOrDefault("TERM", ""));
     }
 
     static boolean colours() {

@@ -3,6 +3,7 @@ package dev.replank.kube;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.model.Event;
 import dev.replank.model.Halt;
+import dev.replank.model.StepWords;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Words;
@@ -94,7 +95,7 @@ public final class NodeEvents implements Consumer<Event>, AutoCloseable {
                         turn.node(),
                         "Normal",
                         "Turn" + step.charAt(0) + Words.of(turn.step()).substring(1),
-                        upgrade + ", turn " + turn.number() + ": " + doing(turn));
+                        upgrade + ", turn " + turn.number() + ": " + StepWords.of(turn));
             }
         }
     }
@@ -112,24 +113,6 @@ public final class NodeEvents implements Consumer<Event>, AutoCloseable {
         };
         nodes.forEach(node ->
                 post(node, "Warning", "UpgradeHalted", "The upgrade halted, as " + why + ". See replank status."));
-    }
-
-    private static String doing(Turn turn) {
-        return switch (turn.step()) {
-            case ADDING ->
-                turn.route() == Turn.Route.COPY
-                        ? "adding its like to pool " + turn.old().pool()
-                        : "adding a machine to replace it";
-            case JOINING ->
-                "waiting for " + (turn.replacement().isEmpty() ? "the new node" : turn.replacement()) + " to be Ready";
-            case DRAINING -> "moving its pods";
-            case REMOVING -> "removing its machine";
-            case DELETING -> "deleting the Node";
-            case UPGRADING -> "upgrading its machine";
-            case RETURNING -> "waiting for it to be Ready again";
-            case SETTLING -> "waiting for the workloads to settle";
-            case SOAKING -> "watching the canary";
-        };
     }
 
     private void post(String node, String type, String reason, String message) {
