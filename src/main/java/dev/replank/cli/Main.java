@@ -46,6 +46,7 @@ import picocli.CommandLine.TypeConversionException;
             UncordonCommand.class,
             DrainCommand.class,
             MigrateCommand.class,
+            ProbeCommand.class,
             BackupCommand.class,
             SnapshotCommand.class,
             DemoCommand.class,

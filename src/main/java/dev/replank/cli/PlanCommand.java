@@ -13,6 +13,7 @@ import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -97,7 +98,10 @@ final class PlanCommand implements Callable<Integer> {
     private int show(
             PlanSource source, Request request, @Nullable Platform platform, List<Finding> extra, Format format) {
         platforms.check(source.view(), request);
-        Plan plan = source.plan(request, platform, extra);
+        Plan plan = source.plan(
+                request,
+                platform,
+                Stream.concat(extra.stream(), source.probes(request).stream()).toList());
         PrintWriter out = spec.commandLine().getOut();
         switch (format) {
             case TEXT -> PlanText.forReading(out).print(plan);

@@ -76,6 +76,11 @@ record PlanSource(
                 view, request, controlPlane, platform == null ? Driver.ASSUMED : platform.verbs(), now, found);
     }
 
+    /** What the request's probes say now. A plan of a dump sends nothing. */
+    List<Finding> probes(Request request) {
+        return live == null ? List.of() : ProbeFindings.of(request);
+    }
+
     /** What the user's role lacks for the run, as one finding or none. */
     List<Finding> permissions(Connection connection, Request request) {
         Ref user = new Ref("User", "", "current");

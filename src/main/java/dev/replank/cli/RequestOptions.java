@@ -1,6 +1,7 @@
 package dev.replank.cli;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.replank.evidence.probe.Address;
 import dev.replank.kube.json.UpgradeJson;
 import dev.replank.model.BadInput;
 import dev.replank.model.Durations;
@@ -102,6 +103,19 @@ final class RequestOptions {
             description = "Each pool's first node goes alone, and must stay healthy this long.")
     Duration canary = Request.Caution.DEFAULT.canary();
 
+    @Option(names = "--probe", paramLabel = "URL", description = "Halt if this fails three times in a row. Repeatable.")
+    List<String> probes = new ArrayList<>();
+
+    @Option(
+            names = "--max-failed",
+            paramLabel = "N",
+            description = "Also halt once more than N probe requests have failed.")
+    @Nullable
+    Integer maxFailed;
+
+    @Option(names = "--no-probes", description = "Drop the probes that were recorded, or that the file has.")
+    boolean noProbes;
+
     @Mixin
     GreenOptions green = new GreenOptions();
 
@@ -154,10 +168,34 @@ final class RequestOptions {
                                 chosen("--on-timeout", onTimeout, caution.onTimeout()),
                                 chosen("--job-wait", jobWait, caution.jobWait()),
                                 chosen("--lb-wait", lbWait, caution.lbWait()),
-                                chosen("--canary", canary, caution.canary())),
+                                chosen("--canary", canary, caution.canary()),
+                                probes(caution),
+                                maxFailed != null || noProbes ? maxFailed : caution.maxFailed()),
                         green.over(base.green()),
                         Request.Steering.NONE)
                 .checked();
+    }
+
+    private List<String> probes(Request.Caution base) {
+        if (noProbes && !probes.isEmpty()) {
+            throw new BadInput(
+                    "--no-probes and --probe contradict each other. --probe alone replaces the earlier probes.");
+        }
+        List<String> urls = noProbes
+                ? List.of()
+                : chosen("--probe", probes, base.probes()).stream().distinct().toList();
+        for (Address address : Address.parse(urls)) {
+            if (address.hasLogin()) {
+                throw new BadInput(
+                        "the probe " + address
+                                + " has a user name or password, which would be stored in the cluster. Use a URL that needs none.");
+            }
+        }
+        if (maxFailed != null && (maxFailed < 0 || urls.isEmpty())) {
+            throw new BadInput(
+                    "--max-failed counts the failed requests of probes. Give it 0 or more, with --probe URL.");
+        }
+        return urls;
     }
 
     private Request.Target target(Request.Target base, Strategy by) {

@@ -1,0 +1,135 @@
+package dev.replank.cli;
+
+import dev.replank.evidence.probe.Address;
+import dev.replank.evidence.probe.Probe;
+import dev.replank.evidence.probe.Question;
+import dev.replank.evidence.probe.Tally;
+import dev.replank.model.BadInput;
+import dev.replank.model.Sample;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code replank probe}. */
+@Command(
+        name = "probe",
+        description = {
+            "Send requests to URLs at a steady rate, and measure their latency and each outage.",
+            "It needs no cluster. Ctrl-C ends it and prints the summary."
+        },
+        exitCodeList = {"0:Every request succeeded.", "1:Some request failed.", "2:Bad usage or input."},
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  replank probe https://shop.example.com/healthz --interval 100ms --quiet",
+            "  replank probe http://localhost:8080 --identify header:X-Pod-Name",
+            "  replank probe tcp://db.example.com:5432 --duration 1m -o json"
+        })
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
+final class ProbeCommand implements Callable<Integer> {
+    private static final int MOST_OPEN = 2500;
+    /** How long open requests get after Ctrl-C. */
+    private static final Duration GRACE = Duration.ofSeconds(2);
+
+    @Spec
+    CommandSpec spec;
+
+    @Parameters(arity = "1..*", paramLabel = "URL", description = "http://, https:// or tcp://HOST:PORT.")
+    List<String> urls = new ArrayList<>();
+
+    @Option(names = "--interval", paramLabel = "D", description = "The time between requests to each URL. Default: 1s.")
+    Duration interval = Duration.ofSeconds(1);
+
+    @Option(names = "--duration", paramLabel = "D", description = "How long to send for. Default: until Ctrl-C.")
+    @Nullable
+    Duration duration;
+
+    @Mixin
+    ProbeOptions options = new ProbeOptions();
+
+    @Option(
+            names = {"-q", "--quiet"},
+            description = "Print only the summary.")
+    boolean quiet;
+
+    @Mixin
+    OutputOptions output = new OutputOptions();
+
+    @Override
+    public Integer call() {
+        PrintWriter out = spec.commandLine().getOut();
+        boolean json = output.isJson();
+        List<Address> addresses = Address.parse(urls);
+        Question question = options.question();
+        checkPace(question.timeout());
+        Map<String, Tally> tallies = new LinkedHashMap<>();
+        addresses.forEach(address -> tallies.put(address.toString(), new Tally()));
+        CompletableFuture<Boolean> stop = new CompletableFuture<>();
+        run(addresses, question, stop, sample -> {
+            tallies.computeIfAbsent(sample.url(), url -> new Tally()).add(sample);
+            if (!quiet && !json) {
+                out.println(ProbeSummary.line(sample));
+                // Nobody is reading any more, as after "| head".
+                if (out.checkError() || System.out.checkError()) {
+                    stop.complete(true);
+                }
+            }
+        });
+        if (json) {
+            OutputOptions.print(out, ProbeSummary.json(tallies));
+        } else {
+            if (!quiet) {
+                out.println();
+            }
+            tallies.forEach((url, tally) -> ProbeSummary.print(out, url, tally));
+        }
+        return tallies.values().stream().anyMatch(tally -> tally.failed() > 0 || tally.sent() == 0)
+                ? ExitCode.FAILED
+                : ExitCode.DONE;
+    }
+
+    @SuppressWarnings("try") // Interrupts works by being open.
+    private void run(
+            List<Address> addresses, Question question, CompletableFuture<Boolean> stop, Consumer<Sample> samples) {
+        long count = duration == null ? Probe.ENDLESS : duration.minusNanos(1).dividedBy(interval) + 1;
+        List<Probe> probes = new ArrayList<>();
+        try (Interrupts unused = new Interrupts(() -> stop.complete(true))) {
+            addresses.forEach(address -> probes.add(Probe.start(address, question, interval, count, samples)));
+            var ended =
+                    CompletableFuture.allOf(probes.stream().map(Probe::ended).toArray(CompletableFuture<?>[]::new));
+            CompletableFuture.anyOf(ended, stop).join();
+            probes.forEach(Probe::stop);
+            ended.thenApply(done -> true)
+                    .completeOnTimeout(false, GRACE.toMillis() + 100, TimeUnit.MILLISECONDS)
+                    .join();
+        } finally {
+            probes.forEach(Probe::close);
+        }
+    }
+
+    private void checkPace(Duration timeout) {
+        if (interval.toMillis() == 0 || timeout.toMillis() == 0 || (duration != null && duration.toMillis() == 0)) {
+            String flag =
+                    interval.toMillis() == 0 ? "--interval" : timeout.toMillis() == 0 ? "--timeout" : "--duration";
+            throw new BadInput(flag + " must be at least 1ms. Raise it, or leave it out.");
+        }
+        long open = urls.size() * Probe.mostOpen(interval, timeout);
+        if (open > MOST_OPEN) {
+            throw new BadInput("a server that hangs would hold " + open + " requests open at once, and the limit is "
+                    + MOST_OPEN + ". Raise --interval or lower --timeout.");
+        }
+    }
+}
