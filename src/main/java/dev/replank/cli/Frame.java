@@ -171,7 +171,7 @@ record Frame(Screen.Size size, Instant now, boolean colours, boolean unicode) {
         List<String> lines = new ArrayList<>(wrapped(
                 finding == null ? Tone.DIM : Tone.YELLOW,
                 indent,
-                "Waiting (" + clock + ") for " + wait.reason() + (others == 0 ? "" : ", and " + others + " more")));
+                "Waiting (" + clock + ") for " + wait.reason() + (others == 0 ? "" : " (+" + others + " more)")));
         if (finding != null) {
             lines.addAll(wrapped(Tone.YELLOW, indent, finding.object() + ": " + finding.message()));
         }
