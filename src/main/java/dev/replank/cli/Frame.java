@@ -19,7 +19,6 @@ import java.util.stream.Collectors;
 
 /** Lays out the live view for one moment. It reads nothing but its arguments. */
 record Frame(Screen.Size size, Instant now, boolean colours, boolean unicode) {
-    private static final int MOST_PROBES = 3;
     private static final int MOST_WAITS = 2;
     private static final String INDENT = "  ";
 
@@ -197,7 +196,7 @@ record Frame(Screen.Size size, Instant now, boolean colours, boolean unicode) {
                 .sorted(Comparator.comparing((Probed probe) -> !probe.last().failed())
                         .thenComparing(probe -> probe.failed() == 0)
                         .thenComparing(probe -> probe.last().url()))
-                .limit(MOST_PROBES)
+                .limit(Math.max(1, size.rows() / 4))
                 .toList();
         int urls = Math.min(
                 Math.max(8, width() - 36),
