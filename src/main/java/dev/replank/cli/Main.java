@@ -42,6 +42,7 @@ import picocli.CommandLine.TypeConversionException;
             ResumeCommand.class,
             RollbackCommand.class,
             CompleteCommand.class,
+            ReportCommand.class,
             CordonCommand.class,
             UncordonCommand.class,
             DrainCommand.class,

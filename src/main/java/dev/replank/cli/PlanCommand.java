@@ -7,9 +7,11 @@ import dev.replank.model.Finding;
 import dev.replank.model.Request;
 import dev.replank.model.Words;
 import dev.replank.plan.Plan;
+import dev.replank.plan.Spectator;
 import dev.replank.platform.Platform;
 import dev.replank.rules.Acceptance;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -75,6 +77,10 @@ final class PlanCommand implements Callable<Integer> {
             description = "With --platform kubeadm: also print each command that would run on a node.")
     boolean commands;
 
+    @Option(names = "--report", paramLabel = "FILE", description = "Also draw the rehearsal as an HTML file.")
+    @Nullable
+    Path report;
+
     @Mixin
     ClusterOptions cluster;
 
@@ -88,6 +94,9 @@ final class PlanCommand implements Callable<Integer> {
             throw new BadInput(
                     "--commands lists, as text, what kubeadm's platform would run. Give --platform kubeadm, and no -o.");
         }
+        if (report != null) {
+            ReportFile.checkWritable(report);
+        }
         Request request = options.request();
         Platform platform = platforms.find(request);
         return dumps.isEmpty()
@@ -98,10 +107,11 @@ final class PlanCommand implements Callable<Integer> {
     private int show(
             PlanSource source, Request request, @Nullable Platform platform, List<Finding> extra, Format format) {
         platforms.check(source.view(), request);
+RehearsalRecord rehearsal = new RehearsalRecord();
         Plan plan = source.plan(
                 request,
                 platform,
-                Stream.concat(extra.stream(), source.probes(request).stream()).toList());
+                Stream.concat(extra.stream(), source.probes(request).stream()).toList(), report == null ? Spectator.NOBODY : rehearsal);
         PrintWriter out = spec.commandLine().getOut();
         switch (format) {
             case TEXT -> PlanText.forReading(out).print(plan);
@@ -113,6 +123,10 @@ final class PlanCommand implements Callable<Integer> {
         }
         if (commands) {
             KubeadmCommands.print(out, source.view(), plan, platforms.kubeadm(request));
+        }
+        if (report != null) {
+            ReportFile.writeOrRefuse(
+                    rehearsal.journal(plan, source), report, spec.commandLine().getErr());
         }
         return plan.verdict() == Plan.Verdict.BLOCKED ? ExitCode.BLOCKED : ExitCode.DONE;
     }

@@ -18,6 +18,7 @@ import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.plan.Plan;
 import dev.replank.plan.Planner;
+import dev.replank.plan.Spectator;
 import dev.replank.platform.Platform;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.Outdated;
@@ -67,13 +68,23 @@ record PlanSource(
 
     /** With no platform, it is assumed that someone can do what is needed. */
     Plan plan(Request request, @Nullable Platform platform, List<Finding> extra) {
+        return plan(request, platform, extra, Spectator.NOBODY);
+    }
+
+    Plan plan(Request request, @Nullable Platform platform, List<Finding> extra, Spectator spectator) {
         List<Finding> found = new ArrayList<>(extra);
         Acceptance acceptance = Acceptance.of(request);
         new ServerFindings(view, live)
                 .on(request, controlPlane)
                 .forEach(finding -> found.add(acceptance.apply(view, finding, null)));
         return Planner.plan(
-                view, request, controlPlane, platform == null ? Driver.ASSUMED : platform.verbs(), now, found);
+                view,
+                request,
+                controlPlane,
+                platform == null ? Driver.ASSUMED : platform.verbs(),
+                now,
+                found,
+                spectator);
     }
 
     /** What the request's probes say now. A plan of a dump sends nothing. */

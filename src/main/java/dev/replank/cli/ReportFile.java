@@ -33,6 +33,14 @@ final class ReportFile {
         err.println(Terminal.plain("The report is in " + file + "."));
     }
 
+    static void writeOrRefuse(Journal journal, Path file, PrintWriter err) {
+        try {
+            write(journal, file, err);
+        } catch (IOException e) {
+            throw new BadInput("Cannot write the report to " + file + ": " + cause(e) + ". Name another file.");
+        }
+    }
+
     static String cause(IOException failure) {
         return failure instanceof AccessDeniedException ? "permission is denied" : String.valueOf(failure.getMessage());
     }

@@ -53,6 +53,18 @@ public final class Planner {
             Set<Action.Call.Verb> verbs,
             Instant now,
             List<Finding> extra) {
+        return plan(view, request, controlPlane, verbs, now, extra, Spectator.NOBODY);
+    }
+
+    /** The same, with a spectator at the rehearsal of the request, if there is one. */
+    public static Plan plan(
+            View view,
+            Request request,
+            @Nullable Version controlPlane,
+            Set<Action.Call.Verb> verbs,
+            Instant now,
+            List<Finding> extra,
+            Spectator spectator) {
         Upgrade unfinished = view.unfinishedUpgrade()
                 .filter(upgrade -> upgrade.isCarriedOnBy(request))
                 .orElse(null);
@@ -91,7 +103,8 @@ public final class Planner {
                 Check.ALL.stream().flatMap(check -> check.on(survey).stream()).toList();
         // A turn that etcd cannot spare would only bring the rehearsal to a stand.
         boolean mayBegin = bar == null && checked.stream().noneMatch(finding -> finding.code() == Code.ETCD_QUORUM);
-        Forecast forecast = hasWork && mayBegin ? rehearse.apply(request) : NOTHING;
+        Forecast forecast =
+                hasWork && mayBegin ? Rehearsal.of(view, request, driver, now, assumptions, spectator) : NOTHING;
 
         List<Finding> found = new ArrayList<>();
         Acceptance acceptance = Acceptance.of(request);

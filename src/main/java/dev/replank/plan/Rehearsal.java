@@ -71,16 +71,24 @@ public final class Rehearsal {
 
     /** If the snapshot holds an unfinished upgrade, the rehearsal carries on from where that stands. */
     public static Forecast of(View snapshot, Request request, Driver driver, Instant now, Behaviour behaviour) {
-        return new Rehearsal(snapshot, request, driver, now, behaviour).run();
+        return of(snapshot, request, driver, now, behaviour, Spectator.NOBODY);
     }
 
-    private Forecast run() {
+    static Forecast of(
+            View snapshot, Request request, Driver driver, Instant now, Behaviour behaviour, Spectator spectator) {
+        return new Rehearsal(snapshot, request, driver, now, behaviour).run(spectator);
+    }
+
+    private Forecast run(Spectator spectator) {
         Instant began = world.now();
         int machines = cluster.machines().running().size();
         Tally tally = new Tally(cluster.state());
         finishJobsOnceAwaited();
-        Halt halt =
-                new Loop(world, world.store(), this::observe).run(this::decide).halt();
+        spectator.begin(upgrade, world.store(), world::now);
+        Consumer<Event> listener = this::observe;
+        Ending ending = new Loop(world, world.store(), listener.andThen(spectator::see)).run(this::decide);
+        spectator.end(ending);
+        Halt halt = ending.halt();
         // A blue-green upgrade pauses once its pods are on green.
         if (halt != null && halt.cause() != Halt.Cause.PAUSE) {
             note(Finding.blocker(

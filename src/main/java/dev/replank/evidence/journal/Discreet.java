@@ -8,11 +8,14 @@ final class Discreet {
     private static final Pattern LOGIN = Pattern.compile("://[^/\\s]*@");
     private static final Pattern QUERY = Pattern.compile("(://[^\\s?#]*)[?#]\\S*");
 
+    /** How a platform tells of a program that failed. What it printed comes after the next colon. */
+    private static final Pattern OUTPUT = Pattern.compile("((?:^|: )(?:hook|ssh to) \\S+ [^:]*):.*", Pattern.DOTALL);
+
     private Discreet() {}
 
-    /** The first line, since a hook's output follows it, and with no URL's login or query. */
+    /** The first line, with nothing that a hook or a node printed, and no URL's login or query. */
     static String line(String text) {
-        String first = text.lines().findFirst().orElse("");
+        String first = OUTPUT.matcher(text.lines().findFirst().orElse("")).replaceFirst("$1");
         String bare = QUERY.matcher(LOGIN.matcher(first).replaceAll("://")).replaceAll("$1");
         return bare.length() > LONGEST ? bare.substring(0, LONGEST) + "..." : bare;
     }

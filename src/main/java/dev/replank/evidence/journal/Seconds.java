@@ -19,7 +19,7 @@ final class Seconds {
 
     synchronized void add(Sample sample) {
         long ended = sample.sent().plus(sample.took()).getEpochSecond();
-        if (Math.abs(ended - flushedIn) > 1 || ended > flushedIn) {
+        if (ended != flushedIn) {
             flush();
             flushedIn = ended;
         }

@@ -1,0 +1,93 @@
+package dev.replank.cli;
+
+import dev.replank.evidence.journal.Journal;
+import dev.replank.evidence.journal.Journals;
+import dev.replank.evidence.report.Report;
+import dev.replank.model.BadInput;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code replank report}. */
+@Command(
+        name = "report",
+        description = {
+            "Draw the journal of an upgrade as one HTML file.",
+            "It needs no cluster, and works during a run and after a halt or a crash."
+        },
+        exitCodeList = {"0:The report was written, however the upgrade went.", "2:Bad usage or input."},
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  replank report                      The latest upgrade from this machine",
+            "  replank report run.jsonl -o run.html"
+        })
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
+final class ReportCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec spec;
+
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "UPGRADE|JOURNAL",
+            description = "An upgrade's name or a journal's file (default: the latest).")
+    String which = "";
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "Where it goes (default: replank-report.html); - is stdout.")
+    Path output = Path.of("replank-report.html");
+
+    @Override
+    public Integer call() {
+        Journal journal = read();
+        if (output.toString().equals("-")) {
+            spec.commandLine().getOut().print(Report.of(journal));
+        } else {
+            ReportFile.checkWritable(output);
+            ReportFile.writeOrRefuse(journal, output, spec.commandLine().getErr());
+        }
+        return ExitCode.DONE;
+    }
+
+    private Journal read() {
+        try {
+            Path file = find();
+            if (Files.exists(output) && Files.isSameFile(file, output)) {
+                throw new BadInput(
+                        "The report would overwrite its own journal, " + file + ". Name another file with -o.");
+            }
+            Journal journal = Journal.read(file);
+            if (!journal.hasRun()) {
+                throw new BadInput(file + " is not a journal, as it records no run. Journals are in "
+                        + RunRecord.journals().folder() + ".");
+            }
+            return journal;
+        } catch (IOException e) {
+            throw new BadInput("Cannot read the journal "
+                    + (which.isEmpty() ? "in " + RunRecord.journals().folder() : which) + ": " + ReportFile.cause(e)
+                    + ". Name another.");
+        }
+    }
+
+    private Path find() throws IOException {
+        if (Files.isRegularFile(Path.of(which))) {
+            return Path.of(which);
+        }
+        Journals journals = RunRecord.journals();
+        return journals.latest(which)
+                .orElseThrow(
+                        () -> new BadInput(
+                                (which.isEmpty()
+                                                ? "There is no journal in "
+                                                : which + " is neither a file nor an upgrade with a journal in ")
+                                        + journals.folder()
+                                        + ". A journal is kept on the machine where the upgrade ran: copy it here, and name the file."));
+    }
+}
