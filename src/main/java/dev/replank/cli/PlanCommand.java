@@ -107,11 +107,12 @@ final class PlanCommand implements Callable<Integer> {
     private int show(
             PlanSource source, Request request, @Nullable Platform platform, List<Finding> extra, Format format) {
         platforms.check(source.view(), request);
-RehearsalRecord rehearsal = new RehearsalRecord();
+        RehearsalRecord rehearsal = new RehearsalRecord();
         Plan plan = source.plan(
                 request,
                 platform,
-                Stream.concat(extra.stream(), source.probes(request).stream()).toList(), report == null ? Spectator.NOBODY : rehearsal);
+                Stream.concat(extra.stream(), source.probes(request).stream()).toList(),
+                report == null ? Spectator.NOBODY : rehearsal);
         PrintWriter out = spec.commandLine().getOut();
         switch (format) {
             case TEXT -> PlanText.forReading(out).print(plan);

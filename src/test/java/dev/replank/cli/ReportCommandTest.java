@@ -1,0 +1,121 @@
+package dev.replank.cli;
+
+import static dev.replank.cli.InProcess.replank;
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.replank.evidence.journal.Entry;
+import dev.replank.evidence.journal.FormatOne;
+import dev.replank.evidence.journal.Journal;
+import dev.replank.evidence.report.Report;
+import dev.replank.model.Durations;
+import dev.replank.plan.Models;
+import dev.replank.plan.Plan;
+import dev.replank.sandbox.Subprocess.Result;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ReportCommandTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void tellsOfAHaltAndAResumeDaysLaterOnOneAxis() throws IOException {
+        String html = report(FormatOne.lines()).stdout();
+
+        assertThat(words(html))
+                .contains(
+                        "Complete 3 requests failed. 1 workload had no ready pod for a time.",
+                        "Time 5m 2m",
+                        "StatefulSet shop/db down for 5s 8s",
+                        "ailing from the start",
+                        "Pod shop/db-0 deleted from node-1",
+                        "the blocker single-replica was accepted",
+                        "Halted: a probe failed",
+                        "3d 0h later",
+                        "out of reach for 5s",
+                        "removing 1m 50%")
+                .doesNotContain("left released");
+        // Each run took a minute, so each has half of the axis, less the break.
+        assertThat(html).containsPattern("class=\"removing\" x=\"598.0\"[^>]* width=\"352.0\"");
+    }
+
+    @Test
+    void callsNoRunCompleteThatHaltedOrWasKilled() throws IOException {
+        assertThat(words(report(FormatOne.lines().subList(0, 19)).stdout()))
+                .contains("Halted Cause: a probe failed", "left draining", "Pod shop/cart-1 left released")
+                .doesNotContain("Complete");
+        var cut = new ArrayList<>(FormatOne.lines().subList(0, 21));
+        cut.add("{\"type\":\"ste");
+        assertThat(words(report(cut).stdout()))
+                .contains("Unfinished The journal stops", "Left out: 1 line")
+                .doesNotContain("Complete");
+    }
+
+    @Test
+    void refusesWhatItCannotReadOrWrite() throws IOException {
+        assertRefused(report(List.of("{\"type\":\"run\",\"format\":2}")), "Use a newer replank");
+        assertRefused(report(List.of("hello", "[]", "{\"type\":\"run\",\"at\":1}")), "is not a journal");
+        assertRefused(replank("report", "no-such-upgrade"), "neither a file nor an upgrade");
+        String journal = Files.write(folder.resolve("copy"), FormatOne.lines()).toString();
+        assertRefused(replank("report", journal, "-o", journal), "overwrite its own journal");
+        assertRefused(
+                replank("report", journal, "-o", folder.resolve("no/r.html").toString()), "there is no folder");
+        assertRefused(
+                replank("plan", "--to", "1.34", "--from", journal, "--report", folder.toString()), "it is a folder");
+    }
+
+    @Test
+    void aRehearsalsJournalAgreesWithItsForecast() {
+        var view = Models.snapshot(cluster()
+                .nodes(4)
+                .with(
+                        deployment("cart").replicas(3).minAvailable(2),
+                        statefulSet("db").replicas(1)));
+        var source = new PlanSource(view, Models.CONTROL_PLANE, Models.NOW, null);
+        var record = new RehearsalRecord();
+        Plan plan = source.plan(Models.surge("single-replica"), null, List.of(), record);
+        Journal journal = record.journal(plan, source);
+
+        assertThat(plan.forecast())
+                .isEqualTo(source.plan(Models.surge("single-replica"), null, List.of())
+                        .forecast());
+        assertThat(journal.entries())
+                .filteredOn(Entry.Moved.class::isInstance)
+                .hasSize(plan.forecast().moves());
+        assertThat(plan.forecast().dark()).hasSize(1);
+        assertThat(words(Report.of(journal)))
+                .contains(
+                        "This is a rehearsal",
+                        "4 nodes done",
+                        "1 extra nodes at most",
+                        "minAvailable: 2",
+                        "lowest 3 of 3",
+                        "lowest 0 of 1 down for "
+                                + Durations.format(plan.forecast()
+                                        .dark()
+                                        .values()
+                                        .iterator()
+                                        .next()));
+    }
+
+    private static void assertRefused(Result result, String cause) {
+        assertThat(result.exitCode()).isEqualTo(2);
+        assertThat(result.stderr()).contains(cause);
+    }
+
+    private Result report(List<String> lines) throws IOException {
+        return replank("report", Files.write(folder.resolve("run.jsonl"), lines).toString(), "-o", "-");
+    }
+
+    private static String words(String html) {
+        return html.replaceAll("(<[^>]*>)+", " ");
+    }
+}

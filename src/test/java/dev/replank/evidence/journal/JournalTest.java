@@ -1,0 +1,100 @@
+package dev.replank.evidence.journal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.replank.model.Sample;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class JournalTest {
+    @TempDir
+    Path folder;
+
+    private final List<IOException> failures = new ArrayList<>();
+
+    @Test
+    void readsAndWritesFormatOneUnchanged() throws IOException {
+        Journal journal = Journal.read(Files.write(folder.resolve("one.jsonl"), FormatOne.lines()));
+
+        assertThat(journal.entries().stream().map(Lines::write)).containsExactlyElementsOf(FormatOne.lines());
+        assertThat(journal.entries().stream().map(Object::getClass).distinct())
+                .hasSameSizeAs(Entry.class.getPermittedSubclasses());
+    }
+
+    @Test
+    void losesOnlyTheLineThatACrashCutWhereverItWasCut() throws IOException {
+        Path path = new Journals(folder.resolve("new")).of("../up", "uid");
+        var kept = new Entry.Phase(1, "running");
+        var resumed = new Entry.Back(3);
+        byte[] written;
+        try (var file = new JournalFile(path, failures::add)) {
+            file.accept(kept);
+            file.accept(new Entry.Away(2, "trop tôt"));
+            written = Files.readAllBytes(path);
+        }
+        assertThat(path).hasParentRaw(folder.resolve("new"));
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
+                .isEqualTo("rw-------");
+
+        for (int length = Lines.write(kept).length() + 2; length < written.length - 1; length++) {
+            Files.write(path, Arrays.copyOf(written, length));
+            try (var file = new JournalFile(path, failures::add)) {
+                file.accept(resumed);
+            }
+            assertThat(Journal.read(path)).isEqualTo(new Journal(List.of(kept, resumed), 1));
+        }
+        assertThat(failures).isEmpty();
+    }
+
+    @Test
+    void tellsOnceOfAFolderThatCannotBeMadeAndKeepsTheEntries() throws IOException {
+        try (var file = new JournalFile(Files.createFile(folder.resolve("file")).resolve("up.jsonl"), failures::add)) {
+            file.accept(new Entry.Back(1));
+            file.accept(new Entry.Back(2));
+
+            assertThat(file.read().entries()).containsExactly(new Entry.Back(1), new Entry.Back(2));
+        }
+        assertThat(failures).hasSize(1);
+    }
+
+    @Test
+    void foldsSamplesByTheSecond() {
+        var entries = new ArrayList<Entry.Probed>();
+        var seconds = new Seconds(entry -> entries.add((Entry.Probed) entry));
+        for (int i = 0; i < 40; i++) {
+            seconds.add(new Sample(
+                    "http://shop.test/",
+                    Instant.ofEpochMilli(i * 50L),
+                    Duration.ofMillis(i),
+                    i >= 37 ? "refused" : "",
+                    ""));
+        }
+        seconds.flush();
+
+        assertThat(entries)
+                .extracting(Entry.Probed::at, Entry.Probed::sent, Entry.Probed::failed, Entry.Probed::slowestMicros)
+                .containsExactly(tuple(0L, 20, 0, 19_000L), tuple(1000L, 20, 3, 36_000L));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '#', textBlock = """
+            waited 1m for the hook check to pass for n: hook check exited 1: token=abc # waited 1m for the hook check to pass for n: hook check exited 1
+            cannot upgrade Node n: ssh to n exited 1: key: abc                        # cannot upgrade Node n: ssh to n exited 1
+            no answer from https://me:abc@shop.test/ok?key=abc in time                # no answer from https://shop.test/ok in time
+            """)
+    void keepsNoOutputLoginOrQuery(String text, String kept) {
+        assertThat(Discreet.line(text)).isEqualTo(kept);
+    }
+}
