@@ -4,7 +4,6 @@ import dev.replank.evidence.journal.Entry;
 import dev.replank.evidence.journal.JournalFile;
 import dev.replank.evidence.journal.Journals;
 import dev.replank.evidence.journal.Recorder;
-import dev.replank.model.BadInput;
 import dev.replank.model.Ending;
 import dev.replank.model.Event;
 import dev.replank.model.Sample;
@@ -112,7 +111,7 @@ final class RunRecord implements Consumer<Event>, AutoCloseable {
         } catch (IOException e) {
             err.println(Terminal.plain("Warning: cannot write the report to " + target + " (" + ReportFile.cause(e)
                     + "). Try again with replank report -o FILE."));
-        } catch (BadInput e) {
+        } catch (RuntimeException e) {
             err.println(Terminal.plain("Warning: no report was written. " + e.getMessage()));
         }
     }

@@ -39,7 +39,8 @@ class ReportCommandTest {
                         "Pod shop/db-0 deleted from node-1",
                         "the blocker single-replica was accepted",
                         "Halted: a probe failed",
-                        "3d 0h later",
+                        "3d later",
+                        "3d between runs",
                         "out of reach for 5s",
                         "removing 1m 50%")
                 .doesNotContain("left released");
@@ -95,7 +96,7 @@ class ReportCommandTest {
                 .contains(
                         "This is a rehearsal",
                         "4 nodes done",
-                        "1 extra nodes at most",
+                        "1 extra node at most",
                         "minAvailable: 2",
                         "lowest 3 of 3",
                         "lowest 0 of 1 down for "
@@ -104,6 +105,35 @@ class ReportCommandTest {
                                         .values()
                                         .iterator()
                                         .next()));
+    }
+
+    @Test
+    void planDrawsABlockedRehearsalAndKeepsItsExitCode() throws IOException {
+        Path dump = Files.writeString(folder.resolve("dump.yaml"), """
+                apiVersion: v1
+                kind: Node
+                metadata: {name: node-1}
+                status:
+                  allocatable: {cpu: "4", memory: 8Gi, pods: "110"}
+                  conditions: [{type: Ready, status: "True"}]
+                  nodeInfo: {kubeletVersion: v1.33.4}
+                ---
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: debug, namespace: shop}
+                spec: {nodeName: node-1, containers: [{name: main}]}
+                status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
+                """);
+        Path html = folder.resolve("plan.html");
+
+        assertThat(replank("plan", "--to", "1.34", "--from", dump.toString(), "--report", html.toString())
+                        .exitCode())
+                .isEqualTo(3);
+        assertThat(words(Files.readString(html))).contains("Rehearsal: Blocked", "no-controller (blocker)", "node-1");
+        assertThat(replank("plan", "--to", "1.33", "--from", dump.toString(), "--report", html.toString())
+                        .exitCode())
+                .isZero();
+        assertThat(words(Files.readString(html))).contains("Rehearsal: Up to date");
     }
 
     private static void assertRefused(Result result, String cause) {

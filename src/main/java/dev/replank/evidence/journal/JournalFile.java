@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +31,7 @@ public final class JournalFile implements Consumer<Entry>, AutoCloseable {
         this.onFailure = onFailure;
         try {
             Files.createDirectories(
-                    path.toAbsolutePath().getParent(),
+                    Objects.requireNonNull(path.toAbsolutePath().getParent()),
                     PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
             if (!Files.exists(path)) {
                 Files.createFile(

@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 
 /** The time axis that every chart shares. The time between two sessions is a narrow break, however long it was. */
 final class Axis {
@@ -14,13 +13,14 @@ final class Axis {
     static final double TOP = 24;
     static final int WIDTH = 1080;
     private static final double TICK_SPACING = 80;
-    private static final int LONGEST_LABEL = 32;
+    private static final int LONGEST_NAME = 30;
+    private static final int LONGEST_NOTE = 36;
     private static final long[] TICK_SECONDS = {
         1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200, 86_400
     };
 
     private final Story story;
-    private final Map<Session, Double> starts = new IdentityHashMap<>();
+    private final IdentityHashMap<Session, Double> starts = new IdentityHashMap<>();
     private final double gap;
     private final double perMilli;
 
@@ -125,8 +125,9 @@ final class Axis {
     /** A long name loses its middle, as generated names differ at the end. */
     static void label(Html html, String name, double y, String style) {
         int[] points = name.codePoints().toArray();
-        int half = LONGEST_LABEL / 2 - 1;
-        String shown = points.length <= LONGEST_LABEL
+        int longest = style.equals("name") ? LONGEST_NAME : LONGEST_NOTE;
+        int half = longest / 2 - 1;
+        String shown = points.length <= longest
                 ? name
                 : new String(points, 0, half) + "…" + new String(points, points.length - half, half);
         html.open("text", "class", style, "x", 0, "y", y)
@@ -143,7 +144,12 @@ final class Axis {
     void legend(Html html, List<String> keys) {
         List<String> all = new ArrayList<>(keys);
         if (story.sessions().size() > 1) {
-            all.addAll(List.of("break", "between runs, not to scale"));
+            all.addAll(List.of(
+                    "break",
+                    Figures.time(Math.max(
+                                    0,
+                                    story.last().to() - story.sessions().get(0).from() - story.millis()))
+                            + " between runs, not to scale"));
         }
         if (!story.all(Entry.Away.class).isEmpty()) {
             all.addAll(List.of("away", "cluster out of reach"));

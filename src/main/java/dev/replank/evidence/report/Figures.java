@@ -22,8 +22,11 @@ final class Figures {
                     : Html.number(millis / 1000.0).replace(".0", "") + "s";
         }
         Duration time = Duration.ofSeconds(Math.round(millis / 1000.0));
+        if (time.toHours() > 0) {
+            time = time.plusSeconds(30);
+        }
         if (time.toDays() > 0) {
-            return time.toDays() + "d " + time.toHoursPart() + "h";
+            return time.toDays() + "d" + part(time.toHoursPart(), "h");
         }
         if (time.toHours() > 0) {
             return time.toHours() + "h" + part(time.toMinutesPart(), "m");

@@ -30,6 +30,7 @@ final class NodeChart {
                 html,
                 turns.stream()
                         .flatMap(turn -> turn.steps().stream())
+                        .filter(span -> span.millis() > 0)
                         .map(span -> span.entry().step())
                         .distinct()
                         .sorted(Comparator.comparing(STEPS::indexOf))

@@ -97,16 +97,6 @@ final class ProbeChart {
         long drawnTo = -1;
         for (Span<Entry.Probed> column : columns) {
             Entry.Probed probed = column.entry();
-            if (probed.failed() > 0) {
-                axis.bar(
-                        html,
-                        column,
-                        base - PLOT,
-                        PLOT,
-                        "harm",
-                        Figures.clock(probed.at()) + ": " + probed.failed() + " of " + probed.sent() + " failed: "
-                                + probed.failure());
-            }
             if (probed.sent() > probed.failed()) {
                 String from = Html.number(axis.x(column.session(), column.from()));
                 String to = Html.number(axis.x(column.session(), column.to()));
@@ -121,9 +111,22 @@ final class ProbeChart {
         html.add("path", "", "class", "slowest", "d", slowest)
                 .add("path", "", "class", "mean", "d", mean)
                 .add("line", "", "class", "grid", "x1", Axis.LEFT, "x2", Axis.RIGHT, "y1", base, "y2", base);
+        for (Span<Entry.Probed> column : columns) {
+            Entry.Probed probed = column.entry();
+            if (probed.failed() > 0) {
+                axis.bar(
+                        html,
+                        column,
+                        base - PLOT,
+                        PLOT,
+                        "harm",
+                        Figures.clock(probed.at()) + ": " + probed.failed() + " of " + probed.sent() + " failed: "
+                                + probed.failure());
+            }
+        }
         if (all.sent() > all.failed()) {
-            Axis.remark(html, "slowest " + Figures.latency(all.slowestMicros()), base - PLOT + 6, "quiet");
-            Axis.remark(html, "mean " + Figures.latency(meanOf(all)), base, "name");
+            Axis.remark(html, "slowest " + Figures.latency(all.slowestMicros()), y + 54, "quiet");
+            Axis.remark(html, "mean " + Figures.latency(meanOf(all)), y + 38, "name");
         }
     }
 

@@ -20,7 +20,7 @@ public final class Report {
         Story story = Story.of(journal.entries());
         Verdict verdict = Verdict.on(story);
         Entry.Run run = story.sessions().get(0).run();
-        String title = story.isRehearsal() ? "Rehearsal" : "Upgrade " + run.upgrade();
+        String title = story.isRehearsal() ? "Rehearsal" : run.upgrade();
         Html html = new Html()
                 .open("!DOCTYPE html")
                 .open("html", "lang", "en")
@@ -35,7 +35,7 @@ public final class Report {
                 .open("body")
                 .open("main");
         html.open("header")
-                .add("p", "replank", "class", "brand")
+                .add("p", "replank report", "class", "brand")
                 .add("h1", title)
                 .add(
                         "p",
@@ -89,15 +89,20 @@ public final class Report {
                 .sum();
         html.open("dl");
         figure(html, story.isRehearsal() ? "estimated time" : "at work", Figures.time(story.millis()), false);
-        figure(html, "nodes done", Figures.amount(story.nodesDone()), false);
-        figure(html, "pod moves", Figures.amount(story.all(Entry.Moved.class).size()), false);
+        figure(html, story.nodesDone() == 1 ? "node done" : "nodes done", Figures.amount(story.nodesDone()), false);
+        int moves = story.all(Entry.Moved.class).size();
+        figure(html, moves == 1 ? "pod move" : "pod moves", Figures.amount(moves), false);
         figure(
                 html,
                 "of " + Figures.count(story.workloads().size(), "workload") + " down",
                 Figures.amount(story.darkWorkloads()),
                 story.darkWorkloads() > 0);
         if (story.isRehearsal()) {
-            figure(html, "extra nodes at most", Figures.amount(story.extraNodes()), false);
+            figure(
+                    html,
+                    story.extraNodes() == 1 ? "extra node at most" : "extra nodes at most",
+                    Figures.amount(story.extraNodes()),
+                    false);
         } else if (sent == 0) {
             figure(html, "no probe measured requests", "–", false);
         } else {

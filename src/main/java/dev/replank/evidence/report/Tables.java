@@ -70,7 +70,7 @@ record Tables(Html html, Story story) {
                     html.open("tr")
                             .add("td", each.getKey())
                             .open("td")
-                            .open("svg", "viewBox", "0 0 100 5", "aria-hidden", true);
+                            .open("svg", "viewBox", "0 0 100 5", "preserveAspectRatio", "none", "aria-hidden", true);
                     html.add(
                             "rect",
                             "",

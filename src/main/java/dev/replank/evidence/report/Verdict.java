@@ -73,6 +73,6 @@ record Verdict(String word, String tone, String sentence) {
         }
         return story.phase().equals("up-to-date")
                 ? new Verdict("Up to date", "good", "There is nothing to do.")
-                : new Verdict("Ready", tone, "In the rehearsal: " + cost);
+                : new Verdict("Ready", tone, cost);
     }
 }

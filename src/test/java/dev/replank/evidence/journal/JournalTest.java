@@ -3,7 +3,10 @@ package dev.replank.evidence.journal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.replank.model.Action;
 import dev.replank.model.Sample;
+import dev.replank.model.Version;
+import dev.replank.platform.hooks.Hooks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -86,6 +89,19 @@ class JournalTest {
         assertThat(entries)
                 .extracting(Entry.Probed::at, Entry.Probed::sent, Entry.Probed::failed, Entry.Probed::slowestMicros)
                 .containsExactly(tuple(0L, 20, 0, 19_000L), tuple(1000L, 20, 3, 36_000L));
+    }
+
+    @Test
+    void keepsNothingThatARealHookPrinted() throws IOException, InterruptedException {
+        Path hook = Files.writeString(folder.resolve("check"), "#!/bin/sh\necho s3cret; exit 7\n");
+        Files.setPosixFilePermissions(hook, PosixFilePermissions.fromString("rwx------"));
+        var call = new Action.Call(
+                Action.Call.Verb.CHECK, "id", "node-1", "", "", Version.UNKNOWN, "", Duration.ofSeconds(20));
+        String reason = "cannot " + call.describe() + ": "
+                + new Hooks(folder).call(call).detail();
+
+        assertThat(reason).contains("s3cret");
+        assertThat(Discreet.line(reason)).endsWith("hook check exited with code 7");
     }
 
     @ParameterizedTest
