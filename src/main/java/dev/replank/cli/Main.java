@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.security.Security;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -85,6 +86,9 @@ public final class Main implements Callable<Integer> {
     private Main() {}
 
     public static void main(String[] args) {
+        // The JVM would remember one failed lookup for 10 s, and a probe would take that for an outage.
+        Security.setProperty("networkaddress.cache.negative.ttl", "0");
+        Security.setProperty("networkaddress.cache.ttl", "1");
         System.exit(run(new PrintWriter(System.out, true, StandardCharsets.UTF_8), Terminal.STDERR, args));
     }
 

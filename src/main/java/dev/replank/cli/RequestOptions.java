@@ -147,6 +147,20 @@ final class RequestOptions {
         return request;
     }
 
+    /** To leave out a flag must not lift the gate that has halted an upgrade. */
+    Request keepingProbes(Request asked, Request recorded) {
+        Request.Caution now = asked.caution();
+        return noProbes || !now.probes().isEmpty()
+                ? asked
+                : asked.withCaution(new Request.Caution(
+                        now.onTimeout(),
+                        now.jobWait(),
+                        now.lbWait(),
+                        now.canary(),
+                        recorded.caution().probes(),
+                        recorded.caution().maxFailed()));
+    }
+
     private Strategy usualStrategy() {
         return PlatformName.parse(command.commandLine().getParseResult().matchedOptionValue(PlatformName.FLAG, null))
                 .usualStrategy();

@@ -28,7 +28,6 @@ final class RunRecord implements Consumer<Event>, AutoCloseable {
     private final JournalFile file;
     private final Recorder recorder;
     private final PrintWriter err;
-    private boolean warned;
 
     private RunRecord(JournalFile file, Recorder recorder, PrintWriter err) {
         this.file = file;
@@ -82,16 +81,7 @@ final class RunRecord implements Consumer<Event>, AutoCloseable {
 
     @Override
     public void accept(Event event) {
-        try {
-            recorder.accept(event);
-        } catch (RuntimeException defect) {
-            // Thrown into the loop, it would end the run with pods still released.
-            if (!warned) {
-                warned = true;
-                err.println(
-                        Terminal.plain("Warning: the journal will have gaps, through a defect in replank: " + defect));
-            }
-        }
+        recorder.accept(event);
     }
 
     /** May be called from any thread. */

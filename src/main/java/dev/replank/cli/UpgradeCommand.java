@@ -48,11 +48,12 @@ final class UpgradeCommand implements Callable<Integer> {
     public Integer call() {
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
-        Request request = options.request();
-        run.check(request);
+        Request asked = options.request();
+        run.check(asked);
         try (Connection connection = cluster.connect()) {
             PlanSource source = PlanSource.of(connection);
             Upgrade unfinished = source.view().unfinishedUpgrade().orElse(null);
+            Request request = unfinished == null ? asked : options.keepingProbes(asked, unfinished.request());
             if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
                 return new WaysOn(run.platforms.arguments(), cluster.asFlags()).refuseBeside(err, unfinished);
             }

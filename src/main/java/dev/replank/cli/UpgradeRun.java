@@ -16,6 +16,7 @@ import dev.replank.loop.Loop;
 import dev.replank.model.BadInput;
 import dev.replank.model.Durations;
 import dev.replank.model.Ending;
+import dev.replank.model.Event;
 import dev.replank.model.Halt;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
@@ -30,6 +31,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Drives one upgrade from the command line, under the Lease. */
@@ -110,10 +113,11 @@ record UpgradeRun(
                     record,
                     plan == null ? null : plan.forecast().time());
             record.end(ending);
+            int exitCode = conclude(upgrade, world.store(), ending, began);
             if (report != null) {
                 record.report(report);
             }
-            return conclude(upgrade, world.store(), ending, began);
+            return exitCode;
         }
     }
 
@@ -127,12 +131,34 @@ record UpgradeRun(
                     display.sample(sample);
                     record.sample(sample);
                 })) {
-            return new Loop(world, world.store(), display.andThen(record).andThen(events))
+            Ending ending = new Loop(
+                            world,
+                            world.store(),
+                            harmless(display).andThen(harmless(record)).andThen(harmless(events)))
                     .run(new UpgradeEngine(upgrade.name(), driver));
+            if (ending.halt() == null) {
+                probing.finish();
+            }
+            return ending;
         } finally {
             // A hook that is still running must have ended before the user is told how things stand.
             world.close();
         }
+    }
+
+    /** Thrown into the loop, an onlooker's defect would end the run with pods still released. */
+    private Consumer<Event> harmless(Consumer<Event> onlooker) {
+        AtomicBoolean warned = new AtomicBoolean();
+        return event -> {
+            try {
+                onlooker.accept(event);
+            } catch (RuntimeException defect) {
+                if (!warned.getAndSet(true)) {
+                    err.println(Terminal.plain(
+                            "Warning: some progress will go untold, through a defect in replank: " + defect));
+                }
+            }
+        };
     }
 
     /** Says how the run ended, and returns the exit code. */

@@ -4,6 +4,7 @@ import dev.replank.model.Action;
 import dev.replank.model.Lift;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
+import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Version;
 import dev.replank.model.View;
@@ -54,16 +55,7 @@ final class LiftSteps {
                 if (lift.onNodes()) {
                     yield onNodes(lift, target);
                 }
-                boolean arrived = !target.isNewerThan(course.driver().controlPlane());
-                yield arrived
-                                || (new HealthGate(agenda, course)
-                                                        .examine(
-                                                                "before",
-                                                                null,
-                                                                course.timeouts()
-                                                                        .controlPlane())
-                                                != null
-                                        && calls.make(course.call(Action.Call.Verb.UPGRADE_CONTROL_PLANE), "") != null)
+                yield !target.isNewerThan(course.driver().controlPlane()) || askHost()
                         ? progress.lifted(lift.at(Lift.Step.RETURNING))
                         : progress;
             }
@@ -81,6 +73,21 @@ final class LiftSteps {
                         : progress;
             case DONE -> progress;
         };
+    }
+
+    /** Whether the host has accepted. It is not asked while anything is in doubt, as there is no way back. */
+    private boolean askHost() {
+        Action.Call call = course.call(Action.Call.Verb.UPGRADE_CONTROL_PLANE);
+        boolean asked = agenda.seen().isUnderWay(call.key()) || agenda.seen().lastAttempt(call.key()) != null;
+        return (asked
+                        || (new Preparation(agenda, course, calls).servesTraffic(Ref.CONTROL_PLANE)
+                                && new HealthGate(agenda, course)
+                                                .examine(
+                                                        "before",
+                                                        null,
+                                                        course.timeouts().controlPlane())
+                                        != null))
+                && calls.make(call, "") != null;
     }
 
     /** The first node settles which patch the others get. */

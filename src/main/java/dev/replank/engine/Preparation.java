@@ -30,21 +30,21 @@ final class Preparation {
                 && !turn.is(Turn.Flag.BACK)
                 && course.driver().verbs().contains(Action.Call.Verb.PREPARE_NODE);
         // Preparing restarts the node's own control plane pods, so the quorum is checked before it too.
-        return servesTraffic(turn)
+        return servesTraffic(Ref.node(turn.node()))
                 && ((prepares && calls.isMade(verb, turn)) || keepsQuorum(turn))
                 && calls.pass(Action.Call.Verb.BEFORE_DRAIN, turn)
                 && (!prepares || calls.make(course.call(verb, turn), turn) != null);
     }
 
     /** One failed request is no reason to halt, but no drain begins and no machine goes down until the next succeeds. */
-    boolean servesTraffic(Turn turn) {
+    boolean servesTraffic(Ref next) {
         String failure = agenda.seen().probeFailure();
         if (!failure.isEmpty()) {
             agenda.await(new Wait(
                     "probe",
-                    turn.node(),
-                    Ref.node(turn.node()),
-                    "a probe to recover before " + turn.node() + " goes on: " + failure,
+                    next.equals(Ref.CONTROL_PLANE) ? "" : next.name(),
+                    next,
+                    "a probe to recover before " + next + " goes on: " + failure,
                     course.timeouts().ready()));
         }
         return failure.isEmpty();

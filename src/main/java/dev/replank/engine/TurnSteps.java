@@ -178,7 +178,7 @@ final class TurnSteps {
     private @Nullable Turn takeDown(Verb verb, Turn turn, boolean marked) {
         if (!calls.isMade(verb, turn)) {
             Node old = course.oldNode(view, turn);
-            if (!marked || !preparation.keepsQuorum(turn) || !preparation.servesTraffic(turn)) {
+            if (!marked || !preparation.keepsQuorum(turn) || !preparation.servesTraffic(Ref.node(turn.node()))) {
                 return turn;
             }
             if (podsToMove(turn, old).stream().anyMatch(Pod::holdsMachine)) {

@@ -99,6 +99,12 @@ public final class Probing implements AutoCloseable {
         }
     }
 
+    /** Sends no more, and waits for the open requests, so that a server that hangs at the very end is seen to. */
+    public void finish() {
+        probes.forEach(Probe::stop);
+        probes.forEach(probe -> probe.ended().exceptionally(reported -> true).join());
+    }
+
     @Override
     public void close() {
         probes.forEach(Probe::close);

@@ -10,6 +10,7 @@ import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.User;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
@@ -71,13 +72,19 @@ class ProbeIT {
         assertThat(user.leftovers()).isEmpty();
 
         healthy = () -> pods().equals(before);
-        String halt = expect(1, user.upgrade("--to", "1.34", "--probe", url));
+        Path report = sandbox.home().resolve("report.html");
+        String halt = expect(1, user.upgrade("--to", "1.34", "--probe", url, "--report", report.toString()));
+        assertThat(report).content().contains("Halted", "failed 3 times in a row");
         assertThat(halt)
                 .contains(url + " failed 3 times in a row: status 503", "Under way: Node node-1")
                 .containsPattern("Pod \\S+/" + before.get(0) + " (is released|is being evicted|was evicted)");
         assertThat(pods()).contains(before.get(1));
         assertThat(user.cordoned()).doesNotContain("node-2");
 
+        healthy = () -> false;
+        assertThat(expect(1, user.upgrade("--to", "1.34")))
+                .as("the recorded probe still holds")
+                .contains("failed 3 times");
         healthy = () -> requests.get() % 2 == 0;
         requests.set(0);
         assertThat(expect(1, user.resume("--max-failed", "0"))).contains("--max-failed is 0");

@@ -110,7 +110,9 @@ public final class Ssh {
             }
             remote.append(" '").append(argument).append('\'');
         }
-        List<String> command = new ArrayList<>(List.of("ssh", "-T", "-o", "BatchMode=yes"));
+        // A package manager can be silent for longer than a NAT remembers a connection.
+        List<String> command =
+                new ArrayList<>(List.of("ssh", "-T", "-o", "BatchMode=yes", "-o", "ServerAliveInterval=15"));
         if (config != null) {
             command.addAll(List.of("-F", config.toString()));
         }
