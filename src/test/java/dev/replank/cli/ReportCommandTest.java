@@ -51,7 +51,12 @@ class ReportCommandTest {
     @Test
     void callsNoRunCompleteThatHaltedOrWasKilled() throws IOException {
         assertThat(words(report(FormatOne.lines().subList(0, 19)).stdout()))
-                .contains("Halted Cause: a probe failed", "left draining", "Pod shop/cart-1 left released")
+                .contains(
+                        "Halted Cause: a probe failed",
+                        "Under way: Node node-1, draining.",
+                        "Pod shop/db-0 was evicted.",
+                        "left draining",
+                        "Pod shop/cart-1 left released")
                 .doesNotContain("Complete");
         var cut = new ArrayList<>(FormatOne.lines().subList(0, 21));
         cut.add("{\"type\":\"ste");

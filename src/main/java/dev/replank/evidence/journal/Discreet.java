@@ -1,5 +1,6 @@
 package dev.replank.evidence.journal;
 
+import java.util.List;
 import java.util.regex.Pattern;
 
 /** What of a text may be kept in a file that gets passed around. */
@@ -11,7 +12,17 @@ final class Discreet {
     /** How a platform tells of a program that failed. What it printed comes after the next colon. */
     private static final Pattern OUTPUT = Pattern.compile("((?:^|: )(?:hook|ssh to) \\S+ [^:]*):.*", Pattern.DOTALL);
 
+    private static final Pattern UNDER_WAY = Pattern.compile(
+            "Under way: Node \\S+, [a-z]+\\.|  Pod \\S+ (?:is|was) [a-z, ]+\\.|No node's turn was under way\\.");
+
     private Discreet() {}
+
+    /** The lines after an alarm that name the open turns and their pods. None if a program's output may be there. */
+    static List<String> underWay(String text) {
+        return OUTPUT.matcher(text).find()
+                ? List.of()
+                : text.lines().skip(1).filter(UNDER_WAY.asMatchPredicate()).toList();
+    }
 
     /** The first line, with nothing that a hook or a node printed, and no URL's login or query. */
     static String line(String text) {

@@ -36,9 +36,11 @@ public sealed interface Entry {
     /**
      * A turn has come to a step, or to its end. The control plane's own steps are turn 0.
      *
+     * @param route empty for the control plane
      * @param replacement empty until it is known
      */
-    record Step(long at, int turn, String node, String pool, String step, String replacement, boolean back)
+    record Step(
+            long at, int turn, String node, String pool, String route, String step, String replacement, boolean back)
             implements Entry {
         public static final String DONE = "done";
         public static final String SKIPPED = "skipped";
@@ -102,8 +104,11 @@ public sealed interface Entry {
     /**
      * The run has ended. One that was killed has no such entry.
      *
+     * @param run when its run began. One that was superseded may end after the next has begun
      * @param cause empty if it did its whole job
+     * @param underWay the turns and pod moves that were under way at an alarm, as lines of text
      * @param released the pods that it left with no ReplicaSet in charge
      */
-    record End(long at, String cause, String reason, List<String> released) implements Entry {}
+    record End(long at, long run, String cause, String reason, List<String> underWay, List<String> released)
+            implements Entry {}
 }

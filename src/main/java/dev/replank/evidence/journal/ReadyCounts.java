@@ -8,10 +8,15 @@ import dev.replank.model.View;
 import dev.replank.model.Workload;
 import dev.replank.rules.Allowance;
 import dev.replank.rules.Replicas;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the workloads that an upgrade touches, and tells when their ready pods or their budgets' demands change. */
@@ -19,6 +24,9 @@ final class ReadyCounts {
     private final View view;
     private final Consumer<Entry> out;
     private final Map<Ref, Entry.Ready> last = new LinkedHashMap<>();
+
+    /** For each budget, the followed workloads that have been seen under it. */
+    private final Map<Ref, Set<Ref>> sharers = new HashMap<>();
 
     ReadyCounts(View view, Consumer<Entry> out) {
         this.view = view;
@@ -36,11 +44,34 @@ final class ReadyCounts {
         }
     }
 
-    void changed(@Nullable ClusterObject object, long now) {
-        Ref ref = object instanceof Pod pod ? Replicas.ownerOf(view, pod) : object == null ? null : object.ref();
-        if (ref != null && last.containsKey(ref)) {
-            count(ref, now);
+    void changed(@Nullable ClusterObject before, @Nullable ClusterObject after, long now) {
+        Set<Ref> touched = new LinkedHashSet<>();
+        Stream.concat(Stream.ofNullable(before), Stream.ofNullable(after))
+                .forEach(object -> touched.addAll(touchedBy(object)));
+        touched.stream().filter(last::containsKey).forEach(ref -> count(ref, now));
+    }
+
+    /** A workload's share of a budget depends on every pod under it, even one that is not followed. */
+    private List<Ref> touchedBy(ClusterObject object) {
+        if (object instanceof Budget) {
+            return last.keySet().stream()
+                    .filter(ref -> ref.namespace().equals(object.namespace()))
+                    .toList();
         }
+        List<Ref> touched = new ArrayList<>();
+        List<Budget> budgets = List.of();
+        if (object instanceof Pod pod) {
+            touched.add(Replicas.ownerOf(view, pod));
+            budgets = view.budgetsOver(pod);
+        } else {
+            touched.add(object.ref());
+            if (object instanceof Workload workload) {
+                budgets = view.budgetsOver(
+                        workload.namespace(), workload.template().labels());
+            }
+        }
+        budgets.forEach(budget -> touched.addAll(sharers.getOrDefault(budget.ref(), Set.of())));
+        return touched;
     }
 
     void recount(long now) {
@@ -57,6 +88,8 @@ final class ReadyCounts {
         int required = 0;
         String terms = "";
         for (Budget budget : view.budgetsOver(ref.namespace(), labels)) {
+            sharers.computeIfAbsent(budget.ref(), unused -> new LinkedHashSet<>())
+                    .add(ref);
             Allowance allowance = Allowance.of(view, budget, pod -> false);
             // Other workloads under the same budget meet a part of it.
             int share = allowance.required() - Math.max(0, allowance.healthy().size() - ready);
@@ -70,7 +103,8 @@ final class ReadyCounts {
         if (before == null
                 || before.ready() != ready
                 || before.wanted() != entry.wanted()
-                || before.required() != required) {
+                || before.required() != required
+                || !before.budget().equals(terms)) {
             last.put(ref, entry);
             out.accept(entry);
         }

@@ -38,6 +38,7 @@ public final class Recorder implements Consumer<Event> {
     private record Waiting(Wait latest, long since) {}
 
     private final Ref upgrade;
+    private final long began;
     private final View view;
     private final InstantSource clock;
     private final Consumer<Entry> out;
@@ -60,13 +61,9 @@ public final class Recorder implements Consumer<Event> {
         this.out = out;
         counts = new ReadyCounts(view, out);
         seconds = new Seconds(out);
+        began = clock.millis();
         out.accept(new Entry.Run(
-                clock.millis(),
-                Entry.FORMAT,
-                upgrade.name(),
-                Discreet.line(context),
-                goalOf(upgrade.request()),
-                rehearsal));
+                began, Entry.FORMAT, upgrade.name(), Discreet.line(context), goalOf(upgrade.request()), rehearsal));
         lookAround();
     }
 
@@ -121,8 +118,10 @@ public final class Recorder implements Consumer<Event> {
         }
         out.accept(new Entry.End(
                 now,
+                began,
                 halt == null ? "" : Words.of(halt.cause()),
                 halt == null ? "" : Discreet.line(halt.reason()),
+                halt == null ? List.of() : Discreet.underWay(halt.reason()),
                 ending.released().stream().map(pod -> pod.ref().path()).toList()));
     }
 
@@ -154,7 +153,7 @@ public final class Recorder implements Consumer<Event> {
         } else if (after == null && before instanceof Pod pod) {
             newPods.remove(pod.uid());
         }
-        counts.changed(after != null ? after : before, now);
+        counts.changed(before, after, now);
     }
 
     private void setNodes(int count, long now) {
@@ -185,7 +184,7 @@ public final class Recorder implements Consumer<Event> {
         }
         Lift lift = progress.stage().lift();
         if (lift != null && (progress.openLift() != null || steps.containsKey(0))) {
-            step(new Entry.Step(now, 0, "control plane", "", Words.of(lift.step()), "", false));
+            step(new Entry.Step(now, 0, "control plane", "", "", Words.of(lift.step()), "", false));
         }
         if (!phase.equals(Words.of(progress.phase()))) {
             phase = Words.of(progress.phase());
@@ -195,7 +194,14 @@ public final class Recorder implements Consumer<Event> {
 
     private void step(Turn turn, String step, long now) {
         step(new Entry.Step(
-                now, turn.number(), turn.node(), turn.old().pool(), step, turn.replacement(), turn.is(Turn.Flag.BACK)));
+                now,
+                turn.number(),
+                turn.node(),
+                turn.old().pool(),
+                Words.of(turn.route()),
+                step,
+                turn.replacement(),
+                turn.is(Turn.Flag.BACK)));
     }
 
     private void step(Entry.Step step) {

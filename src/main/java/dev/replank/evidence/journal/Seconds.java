@@ -25,7 +25,7 @@ final class Seconds {
         }
         long second = sample.sent().getEpochSecond();
         long micros = sample.failed() ? 0 : sample.took().toNanos() / 1000;
-        String url = Discreet.line(sample.url());
+        String url = sample.url();
         pending.merge(
                 new Key(url, second),
                 new Entry.Probed(

@@ -58,6 +58,10 @@ public final class Report {
         html.open("section", "id", "verdict", "class", verdict.tone())
                 .add("h2", verdict.word())
                 .add("p", verdict.sentence());
+        Entry.End end = story.last().end();
+        if (end != null) {
+            end.underWay().forEach(line -> html.add("p", line, "class", "under-way"));
+        }
         figures(html, story);
         html.close("section");
         Axis axis = new Axis(story);

@@ -22,9 +22,11 @@ record Session(Entry.Run run, long to, Entry.@Nullable End end, List<Entry> entr
                 List<Entry> own = entries.subList(first + 1, entries.size()).stream()
                         .takeWhile(entry -> !(entry instanceof Entry.Run))
                         .toList();
-                Entry.End end = own.stream()
+                // A superseded driver may write its end among the entries of its successor.
+                Entry.End end = entries.subList(first + 1, entries.size()).stream()
                         .filter(Entry.End.class::isInstance)
                         .map(Entry.End.class::cast)
+                        .filter(each -> each.run() == run.at())
                         .findFirst()
                         .orElse(null);
                 long to = Math.max(

@@ -20,6 +20,18 @@ record Story(List<Session> sessions, List<NodeTurn> turns, List<Readiness> workl
         boolean isDone() {
             return last.turn() > 0 && last.step().equals(Entry.Step.DONE);
         }
+
+        /** Whether it took the node that it began with out of the old version's service. */
+        boolean advanced() {
+            boolean tookBackItsSurge =
+                    last.route().equals("withdraw") && !last.node().equals(node());
+            return isDone() && !last.back() && !last.route().equals("copy") && !tookBackItsSurge;
+        }
+
+        /** The one that it began with: a turn may go on to work on that node's replacement. */
+        String node() {
+            return steps.get(0).entry().node();
+        }
     }
 
     /** A workload's ready pods over time. What was wrong with it when it was first seen is not counted as harm. */
@@ -105,8 +117,8 @@ record Story(List<Session> sessions, List<NodeTurn> turns, List<Readiness> workl
     /** A blue-green upgrade gives each node several turns. */
     long nodesDone() {
         return turns.stream()
-                .filter(NodeTurn::isDone)
-                .map(turn -> turn.last().node())
+                .filter(NodeTurn::advanced)
+                .map(NodeTurn::node)
                 .distinct()
                 .count();
     }

@@ -3,7 +3,9 @@ package dev.replank.evidence.journal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.replank.evidence.probe.Address;
 import dev.replank.model.Action;
+import dev.replank.model.Ref;
 import dev.replank.model.Sample;
 import dev.replank.model.Version;
 import dev.replank.platform.hooks.Hooks;
@@ -89,6 +91,35 @@ class JournalTest {
         assertThat(entries)
                 .extracting(Entry.Probed::at, Entry.Probed::sent, Entry.Probed::failed, Entry.Probed::slowestMicros)
                 .containsExactly(tuple(0L, 20, 0, 19_000L), tuple(1000L, 20, 3, 36_000L));
+    }
+
+    @Test
+    void keepsApartProbesThatDifferOnlyInTheirQuery() {
+        var entries = new ArrayList<Entry.Probed>();
+        var seconds = new Seconds(entry -> entries.add((Entry.Probed) entry));
+        for (Address address : Address.parse(List.of("http://shop.test/?a=1", "http://shop.test/?a=2"))) {
+            seconds.add(new Sample(address.toString(), Instant.EPOCH, Duration.ZERO, "", ""));
+        }
+        seconds.flush();
+
+        assertThat(entries).extracting(Entry.Probed::url).containsExactly("http://shop.test/", "http://shop.test/#2");
+    }
+
+    @Test
+    void keepsWhatWasUnderWayAtAnAlarm() {
+        List<String> lines = List.of(
+                "Under way: " + Ref.node("node-1") + ", draining.",
+                "  Pod shop/a is released, and its replacement is starting.",
+                "  Pod shop/b was evicted.");
+
+        assertThat(Discreet.underWay("http://shop.test/ failed: refused\nother text\n" + String.join("\n", lines)))
+                .isEqualTo(lines);
+    }
+
+    @Test
+    void takesNoLineOfAHookForOneThatTellsWhatWasUnderWay() {
+        assertThat(Discreet.underWay("cannot check n: hook check exited 1: oh\n  Pod s3cret was evicted."))
+                .isEmpty();
     }
 
     @Test
