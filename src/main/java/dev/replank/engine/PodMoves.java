@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class PodMoves {
     private record Departure(Pod pod, Drain drain, Deadline deadline) {}
 
-    private static final Comparator<Pod> ORDER = Comparator.comparingInt(
+    static final Comparator<Pod> ORDER = Comparator.comparingInt(
                     (Pod pod) -> pod.spec().priority())
             .thenComparingLong(pod -> pod.spec().requests().cpu())
             .thenComparingLong(pod -> pod.spec().requests().memory())

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.kube.json.Patches;
 import dev.replank.kube.json.UpgradeJson;
 import dev.replank.model.Action;
+import dev.replank.model.Annotations;
 import dev.replank.model.ClusterObject;
 import dev.replank.model.Kind;
 import dev.replank.model.Meta;
@@ -127,7 +128,11 @@ public final class Writer {
         Pod pod = evict.target();
         ObjectNode eviction =
                 Reply.JSON.createObjectNode().put("apiVersion", "policy/v1").put("kind", "Eviction");
-        eviction.putObject("metadata").put("namespace", pod.namespace()).put("name", pod.name());
+        eviction.putObject("metadata")
+                .put("namespace", pod.namespace())
+                .put("name", pod.name())
+                .putObject("annotations")
+                .put(Annotations.BY, "replank");
         eviction.set("deleteOptions", podDeletion(pod, evict.grace()));
         return exchange.deleted(pod, connection.post(Routes.of(pod) + "/eviction" + query(serverDryRun), eviction));
     }

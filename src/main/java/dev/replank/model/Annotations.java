@@ -21,6 +21,9 @@ public final class Annotations {
     /** Set by an owner: the codes of findings that they accept. */
     public static final String ACCEPT = PREFIX + "accept";
 
+    /** On an Eviction: replank sent it, so the guard lets it pass. */
+    public static final String BY = PREFIX + "by";
+
     public static final String MIRROR = "kubernetes.io/config.mirror";
     public static final String REVISION = "deployment.kubernetes.io/revision";
     public static final String DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";

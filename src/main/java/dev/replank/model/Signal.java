@@ -26,6 +26,9 @@ public sealed interface Signal {
     /** The probes have failed too often. */
     record Alarm(String reason) implements Signal {}
 
+    /** Something has happened that the engine learns of in another way. */
+    record Nudge() implements Signal {}
+
     /** The user asked the run to end. */
     record Interrupted() implements Signal {}
 

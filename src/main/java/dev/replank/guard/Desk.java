@@ -1,0 +1,92 @@
+package dev.replank.guard;
+
+import dev.replank.engine.Decision;
+import dev.replank.engine.Engine;
+import dev.replank.engine.GuardMoves;
+import dev.replank.engine.Observations;
+import dev.replank.model.Kind;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Release;
+import dev.replank.model.View;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/** Answers the webhook's questions on the loop's thread, where the view may be read, and remembers the pods that it holds. */
+final class Desk implements Engine {
+    /** A drainer evicts within milliseconds of its cordon, which the view may not show yet. */
+    private static final Duration CORDON_LAG = Duration.ofMillis(250);
+
+    private record Question(Ref pod, Instant asked, CompletableFuture<String> answer) {}
+
+    private final Queue<Question> questions = new ConcurrentLinkedQueue<>();
+    private final Map<String, GuardMoves.Hold> holds = new HashMap<>();
+    private final Duration holdTimeout;
+
+    Desk(Duration holdTimeout) {
+        this.holdTimeout = holdTimeout;
+    }
+
+    /** The reason to turn the eviction away, or the empty string. Any thread may ask, and must then wake the loop. */
+    CompletableFuture<String> ask(Ref pod) {
+        Question question = new Question(pod, Instant.now(), new CompletableFuture<>());
+        // While the API server is away nobody answers, and the webhook soon stops waiting.
+        questions.removeIf(old -> old.asked().plusSeconds(5).isBefore(question.asked()));
+        questions.add(question);
+        return question.answer();
+    }
+
+    @Override
+    public Decision decide(View view, Observations seen, Instant now) {
+        follow(view);
+        GuardMoves moves = new GuardMoves(view, seen, now, holds);
+        Instant wake = Instant.MAX;
+        for (Iterator<Question> open = questions.iterator(); open.hasNext(); ) {
+            Question question = open.next();
+            Pod pod = view.get(question.pod(), Pod.class);
+            Instant due = question.asked().plus(CORDON_LAG);
+            if (pod != null
+                    && pod.serving()
+                    && pod.controlledBy(Kind.REPLICA_SET)
+                    && !GuardMoves.isDrivenOff(view, pod)
+                    && due.isAfter(now)) {
+                wake = due.isBefore(wake) ? due : wake;
+                continue;
+            }
+            open.remove();
+            if (pod != null && moves.holdsBack(pod)) {
+                holds.computeIfAbsent(pod.uid(), uid -> GuardMoves.Hold.of(view, pod, now.plus(holdTimeout)));
+                question.answer()
+                        .complete(
+                                "replank is starting this pod's replacement, and evicts the pod once that is available");
+            } else {
+                question.answer().complete("");
+            }
+        }
+        Decision next = new GuardMoves(view, seen, now, holds).decide();
+        return next.wake().isBefore(wake)
+                ? next
+                : new Decision(
+                        next.actions(), next.waits(), next.clocks(), next.warnings(), wake, next.halt(), next.ending());
+    }
+
+    /** Drops the pods that have gone or may stay, and takes up those that another replica, or an earlier life, released. */
+    private void follow(View view) {
+        holds.values().removeIf(hold -> {
+            Pod pod = hold.in(view);
+            return pod == null || (!pod.released() && !GuardMoves.isDrivenOff(view, pod));
+        });
+        for (Pod pod : view.releasedPods()) {
+            Release release = Release.of(pod);
+            if (release != null && release.actor().equals(GuardMoves.ACTOR)) {
+                holds.computeIfAbsent(pod.uid(), uid -> GuardMoves.Hold.of(view, pod, release.deadline()));
+            }
+        }
+    }
+}
