@@ -5,6 +5,7 @@ import dev.replank.model.Durations;
 import dev.replank.model.Finding;
 import dev.replank.model.Ref;
 import dev.replank.model.Upgrade;
+import dev.replank.model.Window;
 import dev.replank.model.Words;
 import dev.replank.plan.Faster;
 import dev.replank.plan.Forecast;
@@ -131,6 +132,10 @@ final class PlanText {
         line((blocked ? "Down, once unblocked: " : "Down: ") + (down.isEmpty() ? "nothing" : firstFew(down)) + ".");
         line((blocked ? "Time, once unblocked: about " : "Time: about ") + roughly(forecast.time()) + ", if "
                 + plan.assumptions() + ".");
+        Window window = plan.request().caution().window();
+        if (window != null) {
+            line("Turns start only in the window " + window + ". The time leaves out the waits for it.");
+        }
         Faster faster = plan.faster();
         if (faster != null) {
             line("With " + faster.flag() + " " + faster.value() + ": about " + roughly(faster.time())

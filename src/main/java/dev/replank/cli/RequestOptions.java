@@ -8,6 +8,7 @@ import dev.replank.model.Durations;
 import dev.replank.model.Request;
 import dev.replank.model.Share;
 import dev.replank.model.Strategy;
+import dev.replank.model.Window;
 import dev.replank.rules.Acceptance;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -116,6 +117,13 @@ final class RequestOptions {
     @Option(names = "--no-probes", description = "Drop the probes that were recorded, or that the file has.")
     boolean noProbes;
 
+    @Option(
+            names = "--window",
+            paramLabel = "SPEC",
+            description = "Start node turns only then, as in 'Sat,Sun 02:00-06:00 Asia/Tokyo'; '' for any time.")
+    @Nullable
+    String window;
+
     @Mixin
     GreenOptions green = new GreenOptions();
 
@@ -147,18 +155,12 @@ final class RequestOptions {
         return request;
     }
 
-    /** To leave out a flag must not lift the gate that has halted an upgrade. */
-    Request keepingProbes(Request asked, Request recorded) {
+    /** To leave out a flag must not lift the probes that have halted an upgrade, nor the window that holds it. */
+    Request keepingGates(Request asked, Request recorded) {
+        Request.Caution was = recorded.caution();
         Request.Caution now = asked.caution();
-        return noProbes || !now.probes().isEmpty()
-                ? asked
-                : asked.withCaution(new Request.Caution(
-                        now.onTimeout(),
-                        now.jobWait(),
-                        now.lbWait(),
-                        now.canary(),
-                        recorded.caution().probes(),
-                        recorded.caution().maxFailed()));
+        now = noProbes || !now.probes().isEmpty() ? now : now.probing(was.probes(), was.maxFailed());
+        return asked.withCaution(window != null || now.window() != null ? now : now.within(was.window()));
     }
 
     private Strategy usualStrategy() {
@@ -184,7 +186,8 @@ final class RequestOptions {
                                 chosen("--lb-wait", lbWait, caution.lbWait()),
                                 chosen("--canary", canary, caution.canary()),
                                 probes(caution),
-                                maxFailed != null || noProbes ? maxFailed : caution.maxFailed()),
+                                maxFailed != null || noProbes ? maxFailed : caution.maxFailed(),
+                                window == null ? caution.window() : window.isBlank() ? null : Window.parse(window)),
                         green.over(base.green()),
                         Request.Steering.NONE)
                 .checked();

@@ -53,7 +53,7 @@ final class UpgradeCommand implements Callable<Integer> {
         try (Connection connection = cluster.connect()) {
             PlanSource source = PlanSource.of(connection);
             Upgrade unfinished = source.view().unfinishedUpgrade().orElse(null);
-            Request request = unfinished == null ? asked : options.keepingProbes(asked, unfinished.request());
+            Request request = unfinished == null ? asked : options.keepingGates(asked, unfinished.request());
             if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
                 return new WaysOn(run.platforms.arguments(), cluster.asFlags()).refuseBeside(err, unfinished);
             }

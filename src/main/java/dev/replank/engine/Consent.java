@@ -4,10 +4,34 @@ import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome.Result;
+import dev.replank.model.Wait;
+import dev.replank.model.Window;
+import java.time.Duration;
+import java.time.Instant;
 
-/** Asks the user before a node's turn, where the driver can. */
+/** Whether the user lets a turn begin: by the window, and by their word where the driver can ask. */
 final class Consent {
     private Consent() {}
+
+    /** A rollback is asked for when it is needed, so no window holds it. */
+    static boolean isInWindow(Agenda agenda, Course course) {
+        Window window = course.request().caution().window();
+        Instant opens = window == null || course.rollingBack() ? agenda.now() : window.opens(agenda.now());
+        if (window == null || !opens.isAfter(agenda.now())) {
+            return true;
+        }
+        agenda.await(new Wait(
+                "window " + opens,
+                "",
+                course.upgrade().ref(),
+                "the window " + window + " to open, at "
+                        + opens.atZone(window.zone()).toOffsetDateTime(),
+                Duration.ofDays(15)));
+        agenda.wakeAt(opens);
+        // A timer stands still while a laptop sleeps.
+        agenda.wakeAt(agenda.now().plus(Duration.ofMinutes(1)));
+        return false;
+    }
 
     /** A no pauses the upgrade, once the turns under way have ended. */
     static boolean isGiven(Agenda agenda, Course course, Node node, String pool) {

@@ -80,7 +80,8 @@ final class LiftSteps {
         Action.Call call = course.call(Action.Call.Verb.UPGRADE_CONTROL_PLANE);
         boolean asked = agenda.seen().isUnderWay(call.key()) || agenda.seen().lastAttempt(call.key()) != null;
         return (asked
-                        || (new Preparation(agenda, course, calls).servesTraffic(Ref.CONTROL_PLANE)
+                        || (Consent.isInWindow(agenda, course)
+                                && new Preparation(agenda, course, calls).servesTraffic(Ref.CONTROL_PLANE)
                                 && new HealthGate(agenda, course)
                                                 .examine(
                                                         "before",

@@ -105,6 +105,9 @@ final class ShiftSteps {
     }
 
     private Progress build() {
+        if (!Consent.isInWindow(agenda, course)) {
+            return progress;
+        }
         List<Node> uncopied = shift.made() ? without(Mark.COPIED, colours.blue()) : List.of();
         if (!uncopied.isEmpty()) {
             return open(uncopied, colours.green(), Route.COPY, MOST_TURNS);
@@ -155,6 +158,9 @@ final class ShiftSteps {
         if (left.isEmpty()) {
             return progress.shifted(shift.at(Step.WAITING));
         }
+        if (!Consent.isInWindow(agenda, course)) {
+            return progress;
+        }
         List<Node> blues = colours.nodes(view, colours.blue());
         // A zone that has been begun is finished first.
         Set<String> begun =
@@ -192,7 +198,9 @@ final class ShiftSteps {
         boolean ready = told
                 ? new HealthGate(agenda, course).passes()
                 : new Soak(agenda, course).hasPassed(shift, asked.soak());
-        return ready ? progress.shifted(shift.at(removes ? Step.REMOVING : Step.LEAVING)) : progress;
+        return ready && (!removes || Consent.isInWindow(agenda, course))
+                ? progress.shifted(shift.at(removes ? Step.REMOVING : Step.LEAVING))
+                : progress;
     }
 
     private Progress back() {
@@ -219,7 +227,7 @@ final class ShiftSteps {
                 ? view.nodes().stream().filter(Mark.DONE::holdsFor).toList()
                 : colours.nodes(view, pool);
         if (!left.isEmpty()) {
-            return open(left, pool, Route.WITHDRAW, MOST_TURNS);
+            return Consent.isInWindow(agenda, course) ? open(left, pool, Route.WITHDRAW, MOST_TURNS) : progress;
         }
         return new HealthGate(agenda, course).passes() ? progress.in(Progress.Phase.FINISHING, "") : progress;
     }

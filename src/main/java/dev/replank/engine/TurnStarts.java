@@ -62,7 +62,7 @@ final class TurnStarts {
         Progress progress = course.upgrade().progress();
         String name = currentPool();
         NavigableSet<Node> waiting = name == null ? null : outdated.get(name);
-        if (name == null || waiting == null) {
+        if (name == null || waiting == null || !Consent.isInWindow(agenda, course)) {
             return progress;
         }
         Progress.Pool pool = course.start().pool(name);

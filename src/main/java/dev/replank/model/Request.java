@@ -89,6 +89,7 @@ public record Request(
      * @param canary zero for none
      * @param probes the URLs that must keep answering
      * @param maxFailed how many of their requests may fail in all; null for any number
+     * @param window outside which no turn starts; null for none
      */
     public record Caution(
             OnTimeout onTimeout,
@@ -96,12 +97,21 @@ public record Request(
             Duration lbWait,
             Duration canary,
             List<String> probes,
-            @Nullable Integer maxFailed) {
+            @Nullable Integer maxFailed,
+            @Nullable Window window) {
         public static final Caution DEFAULT =
                 new Caution(OnTimeout.HALT, Duration.ofHours(1), Duration.ofSeconds(30), Duration.ZERO);
 
         public Caution(OnTimeout onTimeout, Duration jobWait, Duration lbWait, Duration canary) {
-            this(onTimeout, jobWait, lbWait, canary, List.of(), null);
+            this(onTimeout, jobWait, lbWait, canary, List.of(), null, null);
+        }
+
+        public Caution probing(List<String> urls, @Nullable Integer most) {
+            return new Caution(onTimeout, jobWait, lbWait, canary, urls, most, window);
+        }
+
+        public Caution within(@Nullable Window changed) {
+            return new Caution(onTimeout, jobWait, lbWait, canary, probes, maxFailed, changed);
         }
     }
 

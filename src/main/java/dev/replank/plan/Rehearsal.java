@@ -169,7 +169,8 @@ public final class Rehearsal {
         State state = cluster.state();
         // The model detaches nothing, and a real attachment goes moments after its pod.
         state.view().all(Kind.ATTACHMENT, Attachment.class).forEach(state::remove);
-        Request patient = request.withTimeouts(new Request.Timeouts(NEVER, NEVER, NEVER, NEVER));
+        Request patient = request.withCaution(request.caution().within(null))
+                .withTimeouts(new Request.Timeouts(NEVER, NEVER, NEVER, NEVER));
         Upgrade unfinished = state.view().unfinishedUpgrade().orElse(null);
         if (unfinished == null) {
             return (Upgrade) state.put(new Upgrade(state.newMeta("", state.newName("plan")), patient, Progress.NONE));

@@ -27,9 +27,12 @@ import dev.replank.model.Store;
 import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
+import dev.replank.model.Window;
 import dev.replank.plan.Models;
 import dev.replank.rules.Health;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -179,6 +182,22 @@ class WholeClusterTest {
                                 wait -> assertThat(wait.finding().message()).contains("dns-h1-0", "CrashLoopBackOff"));
             }
         }
+    }
+
+    @Test
+    void turnsStartOnlyInTheWindowAndOneThatHasBegunEnds() {
+        var run = new Run(
+                cluster().nodes(2), surge().withCaution(Request.Caution.DEFAULT.within(Window.parse("13:00-13:02"))));
+        List<Instant> added = new ArrayList<>();
+        run.answering(action -> {
+            if (action instanceof Action.Call call && call.verb() == Verb.ADD_NODE) {
+                added.add(run.state.timeline().now());
+            }
+            return null;
+        });
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(added).containsExactly(Instant.parse("2026-01-01T13:00:00Z"), Instant.parse("2026-01-02T13:00:00Z"));
     }
 
     @Test

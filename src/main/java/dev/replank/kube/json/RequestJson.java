@@ -10,6 +10,7 @@ import dev.replank.model.Selector;
 import dev.replank.model.Share;
 import dev.replank.model.Strategy;
 import dev.replank.model.Version;
+import dev.replank.model.Window;
 import dev.replank.model.Words;
 import java.time.Duration;
 import java.util.List;
@@ -48,6 +49,7 @@ final class RequestJson {
         if (request.caution().maxFailed() != null) {
             spec.put("maxFailed", request.caution().maxFailed());
         }
+        spec.put("window", Objects.toString(request.caution().window(), ""));
         spec.put("green", request.green().pool());
         spec.set("greenLabel", Scalars.texts(Labels.pairs(request.green().labels())));
         spec.set("batch", Scalars.of(request.green().batch()));
@@ -119,7 +121,8 @@ final class RequestJson {
                 spec.get("lbWait").parse(Durations::parse, usual.lbWait()),
                 spec.get("canary").parse(Durations::parse, usual.canary()),
                 oneOrMany(spec.get("probe")),
-                spec.get("maxFailed").present() ? spec.get("maxFailed").count(0) : null);
+                spec.get("maxFailed").present() ? spec.get("maxFailed").count(0) : null,
+                spec.get("window").text().isEmpty() ? null : spec.get("window").parse(Window::parse));
     }
 
     private static Green green(Field spec) {

@@ -92,6 +92,7 @@ spec:
                   pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'
                 probe: {type: array, items: {type: string}, description: URLs that must keep answering.}
                 maxFailed: {type: integer, minimum: 0, description: The requests of the probes that may fail in all.}
+                window: {type: string, description: 'When node turns may start, as in Sat,Sun 02:00-06:00 Asia/Tokyo.'}
                 green: {type: string, description: The green pool. Derived from blue's name by default.}
                 greenLabel: {type: array, items: {type: string}, description: 'Labels for green, each as KEY=VALUE.'}
                 batch:

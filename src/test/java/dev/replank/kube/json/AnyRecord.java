@@ -7,6 +7,7 @@ import dev.replank.model.Request;
 import dev.replank.model.Selector;
 import dev.replank.model.Share;
 import dev.replank.model.Version;
+import dev.replank.model.Window;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
@@ -40,6 +41,10 @@ final class AnyRecord {
                     : any(parts[0]).list().ofMaxSize(3);
         }
         Class<?> plain = (Class<?>) type;
+        if (plain == Window.class) {
+            return Arbitraries.of("Sat,Sun 02:00-06:00 Asia/Tokyo", "00:00-24:00", "Fri-Mon 22:30-1:00 +09:00")
+                    .map(Window::parse);
+        }
         if (plain == Green.class) {
             return Combinators.combine(
                             any(String.class),
