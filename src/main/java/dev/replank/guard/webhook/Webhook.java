@@ -1,0 +1,127 @@
+package dev.replank.guard.webhook;
+
+import dev.replank.kube.ClusterError;
+import dev.replank.kube.Connection;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * Has the API server put each eviction to a judge. It checks its registration now and then, mends it, and renews its
+ * certificate. Replicas need no shared secret: each adds its own certificate to those that the API server trusts.
+ */
+public final class Webhook implements AutoCloseable {
+    private static final Duration CHECK_EVERY = Duration.ofSeconds(15);
+
+    private final InstantSource clock;
+    private final Consumer<String> log;
+    private final Identity identity;
+    private final Registration registration;
+    private final Listener listener;
+    private final ScheduledExecutorService checks =
+            Executors.newSingleThreadScheduledExecutor(Listener.daemons("guard-registration"));
+    private volatile boolean registered;
+    private boolean closed;
+
+    private Webhook(
+            Connection connection, Endpoint endpoint, Reviews reviews, Consumer<String> log, InstantSource clock) {
+        this.clock = clock;
+        this.log = log;
+        identity = new Identity(endpoint.host(), clock.instant());
+        registration = new Registration(connection, endpoint);
+        listener = new Listener(endpoint.bind(), identity.context(), reviews);
+    }
+
+    /**
+     * Listens and registers. The API server starts to call a moment later.
+     *
+     * @param judge called on many threads; gives the message of a denial, or the empty string to allow
+     * @throws BadInput if it cannot listen
+     * @throws ClusterError if it cannot register
+     */
+    public static Webhook open(
+            Connection connection,
+            Endpoint endpoint,
+            Function<Eviction, CompletableFuture<String>> judge,
+            Consumer<String> log) {
+        return open(connection, endpoint, judge, log, InstantSource.system(), CHECK_EVERY);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A check logs its own failure.
+    static Webhook open(
+            Connection connection,
+            Endpoint endpoint,
+            Function<Eviction, CompletableFuture<String>> judge,
+            Consumer<String> log,
+            InstantSource clock,
+            Duration checkEvery) {
+        var webhook = new Webhook(connection, endpoint, new Reviews(judge, log), log, clock);
+        try {
+            webhook.register();
+        } catch (RuntimeException e) {
+            webhook.listener.close();
+            throw e;
+        }
+        webhook.checks.scheduleWithFixedDelay(
+                webhook::check, checkEvery.toMillis(), checkEvery.toMillis(), TimeUnit.MILLISECONDS);
+        return webhook;
+    }
+
+    /** Whether the last check left the registration in order. */
+    public boolean isRegistered() {
+        return registered;
+    }
+
+    private synchronized boolean register() {
+        Instant now = clock.instant();
+        boolean written = registration.ensure(identity.certificates(now), now);
+        registered = true;
+        return written;
+    }
+
+    private synchronized void check() {
+        if (closed) {
+            return;
+        }
+        boolean wasRegistered = registered;
+        try {
+            if (register()) {
+                log.accept("The guard brought its registration up to date.");
+            } else if (!wasRegistered) {
+                log.accept("The guard's registration is in order again.");
+            } else if (identity.advance()) {
+                // It was registered by an earlier check, so every API server has had time to learn of it.
+                log.accept("The guard renewed its certificate.");
+            }
+        } catch (RuntimeException e) {
+            registered = false;
+            if (wasRegistered && !checks.isShutdown()) {
+                log.accept("The guard cannot check its registration, and keeps trying. " + e.getMessage());
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        checks.shutdownNow();
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            registered = false;
+            listener.close();
+            try {
+                registration.withdraw();
+            } catch (ClusterError e) {
+                log.accept("The guard's registration stays behind, and lets evictions pass. " + e.reason());
+            }
+        }
+    }
+}

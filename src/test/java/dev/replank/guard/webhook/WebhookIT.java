@@ -1,0 +1,195 @@
+package dev.replank.guard.webhook;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.kube.ClusterError;
+import dev.replank.kube.Connection;
+import dev.replank.kube.Reply;
+import dev.replank.model.Kind;
+import dev.replank.model.Ref;
+import dev.replank.sandbox.TestSandbox;
+import io.fabric8.kubernetes.api.model.rbac.PolicyRule;
+import io.fabric8.kubernetes.api.model.rbac.PolicyRuleBuilder;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Admission comes before the API server looks for the pod, so an eviction that passes is answered with 404. */
+class WebhookIT {
+    private static final String PATH =
+            "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/replank-guard";
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    @RegisterExtension
+    final TestSandbox sandbox = new TestSandbox();
+
+    private final List<String> log = new CopyOnWriteArrayList<>();
+    private final AtomicReference<Eviction> asked = new AtomicReference<>();
+    private Connection admin;
+
+    @BeforeEach
+    void connect() {
+        admin = Connection.open(sandbox.kubeconfig(), null);
+    }
+
+    @AfterEach
+    void disconnect() {
+        admin.close();
+    }
+
+    @Test
+    void theApiServerAsksItThroughARenewalAndASiblingAndDoesWithoutItAfterwards() throws IOException {
+        sandbox.applyYaml("""
+                apiVersion: admissionregistration.k8s.io/v1
+                kind: ValidatingWebhookConfiguration
+                metadata: {name: replank-guard, labels: {from: chart}}
+                """);
+        Endpoint endpoint = loopback("kube-system");
+        var now = new AtomicReference<>(Instant.now().minus(Duration.ofDays(21)));
+        try (var limited = Connection.open(sandbox.kubeconfigAllowing(may("get")), null)) {
+            eventually(() -> assertThatThrownBy(() -> Webhook.open(limited, endpoint, this::judge, log::add))
+                    .isInstanceOf(ClusterError.class)
+                    .hasMessageContaining("permission to update validatingwebhookconfigurations"));
+            sandbox.kubeconfigAllowing(may("get", "update"));
+            Webhook first = await().ignoreException(ClusterError.class)
+                    .until(
+                            () -> Webhook.open(
+                                    limited, endpoint, this::judge, log::add, now::get, Duration.ofMillis(100)),
+                            Webhook::isRegistered);
+            try (first) {
+                eventually(() -> assertThat(evict("cart").code()).isEqualTo(429));
+                assertThat(evict("cart").message()).endsWith("wait for cart");
+                assertThat(evict("cart").json().path("reason").asText()).isEqualTo("TooManyRequests");
+                assertThat(asked).hasValue(new Eviction(Ref.of(Kind.POD, "default", "cart"), false, false));
+                assertThat(admin.get(PATH).json().at("/metadata/labels/from").asText())
+                        .isEqualTo("chart");
+                assertThat(evict("kube-system", "cart", "", body("cart")).code())
+                        .isEqualTo(404);
+
+                evict("default", "cart", "?dryRun=All", body("cart"));
+                assertThat(asked.getAndSet(null).dryRun()).isTrue();
+                ObjectNode marked = body("cart");
+                marked.putObject("deleteOptions").putArray("dryRun").add("All");
+                marked.withObject("/metadata/annotations").put("replank.dev/by", "drain");
+                evict("default", "cart", "", marked);
+                assertThat(asked).hasValue(new Eviction(Ref.of(Kind.POD, "default", "cart"), true, true));
+
+                for (String pod : List.of("free", "broken", "slow")) {
+                    assertThat(evict(pod).code()).as(pod).isEqualTo(404);
+                }
+                assertThat(log)
+                        .satisfiesExactly(
+                                line -> assertThat(line).contains("default/broken", "failed"),
+                                line -> assertThat(line).contains("default/slow", "in time"));
+
+                X509Certificate old = trusted().get(0);
+                now.set(Instant.now());
+                eventually(() -> assertThat(log).contains("The guard renewed its certificate."));
+                // Once the old one has expired and left the bundle, only the new one can be believed.
+                now.set(Instant.now().plus(Duration.ofDays(10)));
+                eventually(() -> assertThat(trusted()).hasSize(1).doesNotContain(old));
+                eventually(() -> assertThat(evict("cart").code()).isEqualTo(429));
+
+                var sameUrl = new Endpoint(
+                        endpoint.url(), "kube-system", "", loopback("").bind());
+                try (var sibling = Webhook.open(limited, sameUrl, each -> completedFuture("the sibling"), log::add)) {
+                    assertThat(sibling.isRegistered()).isTrue();
+                    assertThat(trusted()).hasSize(2);
+                    assertThat(evict("cart").message()).endsWith("wait for cart");
+                }
+            }
+            assertThat(first.isRegistered()).isFalse();
+            assertThat(log).last().asString().contains("permission to delete");
+            assertThat(evict("cart").code()).isEqualTo(404);
+        }
+
+        try (var restarted = Webhook.open(admin, endpoint, each -> completedFuture("restarted"), log::add)) {
+            assertThat(trusted()).hasSize(3);
+            eventually(() -> assertThat(evict("cart").message()).endsWith("restarted"));
+        }
+        assertThat(admin.get(PATH).code()).isEqualTo(404);
+
+        Webhook.open(admin, new Endpoint(null, "replank", "guard", endpoint.bind()), this::judge, log::add)
+                .close();
+        assertThat(admin.get(PATH)
+                        .json()
+                        .at("/webhooks/0/clientConfig/service/name")
+                        .asText())
+                .isEqualTo("guard");
+    }
+
+    private CompletableFuture<String> judge(Eviction eviction) {
+        asked.set(eviction);
+        return switch (eviction.pod().name()) {
+            case "free" -> completedFuture("");
+            case "broken" -> CompletableFuture.failedFuture(new IllegalStateException("no view"));
+            case "slow" -> new CompletableFuture<>();
+            default -> completedFuture("wait for " + eviction.pod().name());
+        };
+    }
+
+    private Reply evict(String pod) {
+        return evict("default", pod, "", body(pod));
+    }
+
+    private Reply evict(String namespace, String pod, String query, ObjectNode body) {
+        return admin.post("/api/v1/namespaces/" + namespace + "/pods/" + pod + "/eviction" + query, body);
+    }
+
+    private static ObjectNode body(String pod) {
+        ObjectNode eviction =
+                JSON.createObjectNode().put("apiVersion", "policy/v1").put("kind", "Eviction");
+        eviction.putObject("metadata").put("name", pod);
+        return eviction;
+    }
+
+    private List<X509Certificate> trusted() {
+        return Bundle.decode(admin.get(PATH)
+                        .json()
+                        .at("/webhooks/0/clientConfig/caBundle")
+                        .asText())
+                .certificates();
+    }
+
+    private static PolicyRule may(String... verbs) {
+        return new PolicyRuleBuilder()
+                .withApiGroups("admissionregistration.k8s.io")
+                .withResources("validatingwebhookconfigurations")
+                .withResourceNames("replank-guard")
+                .withVerbs(verbs)
+                .build();
+    }
+
+    private static Endpoint loopback(String namespace) throws IOException {
+        try (var free = new ServerSocket(0, 0, InetAddress.getByName("127.0.0.1"))) {
+            return new Endpoint(
+                    URI.create("https://127.0.0.1:" + free.getLocalPort()),
+                    namespace,
+                    "",
+                    new InetSocketAddress(free.getInetAddress(), free.getLocalPort()));
+        }
+    }
+
+    private static void eventually(ThrowingRunnable assertion) {
+        await().pollDelay(Duration.ZERO).untilAsserted(assertion);
+    }
+}

@@ -1,0 +1,47 @@
+package dev.replank.guard.webhook;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.charset.StandardCharsets;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class WebhookTest {
+    private final Instant now = Instant.now();
+    private final Reviews denyingAll = new Reviews(each -> CompletableFuture.completedFuture("no"), line -> {});
+
+    @Test
+    void aFullBundleDropsTheOldestOfOthers() {
+        List<X509Certificate> all = Stream.generate(() ->
+                        new Identity("guard.replank.svc", now).certificates(now).get(0))
+                .limit(Bundle.MOST + 1)
+                .toList();
+        Bundle capped = Bundle.decode(new Bundle(all).encode()).with(List.of(all.get(0)), now);
+        assertThat(capped.certificates())
+                .hasSize(Bundle.MOST)
+                .contains(all.get(0))
+                .doesNotContain(all.get(1));
+        assertThat(Bundle.decode("Cg==").certificates()).isEmpty();
+    }
+
+    @Test
+    void whatIsNotTheReviewOfAnEvictionIsAllowed() {
+        String review = "{\"request\":{\"subResource\":\"eviction\",\"namespace\":\"shop\",\"name\":\"cart\"}}";
+        assertThat(answer(review)).contains("\"allowed\":false");
+        assertThat(List.of(
+                        "",
+                        "[]",
+                        review.substring(0, 30),
+                        review.replace("eviction", "exec"),
+                        review.replace("cart", "a\\nb")))
+                .allSatisfy(each -> assertThat(answer(each)).contains("\"allowed\":true"));
+    }
+
+    private String answer(String review) {
+        return new String(denyingAll.answer(review.getBytes(StandardCharsets.UTF_8)), StandardCharsets.UTF_8);
+    }
+}
