@@ -19,7 +19,10 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.net.URI;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
@@ -27,6 +30,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocket;
+import javax.net.ssl.TrustManagerFactory;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -57,7 +63,7 @@ class WebhookIT {
     }
 
     @Test
-    void theApiServerAsksItThroughARenewalAndASiblingAndDoesWithoutItAfterwards() throws IOException {
+    void theApiServerAsksItThroughARenewalAndASiblingAndDoesWithoutItAfterwards() throws Exception {
         sandbox.applyYaml("""
                 apiVersion: admissionregistration.k8s.io/v1
                 kind: ValidatingWebhookConfiguration
@@ -75,7 +81,11 @@ class WebhookIT {
                             () -> Webhook.open(
                                     limited, endpoint, this::judge, log::add, now::get, Duration.ofMillis(100)),
                             Webhook::isRegistered);
-            try (first) {
+            try (first;
+                    var stalled = new Socket(
+                            endpoint.bind().getAddress(), endpoint.bind().getPort())) {
+                stalled.getOutputStream().write(22); // The first byte of a TLS handshake.
+                stalled.setSoTimeout(10_000);
                 eventually(() -> assertThat(evict("cart").code()).isEqualTo(429));
                 assertThat(evict("cart").message()).endsWith("wait for cart");
                 assertThat(evict("cart").json().path("reason").asText()).isEqualTo("TooManyRequests");
@@ -107,6 +117,7 @@ class WebhookIT {
                 // Once the old one has expired and left the bundle, only the new one can be believed.
                 now.set(Instant.now().plus(Duration.ofDays(10)));
                 eventually(() -> assertThat(trusted()).hasSize(1).doesNotContain(old));
+                assertThat(served(endpoint)).isEqualTo(trusted().get(0));
                 eventually(() -> assertThat(evict("cart").code()).isEqualTo(429));
 
                 var sameUrl = new Endpoint(
@@ -116,6 +127,9 @@ class WebhookIT {
                     assertThat(trusted()).hasSize(2);
                     assertThat(evict("cart").message()).endsWith("wait for cart");
                 }
+                assertThat(stalled.getInputStream().read())
+                        .as("a stalled client is hung up on")
+                        .isEqualTo(-1);
             }
             assertThat(first.isRegistered()).isFalse();
             assertThat(log).last().asString().contains("permission to delete");
@@ -168,6 +182,20 @@ class WebhookIT {
                         .at("/webhooks/0/clientConfig/caBundle")
                         .asText())
                 .certificates();
+    }
+
+    private Certificate served(Endpoint endpoint) throws Exception {
+        var store = KeyStore.getInstance("PKCS12");
+        store.load(null, null);
+        store.setCertificateEntry("guard", trusted().get(0));
+        var trust = TrustManagerFactory.getInstance("PKIX");
+        trust.init(store);
+        var tls = SSLContext.getInstance("TLS");
+        tls.init(null, trust.getTrustManagers(), null);
+        try (var socket = (SSLSocket) tls.getSocketFactory()
+                .createSocket(endpoint.bind().getAddress(), endpoint.bind().getPort())) {
+            return socket.getSession().getPeerCertificates()[0];
+        }
     }
 
     private static PolicyRule may(String... verbs) {
