@@ -43,6 +43,7 @@ import picocli.CommandLine.TypeConversionException;
             ResumeCommand.class,
             RollbackCommand.class,
             CompleteCommand.class,
+            OperatorCommand.class,
             ReportCommand.class,
             CordonCommand.class,
             UncordonCommand.class,

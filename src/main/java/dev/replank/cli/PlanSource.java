@@ -14,6 +14,8 @@ import dev.replank.model.Kind;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
+import dev.replank.model.Store;
+import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.plan.Plan;
@@ -87,6 +89,23 @@ record PlanSource(
                 spectator);
     }
 
+    /** The plan that decides whether a run may begin, which also asks the user's role and the probes. */
+    Plan beforeRun(Connection connection, Request request, @Nullable Platform platform, boolean writesSpec) {
+        List<Finding> found = new ArrayList<>(permissions(connection, request, writesSpec));
+        found.addAll(probes(request));
+        // A plan is lenient with an upgrade that it carries on, which one that has yet to begin does not deserve.
+        if (view instanceof Store store
+                && view.unfinishedUpgrade()
+                        .filter(first -> first.progress().start() == null)
+                        .isPresent()) {
+            view.all(Kind.UPGRADE, Upgrade.class).stream()
+                    .filter(upgrade -> !upgrade.finished())
+                    .toList()
+                    .forEach(upgrade -> store.remove(upgrade.ref(), upgrade.uid()));
+        }
+        return plan(request, platform, found);
+    }
+
     /** What the request's probes say now. A plan of a dump sends nothing. */
     List<Finding> probes(Request request) {
         return live == null ? List.of() : ProbeFindings.of(request);
@@ -94,6 +113,10 @@ record PlanSource(
 
     /** What the user's role lacks for the run, as one finding or none. */
     List<Finding> permissions(Connection connection, Request request) {
+        return permissions(connection, request, true);
+    }
+
+    private List<Finding> permissions(Connection connection, Request request, boolean writesSpec) {
         Ref user = new Ref("User", "", "current");
         Outdated outdated = Outdated.now(view, request.target(), request.scope());
         Set<String> namespaces = view.nodes().stream()
@@ -111,6 +134,12 @@ record PlanSource(
                     user,
                     "Its permissions were not checked. " + e.reason(),
                     "Compare kubectl auth can-i --list with the rights that an upgrade needs."));
+        }
+        if (!writesSpec) {
+            lacking.computeIfPresent("upgrades.replank.dev", (resource, all) -> {
+                all.removeAll(List.of("create", "patch"));
+                return all.isEmpty() ? null : all;
+            });
         }
         String verbs = lacking.entrySet().stream()
                 .map(entry -> String.join(", ", entry.getValue()) + " " + entry.getKey())

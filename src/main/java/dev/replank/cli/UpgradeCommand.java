@@ -6,7 +6,6 @@ import dev.replank.model.Request;
 import dev.replank.model.Upgrade;
 import dev.replank.plan.Plan;
 import java.io.PrintWriter;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -57,9 +56,7 @@ final class UpgradeCommand implements Callable<Integer> {
             if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
                 return new WaysOn(run.platforms.arguments(), cluster.asFlags()).refuseBeside(err, unfinished);
             }
-            List<Finding> found = new ArrayList<>(source.permissions(connection, request));
-            found.addAll(source.probes(request));
-            Plan plan = source.plan(request, run.platforms.find(request), found);
+            Plan plan = source.beforeRun(connection, request, run.platforms.find(request), true);
             PlanText.beforeRun(out).print(plan);
             if (plan.verdict() == Plan.Verdict.UP_TO_DATE) {
                 return ExitCode.DONE;

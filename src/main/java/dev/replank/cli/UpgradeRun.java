@@ -10,6 +10,7 @@ import dev.replank.kube.Lister;
 import dev.replank.kube.NodeEvents;
 import dev.replank.kube.Upgrades;
 import dev.replank.live.LiveWorld;
+import dev.replank.live.Oversight;
 import dev.replank.live.OwnPod;
 import dev.replank.live.Probing;
 import dev.replank.loop.Loop;
@@ -33,9 +34,10 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Drives one upgrade from the command line, under the Lease. */
+/** Drives one upgrade under the Lease, for the command line or the operator. */
 record UpgradeRun(
         Connection connection,
         Platform platform,
@@ -61,6 +63,15 @@ record UpgradeRun(
             if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
                 return ways.refuseBeside(err, unfinished);
             }
+            if (prelude == null
+                    && unfinished != null
+                    && unfinished.progress().phase() == Progress.Phase.PENDING
+                    && !request.steering().rollback()) {
+                err.println("Blocked: " + unfinished.ref()
+                        + " has not begun, so it must pass a plan first. Begin it with replank upgrade "
+                        + Terminal.plain(String.join(" ", Commands.job(request))) + ".");
+                return ExitCode.BLOCKED;
+            }
             if (prelude != null
                     && (unfinished == null || unfinished.progress().start() == null)
                     && !backedUp(prelude.backup(), lease)) {
@@ -72,7 +83,7 @@ record UpgradeRun(
             String verb =
                     request.steering().rollback() ? "Rolling back " : unfinished == null ? "Starting " : "Resuming ";
             err.println(verb + upgrade.ref() + ".");
-            return drive(upgrade, lease, prelude == null ? null : prelude.plan());
+            return drive(upgrade, lease, prelude == null ? null : prelude.plan(), UpgradeRun::untilInterrupted);
         } catch (LeaseHeld held) {
             err.println(Terminal.plain("Blocked: " + held.holder()
                     + " is upgrading this cluster now. Follow it with replank status, or stop it with replank pause."));
@@ -97,7 +108,15 @@ record UpgradeRun(
         return true;
     }
 
-    private int drive(Upgrade upgrade, DriverLease lease, @Nullable Plan plan) {
+    @SuppressWarnings("try") // It works by being open.
+    private static Ending untilInterrupted(LiveWorld world, Supplier<Ending> loop) {
+        try (Interrupts interrupts = new Interrupts(world::interrupt)) {
+            return loop.get();
+        }
+    }
+
+    /** Drives an upgrade that is stored already, for a caller that holds the Lease. */
+    int drive(Upgrade upgrade, DriverLease lease, @Nullable Plan plan, Oversight oversight) {
         Instant began = Instant.now();
         try (LiveWorld world = LiveWorld.open(
                         connection,
@@ -107,11 +126,14 @@ record UpgradeRun(
                         platform,
                         lease);
                 RunRecord record = RunRecord.open(upgrade, connection.contextName(), world.store(), plan, err)) {
-            Ending ending = loop(
-                    upgrade,
+            Ending ending = oversight.during(
                     world,
-                    record,
-                    plan == null ? null : plan.forecast().time());
+                    () -> loop(
+                            upgrade,
+                            world,
+                            record,
+                            plan == null ? null : plan.forecast().time(),
+                            oversight));
             record.end(ending);
             int exitCode = conclude(upgrade, world.store(), ending, began);
             if (report != null) {
@@ -121,11 +143,10 @@ record UpgradeRun(
         }
     }
 
-    @SuppressWarnings("try") // These work by being open.
-    private Ending loop(Upgrade upgrade, LiveWorld world, RunRecord record, @Nullable Duration foreseen) {
+    private Ending loop(
+            Upgrade upgrade, LiveWorld world, RunRecord record, @Nullable Duration foreseen, Oversight oversight) {
         Driver driver = new Driver(connection.serverVersion(), false, platform.verbs(), OwnPod.of(System.getenv()));
-        try (Interrupts interrupts = new Interrupts(world::interrupt);
-                NodeEvents events = new NodeEvents(connection);
+        try (NodeEvents events = new NodeEvents(connection);
                 RunDisplay display = RunDisplay.open(err, world.store(), upgrade, foreseen);
                 Probing probing = Probing.start(upgrade.request(), world::tell, sample -> {
                     display.sample(sample);
@@ -134,7 +155,10 @@ record UpgradeRun(
             Ending ending = new Loop(
                             world,
                             world.store(),
-                            harmless(display).andThen(harmless(record)).andThen(harmless(events)))
+                            harmless(display)
+                                    .andThen(harmless(record))
+                                    .andThen(harmless(events))
+                                    .andThen(harmless(oversight::saw)))
                     .run(new UpgradeEngine(upgrade.name(), driver));
             if (ending.halt() == null) {
                 probing.finish();

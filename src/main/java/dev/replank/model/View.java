@@ -116,6 +116,9 @@ public interface View {
     default Optional<Upgrade> unfinishedUpgrade() {
         return all(Kind.UPGRADE, Upgrade.class).stream()
                 .filter(upgrade -> !upgrade.finished())
-                .min(Comparator.comparing(upgrade -> upgrade.meta().created()));
+                .min(Comparator.comparing(
+                                (Upgrade upgrade) -> upgrade.progress().start() == null)
+                        .thenComparing(upgrade -> upgrade.meta().created())
+                        .thenComparing(Upgrade::name));
     }
 }

@@ -51,7 +51,8 @@ public final class ObjectReader {
             case VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS -> Policies.webhooks(kind, meta, object);
             case AUTOSCALER -> Policies.autoscaler(meta, spec);
             case ATTACHMENT -> Storage.attachment(meta, spec);
-            case UPGRADE -> UpgradeJson.read(meta, spec, status);
+            case UPGRADE ->
+                UpgradeJson.read(meta, object.get("metadata").get("generation").count(0), spec, status);
         };
     }
 

@@ -1,6 +1,7 @@
 package dev.replank.kube.json;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -27,6 +28,14 @@ public final class UpgradeJson {
      * progress. Not a valid annotation key, so it cannot clash with one.
      */
     private static final String SINCE = "(condition since)";
+
+    /** Carries {@code metadata.generation} in the same way. */
+    private static final String GENERATION = "(generation)";
+
+    private static final String BLOCKED = "Blocked";
+
+    /** The reason of the condition {@code Blocked} on an Upgrade that cannot be understood. */
+    public static final String UNREADABLE = "Unreadable";
 
     private UpgradeJson() {}
 
@@ -62,6 +71,10 @@ public final class UpgradeJson {
         String changed = now.truncatedTo(ChronoUnit.SECONDS).toString();
         String since = before.meta().annotations().getOrDefault(SINCE, changed);
         ObjectNode status = ProgressJson.write(progress);
+        String generation = before.meta().annotations().get(GENERATION);
+        if (generation != null) {
+            status.put("observedGeneration", Integer.parseInt(generation));
+        }
         status.putArray("conditions")
                 .addObject()
                 .put("type", COMPLETE)
@@ -72,8 +85,43 @@ public final class UpgradeJson {
         return status;
     }
 
-    /** A finished upgrade is only history, so one that cannot be read stands as an empty one that says why. */
-    static Upgrade read(Meta meta, Field spec, Field status) {
+    /** The object's status with the condition {@code Blocked}, which lasts until a driver next writes progress. */
+    public static ObjectNode blocked(JsonNode object, String reason, String message, Instant now) {
+        ObjectNode status = object.path("status") instanceof ObjectNode had && had.has("phase")
+                ? had.deepCopy()
+                : ProgressJson.write(Progress.NONE);
+        if (status.path("phase").asText().equals(Scalars.of(Progress.Phase.PENDING))) {
+            status.put("message", message);
+        }
+        String since = now.truncatedTo(ChronoUnit.SECONDS).toString();
+        ArrayNode conditions = status.putArray("conditions");
+        for (JsonNode condition : object.at("/status/conditions")) {
+            if (condition.path("type").asText().equals(BLOCKED)) {
+                since = condition.path("lastTransitionTime").asText(since);
+            } else {
+                conditions.add(condition);
+            }
+        }
+        conditions
+                .addObject()
+                .put("type", BLOCKED)
+                .put("status", "True")
+                .put("reason", reason)
+                .put("message", message)
+                .put("lastTransitionTime", since)
+                .set("observedGeneration", object.at("/metadata/generation"));
+        return status;
+    }
+
+    public static boolean isBlocked(JsonNode object) {
+        return object.at("/status/conditions").findValuesAsText("type").contains(BLOCKED);
+    }
+
+    /**
+     * A finished upgrade is only history, so one that cannot be read stands as an empty one that says why. So does one
+     * that the operator turned down before it began, which must not hold up another's run.
+     */
+    static Upgrade read(Meta meta, int generation, Field spec, Field status) {
         try {
             // The status comes first, as its format may explain a spec that makes no sense.
             Progress progress = ProgressJson.read(status);
@@ -82,11 +130,19 @@ public final class UpgradeJson {
                     .get("lastTransitionTime")
                     .instant();
             return new Upgrade(
-                    meta.withAnnotation(SINCE, since == null ? null : since.toString()),
+                    meta.withAnnotation(SINCE, since == null ? null : since.toString())
+                            .withAnnotation(GENERATION, generation == 0 ? null : Integer.toString(generation)),
                     RequestJson.read(spec),
                     progress);
         } catch (BadInput malformed) {
-            if (!status.get("phase").is(COMPLETE) && !status.get("phase").is(Scalars.of(Progress.Phase.ROLLED_BACK))) {
+            boolean turnedDown = !status.get("start").present()
+                    && status.get("conditions")
+                            .find("type", BLOCKED)
+                            .get("reason")
+                            .is(UNREADABLE);
+            if (!turnedDown
+                    && !status.get("phase").is(COMPLETE)
+                    && !status.get("phase").is(Scalars.of(Progress.Phase.ROLLED_BACK))) {
                 throw malformed;
             }
             return new Upgrade(

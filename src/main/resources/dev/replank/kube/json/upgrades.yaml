@@ -120,7 +120,8 @@ spec:
               properties:
                 formatVersion: {type: integer, minimum: 1}
                 phase: {type: string, description: 'Pending, Running, Halted, Paused, Waiting, Finishing, Complete or RolledBack.'}
-                message: {type: string, description: Why it halted.}
+                message: {type: string, description: Why it halted or cannot begin.}
+                observedGeneration: {type: integer, description: The generation of the spec that a driver saw last.}
                 turnsStarted: {type: integer, minimum: 0}
                 rollingBack: {type: boolean}
                 forced: {type: array, items: {type: string}, description: The first pods that were deleted by force.}
@@ -226,5 +227,6 @@ spec:
                       type: {type: string}
                       status: {type: string, enum: ['True', 'False', Unknown]}
                       reason: {type: string}
+                      observedGeneration: {type: integer}
                       message: {type: string}
                       lastTransitionTime: {type: string, format: date-time}

@@ -1,0 +1,150 @@
+package dev.replank.cli;
+
+import dev.replank.kube.Connection;
+import dev.replank.live.OwnPod;
+import dev.replank.model.BadInput;
+import dev.replank.operator.Crew;
+import dev.replank.operator.Endpoints;
+import dev.replank.operator.Operator;
+import dev.replank.operator.Part;
+import dev.replank.platform.hooks.Hooks;
+import java.io.PrintWriter;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code replank operator}. */
+@Command(
+        name = "operator",
+        description = {
+            "Carry out the cluster's Upgrade resources, until it is stopped.",
+            "Of several replicas one drives at a time, and it or the command line can finish what the other began."
+        },
+        footerHeading = "%nExamples:%n",
+        footer = {"  replank operator --hooks ./hooks", "  replank operator --platform kubeadm --backup-dir /backups"})
+@SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
+final class OperatorCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec spec;
+
+    @Option(
+            names = "--port",
+            paramLabel = "PORT",
+            description = "For /healthz, /readyz and /metrics (default: 8080; 0 for any free one).")
+    int port = 8080;
+
+    @Option(
+            names = "--bind",
+            paramLabel = "ADDRESS",
+            description = "Where to listen (default: every interface in a pod, else 127.0.0.1).")
+    @Nullable
+    String bind;
+
+    @Option(
+            names = "--replan-every",
+            paramLabel = "DURATION",
+            description = "How often a blocked Upgrade is planned again (default: 5m).")
+    Duration replan = Duration.ofMinutes(5);
+
+    @Mixin
+    PlatformOptions platforms = new PlatformOptions();
+
+    @Option(
+            names = "--backup-dir",
+            paramLabel = "DIR",
+            description = "With kubeadm: back the control plane up into this folder first (default: no backup).")
+    @Nullable
+    Path backupFolder;
+
+    @Mixin
+    LayoutOptions layouts = new LayoutOptions();
+
+    @Mixin
+    ClusterOptions cluster;
+
+    @Override
+    @SuppressWarnings("try") // Interrupts works by being open.
+    public Integer call() {
+        check();
+        PrintWriter log = new OperatorLog(spec.commandLine().getErr());
+        InetSocketAddress address = new InetSocketAddress(host(), port);
+        CountDownLatch stop = new CountDownLatch(1);
+        List<Part> parts = new CopyOnWriteArrayList<>();
+        try (Interrupts interrupts = new Interrupts(stop::countDown);
+                Endpoints endpoints = new Endpoints(address, parts);
+                Connection connection = cluster.connect()) {
+            log.println("Serving /healthz, /readyz and /metrics on " + address.getHostString() + ":" + endpoints.port()
+                    + ".");
+            try {
+                start(parts, connection, log);
+                stop.await();
+            } catch (InterruptedException e) {
+                // It means what a signal does, and the flag would cut short the handing back of pods.
+            } finally {
+                parts.forEach(Part::close);
+            }
+        }
+        log.println("Stopped.");
+        return ExitCode.DONE;
+    }
+
+    private void check() {
+        if (!hasPlatform()) {
+            throw new BadInput(
+                    "the operator does not know how to make this cluster's machines. Give --hooks DIR or --platform NAME.");
+        }
+        if (port < 0 || port > 65535) {
+            throw new BadInput("--port " + port + " is no port. Give 0 to 65535.");
+        }
+        if (replan.toSeconds() < 1 || replan.toDays() > 365) {
+            throw new BadInput("--replan-every must be between a second and a year.");
+        }
+        if (platforms.name() != PlatformName.KUBEADM && backupFolder != null) {
+            throw new BadInput(
+                    "only --platform kubeadm can take a backup. Leave out --backup-dir, and see that you have your own.");
+        }
+        if (platforms.hooks != null) {
+            new Hooks(platforms.hooks).require(Set.of());
+        }
+    }
+
+    /** Adds each part as soon as it runs, so that it is closed even if the next cannot start. */
+    private void start(List<Part> parts, Connection connection, PrintWriter log) {
+        if (hasPlatform()) {
+            Crew crew = new OperatorCrew(
+                    connection, platforms, backups(log), new WaysOn(platforms.arguments(), cluster.asFlags()), log);
+            parts.add(Operator.start(connection, crew, replan, log::println));
+        }
+    }
+
+    private boolean hasPlatform() {
+        return platforms.hooks != null || platforms.name() != PlatformName.HOOKS;
+    }
+
+    private String host() {
+        return bind != null ? bind : OwnPod.of(System.getenv()) != null ? "0.0.0.0" : "127.0.0.1";
+    }
+
+    private @Nullable BackupOptions backups(PrintWriter log) {
+        if (backupFolder == null) {
+            log.println(
+                    "No backup of the control plane will be taken, as that needs --platform kubeadm and --backup-dir.");
+            return null;
+        }
+        BackupOptions backups = new BackupOptions();
+        backups.folder = backupFolder;
+        backups.layouts = layouts;
+        return backups;
+    }
+}

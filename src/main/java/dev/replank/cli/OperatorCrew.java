@@ -1,0 +1,102 @@
+package dev.replank.cli;
+
+import dev.replank.backup.BackupFailure;
+import dev.replank.engine.UpgradeEngine;
+import dev.replank.kube.ClusterError;
+import dev.replank.kube.Connection;
+import dev.replank.kube.DriverLease;
+import dev.replank.kube.Lister;
+import dev.replank.kube.Upgrades;
+import dev.replank.live.Oversight;
+import dev.replank.model.BadInput;
+import dev.replank.model.Finding;
+import dev.replank.model.Progress;
+import dev.replank.model.Request;
+import dev.replank.model.Upgrade;
+import dev.replank.operator.Crew;
+import dev.replank.plan.Plan;
+import dev.replank.platform.Platform;
+import dev.replank.rules.Acceptance;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Does for the operator what {@code upgrade} and {@code resume} do for a user.
+ *
+ * @param backups null to take none
+ */
+record OperatorCrew(
+        Connection connection,
+        PlatformOptions platforms,
+        @Nullable BackupOptions backups,
+        WaysOn ways,
+        PrintWriter log) implements Crew {
+    private static final int MOST_BLOCKERS = 5;
+
+    @Override
+    public void carryOut(Upgrade upgrade, DriverLease lease, Oversight oversight) {
+        Request request = upgrade.request();
+        Stream.of(request.target().image(), request.steering().rollbackImage())
+                .filter(image -> !image.isEmpty())
+                .forEach(TargetOptions::checked);
+        Platform platform = new RehearsingPlatform(platforms.open(connection, request), connection, request);
+        boolean back = request.steering().rollback();
+        boolean begun = upgrade.progress().start() != null;
+        Plan plan = begun || back ? null : prepare(upgrade);
+        if (!back
+                && request.isBlueGreen()
+                && request.steering().complete()
+                && upgrade.progress().phase() == Progress.Phase.WAITING) {
+            refuse(ColourText.pins(new Lister(connection).read(UpgradeEngine.KINDS, Set.of()), upgrade), request);
+        }
+        log.println((back ? "Rolling back " : begun ? "Resuming " : "Starting ") + upgrade.ref() + ".");
+        new UpgradeRun(connection, platform, log, log, ways, null).drive(upgrade, lease, plan, oversight);
+    }
+
+    private Plan prepare(Upgrade upgrade) {
+        Request request = upgrade.request();
+        PlanSource source = PlanSource.of(connection);
+        Plan plan = source.beforeRun(connection, request, platforms.find(request), false);
+        refuse(plan.blockers(), request);
+        plan.findings().forEach(finding -> HaltReport.lines(finding).forEach(log::println));
+        // Planning takes time, and the run would take up a spec that has not been planned.
+        Upgrade now = new Upgrades(connection).unfinished();
+        if (now == null || !now.uid().equals(upgrade.uid()) || !now.request().equals(request)) {
+            throw new ClusterError("It changed while it was being planned.");
+        }
+        try {
+            if (backups != null) {
+                backups.announce(plan, source.view(), platforms, connection, log)
+                        .run();
+            }
+        } catch (BackupFailure | BadInput failed) {
+            throw new Refusal("BackupFailed", "The control plane could not be backed up. " + failed.getMessage());
+        }
+        return plan;
+    }
+
+    private static void refuse(List<Finding> blockers, Request request) {
+        if (!blockers.isEmpty()) {
+            throw new Refusal(
+                    "Findings",
+                    blockers.stream()
+                                    .limit(MOST_BLOCKERS)
+                                    .map(blocker -> describe(blocker, request))
+                                    .collect(Collectors.joining(" "))
+                            + (blockers.size() > MOST_BLOCKERS
+                                    ? " replank plan shows " + (blockers.size() - MOST_BLOCKERS) + " more."
+                                    : ""));
+        }
+    }
+
+    private static String describe(Finding blocker, Request request) {
+        return Terminal.plain(blocker.object() + " (" + blocker.code() + "): " + blocker.message() + " " + blocker.fix()
+                + (Acceptance.of(request).canAccept(blocker.code())
+                        ? " To go ahead anyway, add \"" + Acceptance.tokenFor(blocker) + "\" to spec.accept."
+                        : ""));
+    }
+}

@@ -1,0 +1,67 @@
+package dev.replank.kube;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.kube.json.ObjectReader;
+import dev.replank.model.Kind;
+import dev.replank.model.Ref;
+import dev.replank.model.Upgrade;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An {@code Upgrade} as the operator sees it, which includes one that cannot be understood.
+ *
+ * @param upgrade null if it cannot be understood, and then the flaw says why
+ */
+public record Ticket(JsonNode json, @Nullable Upgrade upgrade, String flaw) {
+    static Ticket of(JsonNode json) {
+        try {
+            return new Ticket(json, (Upgrade) new ObjectReader().read(Kind.UPGRADE, withoutConditions(json)), "");
+        } catch (RuntimeException malformed) {
+            return new Ticket(json, null, String.valueOf(malformed.getMessage()));
+        }
+    }
+
+    /** A condition can make the reader overlook a flaw. */
+    private static JsonNode withoutConditions(JsonNode json) {
+        JsonNode copy = json.deepCopy();
+        if (copy.path("status") instanceof ObjectNode status) {
+            status.remove("conditions");
+        }
+        return copy;
+    }
+
+    public Ref ref() {
+        return Ref.of(Kind.UPGRADE, "", json.at("/metadata/name").asText());
+    }
+
+    public String uid() {
+        return json.at("/metadata/uid").asText();
+    }
+
+    public Instant created() {
+        return Instant.parse(json.at("/metadata/creationTimestamp").asText());
+    }
+
+    public long generation() {
+        return json.at("/metadata/generation").asLong();
+    }
+
+    /** Whether its spec has changed since a driver last wrote its progress. */
+    public boolean changed() {
+        return json.at("/status/observedGeneration").asLong(generation()) < generation();
+    }
+
+    public boolean begun() {
+        return json.path("status").has("start");
+    }
+
+    public boolean finished() {
+        return upgrade != null && upgrade.finished();
+    }
+
+    public String phase() {
+        return json.at("/status/phase").asText("Pending");
+    }
+}
