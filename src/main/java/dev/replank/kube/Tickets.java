@@ -43,7 +43,11 @@ public final class Tickets {
                     version = object.at("/metadata/resourceVersion").asLong(version);
                     if (!type.equals("BOOKMARK")) {
                         Ticket ticket = Ticket.of(object);
-                        known.compute(ticket.uid(), (uid, before) -> type.equals("DELETED") ? null : ticket);
+                        if (type.equals("DELETED")) {
+                            known.remove(ticket.uid());
+                        } else {
+                            known.put(ticket.uid(), ticket);
+                        }
                         listener.accept(List.copyOf(known.values()));
                     }
                 }
@@ -58,6 +62,10 @@ public final class Tickets {
     public boolean block(Ticket ticket, String reason, String message) {
         ObjectNode status = UpgradeJson.blocked(ticket.json(), reason, message, Instant.now());
         return !status.equals(ticket.json().path("status")) && write(ticket, status);
+    }
+
+    public void unblock(Ticket ticket) {
+        write(ticket, UpgradeJson.unblocked(ticket.json()));
     }
 
     /** Records that its spec, as it stands, has been tried. */

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,8 @@ public final class Upgrades {
     private static final Duration SERVED_WITHIN = Duration.ofSeconds(30);
     private static final Duration PAUSE = Duration.ofMillis(50);
     private static final String COLLECTION = Routes.collection(Kind.UPGRADE, "");
+    private static final List<String> JOB = List.of(
+            "to", "image", "replaceAll", "pool", "selector", "poolLabel", "only", "strategy", "green", "greenLabel");
 
     private final Connection connection;
 
@@ -64,8 +67,18 @@ public final class Upgrades {
         return patch(upgrade, "/spec/paused", BooleanNode.TRUE);
     }
 
+    /** The same job keeps its author's spelling, as the definition refuses any change to a job that has begun. */
     public Upgrade replaceRequest(Upgrade upgrade, Request request) {
-        return patch(upgrade, "/spec", UpgradeJson.spec(request));
+        ObjectNode spec = UpgradeJson.spec(request);
+        if (upgrade.request().sameJobAs(request)) {
+            JsonNode stored = connection
+                    .get(Routes.of(upgrade))
+                    .require("read " + upgrade.ref())
+                    .path("spec");
+            spec.remove(JOB);
+            JOB.stream().filter(stored::has).forEach(field -> spec.set(field, stored.get(field)));
+        }
+        return patch(upgrade, "/spec", spec);
     }
 
     private Upgrade patch(Upgrade upgrade, String path, JsonNode value) {

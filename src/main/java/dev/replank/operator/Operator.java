@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * so the command line can drive.
  */
 public final class Operator implements Part {
+    private static final String QUEUED = "Queued";
     private static final Duration AFTER_RIVAL = Duration.ofSeconds(3);
     private static final Duration AFTER_TROUBLE = Duration.ofSeconds(10);
     private static final Duration AFTER_LOST_WATCH = Duration.ofSeconds(1);
@@ -113,7 +115,9 @@ public final class Operator implements Part {
                 if (ticket.upgrade() == null) {
                     block(ticket, UpgradeJson.UNREADABLE, ticket.flaw());
                 } else if (first != null && !first.uid().equals(ticket.uid())) {
-                    block(ticket, "Queued", "It waits for " + first.ref() + " to finish or be deleted.");
+                    block(ticket, QUEUED, "It waits for " + first.ref() + " to finish or be deleted.");
+                } else if (Set.of(QUEUED, UpgradeJson.UNREADABLE).contains(UpgradeJson.blockedFor(ticket.json()))) {
+                    tickets.unblock(ticket);
                 }
             }
         } finally {
@@ -172,11 +176,9 @@ public final class Operator implements Part {
             Specs.check(upgrade.request());
             crew.carryOut(upgrade, lease, runs);
         } catch (BadInput bad) {
-            block(ticket, "Invalid", String.valueOf(bad.getMessage()));
-            return Rest.of(ticket, replan);
+            return refuse(ticket, "Invalid", bad);
         } catch (Crew.Refusal refusal) {
-            block(ticket, refusal.reason(), String.valueOf(refusal.getMessage()));
-            return Rest.of(ticket, replan);
+            return refuse(ticket, refusal.reason(), refusal);
         }
         Ticket after = closed ? null : Docket.of(tickets.list()).first();
         if (after == null || !after.uid().equals(ticket.uid()) || after.generation() != ticket.generation()) {
@@ -187,6 +189,15 @@ public final class Operator implements Part {
             tickets.observe(after);
         }
         return Rest.of(after, AFTER_TROUBLE);
+    }
+
+    private Rest refuse(Ticket tried, String reason, RuntimeException why) {
+        // Read again, as its status may have been written while it was being planned.
+        Ticket now = Docket.of(tickets.list()).first();
+        if (now != null && now.uid().equals(tried.uid()) && now.generation() == tried.generation()) {
+            block(now, reason, String.valueOf(why.getMessage()));
+        }
+        return Rest.of(tried, replan);
     }
 
     private void block(Ticket ticket, String reason, String message) {
@@ -215,7 +226,7 @@ public final class Operator implements Part {
         Map<String, Long> open = new HashMap<>();
         for (Ticket ticket : docket.unfinished()) {
             String label = "upgrade=\"" + ticket.ref().name() + "\"";
-            blocked.put(label, UpgradeJson.isBlocked(ticket.json()) ? 1L : 0L);
+            blocked.put(label, UpgradeJson.blockedFor(ticket.json()).isEmpty() ? 0L : 1L);
             Upgrade upgrade = ticket.upgrade();
             if (upgrade != null) {
                 phases.put(label + ",phase=\"" + Words.of(upgrade.progress().phase()) + "\"", 1L);

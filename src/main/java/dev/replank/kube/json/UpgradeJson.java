@@ -113,8 +113,28 @@ public final class UpgradeJson {
         return status;
     }
 
-    public static boolean isBlocked(JsonNode object) {
-        return object.at("/status/conditions").findValuesAsText("type").contains(BLOCKED);
+    /** The patch of the object's status that lifts the condition {@code Blocked}. */
+    public static ObjectNode unblocked(JsonNode object) {
+        ObjectNode status = JsonNodeFactory.instance.objectNode();
+        if (object.at("/status/phase").asText().equals(Scalars.of(Progress.Phase.PENDING))) {
+            status.put("message", "");
+        }
+        status.putArray("conditions")
+                .addAll(object.at("/status/conditions")
+                        .valueStream()
+                        .filter(condition -> !condition.path("type").asText().equals(BLOCKED))
+                        .toList());
+        return status;
+    }
+
+    /** The reason of its condition {@code Blocked}; else empty. */
+    public static String blockedFor(JsonNode object) {
+        return Field.root("", object)
+                .get("status")
+                .get("conditions")
+                .find("type", BLOCKED)
+                .get("reason")
+                .text();
     }
 
     /**

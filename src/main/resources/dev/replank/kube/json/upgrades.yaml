@@ -26,6 +26,22 @@ spec:
           type: object
           description: An upgrade of the cluster's nodes. At most one is unfinished.
           required: [spec]
+          x-kubernetes-validations:
+            - message: >-
+                the upgrade has begun, so its to, image, replaceAll, pool, selector, poolLabel, only, strategy, green
+                and greenLabel cannot change. Roll it back or delete it, and apply another.
+              rule: >-
+                !has(oldSelf.status) || !has(oldSelf.status.start) || (
+                (has(self.spec.to) ? has(oldSelf.spec.to) && self.spec.to == oldSelf.spec.to : !has(oldSelf.spec.to))
+                && (has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !has(oldSelf.spec.image))
+                && (has(self.spec.replaceAll) ? has(oldSelf.spec.replaceAll) && self.spec.replaceAll == oldSelf.spec.replaceAll : !has(oldSelf.spec.replaceAll))
+                && (has(self.spec.pool) ? has(oldSelf.spec.pool) && self.spec.pool == oldSelf.spec.pool : !has(oldSelf.spec.pool))
+                && (has(self.spec.selector) ? has(oldSelf.spec.selector) && self.spec.selector == oldSelf.spec.selector : !has(oldSelf.spec.selector))
+                && (has(self.spec.poolLabel) ? has(oldSelf.spec.poolLabel) && self.spec.poolLabel == oldSelf.spec.poolLabel : !has(oldSelf.spec.poolLabel))
+                && (has(self.spec.only) ? has(oldSelf.spec.only) && self.spec.only == oldSelf.spec.only : !has(oldSelf.spec.only))
+                && (has(self.spec.strategy) ? has(oldSelf.spec.strategy) && self.spec.strategy == oldSelf.spec.strategy : !has(oldSelf.spec.strategy))
+                && (has(self.spec.green) ? has(oldSelf.spec.green) && self.spec.green == oldSelf.spec.green : !has(oldSelf.spec.green))
+                && (has(self.spec.greenLabel) ? has(oldSelf.spec.greenLabel) && self.spec.greenLabel == oldSelf.spec.greenLabel : !has(oldSelf.spec.greenLabel)))
           properties:
             apiVersion: {type: string}
             kind: {type: string}

@@ -1,0 +1,228 @@
+package dev.replank.operator;
+
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.WorkloadBuilder.barePod;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.replank.cli.Main;
+import dev.replank.kube.Connection;
+import dev.replank.kube.Reply;
+import dev.replank.sandbox.TestSandbox;
+import dev.replank.sandbox.Timings;
+import dev.replank.sandbox.User;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Operators in this JVM, on the sandbox. */
+class OperatorIT {
+    private static final String UPGRADES = "/apis/replank.dev/v1alpha1/upgrades";
+
+    @RegisterExtension
+    final TestSandbox sandbox = new TestSandbox();
+
+    final User user = new User(sandbox);
+    final List<Replica> replicas = new ArrayList<>();
+    Connection api;
+
+    @BeforeEach
+    void connect() {
+        api = Connection.open(sandbox.kubeconfig(), null);
+    }
+
+    @AfterEach
+    void stop() throws Exception {
+        for (Replica replica : replicas) {
+            replica.stop();
+        }
+        api.close();
+    }
+
+    @Test
+    void refusesQueuesAndHaltsUntilItIsToldOtherwise() throws Exception {
+        sandbox.given(cluster().nodes(1).with(barePod("lone")));
+        Replica operator = new Replica();
+        apply("a-garbled", "{'to': '1.34', 'maxSurge': 0, 'maxUnavailable': 0}");
+        apply("b-first", "{}");
+        apply("c-second", "{'to': '1.34'}");
+        awaitBlocked("a-garbled", "Unreadable", "both 0");
+        awaitBlocked("b-first", "Invalid", "nothing to upgrade to");
+        awaitBlocked("c-second", "Queued", "Upgrade b-first");
+
+        edit("b-first", "{'to': '1.34', 'probe': ['http://me:hunter2@127.0.0.1:1/']}");
+        awaitBlocked("b-first", "Invalid", "user name or password");
+        edit("b-first", "{'probe': null}");
+        awaitBlocked("b-first", "Findings", "add \"no-controller:default/lone\" to spec.accept");
+        await().until(() -> operator.metrics().contains("replank_leader 0"));
+        assertThat(user.resume().stderr()).contains("must pass a plan first");
+        assertThat(sandbox.hooks().calls()).isEmpty();
+        assertThat(user.leftovers()).isEmpty();
+        assertThat(operator.metrics())
+                .contains("replank_upgrade_blocked{upgrade=\"b-first\"} 1", "replank_runs_total 0");
+
+        sandbox.hooks().refuse("add-node", "out of stock");
+        edit("b-first", "{'accept': ['no-controller:default/lone']}");
+        awaitPhase("b-first", "Halted");
+        assertThat(edit("b-first", "{'to': '1.35'}").json().path("message").asText())
+                .contains("cannot change");
+        // Unlike the first, this one has no rest to sit out, and sees only what the resource says.
+        Replica fresh = new Replica();
+        await().during(Duration.ofSeconds(1)).until(() -> !fresh.log.toString().contains("Resuming"));
+        fresh.stop();
+        assertThat(operator.metrics())
+                .contains(
+                        "replank_runs_total 1",
+                        "replank_halts_total 1",
+                        "replank_leader 0",
+                        "replank_upgrade_phase{upgrade=\"b-first\",phase=\"halted\"} 1");
+
+        sandbox.hooks().allow("add-node");
+        edit("b-first", "{'paused': true}");
+        edit("b-first", "{'paused': false}");
+        awaitPhase("c-second", "Complete");
+        assertThat(status("b-first").at("/conditions").findValuesAsText("reason"))
+                .containsExactly("Complete");
+        assertThat(user.versions()).containsExactly("v1.34.3");
+        assertThat(operator.log.toString()).doesNotContain("hunter2").contains("No backup");
+        assertThat(operator.log.toString().lines()).allMatch(line -> line.matches("\\d\\d:\\d\\d:\\d\\d .*"));
+    }
+
+    @Test
+    void aReplicaThatStopsHandsOverAndTheCommandLineFinishes() throws Exception {
+        sandbox.given(cluster()
+                .nodes(2)
+                .with(
+                        deployment("cart").minAvailable(1).on("node-1"),
+                        deployment("web").on("node-2")));
+        var observer = sandbox.observeWithoutTraffic();
+        sandbox.setTimings(Timings.QUICK.withPodStart(Duration.ofHours(1)));
+        Replica first = new Replica();
+        apply("up", "{'to': '1.34'}");
+        await().until(() -> first.metrics().contains("replank_pods_released_total 1"));
+        Replica second = new Replica();
+        assertThat(first.metrics()).contains("replank_leader 1");
+        assertThat(second.metrics()).contains("replank_leader 0");
+
+        edit("up", "{'paused': true}");
+        sandbox.setTimings(Timings.QUICK);
+        assertThat(first.stop()).isZero();
+        assertThat(first.log.toString()).contains("handed back", Docket.HANDED_OVER);
+        awaitPhase("up", "Paused");
+        assertThat(second.log.toString()).contains("Resuming Upgrade up");
+        assertThat(status("up").path("turnsStarted").asInt()).isEqualTo(1);
+
+        await().until(() -> second.metrics().contains("replank_leader 0"));
+        var resumed = user.resume();
+        assertThat(resumed.exitCode()).as(resumed.stderr()).isZero();
+        assertThat(user.versions()).containsExactly("v1.34.3", "v1.34.3");
+        assertThat(user.leftovers()).isEmpty();
+        assertThat(observer.finish().darkSeconds()).isZero();
+    }
+
+    private void apply(String name, String spec) throws IOException {
+        assertThat(api.post(
+                                UPGRADES,
+                                json("{'apiVersion': 'replank.dev/v1alpha1', 'kind': 'Upgrade', 'metadata': {'name': '"
+                                        + name + "'}, 'spec': " + spec + "}"))
+                        .code())
+                .isEqualTo(201);
+    }
+
+    private Reply edit(String name, String spec) throws IOException {
+        return api.patch(UPGRADES + "/" + name, Connection.Patch.MERGE, json("{'spec': " + spec + "}"));
+    }
+
+    private static JsonNode json(String text) throws IOException {
+        return new ObjectMapper().readTree(text.replace('\'', '"'));
+    }
+
+    private JsonNode status(String name) {
+        return api.get(UPGRADES + "/" + name).json().path("status");
+    }
+
+    private void awaitBlocked(String name, String reason, String message) {
+        await().atMost(Duration.ofSeconds(30))
+                .untilAsserted(() -> assertThat(status(name).path("conditions"))
+                        .as(logs())
+                        .anySatisfy(condition -> {
+                            assertThat(condition.path("reason").asText()).isEqualTo(reason);
+                            assertThat(condition.path("message").asText()).contains(message);
+                        }));
+    }
+
+    private void awaitPhase(String name, String phase) {
+        await().atMost(Duration.ofSeconds(40))
+                .untilAsserted(() -> assertThat(status(name).path("phase").asText())
+                        .as(logs())
+                        .isEqualTo(phase));
+    }
+
+    private String logs() {
+        return replicas.stream().map(replica -> replica.log.toString()).collect(Collectors.joining("\n"));
+    }
+
+    private final class Replica {
+        final StringWriter log = new StringWriter();
+        final HttpClient http = HttpClient.newHttpClient();
+        final FutureTask<Integer> exit = new FutureTask<>(() -> Main.run(
+                new PrintWriter(log),
+                new PrintWriter(log),
+                "operator",
+                "--port",
+                "0",
+                "--bind",
+                "127.0.0.1",
+                "--hooks",
+                sandbox.hooksFolder(),
+                "--kubeconfig",
+                sandbox.kubeconfig().toString()));
+        final Thread thread = new Thread(exit);
+
+        Replica() throws Exception {
+            replicas.add(this);
+            thread.start();
+            await().atMost(Duration.ofSeconds(30))
+                    .untilAsserted(() -> assertThat(log.toString()).contains("Watching Upgrades"));
+            await().until(() -> get("/readyz").statusCode() == 200);
+            assertThat(get("/healthz").statusCode()).isEqualTo(200);
+        }
+
+        String metrics() throws Exception {
+            return get("/metrics").body();
+        }
+
+        HttpResponse<String> get(String path) throws Exception {
+            Matcher address = Pattern.compile("127\\.0\\.0\\.1:\\d+").matcher(log.toString());
+            assertThat(address.find()).isTrue();
+            return http.send(
+                    HttpRequest.newBuilder(URI.create("http://" + address.group() + path))
+                            .build(),
+                    HttpResponse.BodyHandlers.ofString());
+        }
+
+        int stop() throws Exception {
+            thread.interrupt();
+            return exit.get(1, TimeUnit.MINUTES);
+        }
+    }
+}
