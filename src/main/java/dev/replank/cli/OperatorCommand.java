@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.guard.webhook.Endpoint;
 import dev.replank.kube.Connection;
 import dev.replank.live.OwnPod;
 import dev.replank.model.BadInput;
@@ -32,7 +33,11 @@ import picocli.CommandLine.Spec;
             "Of several replicas one drives at a time, and it or the command line can finish what the other began."
         },
         footerHeading = "%nExamples:%n",
-        footer = {"  replank operator --hooks ./hooks", "  replank operator --platform kubeadm --backup-dir /backups"})
+        footer = {
+            "  replank operator --hooks ./hooks",
+            "  replank operator --guard",
+            "  replank operator --platform kubeadm --backup-dir /backups"
+        })
 @SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
 final class OperatorCommand implements Callable<Integer> {
     @Spec
@@ -71,6 +76,9 @@ final class OperatorCommand implements Callable<Integer> {
     LayoutOptions layouts = new LayoutOptions();
 
     @Mixin
+    GuardOptions guard = new GuardOptions();
+
+    @Mixin
     ClusterOptions cluster;
 
     @Override
@@ -100,9 +108,9 @@ final class OperatorCommand implements Callable<Integer> {
     }
 
     private void check() {
-        if (!hasPlatform()) {
+        if (guard.endpoint(bind) == null && !hasPlatform()) {
             throw new BadInput(
-                    "the operator does not know how to make this cluster's machines. Give --hooks DIR or --platform NAME.");
+                    "the operator does not know how to make this cluster's machines. Give --hooks DIR, --platform NAME or only --guard.");
         }
         if (port < 0 || port > 65535) {
             throw new BadInput("--port " + port + " is no port. Give 0 to 65535.");
@@ -121,6 +129,10 @@ final class OperatorCommand implements Callable<Integer> {
 
     /** Adds each part as soon as it runs, so that it is closed even if the next cannot start. */
     private void start(List<Part> parts, Connection connection, PrintWriter log) {
+        Endpoint endpoint = guard.endpoint(bind);
+        if (endpoint != null) {
+            parts.add(guard.start(connection, endpoint, log));
+        }
         if (hasPlatform()) {
             Crew crew = new OperatorCrew(
                     connection, platforms, backups(log), new WaysOn(platforms.arguments(), cluster.asFlags()), log);

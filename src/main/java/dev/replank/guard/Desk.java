@@ -23,6 +23,9 @@ final class Desk implements Engine {
     /** A drainer evicts within milliseconds of its cordon, which the view may not show yet. */
     private static final Duration CORDON_LAG = Duration.ofMillis(250);
 
+    /** The webhook has let an older eviction pass by itself. */
+    private static final Duration TOO_LATE = Duration.ofMillis(1400);
+
     private record Question(Ref pod, Instant asked, CompletableFuture<String> answer) {}
 
     private final Queue<Question> questions = new ConcurrentLinkedQueue<>();
@@ -36,8 +39,8 @@ final class Desk implements Engine {
     /** The reason to turn the eviction away, or the empty string. Any thread may ask, and must then wake the loop. */
     CompletableFuture<String> ask(Ref pod) {
         Question question = new Question(pod, Instant.now(), new CompletableFuture<>());
-        // While the API server is away nobody answers, and the webhook soon stops waiting.
-        questions.removeIf(old -> old.asked().plusSeconds(5).isBefore(question.asked()));
+        // While the API server is away, no decision takes them.
+        questions.removeIf(old -> old.asked().plus(TOO_LATE).isBefore(question.asked()));
         questions.add(question);
         return question.answer();
     }
@@ -60,7 +63,7 @@ final class Desk implements Engine {
                 continue;
             }
             open.remove();
-            if (pod != null && moves.holdsBack(pod)) {
+            if (pod != null && question.asked().plus(TOO_LATE).isAfter(now) && moves.holdsBack(pod)) {
                 holds.computeIfAbsent(pod.uid(), uid -> GuardMoves.Hold.of(view, pod, now.plus(holdTimeout)));
                 question.answer()
                         .complete(

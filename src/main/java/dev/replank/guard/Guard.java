@@ -1,0 +1,149 @@
+package dev.replank.guard;
+
+import dev.replank.engine.DrainEngine;
+import dev.replank.guard.webhook.Endpoint;
+import dev.replank.guard.webhook.Eviction;
+import dev.replank.guard.webhook.Webhook;
+import dev.replank.kube.Connection;
+import dev.replank.kube.Lister;
+import dev.replank.live.LiveWorld;
+import dev.replank.loop.Loop;
+import dev.replank.model.Durations;
+import dev.replank.model.Ending;
+import dev.replank.model.Event;
+import dev.replank.model.Halt;
+import dev.replank.model.Signal;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The running guard: its watches, its loop and its webhook. Whatever goes wrong in it, evictions pass. */
+public final class Guard implements AutoCloseable {
+    private static final Duration RESTART_AFTER = Duration.ofSeconds(30);
+
+    private final Connection connection;
+    private final String namespace;
+    private final Desk desk;
+    private final Consumer<Event> listener;
+    private final Consumer<String> log;
+    private final AtomicLong held = new AtomicLong();
+    private final AtomicLong passed = new AtomicLong();
+    private final CountDownLatch closed = new CountDownLatch(1);
+    private final Thread thread = new Thread(this::run, "guard");
+    private final Webhook webhook;
+    private volatile @Nullable LiveWorld world;
+
+    /** Returns once it has read the cluster and is registered. */
+    public Guard(
+            Connection connection,
+            Endpoint endpoint,
+            Duration holdTimeout,
+            Consumer<Event> listener,
+            Consumer<String> log) {
+        this.connection = connection;
+        this.namespace = endpoint.namespace();
+        this.desk = new Desk(holdTimeout);
+        this.listener = listener;
+        this.log = log;
+        LiveWorld first = watch();
+        world = first;
+        try {
+            webhook = Webhook.open(connection, endpoint, this::judge, log);
+        } catch (RuntimeException e) {
+            first.close();
+            throw e;
+        }
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    public boolean isReady() {
+        return world != null && webhook.isRegistered();
+    }
+
+    /** The requests that it has turned away; one pod's are repeated. */
+    public long held() {
+        return held.get();
+    }
+
+    public long passed() {
+        return passed.get();
+    }
+
+    /** Stops answering, and hands back the pods that it has released. */
+    @Override
+    public void close() {
+        closed.countDown();
+        webhook.close();
+        LiveWorld running = world;
+        if (running != null) {
+            running.interrupt();
+        }
+        try {
+            thread.join(RESTART_AFTER.toMillis());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private CompletableFuture<String> judge(Eviction eviction) {
+        LiveWorld running = world;
+        if (running == null
+                || eviction.dryRun()
+                || eviction.byReplank()
+                || eviction.pod().namespace().equals(namespace)) {
+            passed.incrementAndGet();
+            return CompletableFuture.completedFuture("");
+        }
+        CompletableFuture<String> answer = desk.ask(eviction.pod());
+        running.tell(new Signal.Nudge());
+        return answer.thenApply(denial -> {
+            (denial.isEmpty() ? passed : held).incrementAndGet();
+            return denial;
+        });
+    }
+
+    private void run() {
+        try {
+            do {
+                try {
+                    serve();
+                } catch (RuntimeException e) {
+                    log.accept("The guard cannot watch the cluster, and lets evictions pass: " + e.getMessage());
+                }
+            } while (!closed.await(RESTART_AFTER.toMillis(), TimeUnit.MILLISECONDS));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void serve() {
+        try (LiveWorld running = Objects.requireNonNullElseGet(world, this::watch)) {
+            world = running;
+            if (closed.getCount() == 0) {
+                running.interrupt();
+            }
+            Ending ending = new Loop(running, running.store(), listener).run(desk);
+            Halt halt = ending.halt();
+            if (halt != null && halt.cause() != Halt.Cause.INTERRUPT) {
+                log.accept(
+                        "The guard lets evictions pass for " + Durations.format(RESTART_AFTER) + ": " + halt.reason());
+            }
+            ending.released()
+                    .forEach(pod -> log.accept(
+                            pod.ref() + " is left released. A guard settles it, or replank drain " + pod.node() + "."));
+        } finally {
+            world = null;
+        }
+    }
+
+    private LiveWorld watch() {
+        return LiveWorld.open(
+                connection, DrainEngine.kinds(false), DrainEngine.OPTIONAL_KINDS, Lister.USUAL_CHUNK, null, null);
+    }
+}

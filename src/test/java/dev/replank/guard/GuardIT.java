@@ -1,0 +1,136 @@
+package dev.replank.guard;
+
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.replank.sandbox.Observation;
+import dev.replank.sandbox.Subprocess;
+import dev.replank.sandbox.TestSandbox;
+import dev.replank.sandbox.Timings;
+import dev.replank.sandbox.User;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Real {@code kubectl drain}, with and without the guard. */
+class GuardIT {
+    @RegisterExtension
+    final TestSandbox sandbox = new TestSandbox();
+
+    final User user = new User(sandbox);
+
+    @Test
+    void aDrainIsStartFirstWithTheGuardAndAsEverOnceItIsKilled() throws IOException {
+        sandbox.setTimings(TestSandbox.GRACEFUL);
+        sandbox.given(cluster()
+                .nodes(2)
+                .with(
+                        deployment("cart").minAvailable(1).on("node-1"),
+                        deployment("search").on("node-1"),
+                        statefulSet("db").withoutService().on("node-1")));
+        Subprocess guard = startGuard();
+        var observer = sandbox.observe();
+
+        Subprocess.Result guarded = drain("node-1");
+
+        Observation seen = observer.finish();
+        assertThat(guarded.exitCode()).as(guarded.stderr() + guard.stderr()).isZero();
+        assertThat(guarded.stderr())
+                .contains("replank is starting this pod's replacement")
+                .doesNotContain("db-0");
+        assertThat(seen.darkSeconds("cart") + seen.darkSeconds("search")).isZero();
+        assertThat(seen.requests().failed()).isZero();
+        assertThat(user.leftovers()).isEmpty();
+
+        guard.sigkill();
+        sandbox.kubectl("uncordon", "node-1");
+        observer = sandbox.observe();
+        assertThat(drain("node-2", "--pod-selector=app=search").exitCode()).isZero();
+        sandbox.awaitReady();
+        assertThat(observer.finish().darkSeconds("search")).isPositive();
+        assertThat(drain("node-2", "--pod-selector=app=cart", "--timeout=1s").stderr())
+                .contains("disruption budget");
+    }
+
+    @Test
+    void itPassesWhatIsNoDrainAndStandsAsideAfterItsTimeout() throws IOException {
+        sandbox.given(cluster()
+                .nodes(2)
+                .with(deployment("cart").on("node-1"), deployment("web").on("node-2")));
+        Subprocess guard = startGuard("--hold-timeout", "3s");
+        sandbox.setTimings(Timings.QUICK.withPodStart(Duration.ofHours(1)));
+        var cart = sandbox.client().resource(sandbox.pods("cart").get(0));
+
+        assertThat(evict("web")).as("from an open node").isTrue();
+        sandbox.kubectl("cordon", "node-1");
+        assertThat(drain("node-1", "--dry-run=server", "--pod-selector=app=cart", "--timeout=3s")
+                        .stderr())
+                .doesNotContain("replank");
+        assertThat(evict("cart")).isFalse();
+        guard.awaitLine("handed back");
+        await().untilAsserted(() -> assertThat(user.nodesOf("cart")).containsExactly("node-1"));
+        assertThat(cart.get().isMarkedForDeletion()).isFalse();
+        assertThat(evict("cart")).isTrue();
+
+        assertThat(guard.sigterm().awaitExit().exitCode()).isZero();
+        assertThat(sandbox.kubectl("get", "validatingwebhookconfigurations", "-o", "name")
+                        .stdout())
+                .isEmpty();
+    }
+
+    /** Returns once the API server asks it. */
+    private Subprocess startGuard(String... flags) throws IOException {
+        int[] ports = new int[2];
+        try (var one = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+                var other = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            ports[0] = one.getLocalPort();
+            ports[1] = other.getLocalPort();
+        }
+        Subprocess guard = sandbox.startReplank(Stream.concat(
+                                Stream.of(
+                                        "operator",
+                                        "--guard",
+                                        "--guard-url",
+                                        "https://127.0.0.1:" + ports[0],
+                                        "--port",
+                                        "" + ports[1]),
+                                Stream.of(flags))
+                        .toArray(String[]::new))
+                .awaitLine("The guard is registered");
+        await().ignoreExceptions().atMost(Duration.ofSeconds(30)).until(() -> {
+            try {
+                sandbox.client().pods().withName("absent").evict();
+            } catch (KubernetesClientException absent) { // Admission comes before the look for the pod.
+            }
+            try (var metrics = URI.create("http://127.0.0.1:" + ports[1] + "/metrics")
+                    .toURL()
+                    .openStream()) {
+                return new String(metrics.readAllBytes(), StandardCharsets.UTF_8)
+                        .matches("(?s).*\\nreplank_guard_passed_total [1-9].*");
+            }
+        });
+        return guard;
+    }
+
+    private boolean evict(String app) {
+        return sandbox.client()
+                .pods()
+                .withName(sandbox.pods(app).get(0).getMetadata().getName())
+                .evict();
+    }
+
+    private Subprocess.Result drain(String node, String... flags) {
+        return sandbox.kubectl(Stream.concat(Stream.of("drain", node, "--timeout=60s"), Stream.of(flags))
+                .toArray(String[]::new));
+    }
+}
