@@ -1,0 +1,1 @@
+../../../src/main/resources/dev/replank/kube/json/upgrades.yaml

@@ -1,0 +1,40 @@
+{{- if include "replank.upgrades" . }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: replank-lease
+  namespace: kube-system
+  labels: {{- include "replank.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [replank], verbs: [get, update]}
+  # A create cannot be limited by name.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: replank-lease
+  namespace: kube-system
+  labels: {{- include "replank.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: replank-lease}
+{{ include "replank.subjects" . }}
+---
+# Events about nodes are kept in the namespace default.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: replank-events
+  namespace: default
+  labels: {{- include "replank.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: replank-events
+  namespace: default
+  labels: {{- include "replank.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: replank-events}
+{{ include "replank.subjects" . }}
+{{- end }}

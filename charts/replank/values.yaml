@@ -1,0 +1,48 @@
+# docs/install.md explains each value.
+
+image:
+  # No image is published. Build the Dockerfile, and name yours here.
+  repository: replank
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+
+# Who makes machines, as for `replank upgrade --platform`. Empty means the hooks.
+platform: ""
+
+hooks:
+  # Scripts by hook name, such as add-node and remove-node.
+  scripts: {}
+  # Or a ConfigMap of yours in the release's namespace, with one key for each hook.
+  existingConfigMap: ""
+
+guard:
+  # Makes anyone's drain start-first. With no hooks and no platform, the pods only guard.
+  enabled: false
+  holdTimeout: 10m
+
+rbac:
+  # Only in-place upgrades do without it.
+  deleteNodes: true
+  # Only an Upgrade with `onTimeout: force` needs it.
+  deletePods: false
+
+serviceAccount:
+  annotations: {}
+
+resources:
+  requests: {cpu: 100m, memory: 512Mi}
+  limits: {memory: 2Gi}
+
+extraArgs: []
+env: []
+envFrom: []
+volumes: []
+volumeMounts: []
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""

@@ -1,0 +1,56 @@
+package dev.replank.sandbox;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.stream.Stream;
+
+/** A package of conda-forge's that a test needs, installed once for each user. */
+public final class CondaPackage {
+    private CondaPackage() {}
+
+    /** The program from the PATH if it is there, else from the package. */
+    public static synchronized Path program(String program, String name) throws IOException {
+        var local = new Programs(Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
+                .map(Path::of)
+                .toList());
+        if (local.find(program).isPresent()) {
+            return local.path(program);
+        }
+        Path cache = Files.createDirectories(Installer.userFolder(System.getenv(), "XDG_CACHE_HOME", ".cache"));
+        Path prefix = cache.resolve(name);
+        try (var lock =
+                FileChannel.open(cache.resolve(name + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            lock.lock();
+            if (!Files.exists(prefix.resolve(".installed"))) {
+                Path installer = Stream.of("micromamba", "mamba", "conda")
+                        .flatMap(each -> local.find(each).stream())
+                        .findFirst()
+                        .orElseThrow(() ->
+                                new SandboxException("This test needs " + program + ". Install it, or micromamba."));
+                Folder.delete(prefix);
+                var output = Output.of(
+                        Duration.ofMinutes(10),
+                        installer.toString(),
+                        "create",
+                        "--yes",
+                        "--quiet",
+                        "--prefix",
+                        prefix.toString(),
+                        "--override-channels",
+                        "--channel",
+                        "conda-forge",
+                        name);
+                if (output.exitCode() != 0) {
+                    throw new SandboxException("Installing " + name + " failed: " + output.text());
+                }
+                Files.writeString(prefix.resolve(".installed"), "");
+            }
+        }
+        return prefix.resolve("bin").resolve(program);
+    }
+}
