@@ -49,6 +49,11 @@ final class GuardOptions {
 
     private record Running(Guard guard, ProgressPrinter printer) implements Part {
         @Override
+        public boolean alive() {
+            return guard.isAlive();
+        }
+
+        @Override
         public boolean ready() {
             return guard.isReady();
         }

@@ -13,6 +13,7 @@ import dev.replank.model.Finding;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
 import dev.replank.model.Upgrade;
+import dev.replank.model.Window;
 import dev.replank.operator.Crew;
 import dev.replank.plan.Plan;
 import dev.replank.platform.Platform;
@@ -62,6 +63,11 @@ record OperatorCrew(
         PlanSource source = PlanSource.of(connection);
         Plan plan = source.beforeRun(connection, request, platforms.find(request), false);
         refuse(plan.blockers(), request);
+        // The plan and the backup must not be days old when the first step is taken.
+        Window window = request.caution().window();
+        if (window != null && window.opens(source.now()).isAfter(source.now())) {
+            throw new Refusal("OutsideWindow", "It has no blocker, and waits for the window " + window + ".");
+        }
         plan.findings().forEach(finding -> HaltReport.lines(finding).forEach(log::println));
         // Planning takes time, and the run would take up a spec that has not been planned.
         Upgrade now = new Upgrades(connection).unfinished();

@@ -86,7 +86,9 @@ final class PlatformOptions {
                 View view = new Lister(connection).read(Set.of(Kind.NODE, Kind.UPGRADE), Set.of());
                 check(view, request);
                 // A node that is down must not keep an unfinished upgrade from being settled.
-                if (view.unfinishedUpgrade().isEmpty()) {
+                if (view.unfinishedUpgrade()
+                        .filter(upgrade -> upgrade.progress().start() != null)
+                        .isEmpty()) {
                     kubeadm.requireReachable(due(view, request));
                 }
                 yield gated(kubeadm);

@@ -100,7 +100,10 @@ public final class GuardMoves {
 
     /** Whether an eviction of the pod should be turned away for now. */
     public boolean holdsBack(Pod pod) {
-        if (!pod.serving() || isOver(pod) || agenda.seen().halt() != null) {
+        if (!pod.serving()
+                || isOver(pod)
+                || hasFailed(Action.Evict.class, pod)
+                || agenda.seen().halt() != null) {
             return false;
         }
         if (pod.released()) {
@@ -122,6 +125,9 @@ public final class GuardMoves {
         for (Pod pod : pods) {
             Deadline deadline = new Deadline(pod.node(), "guard " + pod.uid(), Wait.UNLIMITED);
             agenda.wakeAt(deadlineOf(pod));
+            if (hasFailed(Action.Evict.class, pod) || hasFailed(Action.HandBack.class, pod)) {
+                continue;
+            }
             if (own.contains(pod)) {
                 if (isOver(pod)) {
                     releases.settle(pod, deadline);
@@ -161,7 +167,7 @@ public final class GuardMoves {
                 || SecondCopy.ruledOut(view, pod, replicas) != null
                 || budgets.size() > 1
                 || agenda.outcome(release, Outcome.Result.REFUSED) != null
-                || agenda.outcome(release, Outcome.Result.FAILED) != null
+                || hasFailed(Action.ReleasePod.class, pod)
                 || budgets.stream()
                         .map(census::allowance)
                         .anyMatch(allowance ->
@@ -175,6 +181,11 @@ public final class GuardMoves {
         }
         return new Wayfinder(agenda, census, inbound, drains, false)
                 .find(pod, replicas, drainOf(pod.node(), List.of(pod)));
+    }
+
+    /** To ask again would halt the loop, and one pod must not cost the others their guard. */
+    private boolean hasFailed(Class<? extends Action.Write> write, Pod pod) {
+        return agenda.outcome(Action.keyOf(write, pod), Outcome.Result.FAILED) != null;
     }
 
     private boolean isOver(Pod pod) {

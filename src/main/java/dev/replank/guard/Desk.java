@@ -4,19 +4,25 @@ import dev.replank.engine.Decision;
 import dev.replank.engine.Engine;
 import dev.replank.engine.GuardMoves;
 import dev.replank.engine.Observations;
+import dev.replank.model.Ending;
+import dev.replank.model.Halt;
 import dev.replank.model.Kind;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Release;
 import dev.replank.model.View;
+import dev.replank.rules.Replicas;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
 
 /** Answers the webhook's questions on the loop's thread, where the view may be read, and remembers the pods that it holds. */
 final class Desk implements Engine {
@@ -32,7 +38,10 @@ final class Desk implements Engine {
     private final Map<String, GuardMoves.Hold> holds = new HashMap<>();
     private final Duration holdTimeout;
 
-    Desk(Duration holdTimeout) {
+    private final @Nullable Ref self;
+
+    Desk(Duration holdTimeout, @Nullable Ref self) {
+        this.self = self;
         this.holdTimeout = holdTimeout;
     }
 
@@ -47,6 +56,10 @@ final class Desk implements Engine {
 
     @Override
     public Decision decide(View view, Observations seen, Instant now) {
+        Halt halt = seen.halt();
+        if (halt != null && halt.cause() == Halt.Cause.INTERRUPT && isRelieved(view)) {
+            return new Decision(List.of(), List.of(), Set.of(), List.of(), now, null, new Ending(halt, List.of()));
+        }
         follow(view);
         GuardMoves moves = new GuardMoves(view, seen, now, holds);
         Instant wake = Instant.MAX;
@@ -79,6 +92,15 @@ final class Desk implements Engine {
                         next.actions(), next.waits(), next.clocks(), next.warnings(), wake, next.halt(), next.ending());
     }
 
+    /** Whether another replica will carry the moves on, which to hand back would set them all back to their start. */
+    private boolean isRelieved(View view) {
+        return self != null
+                && view.get(self) instanceof Pod own
+                && Replicas.of(view, Replicas.ownerOf(view, own))
+                                .count(other -> other.serving() && !other.uid().equals(own.uid()))
+                        > 0;
+    }
+
     /** Drops the pods that have gone or may stay, and takes up those that another replica, or an earlier life, released. */
     private void follow(View view) {
         holds.values().removeIf(hold -> {
@@ -88,7 +110,12 @@ final class Desk implements Engine {
         for (Pod pod : view.releasedPods()) {
             Release release = Release.of(pod);
             if (release != null && release.actor().equals(GuardMoves.ACTOR)) {
-                holds.computeIfAbsent(pod.uid(), uid -> GuardMoves.Hold.of(view, pod, release.deadline()));
+                // The release's deadline is the one that every replica sees.
+                holds.compute(
+                        pod.uid(),
+                        (uid, known) -> known == null
+                                ? GuardMoves.Hold.of(view, pod, release.deadline())
+                                : new GuardMoves.Hold(pod.ref(), uid, release.deadline(), known.missing()));
             }
         }
     }

@@ -7,6 +7,7 @@ import dev.replank.guard.webhook.Webhook;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Lister;
 import dev.replank.live.LiveWorld;
+import dev.replank.live.OwnPod;
 import dev.replank.loop.Loop;
 import dev.replank.model.Durations;
 import dev.replank.model.Ending;
@@ -47,7 +48,7 @@ public final class Guard implements AutoCloseable {
             Consumer<String> log) {
         this.connection = connection;
         this.namespace = endpoint.namespace();
-        this.desk = new Desk(holdTimeout);
+        this.desk = new Desk(holdTimeout, OwnPod.of(System.getenv()));
         this.listener = listener;
         this.log = log;
         LiveWorld first = watch();
@@ -60,6 +61,10 @@ public final class Guard implements AutoCloseable {
         }
         thread.setDaemon(true);
         thread.start();
+    }
+
+    public boolean isAlive() {
+        return closed.getCount() == 0 || thread.isAlive();
     }
 
     public boolean isReady() {
