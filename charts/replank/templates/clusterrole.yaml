@@ -24,7 +24,7 @@ rules:
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   {{- if include "replank.upgrades" . }}
   # To carry out Upgrades.
-  - {apiGroups: [replank.dev], resources: [upgrades], verbs: [get, list, watch, create, patch]}
+  - {apiGroups: [replank.dev], resources: [upgrades], verbs: [get, list, watch]}
   - {apiGroups: [replank.dev], resources: [upgrades/status], verbs: [patch]}
   - {apiGroups: [""], resources: [nodes], verbs: [patch]}
   {{- if .Values.rbac.deleteNodes }}

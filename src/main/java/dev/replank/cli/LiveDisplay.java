@@ -1,6 +1,5 @@
 package dev.replank.cli;
 
-import net.jqwik.api.constraints.Size;
 import dev.replank.model.Action;
 import dev.replank.model.Event;
 import dev.replank.model.Outcome;

@@ -2,6 +2,7 @@ package dev.replank.model;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the user asked of an upgrade. */
@@ -27,6 +28,12 @@ public record Request(
 
         public Scope(List<String> pools, Selector selector, String poolLabel) {
             this(pools, selector, poolLabel, Part.BOTH);
+        }
+
+        /** A manifest may list its pools in any order. */
+        boolean meansTheSameAs(Scope other) {
+            return Set.copyOf(pools).equals(Set.copyOf(other.pools))
+                    && equals(new Scope(pools, other.selector, other.poolLabel, other.only));
         }
     }
 
@@ -147,7 +154,7 @@ public record Request(
     /** Whether the two ask for the same nodes to end the same way. Pace and patience may change on a resume. */
     public boolean sameJobAs(Request other) {
         return target.equals(other.target)
-                && scope.equals(other.scope)
+                && scope.meansTheSameAs(other.scope)
                 && pace.strategy == other.pace.strategy
                 && green.pool().equals(other.green.pool())
                 && green.labels().equals(other.green.labels());
