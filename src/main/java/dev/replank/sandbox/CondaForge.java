@@ -3,6 +3,8 @@ package dev.replank.sandbox;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 
 /** conda-forge's builds, installed by micromamba, mamba or conda. */
 record CondaForge(Path installer) implements Source {
@@ -13,8 +15,11 @@ record CondaForge(Path installer) implements Source {
 
     @Override
     public void install(String version, Path prefix) throws IOException {
-        var output = Output.of(
-                Duration.ofMinutes(20),
+        create(prefix, "kubernetes-server=" + version, "kubernetes-client=" + version, "etcd");
+    }
+
+    void create(Path prefix, String... packages) throws IOException {
+        var command = new ArrayList<>(List.of(
                 installer.toString(),
                 "create",
                 "--yes",
@@ -23,10 +28,9 @@ record CondaForge(Path installer) implements Source {
                 prefix.toString(),
                 "--override-channels",
                 "--channel",
-                "conda-forge",
-                "kubernetes-server=" + version,
-                "kubernetes-client=" + version,
-                "etcd");
+                "conda-forge"));
+        command.addAll(List.of(packages));
+        var output = Output.of(Duration.ofMinutes(20), command.toArray(String[]::new));
         if (output.exitCode() != 0) {
             throw new IOException(Output.lastLine(output.text()));
         }

@@ -6,7 +6,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.time.Duration;
 import java.util.stream.Stream;
 
 /** A package of conda-forge's that a test needs, installed once for each user. */
@@ -14,12 +13,17 @@ public final class CondaPackage {
     private CondaPackage() {}
 
     /** The program from the PATH if it is there, else from the package. */
-    public static synchronized Path program(String program, String name) throws IOException {
-        var local = new Programs(Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
+    public static Path program(String program, String name) throws IOException {
+        return programs(program, name).path(program);
+    }
+
+    /** The machine's programs, and the package's too if this one is not among them. */
+    static synchronized Programs programs(String program, String name) throws IOException {
+        var local = new Programs(Stream.of((System.getenv("PATH") + ":/usr/sbin").split(File.pathSeparator, -1))
                 .map(Path::of)
                 .toList());
         if (local.find(program).isPresent()) {
-            return local.path(program);
+            return local;
         }
         Path cache = Files.createDirectories(Installer.userFolder(System.getenv(), "XDG_CACHE_HOME", ".cache"));
         Path prefix = cache.resolve(name);
@@ -33,24 +37,11 @@ public final class CondaPackage {
                         .orElseThrow(() ->
                                 new SandboxException("This test needs " + program + ". Install it, or micromamba."));
                 Folder.delete(prefix);
-                var output = Output.of(
-                        Duration.ofMinutes(10),
-                        installer.toString(),
-                        "create",
-                        "--yes",
-                        "--quiet",
-                        "--prefix",
-                        prefix.toString(),
-                        "--override-channels",
-                        "--channel",
-                        "conda-forge",
-                        name);
-                if (output.exitCode() != 0) {
-                    throw new SandboxException("Installing " + name + " failed: " + output.text());
-                }
+                new CondaForge(installer).create(prefix, name);
                 Files.writeString(prefix.resolve(".installed"), "");
             }
         }
-        return prefix.resolve("bin").resolve(program);
+        return new Programs(Stream.concat(local.folders().stream(), Stream.of(prefix.resolve("bin")))
+                .toList());
     }
 }

@@ -1,19 +1,15 @@
 package dev.replank.sandbox;
 
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * A real OpenSSH server on loopback that answers for some nodes. A session's PATH holds only harmless tools and the
@@ -35,7 +31,7 @@ public final class SshServer implements AutoCloseable {
     /** Starts it, with its files in a folder of the test's. */
     public SshServer(Path parent, List<String> nodes) throws IOException {
         folder = Files.createDirectories(parent.resolve("sshd")).toAbsolutePath();
-        Programs programs = programs();
+        Programs programs = CondaPackage.programs("sshd", "openssh");
         Files.createDirectories(folder.resolve("bin"));
         for (String tool : TOOLS) {
             link(tool, programs.path(tool));
@@ -161,46 +157,6 @@ public final class SshServer implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    /** The machine's programs, with conda-forge's OpenSSH if it has no server. */
-    private static synchronized Programs programs() throws IOException {
-        Path cache = Installer.userFolder(System.getenv(), "XDG_CACHE_HOME", ".cache");
-        Path prefix = cache.resolve("openssh");
-        var local = new Programs(Stream.of((System.getenv("PATH") + ":/usr/sbin").split(File.pathSeparator, -1))
-                .map(Path::of)
-                .toList());
-        if (local.find("sshd").isPresent()) {
-            return local;
-        }
-        try (var lock = FileChannel.open(
-                Files.createDirectories(cache).resolve("openssh.lock"),
-                StandardOpenOption.CREATE,
-                StandardOpenOption.WRITE)) {
-            lock.lock();
-            if (!Files.exists(prefix.resolve(".installed"))) {
-                Path installer = Stream.of("micromamba", "mamba", "conda")
-                        .flatMap(name -> local.find(name).stream())
-                        .findFirst()
-                        .orElseThrow(() ->
-                                new SandboxException("This test needs sshd. Install openssh-server or micromamba."));
-                Folder.delete(prefix);
-                require(
-                        installer.toString(),
-                        "create",
-                        "--yes",
-                        "--quiet",
-                        "--prefix",
-                        prefix.toString(),
-                        "--override-channels",
-                        "--channel",
-                        "conda-forge",
-                        "openssh");
-                Files.writeString(prefix.resolve(".installed"), "");
-            }
-        }
-        return new Programs(Stream.concat(local.folders().stream(), Stream.of(prefix.resolve("bin")))
-                .toList());
     }
 
     private static void require(String... command) throws IOException {
