@@ -164,6 +164,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
           <environmentVariables>
             <XDG_STATE_HOME>${project.build.directory}/state</XDG_STATE_HOME>
           </environmentVariables>

@@ -70,7 +70,8 @@ class CrashIT {
         sandbox.setTimings(Timings.QUICK);
         // The outage is as long as the run's timeouts, and must not count against them.
         await().during(Duration.ofSeconds(20)).atMost(Duration.ofMinutes(1)).until(run::isAlive);
-        sandbox.controlPlane().startApiServer();
+        // The controllers start afresh too, as their backoff after so long an outage can take a minute.
+        sandbox.controlPlane().switchTo(sandbox.controlPlane().programs());
 
         assertThat(expect.exit(0, run.awaitExit())).containsSubsequence("Suspended, changing nothing", "Resumed");
         Observation seen = observer.finish();

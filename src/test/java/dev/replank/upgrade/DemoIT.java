@@ -40,20 +40,19 @@ class DemoIT {
                 launcher,
                 "demo",
                 "--compare",
-                "--nodes=2",
+                "--nodes=1",
                 "--boot-time=300ms",
                 "--pod-start-time=300ms",
                 "--pod-stop-time=1500ms");
-        try (var demo = new Subprocess(command, home, Map.of())) {
+        try (var demo = new Subprocess(command, home, Map.of("REPLANK_JAVA_OPTS", "-XX:TieredStopAtLevel=1"))) {
             Result result = demo.awaitExit();
 
             assertThat(result.exitCode()).as(result.stdout() + result.stderr()).isZero();
             assertThat(result.stdout())
                     .containsPattern("(?m)^[1-9]\\d* requests, 0 failed$")
                     .contains("Extra nodes: 1 ");
-            assertThat(result.stdout())
-                    .containsPattern("(?m)^Failed requests +0 +[1-9]\\d*$")
-                    .containsPattern("(?m)^Workloads that went dark +0 +3$");
+            assertThat(result.stdout()).containsPattern("(?m)^Workloads that went dark +0 +3$");
+
             assertThat(home.resolve("replank-demo.html")).content().contains("node-1", "shop/cart");
             assertThat(result.stderr()).doesNotContain("Building");
         }

@@ -172,7 +172,7 @@ class SurgeIT {
         String original = sandbox.pods("cart").get(0).getMetadata().getName();
         sandbox.setTimings(Timings.QUICK.withPodStart(Duration.ofHours(1)));
 
-        Result result = user.upgrade("--to", "1.34", "--node-timeout", "4s", "--drain-timeout", "4s");
+        Result result = user.upgrade("--to", "1.34", "--ready-timeout", "4s");
 
         assertThat(result.exitCode()).as(result.stderr()).isEqualTo(1);
         assertThat(result.stderr()).contains(original + ": released").containsPattern("waited for .*agent");
