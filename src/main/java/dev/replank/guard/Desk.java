@@ -46,8 +46,8 @@ final class Desk implements Engine {
     }
 
     /** The reason to turn the eviction away, or the empty string. Any thread may ask, and must then wake the loop. */
-    CompletableFuture<String> ask(Ref pod) {
-        Question question = new Question(pod, Instant.now(), new CompletableFuture<>());
+    CompletableFuture<String> ask(Ref pod, Instant now) {
+        Question question = new Question(pod, now, new CompletableFuture<>());
         // While the API server is away, no decision takes them.
         questions.removeIf(old -> old.asked().plus(TOO_LATE).isBefore(question.asked()));
         questions.add(question);

@@ -105,7 +105,7 @@ public final class Guard implements AutoCloseable {
             passed.incrementAndGet();
             return CompletableFuture.completedFuture("");
         }
-        CompletableFuture<String> answer = desk.ask(eviction.pod());
+        CompletableFuture<String> answer = desk.ask(eviction.pod(), running.now());
         running.tell(new Signal.Nudge());
         return answer.thenApply(denial -> {
             (denial.isEmpty() ? passed : held).incrementAndGet();

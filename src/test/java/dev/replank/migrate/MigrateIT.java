@@ -14,6 +14,8 @@ import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.User;
 import dev.replank.sandbox.WorkloadBuilder;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
+import io.fabric8.kubernetes.api.model.apps.StatefulSet;
+import io.fabric8.kubernetes.api.model.apps.StatefulSetUpdateStrategyBuilder;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -128,6 +130,47 @@ class MigrateIT {
         assertThat(expect(2, "deploy/absent", GREEN).stderr()).contains("does not exist");
         assertThat(List.of(read("a"), read("b")))
                 .allMatch(each -> each.getMetadata().getGeneration() == 1);
+    }
+
+    @Test
+    void refusesWhatWouldNeverRollAndNamesWhoWouldRevertIt() {
+        sandbox.given(colours("image-1")
+                .with(
+                        statefulSet("manual")
+                                .replicas(0)
+                                .edit(
+                                        StatefulSet.class,
+                                        each -> each.getSpec()
+                                                .setUpdateStrategy(new StatefulSetUpdateStrategyBuilder()
+                                                        .withType("OnDelete")
+                                                        .build())),
+                        statefulSet("staged")
+                                .edit(
+                                        StatefulSet.class,
+                                        each -> each.getSpec()
+                                                .setUpdateStrategy(new StatefulSetUpdateStrategyBuilder()
+                                                        .withNewRollingUpdate()
+                                                        .withPartition(1)
+                                                        .endRollingUpdate()
+                                                        .build())),
+                        pinned(deployment("argo"))
+                                .recreate()
+                                .edit(
+                                        Deployment.class,
+                                        each -> each.getMetadata()
+                                                .setAnnotations(Map.of(
+                                                        "argocd.argoproj.io/tracking-id",
+                                                        "shop:apps/Deployment:default/argo"))),
+                        pinned(deployment("flux"))
+                                .edit(
+                                        Deployment.class,
+                                        each -> each.getMetadata()
+                                                .setLabels(Map.of("kustomize.toolkit.fluxcd.io/name", "shop")))));
+
+        assertThat(expect(3, "sts/manual", "sts/staged", GREEN, "--yes").stderr())
+                .contains("OnDelete", "partition");
+        assertThat(expect(2, "deploy/argo", "deploy/flux", GREEN).stderr())
+                .contains("applied by Argo CD", "applied by Flux", "its strategy is Recreate");
     }
 
     private static ClusterBuilder colours(String greenImage) {

@@ -9,13 +9,15 @@ import dev.replank.model.Upgrade;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What an earlier replank stored must open whole. Never edit these files: add one for each new format. */
 class StoredFormatTest {
-    @Test
-    void anUpgradeOfFormatOneLosesNothing() throws IOException {
-        JsonNode stored = new ObjectMapper().readTree(getClass().getResource("upgrade-format-1.json"));
+    @ParameterizedTest
+    @ValueSource(strings = {"upgrade-format-1.json", "upgrade-format-1-stages.json"})
+    void anUpgradeOfFormatOneLosesNothing(String file) throws IOException {
+        JsonNode stored = new ObjectMapper().readTree(getClass().getResource(file));
 
         var upgrade = (Upgrade) new ObjectReader().read(Kind.UPGRADE, stored);
 
