@@ -22,6 +22,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <fabric8.version>7.9.0</fabric8.version>
     <classes>classes</classes>
+    <!-- Keeps the build under 20 minutes on two cores. -DexcludedGroups=none runs these too. -->
+    <excludedGroups>long</excludedGroups>
   </properties>
 
   <dependencyManagement>

@@ -13,6 +13,7 @@ import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.User;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -79,6 +80,7 @@ class BlueGreenIT {
     }
 
     @Test
+    @Tag("long")
     void aKillInEachPhaseResumes() {
         sandbox.setTimings(TestSandbox.GRACEFUL);
         sandbox.given(cluster()

@@ -11,6 +11,7 @@ import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.Timings;
 import dev.replank.sandbox.User;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -60,6 +61,7 @@ class CrashIT {
     }
 
     @Test
+    @Tag("long")
     void waitsOutAnApiServerThatDiesInMidDrain() {
         sandbox.given(cluster().nodes(2).with(deployment("web").replicas(2).on("node-1", "node-2")));
         var observer = sandbox.observeWithoutTraffic();

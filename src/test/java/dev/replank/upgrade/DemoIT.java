@@ -12,6 +12,7 @@ import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -60,6 +61,7 @@ class DemoIT {
     }
 
     @Test
+    @Tag("long")
     void stopsCleanlyOnSigtermWhileItStarts(@TempDir Path scratch) {
         var environment = Map.of("JAVA_TOOL_OPTIONS", "-Djava.io.tmpdir=" + scratch);
         try (var demo = new Subprocess(Subprocess.replank(home, "demo"), home, environment)) {
