@@ -30,7 +30,13 @@ final class ActionLines {
                     case UPGRADE_CONTROL_PLANE ->
                         (call.node().isEmpty() ? "upgrading it to " : "upgrading the control plane to ")
                                 + call.version();
-                    case PREPARE_NODE -> "preparing it for " + call.version();
+                    case REPLACE_CONTROL_PLANE_NODE -> "ending its machine, for the platform to start another";
+case REPLACE_BASTIONS -> "replacing the bastions";
+case ADD_POOL -> "making it like pool " + call.origin() + ", at " + call.version();
+case REMOVE_POOL -> "removing it";
+case ROLL_POOL -> "the platform is updating it to " + call.version();
+case RESTORE -> "restoring the pools' settings";
+case PREPARE_NODE -> "preparing it for " + call.version();
                     default -> "upgrading its machine to " + call.version();
                 });
     }
@@ -68,7 +74,10 @@ final class ActionLines {
         if (action instanceof Action.Call call && call.verb() == Action.Call.Verb.REHEARSE) {
             return about(action, "Ready, and everything fits");
         }
-        if (action instanceof Action.Examine) {
+        if (action instanceof Action.Call call && call.subject().equals(Ref.pool(call.pool()))) {
+return about(action, "the platform has finished");
+}
+if (action instanceof Action.Examine) {
             return about(action, "ready at " + outcome.detail());
         }
         if (action instanceof Action.SaveProgress save) {
@@ -89,7 +98,7 @@ final class ActionLines {
                     + switch (turn.route()) {
                         case COPY -> "to add its like to pool " + turn.old().pool();
                         case VACATE -> "to move its pods off pool " + turn.old().pool();
-                        case WITHDRAW -> "to take it away";
+                        case WITHDRAW, RETIRE -> "to take it away";
                         default -> "at " + turn.old().kubelet();
                     });
         }

@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.model.Ruling;
 import dev.replank.backup.BackupFile;
 import dev.replank.backup.KubeadmNode;
 import dev.replank.backup.Layout;
@@ -44,7 +45,11 @@ final class BackupOptions {
         if (begun || !touchesControlPlane(plan, view)) {
             return () -> {};
         }
-        if (declined || platforms.name() != PlatformName.KUBEADM) {
+        if (platforms.named() != PlatformName.KUBEADM && ControlPlanes.nodes(view).stream().allMatch(node -> Ruling.on(node) == Ruling.FOLLOWS) && view.nodes().stream().anyMatch(node -> Ruling.on(node) != Ruling.NONE)) {
+// The platform keeps the control plane, and its backups.
+return () -> {};
+}
+if (declined || platforms.named() != PlatformName.KUBEADM) {
             err.println(
                     declined
                             ? "No backup of the control plane will be taken (--no-backup)."

@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.model.Role;
 import dev.replank.model.Labels;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
@@ -27,7 +28,8 @@ final class Commands {
             words.add("--replace-all");
         }
         request.scope().pools().forEach(pool -> add(words, "--pool", pool));
-        add(words, "-l", request.scope().selector().toString());
+        add(words, "--instance-group-roles", request.scope().roles().stream().sorted().map(Role::toString).collect(Collectors.joining(",")));
+add(words, "-l", request.scope().selector().toString());
         add(words, "--pool-label", request.scope().poolLabel());
         add(
                 words,
@@ -43,10 +45,11 @@ final class Commands {
                         : request.pace().strategy().toString());
         add(words, "--green", request.green().pool());
         Labels.pairs(request.green().labels()).forEach(label -> add(words, "--green-label", label));
-        return words;
-    }
+        request.green().addresses().forEach(address -> add(words, "--green-address", address));
+return words;
+}
 
-    private static void add(List<String> words, String flag, String value) {
+static void add(List<String> words, String flag, String value) {
         if (!value.isEmpty()) {
             words.add(flag);
             words.add(value);

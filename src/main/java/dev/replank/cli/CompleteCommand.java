@@ -54,7 +54,7 @@ final class CompleteCommand implements Callable<Integer> {
                 return WaysOn.nothingToSteer(out);
             }
             Request request = options.amending(upgrade.request()).steered(new Request.Steering(false, false, "", true));
-            run.check(request);
+            
             String obstacle = obstacle(view, upgrade);
             if (request.isBlueGreen()) {
                 ColourText.print(out, view, upgrade);
@@ -65,7 +65,7 @@ final class CompleteCommand implements Callable<Integer> {
                 return ExitCode.BLOCKED;
             }
             String question = "Complete " + upgrade.ref() + " in context " + connection.contextName() + "? Pool "
-                    + Colours.of(request).blue() + " is given up, which cannot be undone.";
+                    + Colours.of(upgrade).title(Colours.Side.BLUE) + " is given up, which cannot be undone.";
             return run.run(connection, cluster, request, question, ExitCode.USAGE);
         }
     }
@@ -77,18 +77,18 @@ final class CompleteCommand implements Callable<Integer> {
         if (upgrade.request().steering().rollback() && !upgrade.progress().isPastReturn()) {
             return "it is being rolled back. Finish that with replank rollback.";
         }
-        Colours colours = Colours.of(upgrade.request());
+        Colours colours = Colours.of(upgrade);
         Shift shift = upgrade.progress().stage().shift();
         if (shift == null
                 || (shift.step() != Shift.Step.WAITING
                         && !shift.isPastReturn()
-                        && !colours.nodes(view, colours.blue()).stream().allMatch(Mark.VACATED::holdsFor))) {
+                        && !colours.nodes(view, Colours.Side.BLUE).stream().allMatch(Mark.VACATED::holdsFor))) {
             return "its pods have not all been moved to green. Carry it on with replank resume.";
         }
         List<Finding> pins = ColourText.pins(view, upgrade);
         return pins.isEmpty()
                 ? null
                 : pins.get(0).object() + (pins.size() == 1 ? " is" : " and " + (pins.size() - 1) + " more are")
-                        + " pinned to " + colours.blue() + ".";
+                        + " pinned to " + colours.title(Colours.Side.BLUE) + ".";
     }
 }

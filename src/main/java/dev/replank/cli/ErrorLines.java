@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.platform.cloud.CloudError;
 import dev.replank.backup.BackupFailure;
 import dev.replank.kube.ClusterError;
 import dev.replank.model.BadInput;
@@ -46,7 +47,7 @@ final class ErrorLines {
     }
 
     static int failure(Exception error, CommandLine command, boolean verbose) {
-        boolean expected = error instanceof BadInput || error instanceof ClusterError || error instanceof BackupFailure;
+        boolean expected = error instanceof BadInput || error instanceof ClusterError || error instanceof CloudError || error instanceof BackupFailure;
         print(
                 command,
                 expected

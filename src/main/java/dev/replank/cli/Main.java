@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.model.Role;
 import dev.replank.model.BadInput;
 import dev.replank.model.Durations;
 import dev.replank.model.Request;
@@ -111,7 +112,8 @@ public final class Main implements Callable<Integer> {
                     .registerConverter(Selector.class, converter(Selector::parse))
                     .registerConverter(Strategy.class, converter(Strategy::parse))
                     .registerConverter(Request.Part.class, converter(Request.Part::parse))
-                    .registerConverter(DryRun.class, converter(DryRun::parse))
+                    .registerConverter(Role.class, converter(Role::parse))
+.registerConverter(DryRun.class, converter(DryRun::parse))
                     .registerConverter(Request.OnTimeout.class, converter(Request.OnTimeout::parse))
                     .registerConverter(boolean.class, converter(Main::truth))
                     .setParameterExceptionHandler((error, unused) -> ErrorLines.misuse(error))

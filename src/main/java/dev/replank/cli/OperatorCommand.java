@@ -118,7 +118,7 @@ final class OperatorCommand implements Callable<Integer> {
         if (replan.toSeconds() < 1 || replan.toDays() > 365) {
             throw new BadInput("--replan-every must be between a second and a year.");
         }
-        if (platforms.name() != PlatformName.KUBEADM && backupFolder != null) {
+        if (platforms.named() != PlatformName.KUBEADM && backupFolder != null) {
             throw new BadInput(
                     "only --platform kubeadm can take a backup. Leave out --backup-dir, and see that you have your own.");
         }
@@ -141,7 +141,7 @@ final class OperatorCommand implements Callable<Integer> {
     }
 
     private boolean hasPlatform() {
-        return platforms.hooks != null || platforms.name() != PlatformName.HOOKS;
+        return platforms.hooks != null || (platforms.named() != null && platforms.named() != PlatformName.HOOKS);
     }
 
     private String host() {

@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.platform.cloud.CloudError;
 import dev.replank.backup.BackupFailure;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.ClusterError;
@@ -40,14 +41,23 @@ record OperatorCrew(
 
     @Override
     public void carryOut(Upgrade upgrade, DriverLease lease, Oversight oversight) {
-        Request request = upgrade.request();
+try (Maker maker = platforms.choose(connection)) {
+carryOut(upgrade, maker, lease, oversight);
+maker.lastWords().forEach(line -> log.println(Terminal.plain(line)));
+} catch (CloudError error) {
+throw error.isPassing() ? new ClusterError(error.reason()) : new Refusal("Platform", error.reason());
+}
+}
+
+private void carryOut(Upgrade upgrade, Maker maker, DriverLease lease, Oversight oversight) {
+Request request = upgrade.request();
         Stream.of(request.target().image(), request.steering().rollbackImage())
                 .filter(image -> !image.isEmpty())
                 .forEach(TargetOptions::checked);
-        Platform platform = new RehearsingPlatform(platforms.open(connection, request), connection, request);
+        Platform platform = new RehearsingPlatform(maker.open(request), connection, request);
         boolean back = request.steering().rollback();
         boolean begun = upgrade.progress().start() != null;
-        Plan plan = begun || back ? null : prepare(upgrade);
+        Plan plan = begun || back ? null : prepare(upgrade, maker.consult(request, false));
         if (!back
                 && request.isBlueGreen()
                 && request.steering().complete()
@@ -58,10 +68,10 @@ record OperatorCrew(
         new UpgradeRun(connection, platform, log, log, ways, null).drive(upgrade, lease, plan, oversight);
     }
 
-    private Plan prepare(Upgrade upgrade) {
+    private Plan prepare(Upgrade upgrade, Advice advice) {
         Request request = upgrade.request();
         PlanSource source = PlanSource.of(connection);
-        Plan plan = source.beforeRun(connection, request, platforms.find(request), false);
+        Plan plan = source.beforeRun(connection, request, advice, false);
         refuse(plan.blockers(), request);
         // The plan and the backup must not be days old when the first step is taken.
         Window window = request.caution().window();

@@ -1,5 +1,9 @@
 package dev.replank.cli;
 
+import dev.replank.model.Code;
+import dev.replank.kube.dump.Dump;
+import dev.replank.model.Ref;
+import dev.replank.model.Store;
 import dev.replank.kube.Connection;
 import dev.replank.kube.dump.Dumps;
 import dev.replank.model.BadInput;
@@ -51,8 +55,10 @@ final class PlanCommand implements Callable<Integer> {
         REQUEST
     }
 
-    @Spec
-    CommandSpec spec;
+    private record Question(Request request, Advice advice) {}
+
+@Spec
+CommandSpec spec;
 
     @Mixin
     RequestOptions options;
@@ -90,32 +96,55 @@ final class PlanCommand implements Callable<Integer> {
         if (RequestFile.STDIN.equals(options.file) && dumps.contains(RequestFile.STDIN)) {
             throw new BadInput("-f and --from cannot both read stdin. Give one of them a file.");
         }
-        if (commands && (platforms.name() != PlatformName.KUBEADM || format != Format.TEXT)) {
+        if (commands && (platforms.named() != PlatformName.KUBEADM || format != Format.TEXT)) {
             throw new BadInput(
                     "--commands lists, as text, what kubeadm's platform would run. Give --platform kubeadm, and no -o.");
         }
         if (report != null) {
             ReportFile.checkWritable(report);
         }
-        Request request = options.request();
-        Platform platform = platforms.find(request);
-        return dumps.isEmpty()
-                ? ofCluster(request, platform, format)
-                : show(PlanSource.of(Dumps.read(dumps, System.in)), request, platform, List.of(), format);
-    }
+        platforms.check(options);
+return dumps.isEmpty() ? ofCluster(format) : ofDump(format);
+}
 
-    private int show(
-            PlanSource source, Request request, @Nullable Platform platform, List<Finding> extra, Format format) {
-        platforms.check(source.view(), request);
+private int ofDump(Format format) {
+Dump dump = Dumps.read(dumps, System.in);
+Question question = ask(platforms.choose(dump.store()));
+return show(PlanSource.of(dump), question, List.of(), format);
+}
+
+/** Flags that a detected platform cannot honour are planned as for hooks, which can stand in for it. */
+private Question ask(Maker maker) {
+try (maker) {
+Request request;
+try {
+request = options.request(maker.defaults());
+maker.check(request);
+} catch (BadInput refused) {
+if (platforms.named() != null || !(maker instanceof CloudMaker)) {
+throw refused;
+}
+Question assumed = ask(platforms.own(null, null, Store::new));
+return new Question(assumed.request(), assumed.advice().with(Finding.warning(Code.PLATFORM, Ref.PLATFORM,
+  "The plan takes it that hooks make the machines, since on " + maker.name().title() + " it is refused: " + refused.getMessage(), "Upgrade with --hooks DIR, or change the flags.")));
+}
+
+return new Question(request, maker.consult(request, true));
+}
+}
+
+private int show(PlanSource source, Question question, List<Finding> extra, Format format) {
+Request request = question.request();
         RehearsalRecord rehearsal = new RehearsalRecord();
         Plan plan = source.plan(
-                request,
-                platform,
-                Stream.concat(extra.stream(), source.probes(request).stream()).toList(),
+                request, question.advice(), Stream.concat(extra.stream(), source.probes(request).stream()).toList(),
                 report == null ? Spectator.NOBODY : rehearsal);
         PrintWriter out = spec.commandLine().getOut();
         switch (format) {
-            case TEXT -> PlanText.forReading(out).print(plan);
+            case TEXT -> {
+question.advice().printWhere(out);
+PlanText.forReading(out).print(plan);
+}
             case JSON -> OutputOptions.print(out, PlanJson.of(plan));
             case REQUEST -> {
                 out.print(RequestFile.write(request));
@@ -133,15 +162,14 @@ final class PlanCommand implements Callable<Integer> {
     }
 
     /** Whoever plans need not be who upgrades, so here a lack of permissions can be accepted. */
-    private int ofCluster(Request request, @Nullable Platform platform, Format format) {
-        try (Connection connection = cluster.connect()) {
+    private int ofCluster(Format format) {
+try (Connection connection = cluster.connect()) {
+Question question = ask(platforms.choose(connection));
+Request request = question.request();
             PlanSource source = PlanSource.of(connection);
             Acceptance acceptance = new Acceptance(request.accept());
             return show(
-                    source,
-                    request,
-                    platform,
-                    source.permissions(connection, request).stream()
+                    source, question, source.permissions(connection, request).stream()
                             .map(finding -> acceptance.apply(source.view(), finding, null))
                             .toList(),
                     format);

@@ -68,29 +68,23 @@ record PlanSource(
                 dump.store(), dump.controlPlane(), taken != null ? taken : newestTime(dump.store()), null);
     }
 
-    /** With no platform, it is assumed that someone can do what is needed. */
-    Plan plan(Request request, @Nullable Platform platform, List<Finding> extra) {
-        return plan(request, platform, extra, Spectator.NOBODY);
-    }
+    Plan plan(Request request, Advice advice, List<Finding> extra) {
+return plan(request, advice, extra, Spectator.NOBODY);
+}
 
-    Plan plan(Request request, @Nullable Platform platform, List<Finding> extra, Spectator spectator) {
-        List<Finding> found = new ArrayList<>(extra);
-        Acceptance acceptance = Acceptance.of(request);
+Plan plan(Request request, Advice advice, List<Finding> extra, Spectator spectator) {
+List<Finding> found = new ArrayList<>(extra);
+Acceptance acceptance = Acceptance.of(request);
+advice.findings().forEach(finding -> found.add(acceptance.apply(view, finding, null)));
         new ServerFindings(view, live)
                 .on(request, controlPlane)
                 .forEach(finding -> found.add(acceptance.apply(view, finding, null)));
-        return Planner.plan(
-                view,
-                request,
-                controlPlane,
-                platform == null ? Driver.ASSUMED : platform.verbs(),
-                now,
-                found,
-                spectator);
+        Plan plan = Planner.plan(view, request, controlPlane, advice.verbs(), now, found, spectator);
+return plan.withPools(advice.describe(plan.pools()));
     }
 
     /** The plan that decides whether a run may begin, which also asks the user's role and the probes. */
-    Plan beforeRun(Connection connection, Request request, @Nullable Platform platform, boolean writesSpec) {
+    Plan beforeRun(Connection connection, Request request, Advice advice, boolean writesSpec) {
         List<Finding> found = new ArrayList<>(permissions(connection, request, writesSpec));
         found.addAll(probes(request));
         // A plan is lenient with an upgrade that it carries on, which one that has yet to begin does not deserve.
@@ -103,7 +97,7 @@ record PlanSource(
                     .toList()
                     .forEach(upgrade -> store.remove(upgrade.ref(), upgrade.uid()));
         }
-        return plan(request, platform, found);
+        return plan(request, advice, found);
     }
 
     /** What the request's probes say now. A plan of a dump sends nothing. */

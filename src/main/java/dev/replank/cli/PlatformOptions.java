@@ -1,36 +1,36 @@
 package dev.replank.cli;
 
-import dev.replank.kube.Connection;
-import dev.replank.kube.Lister;
-import dev.replank.model.Action.Call.Verb;
-import dev.replank.model.BadInput;
-import dev.replank.model.Kind;
-import dev.replank.model.Node;
-import dev.replank.model.Request;
-import dev.replank.model.View;
-import dev.replank.platform.Nobody;
-import dev.replank.platform.Platform;
-import dev.replank.platform.hooks.Gated;
-import dev.replank.platform.hooks.Hooks;
-import dev.replank.platform.kubeadm.Kubeadm;
-import dev.replank.rules.Outdated;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-
+import java.util.ArrayList;
+import dev.replank.model.BadInput;
+import dev.replank.kube.Connection;
+import dev.replank.platform.hooks.Gated;
+import dev.replank.platform.hooks.Hooks;
+import dev.replank.model.Kind;
+import dev.replank.platform.kubeadm.Kubeadm;
+import java.util.List;
+import dev.replank.kube.Lister;
+import dev.replank.kube.Machine;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.nio.file.Path;
+import dev.replank.platform.Platform;
+import dev.replank.model.Request;
+import dev.replank.model.Ruling;
+import java.util.Set;
+import dev.replank.model.Store;
+import java.util.function.Supplier;
+import dev.replank.model.View;
 /** The flags that say who makes and removes machines. */
 final class PlatformOptions {
-    @Option(
-            names = PlatformName.FLAG,
-            paramLabel = "NAME",
-            description =
-                    "Who upgrades machines: hooks (the default); kubeadm, in place over ssh; or none, for a green pool that exists.")
-    @Nullable
-    String platform;
+
+    @Option(names = "--platform", paramLabel = "NAME",
+        description = "Who upgrades machines: eks, kops, asg, gke, iks or anthos (default: detected); hooks; kubeadm, over ssh; or none, for a green pool that exists.")
+    @Nullable String platform;
+
+    @Mixin
+    SiteOptions site = new SiteOptions();
 
     @Option(names = "--reboot", description = "With kubeadm: reboot each node once it is drained.")
     boolean reboot;
@@ -38,71 +38,67 @@ final class PlatformOptions {
     @Mixin
     SshOptions ssh = new SshOptions();
 
-    @Option(
-            names = "--hooks",
-            paramLabel = "DIR",
-            description =
-                    "A folder of executables that add, remove and upgrade machines, or that gate a platform's steps.")
-    @Nullable
-    Path hooks;
+    @Option(names = "--hooks", paramLabel = "DIR",
+        description = "A folder of executables that add, remove and upgrade machines, or that gate a platform's steps.")
+    @Nullable Path hooks;
 
-    /** The platform, if one was named, once it is known to be able to do all that the request needs. */
-    @Nullable
-    Platform find(Request request) {
-        return switch (name()) {
-            case HOOKS -> onlyHooks(request);
-            case NONE -> {
-                if (!request.isBlueGreen() || reboot) {
-                    throw new BadInput(
-                            "--platform none changes no machine, so it only moves pods to a pool that exists. Use --strategy blue-green.");
-                }
-                yield gated(new Nobody());
-            }
-            case KUBEADM -> gated(kubeadm(request));
-        };
+    /** The platform that the flags name; null if it is to be detected. Hooks that are only gates name none. */
+    @Nullable PlatformName named() {
+        if (platform != null) {
+            return PlatformName.parse(platform);
+        }
+        return hooks != null && new Hooks(hooks).touchMachines() ? PlatformName.HOOKS : null;
     }
 
-    PlatformName name() {
-        return PlatformName.parse(platform);
+    /** Refuses what cannot work on any cluster, before one is read. */
+    void check(RequestOptions options) {
+        PlatformName name = named();
+        if (name != null && name.provider() == null) {
+            Maker maker = new OwnMaker(name, this, null, Store::new);
+            maker.check(options.request(maker.defaults()));
+        } else {
+            options.checkForAnyPlatform();
+        }
+    }
+
+    Maker choose(Connection connection) {
+// The operator's connection has served other upgrades.
+connection.rule(node -> Ruling.NONE);
+        PlatformName name = named();
+        if (name == null || name.provider() != null) {
+            List<Machine> machines = Machine.list(connection);
+            name = name != null ? name : PlatformName.detect(machines);
+            if (name != null) {
+                return new CloudMaker(name, this, machines, connection, connection::rule);
+            }
+        }
+        return own(name, connection, () -> new Lister(connection).read(Set.of(Kind.NODE), Set.of(Kind.UPGRADE)));
+    }
+
+    Maker choose(Store dump) {
+        List<Machine> machines = dump.nodes().stream().map(Machine::of).toList();
+        PlatformName name = named() != null ? named() : PlatformName.detect(machines);
+        if (name == null || name.provider() == null) {
+            return own(name, null, () -> dump);
+        }
+        return new CloudMaker(name, this, machines, null, rulings -> machines.forEach(each -> dump.put(rulings.apply(each.node()).attachTo(each.node()))));
+    }
+
+    Maker own(@Nullable PlatformName name, @Nullable Connection connection, Supplier<View> nodes) {
+        return new OwnMaker(Objects.requireNonNullElse(name, PlatformName.HOOKS), this, connection, nodes);
     }
 
     Kubeadm kubeadm(Request request) {
         return new Kubeadm(ssh.ssh(), request, reboot);
     }
 
-    /** Refuses nodes that the platform cannot upgrade. */
-    void check(View view, Request request) {
-        if (name() == PlatformName.KUBEADM) {
-            Kubeadm.requireLinux(due(view, request));
+    void refuseCloudFlags() {
+        if (!site.arguments().isEmpty()) {
+            throw new BadInput(site.arguments().get(0) + " is for a platform such as EKS or GKE, and none drives this cluster. Leave it out, or give --platform.");
         }
     }
 
-    /** The platform for a run that is about to begin. */
-    Platform open(Connection connection, Request request) {
-        return switch (name()) {
-            case HOOKS, NONE -> require(request);
-            case KUBEADM -> {
-                Kubeadm kubeadm = new Kubeadm(ssh.ssh().in(connection), request, reboot);
-                View view = new Lister(connection).read(Set.of(Kind.NODE, Kind.UPGRADE), Set.of());
-                check(view, request);
-                // A node that is down must not keep an unfinished upgrade from being settled.
-                if (view.unfinishedUpgrade()
-                        .filter(upgrade -> upgrade.progress().start() != null)
-                        .isEmpty()) {
-                    kubeadm.requireReachable(due(view, request));
-                }
-                yield gated(kubeadm);
-            }
-        };
-    }
-
-    private static List<Node> due(View view, Request request) {
-        return view.nodes().stream()
-                .filter(Outdated.now(view, request.target(), request.scope())::includes)
-                .toList();
-    }
-
-    private Platform gated(Platform machines) {
+    Platform gated(Platform machines) {
         if (hooks == null) {
             return machines;
         }
@@ -111,44 +107,13 @@ final class PlatformOptions {
         return new Gated(machines, gates);
     }
 
-    private @Nullable Platform onlyHooks(Request request) {
-        if (reboot) {
-            throw new BadInput("--reboot is for --platform kubeadm. With hooks, let upgrade-node reboot the machine.");
-        }
-        if (hooks == null) {
-            return null;
-        }
-        if (request.target().image().equals("latest")) {
-            throw new BadInput("hooks cannot say which image is the latest. Give --image its id.");
-        }
-        Hooks found = new Hooks(hooks);
-        boolean hosted = request.scope().only() == Request.Part.CONTROL_PLANE
-                && found.verbs().contains(Verb.UPGRADE_CONTROL_PLANE);
-        found.require(
-                switch (request.pace().strategy()) {
-                    case IN_PLACE -> Set.of(Verb.UPGRADE_NODE);
-                    // The plan says if green has yet to be made.
-                    case BLUE_GREEN -> Set.of(Verb.REMOVE_NODE);
-                    case SURGE -> hosted ? Set.of() : Set.of(Verb.ADD_NODE, Verb.REMOVE_NODE);
-                });
-        return found;
-    }
-
-    private Platform require(Request request) {
-        Platform found = find(request);
-        if (found == null) {
-            throw new BadInput(
-                    "replank does not know how to make this cluster's machines. Give --hooks DIR or --platform kubeadm.");
-        }
-        return found;
-    }
-
     /** These flags, for a command that the user can paste. */
     List<String> arguments() {
         List<String> words = new ArrayList<>();
         if (platform != null) {
-            words.addAll(List.of(PlatformName.FLAG, platform));
+            words.addAll(List.of("--platform", platform));
         }
+        words.addAll(site.arguments());
         if (reboot) {
             words.add("--reboot");
         }

@@ -28,7 +28,7 @@ record RehearsingPlatform(Platform platform, Connection connection, Request requ
         }
         try {
             List<Finding> blockers =
-                    PlanSource.of(connection).plan(request, platform, List.of()).blockers();
+                    PlanSource.of(connection).plan(request, Advice.of(platform.verbs()), List.of()).blockers();
             return blockers.isEmpty()
                     ? Outcome.DONE
                     : new Outcome(

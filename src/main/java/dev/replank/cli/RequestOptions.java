@@ -26,7 +26,10 @@ import picocli.CommandLine.Spec;
 final class RequestOptions {
     private static final Request DEFAULTS = UpgradeJson.request(JsonNodeFactory.instance.objectNode());
 
-    @Spec(Spec.Target.MIXEE)
+    /** What depends on the platform, where the flags are silent. */
+record Defaults(Strategy strategy, boolean needsTarget) {}
+
+@Spec(Spec.Target.MIXEE)
     CommandSpec command;
 
     @Mixin
@@ -38,7 +41,7 @@ final class RequestOptions {
     @Option(
             names = "--strategy",
             paramLabel = "NAME",
-            description = "surge (the default), in-place (kubeadm's default) or blue-green.")
+            description = "surge, in-place, blue-green or platform. Default: surge, or the safest that the platform has.")
     Strategy strategy = Strategy.SURGE;
 
     @Option(
@@ -134,20 +137,36 @@ final class RequestOptions {
     @Nullable
     String file;
 
-    /** Call it once, as the file may be stdin. */
-    Request request() {
-        Request base =
-                file == null ? DEFAULTS.at(Request.Pace.of(usualStrategy(), null, null)) : RequestFile.read(file);
-        if (!base.steering().equals(Request.Steering.NONE)) {
-            throw new BadInput(
-                    file + ": spec.paused, rollback and complete steer a running upgrade. Use those commands.");
-        }
-        return over(base);
-    }
+    /** Kept, as the file may be stdin. */
+private @Nullable Request fromFile;
+
+Request request(Defaults defaults) {
+if (file != null && fromFile == null) {
+fromFile = RequestFile.read(file);
+}
+Request base = fromFile != null ? fromFile : DEFAULTS.at(Request.Pace.of(defaults.strategy(), null, null));
+if (!base.steering().equals(Request.Steering.NONE)) {
+throw new BadInput(file + ": spec.paused, rollback and complete steer a running upgrade. Use those commands.");
+}
+Request request = over(base);
+if (defaults.needsTarget() && request.target().equals(Request.Target.NONE)) {
+throw new BadInput(file == null ? "nothing to upgrade to. Give --to VERSION, --image ID or --replace-all." : file + ": nothing to upgrade to. Set spec.to, spec.image or spec.replaceAll.");
+}
+return request;
+}
+
+/** Refuses flags that no platform's defaults would make good. */
+void checkForAnyPlatform() {
+try {
+request(new Defaults(Strategy.BLUE_GREEN, false));
+} catch (BadInput notForWholePools) {
+request(new Defaults(Strategy.SURGE, false));
+}
+}
 
     /** The request of an upgrade under way, with the flags laid over it. */
     Request amending(Request recorded) {
-        Request request = file == null ? over(recorded) : request();
+        Request request = file == null ? over(recorded) : request(new Defaults(recorded.pace().strategy(), false));
         if (!request.sameJobAs(recorded)) {
             throw new BadInput("the unfinished upgrade is for " + String.join(" ", Commands.job(recorded))
                     + ", and that cannot change. Leave those flags out.");
@@ -163,17 +182,14 @@ final class RequestOptions {
         return asked.withCaution(window != null || now.window() != null ? now : now.within(was.window()));
     }
 
-    private Strategy usualStrategy() {
-        return PlatformName.parse(command.commandLine().getParseResult().matchedOptionValue(PlatformName.FLAG, null))
-                .usualStrategy();
-    }
+    
 
     private Request over(Request base) {
         Acceptance.check(accept);
         Request.Caution caution = base.caution();
         Request.Pace pace = pace(base.pace());
         return new Request(
-                        target(base.target(), pace.strategy()),
+                        target(base.target(), pace.strategy() == Strategy.BLUE_GREEN && !scope(base.scope()).pools().isEmpty()),
                         scope(base.scope()),
                         pace,
                         timeouts(base.timeouts()),
@@ -215,23 +231,14 @@ final class RequestOptions {
         return urls;
     }
 
-    private Request.Target target(Request.Target base, Strategy by) {
+    private Request.Target target(Request.Target base, boolean namesBlue) {
         Request.Target flags = nodes.target();
         Request.Target target = new Request.Target(
                 given("--to") ? flags.to() : base.to(),
                 chosen("--image", flags.image(), base.image()),
                 chosen("--replace-all", flags.replaceAll(), base.replaceAll()));
-        if (target.equals(DEFAULTS.target()) && by == Strategy.BLUE_GREEN) {
-            return new Request.Target(null, "", true);
-        }
-        if (target.equals(DEFAULTS.target())) {
-            throw new BadInput(
-                    file == null
-                            ? "nothing to upgrade to. Give --to VERSION, --image ID or --replace-all."
-                            : file + ": nothing to upgrade to. Set spec.to, spec.image or spec.replaceAll.");
-        }
-        return target;
-    }
+        return namesBlue && target.equals(Request.Target.NONE) ? new Request.Target(null, "", true) : target;
+}
 
     private Request.Scope scope(Request.Scope base) {
         Request.Scope flags = nodes.scope();
@@ -239,7 +246,7 @@ final class RequestOptions {
                 chosen("--pool", flags.pools(), List.copyOf(new TreeSet<>(base.pools()))),
                 chosen("--selector", flags.selector(), base.selector()),
                 chosen("--pool-label", flags.poolLabel(), base.poolLabel()),
-                chosen("--only", only, base.only()));
+                chosen("--only", only, base.only()), chosen("--instance-group-roles", flags.roles(), base.roles()));
     }
 
     /** The file's pace is for the file's strategy, and a default that it merely spells out follows the flags. */

@@ -59,7 +59,10 @@ final class RollbackCommand implements Callable<Integer> {
                             && !upgrade.progress().rollingBack())) {
                 return withNothingUnfinished(out, view);
             }
-            if (upgrade.progress().isPastReturn()) {
+            if (upgrade.isPastReturn() && !upgrade.request().isBlueGreen()) {
+throw new BadInput(upgrade.ref() + " is the platform's own update, which replank cannot take back. Finish it with replank resume, or give it up: kubectl delete upgrade " + upgrade.name());
+}
+if (upgrade.isPastReturn()) {
                 throw new BadInput(
                         upgrade.ref()
                                 + " has begun to give up its blue pool, so there is no way back. Finish it with replank complete.");
@@ -68,7 +71,7 @@ final class RollbackCommand implements Callable<Integer> {
                     ? TargetOptions.checked(image)
                     : upgrade.request().steering().rollbackImage();
             Request request = options.amending(upgrade.request()).steered(new Request.Steering(false, true, back));
-            run.check(request);
+            
             RollbackText.print(out, view, upgrade, request);
             String question = "Roll back " + upgrade.ref() + " in context " + connection.contextName() + "?";
             return run.run(connection, cluster, request, question, ExitCode.USAGE);

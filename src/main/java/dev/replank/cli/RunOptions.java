@@ -1,5 +1,7 @@
 package dev.replank.cli;
 
+import java.util.List;
+import dev.replank.model.Strategy;
 import dev.replank.kube.Connection;
 import dev.replank.model.BadInput;
 import dev.replank.model.Request;
@@ -34,15 +36,19 @@ final class RunOptions {
     Path report;
 
     /** Refuses what cannot work, before the cluster is read. */
-    void check(Request request) {
+    void check() {
         if (interactive && !Terminal.interactive()) {
             throw new BadInput("--interactive needs a terminal. To hold each node otherwise, use a before-drain hook.");
         }
         if (report != null) {
             RunRecord.checkWritable(report);
         }
-        platforms.find(request);
-    }
+        }
+
+WaysOn waysOn(Maker maker, ClusterOptions cluster) {
+List<String> flags = platforms.arguments();
+return new WaysOn(flags.isEmpty() && maker.name() == PlatformName.HOOKS ? List.of("--hooks", "DIR") : flags, cluster.asFlags());
+}
 
     /**
      * Asks, and then drives the request.
@@ -50,35 +56,35 @@ final class RunOptions {
      * @param unasked the exit code if there is no way to ask
      */
     int run(Connection connection, ClusterOptions cluster, Request request, String question, int unasked) {
-        return run(connection, cluster, request, question, unasked, null);
-    }
+        check();
+try (Maker maker = platforms.choose(connection)) {
+maker.check(request);
+return run(connection, maker, cluster, request, question, unasked, null);
+}
+}
 
     /** The same, for the command that may begin an upgrade. */
-    int run(
-            Connection connection,
-            ClusterOptions cluster,
-            Request request,
-            String question,
-            int unasked,
-            UpgradeRun.@Nullable Prelude prelude) {
+    int run(Connection connection, Maker maker, ClusterOptions cluster, Request request, String question, int unasked, UpgradeRun.@Nullable Prelude prelude) {
         PrintWriter err = command.commandLine().getErr();
         if (!yes && !Terminal.interactive()) {
             err.println("Nothing was changed. To go ahead without a terminal, add --yes.");
             return unasked;
         }
-        Platform platform = new RehearsingPlatform(platforms.open(connection, request), connection, request);
+        if (interactive && request.pace().strategy() == Strategy.PLATFORM) {
+throw new BadInput("--strategy platform cannot stop before each node. Leave out --interactive.");
+}
+Platform platform = new RehearsingPlatform(maker.open(request), connection, request);
         if (!yes && !Prompt.confirms(err, question)) {
             err.println("Nothing was changed.");
             return ExitCode.BLOCKED;
         }
-        WaysOn ways = new WaysOn(platforms.arguments(), cluster.asFlags());
-        return new UpgradeRun(
+        int exitCode = new UpgradeRun(
                         connection,
                         interactive ? new AskingPlatform(platform, err) : platform,
                         command.commandLine().getOut(),
                         err,
-                        ways,
-                        report)
-                .run(request, prelude);
+                        waysOn(maker, cluster), report).run(request, prelude);
+maker.lastWords().forEach(line -> command.commandLine().getOut().println(Terminal.plain(line)));
+return exitCode;
     }
 }

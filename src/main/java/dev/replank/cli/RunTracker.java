@@ -188,17 +188,17 @@ final class RunTracker {
                     ? ""
                     : "pool " + progress.stage().pool();
         }
-        Colours colours = Colours.of(upgrade.request());
+        Colours colours = Colours.of(upgrade);
         if (progress.rollingBack()) {
-            return "back to " + colours.blue();
+            return "back to " + colours.title(Colours.Side.BLUE);
         }
         return switch (shift.step()) {
-            case BUILDING -> "building pool " + colours.green();
-            case CANARY -> "moving a first node's pods to " + colours.green();
-            case BATCH -> "moving pods to " + colours.green();
-            case CANARY_SOAK, BATCH_SOAK, WAITING -> "watching pool " + colours.green();
-            case REMOVING -> "removing pool " + colours.blue();
-            case LEAVING -> "handing over pool " + colours.blue();
+            case BUILDING -> "building pool " + colours.title(Colours.Side.GREEN);
+            case CANARY -> "moving a first node's pods to " + colours.title(Colours.Side.GREEN);
+            case BATCH -> "moving pods to " + colours.title(Colours.Side.GREEN);
+            case CANARY_SOAK, BATCH_SOAK, WAITING -> "watching pool " + colours.title(Colours.Side.GREEN);
+            case REMOVING -> "removing pool " + colours.title(Colours.Side.BLUE);
+            case LEAVING -> "handing over pool " + colours.title(Colours.Side.BLUE);
         };
     }
 }

@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.model.Ruling;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -73,24 +74,29 @@ final class StatusCommand implements Callable<Integer> {
     TargetOptions nodes;
 
     @Mixin
-    OutputOptions output;
+AvailableOptions available = new AvailableOptions();
+
+@Mixin
+OutputOptions output;
 
     @Override
     public Integer call() {
         boolean json = output.isJson();
         try (Connection connection = cluster.connect()) {
-            Status status = read(connection);
+            AvailableOptions.Answer platform = available.ask(connection, nodes);
+Status status = read(connection, platform.advice());
             PrintWriter out = spec.commandLine().getOut();
             if (json) {
-                OutputOptions.print(out, json(connection.contextName(), status));
+                OutputOptions.print(out, platform.fill(json(connection.contextName(), status)));
             } else {
                 print(out, connection.contextName(), status);
+platform.print(out);
             }
         }
         return ExitCode.DONE;
     }
 
-    private Status read(Connection connection) {
+    private Status read(Connection connection, Advice advice) {
         Version controlPlane = connection.serverVersion();
         Lister lister = new Lister(connection);
         Store view = lister.read(Set.of(Kind.NODE), Set.of(Kind.UPGRADE, Kind.POD));
@@ -116,13 +122,13 @@ final class StatusCommand implements Callable<Integer> {
             scope = new Request.Scope(
                     List.of(), Selector.EVERYTHING, upgrade.request().scope().poolLabel());
         }
-        Predicate<Node> outdated = node -> controlPlane.isNewerThan(node.kubelet());
+        Predicate<Node> outdated = node -> controlPlane.isNewerThan(node.kubelet()) || Ruling.on(node) == Ruling.DUE || Ruling.on(node) == Ruling.SURPLUS;
         if (nodes.hasTarget()) {
             outdated = Outdated.now(view, nodes.target(), scope)::includes;
         } else if (upgrade != null) {
             outdated = Outdated.of(view, upgrade)::includes;
         }
-        return new Status(view, controlPlane, PoolState.of(view, scope, outdated), upgrade, waits, view.releasedPods());
+        return new Status(view, controlPlane, advice.describe(PoolState.of(view, scope, outdated)), upgrade, waits, view.releasedPods());
     }
 
     private static void print(PrintWriter out, String context, Status status) {

@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.model.Strategy;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
@@ -23,7 +24,7 @@ final class TurnsLeft {
         Progress progress = upgrade.progress();
         Request request = upgrade.request();
         Shift shift = progress.stage().shift();
-        if (progress.phase() == Progress.Phase.FINISHING || upgrade.finished()) {
+        if (progress.phase() == Progress.Phase.FINISHING || upgrade.finished() || request.pace().strategy() == Strategy.PLATFORM) {
             return 0;
         }
         if (!request.isBlueGreen()) {
@@ -34,10 +35,10 @@ final class TurnsLeft {
         if (shift == null) {
             return 0;
         }
-        Colours colours = Colours.of(request);
+        Colours colours = Colours.of(upgrade);
         boolean back = progress.rollingBack();
-        List<Node> nodes = colours.nodes(view, back ? colours.green() : colours.blue());
-        boolean copies = !back && shift.made() && shift.step() == Shift.Step.BUILDING;
+        List<Node> nodes = colours.nodes(view, back ? Colours.Side.GREEN : Colours.Side.BLUE);
+        boolean copies = !back && shift.made() && shift.step() == Shift.Step.BUILDING && progress.turnsStarted() > 0;
         boolean vacates = back || !shift.isPastReturn();
         boolean removes = back
                 ? shift.made()
@@ -55,7 +56,7 @@ final class TurnsLeft {
                                 nodes.stream().filter(node -> !Mark.VACATED.holdsFor(node)),
                                 on(Turn.Route.VACATE, progress))
                         : 0)
-                + (removes ? notOpen(nodes.stream(), on(Turn.Route.WITHDRAW, progress)) : 0);
+                + (removes ? notOpen(nodes.stream().filter(node -> !Mark.RETIRED.holdsFor(node)), progress.turns().stream().filter(turn -> turn.route().onlyRemoves())) : 0);
     }
 
     private static Stream<Turn> on(Turn.Route route, Progress progress) {

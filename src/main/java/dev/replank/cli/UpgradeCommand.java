@@ -1,5 +1,8 @@
 package dev.replank.cli;
 
+import dev.replank.model.Kind;
+import dev.replank.kube.Lister;
+import java.util.Set;
 import dev.replank.kube.Connection;
 import dev.replank.model.Finding;
 import dev.replank.model.Request;
@@ -47,17 +50,21 @@ final class UpgradeCommand implements Callable<Integer> {
     public Integer call() {
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
-        Request asked = options.request();
-        run.check(asked);
-        try (Connection connection = cluster.connect()) {
-            PlanSource source = PlanSource.of(connection);
-            Upgrade unfinished = source.view().unfinishedUpgrade().orElse(null);
-            Request request = unfinished == null ? asked : options.keepingGates(asked, unfinished.request());
-            if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
-                return new WaysOn(run.platforms.arguments(), cluster.asFlags()).refuseBeside(err, unfinished);
-            }
-            Plan plan = source.beforeRun(connection, request, run.platforms.find(request), true);
-            PlanText.beforeRun(out).print(plan);
+        run.check();
+run.platforms.check(options);
+try (Connection connection = cluster.connect(); Maker maker = run.platforms.choose(connection)) {
+Request asked = options.request(maker.defaults());
+maker.check(asked);
+Upgrade unfinished = new Lister(connection).read(Set.of(), Set.of(Kind.UPGRADE)).unfinishedUpgrade().orElse(null);
+Request request = unfinished == null ? asked : options.keepingGates(asked, unfinished.request());
+if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
+return run.waysOn(maker, cluster).refuseBeside(err, unfinished);
+}
+Advice advice = maker.consult(request, false);
+PlanSource source = PlanSource.of(connection);
+Plan plan = source.beforeRun(connection, request, advice, true);
+advice.printWhere(out);
+PlanText.beforeRun(out).print(plan);
             if (plan.verdict() == Plan.Verdict.UP_TO_DATE) {
                 return ExitCode.DONE;
             }
@@ -69,7 +76,7 @@ final class UpgradeCommand implements Callable<Integer> {
             }
             String question = "Upgrade context " + connection.contextName() + "? " + Prompt.stakeOf(plan);
             Runnable backup = backups.announce(plan, source.view(), run.platforms, connection, err);
-            return run.run(connection, cluster, request, question, ExitCode.DONE, new UpgradeRun.Prelude(plan, backup));
+            return run.run(connection, maker, cluster, request, question, ExitCode.DONE, new UpgradeRun.Prelude(plan, backup));
         }
     }
 

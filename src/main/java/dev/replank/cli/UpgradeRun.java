@@ -1,5 +1,7 @@
 package dev.replank.cli;
 
+import java.util.Objects;
+import dev.replank.model.Strategy;
 import dev.replank.backup.BackupFailure;
 import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
@@ -195,7 +197,7 @@ record UpgradeRun(
             ColourText.print(out, view, last);
         }
         if (halt == null && shift != null && shift.step() == Shift.Step.LEAVING) {
-            out.println(Terminal.plain("Pool " + Colours.of(upgrade.request()).blue()
+            out.println(Terminal.plain("Pool " + Colours.of(Objects.requireNonNull(last)).title(Colours.Side.BLUE)
                     + " is empty and stays cordoned. It is yours to remove."));
         }
         if (halt == null) {
@@ -218,7 +220,10 @@ record UpgradeRun(
             Aftermath.print(err, connection, view, halt);
         }
         if (last != null) {
-            ways.print(err, back);
+if (!paused && last.request().pace().strategy() == Strategy.PLATFORM) {
+err.println("An update that the platform has begun goes on without replank.");
+}
+ways.print(err, last, back);
         }
         return paused ? ExitCode.PAUSED : ExitCode.FAILED;
     }

@@ -16,16 +16,18 @@ record WaysOn(List<String> platform, String cluster) {
 
     String command(String name) {
         return Commands.line(Stream.concat(Stream.of(name), platform.stream()).toList())
-                + (platform.isEmpty() ? " --hooks DIR" : "")
+                
                 + Terminal.plain(cluster);
     }
 
-    void print(PrintWriter err, boolean rollingBack) {
-        if (!rollingBack) {
-            err.println("To carry on: " + command("resume"));
-        }
-        err.println((rollingBack ? "To carry on: " : "To go back:  ") + command("rollback"));
-    }
+    void print(PrintWriter err, Upgrade upgrade, boolean rollingBack) {
+if (!rollingBack) {
+err.println("To carry on: " + command("resume"));
+}
+if (rollingBack || !upgrade.isPastReturn()) {
+err.println((rollingBack ? "To carry on: " : "To go back:  ") + command("rollback"));
+}
+}
 
     void printChoice(PrintWriter err) {
         err.println("To finish:   " + command("complete"));
@@ -41,7 +43,7 @@ record WaysOn(List<String> platform, String cluster) {
         if (unfinished.progress().phase() == Progress.Phase.WAITING) {
             printChoice(err);
         } else {
-            print(err, back);
+            print(err, unfinished, back);
         }
         err.println("To give it up as it stands: kubectl delete upgrade "
                 + Terminal.plain(Terminal.quoted(unfinished.name()) + cluster));

@@ -1,5 +1,8 @@
 package dev.replank.engine;
 
+import dev.replank.rules.Colours;
+import dev.replank.model.Mark;
+import dev.replank.model.Ruling;
 import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Durations;
@@ -79,7 +82,7 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
         return call(verb, turn, aboutNew ? turn.replacement() : turn.node(), Words.of(verb));
     }
 
-    /** A request about the control plane as a whole. */
+    /** A request about the control plane, or the cluster as a whole. */
     Action.Call call(Verb verb) {
         return new Action.Call(
                 verb,
@@ -87,10 +90,18 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
                 "",
                 "",
                 "",
-                Objects.requireNonNull(start.version()),
-                "",
-                verb.isGate() ? timeouts().node() : timeouts().controlPlane());
-    }
+                Objects.requireNonNullElse(start.version(), Version.UNKNOWN), "", verb.isGate() ? timeouts().node() : timeouts().controlPlane());
+}
+
+/** A request about a whole pool, or its green counterpart. Green's making and unmaking share an id. */
+Action.Call call(Verb verb, Progress.Pool pool, boolean green) {
+String name = green ? Colours.of(upgrade).greenOf(pool.name()) : pool.name();
+Duration limit = verb == Verb.ROLL_POOL
+  ? Durations.shorter(Wait.UNLIMITED, timeouts().node().plus(timeouts().drain()).multipliedBy(pool.size()))
+  : timeouts().controlPlane();
+return new Action.Call(verb, upgrade.uid() + "-pool-" + name, "", name, "", Objects.requireNonNullElse(start.version(), pool.version()),
+  request().target().image(), limit, false, green ? pool.name() : "");
+}
 
     /** Makes sure that a new machine whose node has vanished is gone too. */
     Action.Call discard(Turn turn) {
@@ -143,12 +154,23 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
     /** Whether a node that the platform named for the turn was there before, or is another turn's. */
     boolean isNotNew(View view, String name, Turn turn, Collection<Turn> open) {
         Node named = view.node(name);
-        return (named != null && !turn.horizon().isNew(named))
+        return (named != null && !turn.horizon().isNew(named) && !isSpare(named))
                 || (!name.isEmpty()
                         && open.stream().anyMatch(other -> other.replacement().equals(name)));
     }
 
-    /** Whether a control plane node has yet to have its turn. */
+    /** A platform may have to add a machine in each zone at once, and keeps those for the turns to come. */
+private boolean isSpare(Node node) {
+return Ruling.on(node) == Ruling.CURRENT && !node.meta().created().isBefore(upgrade.meta().created()) && !Mark.DONE.holdsFor(node) && !outdated.includes(node);
+}
+
+/** Whether the platform ends the pool's machines before it starts their successors, and does that unasked. */
+boolean isReplacedUnasked(String pool) {
+Progress.Pool record = start.pool(pool);
+return record != null && record.controlPlane() && driver.offers(Verb.REPLACE_CONTROL_PLANE_NODE);
+}
+
+/** Whether a control plane node has yet to have its turn. */
     boolean hasOutdatedControlPlane(View view) {
         return ControlPlanes.nodes(view).stream().anyMatch(node -> outdated.groupOf(node) != null);
     }
@@ -175,6 +197,6 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
                         : timeouts().node();
         String id = upgrade.uid() + "-" + turn.number() + "-" + turn.successor().attempt() + "-" + purpose;
         return new Action.Call(
-                verb, id, node, turn.old().pool(), turn.old().zone(), goal.version(), goal.image(), limit);
+                verb, id, node, turn.old().pool(), turn.old().zone(), goal.version(), goal.image(), limit, turn.route().surges(), "");
     }
 }

@@ -42,4 +42,12 @@ public record Driver(
     public static Driver plain(Version controlPlane, boolean lenient) {
         return new Driver(controlPlane, lenient, ASSUMED, null);
     }
+
+boolean offers(Action.Call.Verb verb) {
+return verbs.contains(verb);
+}
+
+boolean removesMachines() {
+return offers(Action.Call.Verb.REMOVE_NODE) || offers(Action.Call.Verb.REMOVE_POOL);
+}
 }

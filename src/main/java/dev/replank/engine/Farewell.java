@@ -1,5 +1,7 @@
 package dev.replank.engine;
 
+import dev.replank.model.Action;
+import dev.replank.model.Outcome;
 import dev.replank.model.Attachment;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
@@ -21,7 +23,17 @@ final class Farewell {
         this.course = course;
     }
 
-    /** Whether load balancers have had their time since the node was taken out of them. */
+    /** Deletes the Node of a machine that is gone. */
+static void delete(Agenda agenda, Node node, Deadline deadline) {
+Action delete = new Action.DeleteNode(node);
+if (node.meta().deleted() == null && agenda.outcome(delete.key(), Outcome.Result.DONE) == null) {
+agenda.act(delete, deadline);
+} else {
+agenda.await(deadline.waitFor(node.ref(), node.ref() + " to be let go by its finalizers"));
+}
+}
+
+/** Whether load balancers have had their time since the node was taken out of them. */
     boolean isOutOfBalancers(Turn turn, Node old) {
         return !Mark.on(old).contains(Mark.UNBALANCE)
                 || agenda.linger(new Wait(

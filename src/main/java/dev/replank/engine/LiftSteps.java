@@ -32,7 +32,7 @@ final class LiftSteps {
     static @Nullable Lift first(View view, Request request, Outdated outdated, Driver driver) {
         Version running = driver.controlPlane();
         if (Skew.lifts(request, running)) {
-            return new Lift(running, driver.verbs().contains(Action.Call.Verb.PREPARE_NODE), Lift.Step.UPGRADING);
+            return new Lift(running, Skew.liftsOnNodes(driver.verbs()), Lift.Step.UPGRADING);
         }
         Version to = request.target().to();
         boolean following = to != null
@@ -41,14 +41,18 @@ final class LiftSteps {
         if (!following || !driver.verbs().contains(Action.Call.Verb.AFTER_CONTROL_PLANE)) {
             return null;
         }
-        boolean onNodes = driver.verbs().contains(Action.Call.Verb.PREPARE_NODE);
+        boolean onNodes = Skew.liftsOnNodes(driver.verbs());
         return new Lift(running, onNodes, onNodes ? Lift.Step.UPGRADING : Lift.Step.ADD_ONS);
     }
 
-    /** The progress that should be recorded next; null while it is up to the control plane's nodes. */
-    @Nullable
-    Progress advance(Lift lift) {
-        Progress progress = course.upgrade().progress();
+    /** The progress that should be recorded next; null if there is nothing to do, or it is up to the control plane's nodes. */
+@Nullable Progress advance() {
+Progress progress = course.upgrade().progress();
+Lift lift = progress.openLift();
+// A pause keeps the control plane's upgrade from beginning, and lets one that has begun end.
+if (lift == null || (course.request().steering().paused() && lift.step() == Lift.Step.UPGRADING)) {
+return null;
+}
         Version target = Objects.requireNonNull(course.start().version());
         return switch (lift.step()) {
             case UPGRADING -> {

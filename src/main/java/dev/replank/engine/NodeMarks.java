@@ -97,7 +97,7 @@ final class NodeMarks {
         Set<String> cordoned = new TreeSet<>();
         for (Turn turn : course.turns()) {
             boolean goingDown = turn.reached(Turn.Step.REMOVING)
-                    || turn.route() == Turn.Route.WITHDRAW
+                    || turn.route().onlyRemoves()
                     || (turn.reached(Turn.Step.UPGRADING) && !turn.reached(Turn.Step.SETTLING));
             if (goingDown && course.oldNode(view, turn) != null) {
                 cordoned.add(turn.node());
@@ -152,8 +152,11 @@ final class NodeMarks {
     private static Set<Mark> stoodDown(Course course, Node node) {
         Shift shift = course.shift();
         if (shift == null) {
-            return lasting(node);
-        }
+return lasting(node);
+}
+if (Mark.RETIRED.holdsFor(node)) {
+return keptOut(node);
+}
         Set<Mark> wanted = Mark.on(node);
         wanted.remove(Mark.TAINT);
         wanted.remove(Mark.UNBALANCE);
@@ -166,7 +169,7 @@ final class NodeMarks {
     /** These marks, and those on the node that record what became of it. */
     static Set<Mark> lasting(Node node, Mark... marks) {
         Set<Mark> wanted = Mark.on(node);
-        wanted.retainAll(Set.of(Mark.DONE, Mark.SKIPPED, Mark.COPIED, Mark.VACATED));
+        wanted.retainAll(Set.of(Mark.DONE, Mark.SKIPPED, Mark.COPIED, Mark.VACATED, Mark.RETIRED));
         Collections.addAll(wanted, marks);
         return wanted;
     }

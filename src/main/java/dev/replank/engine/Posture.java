@@ -19,20 +19,25 @@ record Posture(Colours colours, Map<String, String> greenLabels, Shift.Step step
                 ? shift.step()
                 : Shift.Step.BATCH;
         return new Posture(
-                Colours.of(course.request()), course.request().green().labels(), step, course.rollingBack());
+                Colours.of(course.upgrade()), course.request().green().labels(), step, course.rollingBack());
     }
 
     @Override
     public Node of(Node node) {
-        String pool = colours.pools().groupOf(node);
-        if (pool.equals(colours.green())) {
+        if (Mark.RETIRED.holdsFor(node)) {
+Set<Mark> kept = Mark.on(node);
+kept.add(Mark.CORDON);
+return Mark.set(node, kept);
+}
+String pool = colours.pools().groupOf(node);
+if (colours.names(Colours.Side.GREEN).contains(pool)) {
             Set<Mark> wanted = NodeMarks.lasting(node, Mark.HOLD, Mark.DONE);
             if (back) {
                 wanted.add(Mark.CORDON);
             }
             return labelled(Mark.set(node, wanted), greenLabels);
         }
-        if (!pool.equals(colours.blue()) || Mark.DONE.holdsFor(node)) {
+        if (!colours.blues().contains(pool) || Mark.DONE.holdsFor(node)) {
             return node;
         }
         if (back) {

@@ -39,7 +39,7 @@ final class Rounds {
         // No pod moves until the taints are on, or it might land on a node that is next.
         if (steered && next.equals(progress)) {
             Set<String> unskippable = turns.stream()
-                    .filter(turn -> turn.route() == Turn.Route.WITHDRAW)
+                    .filter(turn -> turn.route().onlyRemoves())
                     .map(Turn::node)
                     .collect(Collectors.toSet());
             Overruns overruns =
@@ -57,10 +57,10 @@ final class Rounds {
         }
         Lift lift = progress.openLift();
         boolean paused = course.request().steering().paused();
-        // A pause keeps the control plane's upgrade from beginning, and lets one that has begun end.
-        Progress lifted = lift == null || (paused && lift.step() == Lift.Step.UPGRADING)
-                ? null
-                : new LiftSteps(agenda, course).advance(lift);
+        if (!paused && !course.rollingBack() && !hasReplacedBastions(agenda, course)) {
+return progress;
+}
+Progress lifted = new LiftSteps(agenda, course).advance();
         if (lifted != null) {
             return lifted;
         }
@@ -69,7 +69,7 @@ final class Rounds {
             return new ShiftSteps(agenda, course, shift).advance(steered);
         }
         boolean remaining = lift == null
-                ? !agenda.view().nodesBy(course.outdated()).isEmpty()
+                ? course.request().goesByTurns() && !agenda.view().nodesBy(course.outdated()).isEmpty()
                 : paused || course.hasOutdatedControlPlane(agenda.view());
         if (remaining && !paused) {
             return new TurnStarts(agenda, course).open();
@@ -91,7 +91,12 @@ final class Rounds {
         return progress;
     }
 
-    /** Whether the turn will bring a node into service without having to move a pod first. */
+    private static boolean hasReplacedBastions(Agenda agenda, Course course) {
+Action.Call.Verb verb = Action.Call.Verb.REPLACE_BASTIONS;
+return !course.driver().offers(verb) || (Consent.isInWindow(agenda, course) && new Calls(agenda, course).doIfOffered(verb));
+}
+
+/** Whether the turn will bring a node into service without having to move a pod first. */
     private static boolean bringsNode(Turn turn) {
         return switch (turn.step()) {
             case ADDING, JOINING, UPGRADING, RETURNING -> true;

@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import java.util.function.Function;
 import dev.replank.model.Action;
 import dev.replank.model.Durations;
 import dev.replank.model.Finding;
@@ -18,6 +19,7 @@ import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.rules.Colours;
+import dev.replank.rules.Colours.Side;
 import dev.replank.rules.TurnOrder;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,6 +44,7 @@ final class ShiftSteps {
     private final Shift shift;
     private final Green asked;
     private final Colours colours;
+private final PoolCalls wholePools;
 
     ShiftSteps(Agenda agenda, Course course, Shift shift) {
         this.agenda = agenda;
@@ -50,13 +53,14 @@ final class ShiftSteps {
         this.progress = course.upgrade().progress();
         this.shift = shift;
         this.asked = course.request().green();
-        this.colours = Colours.of(course.request());
+        this.colours = Colours.of(course.upgrade());
+this.wholePools = new PoolCalls(agenda, course);
     }
 
     /** Whether a pod leaves the pool with the others. Those that an adopted green had of its own stay there. */
     static boolean moves(View view, Course course, Pod pod, String pool) {
         return pod.holdsMachine()
-                && !Colours.of(course.request()).pins(view, pool).holds(pod)
+                && !Colours.of(course.upgrade()).pins(view, pool).holds(pod)
                 && !(course.rollingBack()
                         && pod.meta().created().isBefore(course.upgrade().meta().created()));
     }
@@ -67,7 +71,7 @@ final class ShiftSteps {
      * @param steered whether the nodes have the marks of the present step
      */
     Progress advance(boolean steered) {
-        if (shift.removes() && !course.driver().verbs().contains(Action.Call.Verb.REMOVE_NODE)) {
+        if (shift.removes() && !course.driver().removesMachines()) {
             agenda.halt(Halt.failure(
                     "this upgrade began with a platform that removes machines. Give it that one, not --platform none"));
             return progress;
@@ -94,12 +98,12 @@ final class ShiftSteps {
             case BATCH -> soak(Step.BATCH_SOAK);
             case CANARY_SOAK -> new Soak(agenda, course).hasPassed(shift, canary) ? batch() : progress;
             case BATCH_SOAK ->
-                without(Mark.VACATED, colours.blue()).isEmpty()
+                without(Mark.VACATED, Side.BLUE).isEmpty()
                                 || new Soak(agenda, course).hasPassed(shift, asked.batchSoak())
                         ? batch()
                         : progress;
             case WAITING -> await();
-            case REMOVING -> remove(colours.blue());
+            case REMOVING -> remove(Side.BLUE);
             case LEAVING -> progress.in(Progress.Phase.FINISHING, "");
         };
     }
@@ -108,26 +112,34 @@ final class ShiftSteps {
         if (!Consent.isInWindow(agenda, course)) {
             return progress;
         }
-        List<Node> uncopied = shift.made() ? without(Mark.COPIED, colours.blue()) : List.of();
-        if (!uncopied.isEmpty()) {
-            return open(uncopied, colours.green(), Route.COPY, MOST_TURNS);
-        }
-        if (!isGreenReady() || !new HealthGate(agenda, course).passes() || !fits()) {
-            return progress;
-        }
+        if (shift.made() && !wholePools.areOffered()) {
+List<Node> uncopied = without(Mark.COPIED, Side.BLUE);
+if (!uncopied.isEmpty()) {
+return open(uncopied, node -> colours.greenOf(poolOf(node)), Route.COPY, MOST_TURNS);
+}
+} else if (shift.made() && !wholePools.haveMadeGreen()) {
+return progress;
+}
+if (!isGreenReady() || !new HealthGate(agenda, course).passes() || !fits()) {
+return progress;
+}
         // A node with no serving pod to move would prove nothing.
-        List<Node> blues = new ArrayList<>(ownNodeLast(colours.nodes(view, colours.blue())));
+        List<Node> blues = new ArrayList<>(ownNodeLast(colours.nodes(view, Side.BLUE)));
         blues.sort(Comparator.comparing((Node node) -> view.podsOn(node.name()).stream()
-                        .noneMatch(pod -> pod.serving() && !pod.isTask() && moves(view, course, pod, colours.blue())))
+                        .noneMatch(pod -> pod.serving() && !pod.isTask() && moves(view, course, pod, poolOf(node))))
                 .thenComparing(node -> view.runsTasks(node.name())));
         return vacate(blues, 1, Step.CANARY);
     }
 
     private boolean isGreenReady() {
-        List<Node> greens = colours.nodes(view, colours.green());
-        List<Ref> late = greens.isEmpty()
-                ? List.of(Ref.pool(colours.green()))
-                : greens.stream().filter(node -> !node.ready()).map(Node::ref).toList();
+        List<Ref> late = new ArrayList<>();
+for (String green : colours.names(Side.GREEN)) {
+List<Node> nodes = colours.nodes(view, green);
+if (nodes.isEmpty()) {
+late.add(Ref.pool(green));
+}
+nodes.stream().filter(node -> !node.ready()).map(Node::ref).forEach(late::add);
+}
         late.forEach(ref -> agenda.await(new Wait(
                 "green", "", ref, ref + " to be Ready", course.timeouts().node())));
         return late.isEmpty();
@@ -138,9 +150,7 @@ final class ShiftSteps {
         Action.Call call = new Action.Call(
                 verb,
                 "rehearsal",
-                "",
-                colours.green(),
-                "",
+                "", colours.title(Side.GREEN), "",
                 Version.UNKNOWN,
                 "",
                 course.timeouts().node());
@@ -154,14 +164,14 @@ final class ShiftSteps {
     }
 
     private Progress batch() {
-        List<Node> left = ownNodeLast(without(Mark.VACATED, colours.blue()));
+        List<Node> left = ownNodeLast(without(Mark.VACATED, Side.BLUE));
         if (left.isEmpty()) {
             return progress.shifted(shift.at(Step.WAITING));
         }
         if (!Consent.isInWindow(agenda, course)) {
             return progress;
         }
-        List<Node> blues = colours.nodes(view, colours.blue());
+        List<Node> blues = colours.nodes(view, Side.BLUE);
         // A zone that has been begun is finished first.
         Set<String> begun =
                 blues.stream().filter(Mark.VACATED::holdsFor).map(Node::zone).collect(Collectors.toSet());
@@ -179,20 +189,19 @@ final class ShiftSteps {
     }
 
     private Progress vacate(List<Node> nodes, int most, Step step) {
-        return nodes.isEmpty() || Consent.isGiven(agenda, course, nodes.get(0), colours.blue())
-                ? open(nodes, colours.blue(), Route.VACATE, most).shifted(shift.at(step))
+        return nodes.isEmpty() || Consent.isGiven(agenda, course, nodes.get(0), poolOf(nodes.get(0))) ? open(nodes, this::poolOf, Route.VACATE, most).shifted(shift.at(step))
                 : progress;
     }
 
     private Progress await() {
         boolean removes = shift.removes();
         boolean told = course.request().steering().complete();
-        List<Finding> pins = colours.pins(view, colours.blue()).findings();
+        List<Finding> pins = colours.pinned(view, Side.BLUE);
         pins.forEach(agenda::warn);
         boolean empty = pins.isEmpty()
-                && (removes || colours.pods(view, colours.blue()).stream().noneMatch(Pod::active));
+                && (removes || colours.pods(view, Side.BLUE).stream().noneMatch(Pod::active));
         if (!empty || (removes && !told && asked.soak().isZero())) {
-            agenda.halt(Halt.pause(empty ? "waiting for complete" : "pods remain on " + colours.blue()));
+            agenda.halt(Halt.pause(empty ? "waiting for complete" : "pods remain on " + colours.title(Side.BLUE)));
             return progress;
         }
         boolean ready = told
@@ -204,46 +213,54 @@ final class ShiftSteps {
     }
 
     private Progress back() {
-        List<Node> left = new ArrayList<>(without(Mark.VACATED, colours.green()));
+        List<Node> left = new ArrayList<>(without(Mark.VACATED, Side.GREEN));
         if (!left.isEmpty()) {
             // Until pods that fail on green have been moved, their siblings cannot be.
             left.sort(Comparator.comparing(node ->
                     view.podsOn(node.name()).stream().filter(Pod::holdsMachine).allMatch(Pod::serving)));
-            return open(left, colours.green(), Route.VACATE, MOST_TURNS);
+            return open(left, this::poolOf, Route.VACATE, MOST_TURNS);
         }
         if (!shift.made()) {
             return progress.in(Progress.Phase.FINISHING, "");
         }
-        if (!colours.pins(view, colours.green()).findings().isEmpty()) {
-            agenda.halt(Halt.failure("pool " + colours.green() + " cannot be removed, as workloads are pinned to it"));
+        if (!colours.pinned(view, Side.GREEN).isEmpty()) {
+            agenda.halt(Halt.failure("pool " + colours.title(Side.GREEN) + " cannot be removed, as workloads are pinned to it"));
             return progress;
         }
-        return remove(colours.green());
+        return remove(Side.GREEN);
     }
 
-    private Progress remove(String pool) {
-        // A machine that was made for green may have failed to join it.
-        List<Node> left = course.rollingBack()
-                ? view.nodes().stream().filter(Mark.DONE::holdsFor).toList()
-                : colours.nodes(view, pool);
-        if (!left.isEmpty()) {
-            return Consent.isInWindow(agenda, course) ? open(left, pool, Route.WITHDRAW, MOST_TURNS) : progress;
-        }
-        return new HealthGate(agenda, course).passes() ? progress.in(Progress.Phase.FINISHING, "") : progress;
+    private Progress remove(Side side) {
+// A machine that was made for green may have failed to join it.
+boolean whole = wholePools.areOffered();
+List<Node> left = course.rollingBack() && !whole
+  ? view.nodes().stream().filter(Mark.DONE::holdsFor).toList()
+  : colours.nodes(view, side).stream().filter(node -> !whole || !wholePools.isRetired(node)).toList();
+if (!left.isEmpty()) {
+return Consent.isInWindow(agenda, course) ? open(left, this::poolOf, whole ? Route.RETIRE : Route.WITHDRAW, MOST_TURNS) : progress;
+}
+if (whole && !wholePools.haveRemoved(side)) {
+return progress;
+}
+return new HealthGate(agenda, course).passes() ? progress.in(Progress.Phase.FINISHING, "") : progress;
     }
 
-    private Progress open(List<Node> nodes, String pool, Route route, int most) {
+    private Progress open(List<Node> nodes, Function<Node, String> pool, Route route, int most) {
         List<Turn> turns = new ArrayList<>();
         int number = progress.turnsStarted();
         for (Node node : nodes.subList(0, Math.min(most, nodes.size()))) {
-            turns.add(TurnStarts.begin(view, course, node, pool, route, ++number)
+            turns.add(TurnStarts.begin(view, course, node, pool.apply(node), route, ++number)
                     .flagged(Turn.Flag.BACK, course.rollingBack()));
         }
         return progress.withTurns(turns, number);
     }
 
-    private List<Node> without(Mark mark, String pool) {
-        return colours.nodes(view, pool).stream()
+    private String poolOf(Node node) {
+return colours.pools().groupOf(node);
+}
+
+private List<Node> without(Mark mark, Side side) {
+return colours.nodes(view, side).stream()
                 .filter(node -> !mark.holdsFor(node))
                 .toList();
     }

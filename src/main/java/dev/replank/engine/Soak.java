@@ -31,7 +31,7 @@ final class Soak {
         this.agenda = agenda;
         this.view = agenda.view();
         this.course = course;
-        this.colours = Colours.of(course.request());
+        this.colours = Colours.of(course.upgrade());
     }
 
     /** Workloads that were ailing before the upgrade are not held against green. */
@@ -69,7 +69,7 @@ final class Soak {
                     Durations.shorter(GRACE, time),
                     fault));
         }
-        Ref green = Ref.pool(colours.green());
+        Ref green = Ref.pool(colours.title(Colours.Side.GREEN));
         return agenda.linger(new Wait(clock, "", green, "the pods on " + green + " to stay healthy", time))
                 && faults.isEmpty();
     }
@@ -84,7 +84,7 @@ final class Soak {
 
     /** A node that joins later may have daemons that restart as it boots. */
     private Stream<Pod> watched(Instant began) {
-        return colours.nodes(view, colours.green()).stream()
+        return colours.nodes(view, Colours.Side.GREEN).stream()
                 .filter(node -> !node.meta().created().isAfter(began))
                 .flatMap(node -> view.podsOn(node.name()).stream())
                 .filter(pod -> pod.active()

@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import dev.replank.model.Ruling;
 import dev.replank.model.Horizon;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
@@ -88,14 +89,21 @@ final class TurnStarts {
             if (!Consent.isGiven(agenda, course, node, name)) {
                 break;
             }
-            turns.add(begin(view, course, node, name, routes.next(), ++number)
+            turns.add(begin(view, course, node, name, routeOf(node, name, routes.next()), ++number)
                     .flagged(Flag.CANARY, canary)
                     .flagged(Flag.BACK, course.rollingBack()));
         }
         return progress.withTurns(turns, number);
     }
 
-    /** The record of a pool as it is now. */
+    private Route routeOf(Node node, String pool, Route slot) {
+if (Ruling.on(node) == Ruling.SURPLUS && !Mark.DONE.holdsFor(node)) {
+return Route.WITHDRAW;
+}
+return course.isReplacedUnasked(pool) ? Route.REMOVE_FIRST : slot;
+}
+
+/** The record of a pool as it is now. */
     static Progress.Pool recordOf(View view, Pools pools, String name, Collection<Node> outdated) {
         return new Progress.Pool(
                 name,

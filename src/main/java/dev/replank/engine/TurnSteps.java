@@ -106,7 +106,7 @@ final class TurnSteps {
             case ADDING -> add(turn, open);
             case JOINING -> join(turn, open, marked);
             case DRAINING -> mayCordon ? drain(turn, marked) : turn;
-            case REMOVING -> takeDown(Verb.REMOVE_NODE, turn, marked);
+            case REMOVING -> takeDown(turn.route() == Route.REMOVE_FIRST && course.isReplacedUnasked(turn.old().pool()) ? Verb.REPLACE_CONTROL_PLANE_NODE : Verb.REMOVE_NODE, turn, marked);
             case DELETING -> delete(turn);
             case UPGRADING -> takeDown(Verb.UPGRADE_NODE, turn, marked);
             case RETURNING -> arrival.hasReturned(turn) ? turn.next() : turn;
@@ -129,7 +129,10 @@ final class TurnSteps {
         if (course.rollingBack() && !turn.is(Flag.BACK) && reversal.cameToNothing(turn, open)) {
             return turn;
         }
-        Outcome added = calls.make(course.call(Verb.ADD_NODE, turn), turn);
+        if (turn.route() == Route.REMOVE_FIRST && course.isReplacedUnasked(turn.old().pool())) {
+return turn.next();
+}
+Outcome added = calls.make(course.call(Verb.ADD_NODE, turn), turn);
         if (added == null) {
             return turn;
         }
@@ -196,23 +199,16 @@ final class TurnSteps {
         if (old == null) {
             return turn.next();
         }
-        Deadline deadline = new Deadline(
-                turn.node(), "delete " + turn.number(), course.timeouts().node());
-        Action delete = new Action.DeleteNode(old);
-        if (old.meta().deleted() == null && agenda.outcome(delete.key(), Result.DONE) == null) {
-            agenda.act(delete, deadline);
-        } else {
-            agenda.await(deadline.waitFor(old.ref(), old.ref() + " to be let go by its finalizers"));
-        }
-        return turn;
-    }
+        Farewell.delete(agenda, old, new Deadline(turn.node(), "delete " + turn.number(), course.timeouts().node()));
+return turn;
+}
 
     /** In a rollback, a node that was just upgraded need not prove itself: its next turn takes it back. */
     private @Nullable Turn settle(Turn turn) {
         if (course.rollingBack() && !turn.is(Flag.BACK)) {
             return null;
         }
-        boolean proven = turn.is(Flag.BACK) || turn.route() == Route.WITHDRAW;
+        boolean proven = turn.is(Flag.BACK) || turn.route().onlyRemoves();
         if (!(arrival.isSchedulable(turn)
                 && arrival.runsItsDaemons(turn)
                 && recovery.isComplete(turn.node(), turn.awaited())
@@ -242,7 +238,7 @@ final class TurnSteps {
 
     private static Drain.Fate fateOf(Turn turn) {
         return switch (turn.route()) {
-            case ADD_FIRST, WITHDRAW -> Drain.Fate.REMOVED;
+            case ADD_FIRST, WITHDRAW, RETIRE -> Drain.Fate.REMOVED;
             case REMOVE_FIRST -> Drain.Fate.REPLACED;
             case IN_PLACE -> Drain.Fate.RETURNS;
             case COPY, VACATE -> Drain.Fate.STAYS;

@@ -1,5 +1,7 @@
 package dev.replank.engine;
 
+import dev.replank.rules.GreenPools;
+import dev.replank.model.Strategy;
 import dev.replank.model.Action;
 import dev.replank.model.Ending;
 import dev.replank.model.Finding;
@@ -78,7 +80,7 @@ public final class UpgradeEngine implements Engine {
                 .isPresent();
         return skew != null || begun || !request.isBlueGreen()
                 ? skew
-                : Colours.of(request).objection(view, request, verbs);
+                : new GreenPools(view, request, verbs).objection();
     }
 
     @Override
@@ -113,7 +115,7 @@ public final class UpgradeEngine implements Engine {
             return tidy ? progress.in(progress.rollingBack() ? Phase.ROLLED_BACK : Phase.COMPLETE, "") : progress;
         }
         Course course = courseOf(agenda.view(), upgrade);
-        if (upgrade.request().steering().rollback() && !progress.rollingBack() && !progress.isPastReturn()) {
+        if (upgrade.request().steering().rollback() && !progress.rollingBack() && !upgrade.isPastReturn()) {
             return course == null ? progress.reversed().in(Phase.FINISHING, "") : progress.reversed();
         }
         if (course == null) {
@@ -121,8 +123,11 @@ public final class UpgradeEngine implements Engine {
             return marks.liftAll() ? begin(agenda, upgrade) : progress;
         }
         if (progress.phase() == Phase.RUNNING) {
-            return Rounds.next(agenda, course, census, moves, marks);
-        }
+            Progress next = upgrade.request().pace().strategy() == Strategy.PLATFORM
+ ? new RollSteps(agenda, course).advance()
+ : Rounds.next(agenda, course, census, moves, marks);
+return next.phase() != Phase.FINISHING || new Calls(agenda, course).doIfOffered(Action.Call.Verb.RESTORE) ? next : progress;
+}
         return marks.forgetSkips() ? resume(agenda.view(), course) : progress;
     }
 
@@ -153,7 +158,7 @@ public final class UpgradeEngine implements Engine {
         Lift lift = LiftSteps.first(view, request, outdated, driver);
         Progress.Stage stage = new Progress.Stage(
                 lift,
-                lift != null || start.pools().isEmpty()
+                lift != null || start.pools().isEmpty() || request.pace().strategy() == Strategy.PLATFORM
                         ? ""
                         : start.pools().get(0).name(),
                 shiftOf(view, request, groups.isEmpty()));
@@ -165,12 +170,8 @@ public final class UpgradeEngine implements Engine {
         if (!request.isBlueGreen() || upToDate) {
             return null;
         }
-        Colours colours = Colours.of(request);
         return new Shift(
-                colours.nodes(view, colours.green()).isEmpty(),
-                driver.verbs().contains(Action.Call.Verb.REMOVE_NODE),
-                Shift.Step.BUILDING,
-                0);
+ Colours.of(view, request).nodes(view, Colours.Side.GREEN).isEmpty(), driver.removesMachines(), Shift.Step.BUILDING, 0);
     }
 
     private static Progress resume(View view, Course course) {

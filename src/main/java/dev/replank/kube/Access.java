@@ -75,7 +75,7 @@ public final class Access {
         if (request.caution().onTimeout() == Request.OnTimeout.FORCE) {
             needed.add(TO_FORCE);
         }
-        if (request.pace().strategy() != Strategy.IN_PLACE) {
+        if (request.pace().strategy() == Strategy.SURGE || request.isBlueGreen()) {
             needed.add(Right.of("delete", Kind.NODE, ""));
         }
         for (String verb : List.of("get", "create", "update")) {

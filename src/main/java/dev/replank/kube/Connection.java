@@ -1,5 +1,8 @@
 package dev.replank.kube;
 
+import java.util.function.Function;
+import dev.replank.model.Node;
+import dev.replank.model.Ruling;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.replank.kube.json.ObjectReader;
 import dev.replank.model.BadInput;
@@ -44,7 +47,9 @@ public final class Connection implements AutoCloseable {
     private final Transport transport;
     private final ObjectReader reader = new ObjectReader();
 
-    private Connection(Target target) {
+    private volatile Function<Node, Ruling> rulings = node -> Ruling.NONE;
+
+private Connection(Target target) {
         this.target = target;
         transport = new Transport(target);
     }
@@ -84,7 +89,16 @@ public final class Connection implements AutoCloseable {
         return target.server().toString();
     }
 
-    public Version serverVersion() {
+    public Whereabouts whereabouts() {
+return target.whereabouts();
+}
+
+/** From now on each node is read with the platform's ruling on it, from a list, a watch or a reply alike. */
+public void rule(Function<Node, Ruling> ruling) {
+rulings = ruling;
+}
+
+public Version serverVersion() {
         String doing = "read the version of " + server();
         String version = send("GET", "/version", null, SHORT_TIMEOUT)
                 .require(doing)
@@ -159,7 +173,8 @@ public final class Connection implements AutoCloseable {
                     "The API server sent a " + kind.title() + " with no name. Check what stands between you and it.");
         }
         try {
-            return reader.read(kind, object);
+            ClusterObject read = reader.read(kind, object);
+return read instanceof Node node ? rulings.apply(node).attachTo(node) : read;
         } catch (BadInput e) {
             throw new ClusterError("Cannot understand " + e.getMessage());
         } catch (RuntimeException e) {

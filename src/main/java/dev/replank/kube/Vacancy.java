@@ -1,5 +1,7 @@
 package dev.replank.kube;
 
+import java.util.function.Predicate;
+import java.util.Set;
 import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
@@ -18,7 +20,22 @@ public final class Vacancy {
         this.connection = connection;
     }
 
-    /** Done only if no pod holds the machine and none can arrive. What stands in the way is also sent as a signal. */
+    /** The same for each node that is picked from a fresh list. */
+public Outcome checkAll(Predicate<Node> picked, Consumer<Signal> signals) {
+try {
+for (Node node : new Lister(connection).read(Set.of(Kind.NODE), Set.of()).nodes()) {
+Outcome vacant = picked.test(node) ? check(node.name(), signals) : Outcome.DONE;
+if (!vacant.is(Result.DONE)) {
+return vacant;
+}
+}
+return Outcome.DONE;
+} catch (ClusterError e) {
+return new Outcome(Result.UNANSWERED, e.reason());
+}
+}
+
+/** Done only if no pod holds the machine and none can arrive. What stands in the way is also sent as a signal. */
     public Outcome check(String name, Consumer<Signal> signals) {
         try {
             // The cordon is read first: a pod could arrive between a list and a later cordon.

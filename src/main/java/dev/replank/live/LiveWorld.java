@@ -1,5 +1,6 @@
 package dev.replank.live;
 
+import dev.replank.rules.Pools;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Daemons;
 import dev.replank.kube.DriverLease;
@@ -171,12 +172,15 @@ public final class LiveWorld implements World, AutoCloseable {
         if (platform == null || !platform.verbs().contains(call.verb())) {
             return new Outcome(Result.FAILED, "no platform offers " + Words.of(call.verb()));
         }
-        if (call.verb().takesMachineDown()) {
-            Outcome vacant = vacancy.check(call.node(), signals::add);
-            if (!vacant.is(Result.DONE)) {
-                return vacant;
-            }
-        }
+        Outcome vacant = Outcome.DONE;
+if (call.verb() == Action.Call.Verb.REMOVE_POOL) {
+vacant = vacancy.checkAll(node -> new Pools("").groupOf(node).equals(call.pool()), signals::add);
+} else if (call.verb().takesMachineDown()) {
+vacant = vacancy.check(call.node(), signals::add);
+}
+if (!vacant.is(Result.DONE)) {
+return vacant;
+}
         // Asked again, since the look at the node took time.
         return mayAct() ? platform.call(call) : LEASE_IN_DOUBT;
     }

@@ -15,6 +15,8 @@ public enum Code {
     OTHER_UPGRADE(false),
     ETCD_QUORUM(false),
     GREEN_POOL(false),
+PLATFORM(false),
+PLATFORM_RISK(true),
     BUDGET_VETO(true),
     DO_NOT_DISRUPT(true),
     LOCAL_VOLUME(true),
@@ -46,6 +48,7 @@ public enum Code {
     CUSTOM_CONTROLLER(false),
     RESOURCE_CLAIMS(false),
     NOT_CHECKED(false),
+NOT_REHEARSED(false),
     SKIPPED(false),
     FORCED(false),
     UNKNOWN_MACHINE(false);

@@ -26,7 +26,9 @@ public enum Mark {
     /** Its like has been added to the green pool. */
     COPIED("copied"),
     /** Its pods have been moved to the other colour. */
-    VACATED("vacated");
+    VACATED("vacated"),
+/** It is ready to go with the rest of its pool. */
+RETIRED("retired");
 
     private static final String FORMAT = "v1";
 
@@ -69,7 +71,7 @@ public enum Mark {
             case CORDON -> node.cordoned();
             case HOLD -> node.meta().annotations().containsKey(Annotations.SCALE_DOWN_DISABLED);
             case UNBALANCE -> node.labels().containsKey(Labels.NO_LOAD_BALANCERS);
-            case DONE, SKIPPED, COPIED, VACATED -> on(node).contains(this);
+            case DONE, SKIPPED, COPIED, VACATED, RETIRED -> on(node).contains(this);
         };
     }
 
@@ -84,7 +86,7 @@ public enum Mark {
             case CORDON -> node.withCordon(on);
             case HOLD -> node.withMeta(node.meta().withAnnotation(Annotations.SCALE_DOWN_DISABLED, value));
             case UNBALANCE -> node.withMeta(node.meta().withLabel(Labels.NO_LOAD_BALANCERS, value));
-            case DONE, SKIPPED, COPIED, VACATED -> node;
+            case DONE, SKIPPED, COPIED, VACATED, RETIRED -> node;
         };
     }
 

@@ -43,7 +43,7 @@ public record Node(
 
     /** Empty if it is not known. */
     public String image() {
-        return meta.annotations().getOrDefault(Annotations.IMAGE, "");
+        return labels().getOrDefault(Labels.EKS_IMAGE, meta.annotations().getOrDefault(Annotations.IMAGE, ""));
     }
 
     public boolean isControlPlane() {

@@ -9,7 +9,9 @@ public record Ref(String kind, String namespace, String name) implements Compara
 
     public static final Ref CONTROL_PLANE = new Ref("ControlPlane", "", "cluster");
 
-    public static Ref of(Kind kind, String namespace, String name) {
+    public static final Ref PLATFORM = new Ref("Platform", "", "cluster");
+
+public static Ref of(Kind kind, String namespace, String name) {
         return new Ref(kind.title(), namespace, name);
     }
 

@@ -20,20 +20,32 @@ public record Request(
         this(target, scope, pace, timeouts, accept, Caution.DEFAULT, Green.DEFAULT, Steering.NONE);
     }
     /** What makes a node outdated. The image is empty if none was given. */
-    public record Target(@Nullable Version to, String image, boolean replaceAll) {}
+ public record Target(@Nullable Version to, String image, boolean replaceAll) {
+   /** Leaves it to the platform, which knows the machines that differ from their templates. */
+   public static final Target NONE = new Target(null, "", false);
+ }
 
-    /** Which nodes. No pools means all; an empty pool label means that it is detected. */
-    public record Scope(List<String> pools, Selector selector, String poolLabel, Part only) {
-        public static final Scope ALL = new Scope(List.of(), Selector.EVERYTHING, "");
+    /** Which nodes. No pools or roles means all; an empty pool label means that it is detected. */
+    public record Scope(List<String> pools, Selector selector, String poolLabel, Part only, Set<Role> roles) {
+
+public static final Scope ALL = new Scope(List.of(), Selector.EVERYTHING, "");
 
         public Scope(List<String> pools, Selector selector, String poolLabel) {
             this(pools, selector, poolLabel, Part.BOTH);
         }
 
-        /** A manifest may list its pools in any order. */
+        public Scope(List<String> pools, Selector selector, String poolLabel, Part only) {
+this(pools, selector, poolLabel, only, Set.of());
+}
+
+public boolean covers(Role role) {
+return roles.isEmpty() || roles.contains(role);
+}
+
+/** A manifest may list its pools in any order. */
         boolean meansTheSameAs(Scope other) {
             return Set.copyOf(pools).equals(Set.copyOf(other.pools))
-                    && equals(new Scope(pools, other.selector, other.poolLabel, other.only));
+                    && equals(new Scope(pools, other.selector, other.poolLabel, other.only, other.roles));
         }
     }
 
@@ -157,39 +169,21 @@ public record Request(
                 && scope.meansTheSameAs(other.scope)
                 && pace.strategy == other.pace.strategy
                 && green.pool().equals(other.green.pool())
-                && green.labels().equals(other.green.labels());
+                && green.labels().equals(other.green.labels()) && green.addresses().equals(other.green.addresses());
     }
 
     public boolean isBlueGreen() {
         return pace.strategy == Strategy.BLUE_GREEN;
     }
 
-    /** Refuses what only makes sense for another strategy. */
-    public Request checked() {
-        if (!isBlueGreen()) {
-            if (!green.equals(Green.DEFAULT)) {
-                throw new BadInput(
-                        "--green, --green-label, --batch, --by-zone and the soaks are for --strategy blue-green.");
-            }
-            return this;
-        }
-        if (scope.pools().size() != 1
-                || !scope.selector().equals(Selector.EVERYTHING)
-                || scope.only() == Part.CONTROL_PLANE) {
-            throw new BadInput(
-                    "--strategy blue-green replaces one whole pool. Name it with --pool, and give no -l or --only control-plane.");
-        }
-        if (green.pool().equals(scope.pools().get(0))) {
-            throw new BadInput("--green names the blue pool, " + green.pool() + ". Give green a name of its own.");
-        }
-        if (!pace.equals(Pace.of(Strategy.BLUE_GREEN, null, null))
-                || green.batch().value() == 0) {
-            throw new BadInput(
-                    "--strategy blue-green takes its pace from --batch, which must be more than 0, and not from --max-surge or --max-unavailable.");
-        }
-        if (caution.onTimeout() == OnTimeout.SKIP) {
-            throw new BadInput("--strategy blue-green must empty every node, so --on-timeout cannot be skip.");
-        }
-        return this;
-    }
+/** Whether nodes take their turns one by one, and not as whole pools. */
+public boolean goesByTurns() {
+return pace.strategy == Strategy.SURGE || pace.strategy == Strategy.IN_PLACE;
+}
+
+/** Refuses what only makes sense for another strategy. */
+public Request checked() {
+StrategyFlags.check(this);
+return this;
+}
 }

@@ -30,7 +30,8 @@ public final class StepWords {
         return switch (turn.route()) {
             case COPY -> "its like in pool " + turn.old().pool() + " is " + turn.replacement();
             case VACATE -> "its pods have moved, and its machine stays";
-            case WITHDRAW -> "its machine is gone";
+            case RETIRE -> "it is ready to go with its pool";
+case WITHDRAW -> "its machine is gone";
             default -> turn.replacement().isEmpty() ? "" : "its replacement is " + turn.replacement();
         };
     }

@@ -4,7 +4,9 @@ package dev.replank.model;
 public enum Strategy {
     SURGE,
     IN_PLACE,
-    BLUE_GREEN;
+    BLUE_GREEN,
+/** The platform's own rolling update, which replank starts and watches. */
+PLATFORM;
 
     public static Strategy parse(String text) {
         return Words.parse(Strategy.class, text, "strategy");

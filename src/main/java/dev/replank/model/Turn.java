@@ -79,9 +79,11 @@ public record Turn(
         /** Adds a node like this one to the green pool, which stands as the turn's pool. */
         COPY,
         /** Moves the pods that can go to the other colour, and leaves the machine. */
-        VACATE;
+        VACATE,
+/** Readies a machine to be taken away with its whole pool. */
+RETIRE;
 
-        public List<Step> steps() {
+public List<Step> steps() {
             return switch (this) {
                 case ADD_FIRST ->
                     List.of(
@@ -103,12 +105,17 @@ public record Turn(
                             Step.SOAKING);
                 case IN_PLACE -> List.of(Step.DRAINING, Step.UPGRADING, Step.RETURNING, Step.SETTLING, Step.SOAKING);
                 case COPY -> List.of(Step.ADDING, Step.JOINING, Step.SETTLING);
-                case VACATE -> List.of(Step.DRAINING, Step.SETTLING);
+                case VACATE, RETIRE -> List.of(Step.DRAINING, Step.SETTLING);
                 case WITHDRAW -> List.of(Step.DRAINING, Step.REMOVING, Step.DELETING, Step.SETTLING);
             };
         }
 
-        /** Whether it has a machine beyond the pool's size. */
+        /** Whether its machine goes, and no node follows it. */
+public boolean onlyRemoves() {
+return this == WITHDRAW || this == RETIRE;
+}
+
+/** Whether it has a machine beyond the pool's size. */
         public boolean surges() {
             return this == ADD_FIRST || this == WITHDRAW || this == COPY;
         }

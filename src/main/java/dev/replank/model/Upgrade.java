@@ -16,7 +16,12 @@ public record Upgrade(Meta meta, Request request, Progress progress) implements 
                 && (other.steering().rollback() || !request.steering().rollback());
     }
 
-    public boolean finished() {
+    /** Whether it has come so far that it can only go on. */
+public boolean isPastReturn() {
+return progress.isPastReturn() || (request.pace().strategy() == Strategy.PLATFORM && progress.start() != null);
+}
+
+public boolean finished() {
         return progress.phase().isFinal();
     }
 }

@@ -72,7 +72,7 @@ public final class Assumptions implements Behaviour {
 
     @Override
     public Duration boot(Action.Call call) {
-        return call.node().isEmpty() ? CONTROL_PLANE : BOOT;
+        return call.subject().equals(Ref.CONTROL_PLANE) ? CONTROL_PLANE : BOOT;
     }
 
     @Override

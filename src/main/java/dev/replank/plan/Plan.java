@@ -43,7 +43,11 @@ public record Plan(
         return controlPlane != null && Skew.lifts(request, controlPlane);
     }
 
-    public List<Finding> blockers() {
+    public Plan withPools(List<PoolState> changed) {
+return new Plan(verdict, request, controlPlane, resumes, changed, findings, forecast, assumptions, faster);
+}
+
+public List<Finding> blockers() {
         return findings.stream().filter(Finding::blocks).toList();
     }
 

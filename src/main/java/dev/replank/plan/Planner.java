@@ -1,5 +1,6 @@
 package dev.replank.plan;
 
+import dev.replank.model.Strategy;
 import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.model.Action;
@@ -78,7 +79,7 @@ public final class Planner {
         List<PoolState> pools = PoolState.of(view, request.scope(), outdated::includes);
         boolean hasWork = unfinished != null
                 || survey.liftsControlPlane()
-                || !survey.nodes().isEmpty()
+                || !survey.nodes().isEmpty() || verbs.contains(Action.Call.Verb.REPLACE_BASTIONS)
                 || UpgradeEngine.hasLeftovers(view);
 
         Version assumed = controlPlane != null
@@ -102,7 +103,7 @@ public final class Planner {
         List<Finding> checked =
                 Check.ALL.stream().flatMap(check -> check.on(survey).stream()).toList();
         // A turn that etcd cannot spare would only bring the rehearsal to a stand.
-        boolean mayBegin = bar == null && checked.stream().noneMatch(finding -> finding.code() == Code.ETCD_QUORUM);
+        boolean mayBegin = bar == null && request.pace().strategy() != Strategy.PLATFORM && checked.stream().noneMatch(finding -> finding.code() == Code.ETCD_QUORUM);
         Forecast forecast =
                 hasWork && mayBegin ? Rehearsal.of(view, request, driver, now, assumptions, spectator) : NOTHING;
 
@@ -127,12 +128,11 @@ public final class Planner {
                 pools,
                 findings,
                 forecast,
-                (survey.liftsControlPlane() && !verbs.contains(Action.Call.Verb.PREPARE_NODE)
+                (survey.liftsControlPlane() && !Skew.liftsOnNodes(verbs)
                                 ? "the control plane takes " + Durations.format(Assumptions.CONTROL_PLANE) + ", "
                                 : "")
                         + assumptions.describe(),
-                blocked || survey.nodes().isEmpty() || request.isBlueGreen()
-                        ? null
+                blocked || survey.nodes().isEmpty() || !request.goesByTurns() ? null
                         : Faster.than(forecast, view, request, pools, rehearse));
     }
 

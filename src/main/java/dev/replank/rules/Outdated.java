@@ -1,5 +1,7 @@
 package dev.replank.rules;
 
+import dev.replank.model.Ruling;
+import dev.replank.model.Strategy;
 import dev.replank.model.Horizon;
 import dev.replank.model.Lift;
 import dev.replank.model.Mark;
@@ -52,12 +54,12 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
         Request.Scope scope = upgrade.request().scope();
         Lift lift = upgrade.progress().stage().lift();
         Request.Part part =
-                lift != null && !lift.onNodes() && upgrade.progress().movesControlPlane()
+                !(lift != null && lift.onNodes() && upgrade.request().pace().strategy() == Strategy.IN_PLACE) && upgrade.progress().movesControlPlane()
                         ? Request.Part.NODES
                         : Request.Part.BOTH;
         return new Outdated(
                 upgrade.request().target(),
-                new Request.Scope(scope.pools(), scope.selector(), scope.poolLabel(), part),
+                new Request.Scope(scope.pools(), scope.selector(), scope.poolLabel(), part, scope.roles()),
                 Horizon.NONE,
                 true);
     }
@@ -69,15 +71,24 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
 
     public boolean includes(Node node) {
         Version to = target.to();
-        if (back) {
-            // A node that was only replaced by its like has nothing to go back to.
-            return Mark.DONE.holdsFor(node)
-                    && scope.only().covers(node)
-                    && (to != null || !target.image().isEmpty());
-        }
-        boolean behind = (to != null && !to.isSatisfiedBy(node.kubelet()))
-                || (!target.image().isEmpty() && !target.image().equals(node.image()))
-                || (target.replaceAll() && !horizon.isNew(node) && !Mark.DONE.holdsFor(node));
-        return behind && scope.only().covers(node) && Pools.managerOf(node) == null && Pools.inScope(node, scope);
+Ruling ruling = Ruling.on(node);
+if (back) {
+// A node that was only replaced by its like has nothing to go back to.
+return scope.only().covers(node)
+  && (Mark.DONE.holdsFor(node) ? to != null || !target.image().isEmpty() : ruling == Ruling.SURPLUS && Pools.inScope(node, scope));
+}
+boolean behind = (to != null && !to.isSatisfiedBy(node.kubelet()))
+  || (target.replaceAll() && !horizon.isNew(node) && !Mark.DONE.holdsFor(node))
+  || switch (ruling) {
+    case DUE, SURPLUS -> !Mark.DONE.holdsFor(node);
+    case NONE -> differsFromImage(node);
+    case CURRENT, FOLLOWS, FOREIGN -> false;
+  };
+return behind && ruling != Ruling.FOLLOWS && scope.only().covers(node) && Pools.managerOf(node) == null && Pools.inScope(node, scope);
+}
+
+/** With no platform to ask, the taint shows what the driver was told. */
+private boolean differsFromImage(Node node) {
+return target.equals(Request.Target.NONE) ? Mark.TAINT.holdsFor(node) : !target.image().isEmpty() && !target.image().equals(node.image());
     }
 }

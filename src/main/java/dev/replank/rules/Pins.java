@@ -24,8 +24,13 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What can run on one colour alone, by its selector, its affinity or a local volume. */
-public record Pins(View view, Pools pools, String pool, String other) {
+/**
+ * What can run on one colour alone, by its selector, its affinity or a local volume.
+ *
+ * @param other the pool's counterpart
+ * @param side every pool of its colour, which are all being left
+ */
+public record Pins(View view, Pools pools, String pool, String other, List<String> side) {
     public boolean holds(Pod pod) {
         return holds(pod.spec().placement().nodes(), localVolumesOf(pod));
     }
@@ -76,7 +81,7 @@ public record Pins(View view, Pools pools, String pool, String other) {
     private boolean isConfined(Predicate<Node> here, Predicate<Node> elsewhere) {
         return !nodesOf(other).isEmpty()
                 && view.nodesBy(pools).entrySet().stream()
-                        .filter(each -> !each.getKey().equals(pool))
+                        .filter(each -> !side.contains(each.getKey()))
                         .noneMatch(each -> each.getValue().stream().anyMatch(elsewhere))
                 && nodesOf(pool).stream().anyMatch(here);
     }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param ready the nodes that are up to date and Ready
  * @param versions the kubelets' versions, oldest first
  * @param manager who runs it in a way that replank cannot drive, or null
+ * @param bounds null unless the platform was asked
  */
 public record PoolState(
         String name,
@@ -22,7 +23,15 @@ public record PoolState(
         int outdated,
         int ready,
         List<Version> versions,
-        @Nullable String manager) {
+        @Nullable String manager, @Nullable Bounds bounds) {
+
+/** The sizes between which the platform keeps a pool. */
+public record Bounds(int min, int max) {}
+
+public PoolState within(Bounds known) {
+return new PoolState(name, nodes, outdated, ready, versions, manager, known);
+}
+
 
     /** The pools with nodes in scope, by name. */
     public static List<PoolState> of(View view, Request.Scope scope, Predicate<Node> outdated) {
@@ -45,7 +54,7 @@ public record PoolState(
                                 .toList(),
                         nodes.stream().allMatch(node -> Pools.managerOf(node) != null)
                                 ? Pools.managerOf(nodes.get(0))
-                                : null));
+                                : null, null));
             }
         });
         return pools;

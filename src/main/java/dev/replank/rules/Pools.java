@@ -1,5 +1,7 @@
 package dev.replank.rules;
 
+import dev.replank.model.Role;
+import dev.replank.model.Ruling;
 import dev.replank.model.BadInput;
 import dev.replank.model.Node;
 import dev.replank.model.NodeGrouping;
@@ -26,7 +28,8 @@ public record Pools(String label) implements NodeGrouping {
             "baremetal.cluster.gke.io/node-pool",
             "cloud.google.com/gke-nodepool",
             "eks.amazonaws.com/nodegroup",
-            "kops.k8s.io/instancegroup",
+            "alpha.eksctl.io/nodegroup-name",
+"kops.k8s.io/instancegroup",
             "ibm-cloud.kubernetes.io/worker-pool-name",
             "kubernetes.azure.com/agentpool",
             KARPENTER,
@@ -59,7 +62,13 @@ public record Pools(String label) implements NodeGrouping {
         if (node.labels().containsKey(KARPENTER)) {
             return "Karpenter";
         }
-        return isFargate(node) ? "Fargate" : null;
+        if (isFargate(node)) {
+return "Fargate";
+}
+if (node.name().startsWith("gk3-") && node.labels().containsKey("cloud.google.com/gke-nodepool")) {
+return "Autopilot";
+}
+return Ruling.on(node) == Ruling.FOREIGN ? "another platform" : null;
     }
 
     /** Refuses a scope that names what the cluster does not have, which would otherwise pass for nothing to do. */
@@ -76,7 +85,7 @@ public record Pools(String label) implements NodeGrouping {
                         + (label.isEmpty() ? ". If a label of yours names them, give it with --pool-label." : "."));
             }
         }
-        if (nodes.stream().noneMatch(node -> inScope(node, scope))) {
+        if (nodes.stream().noneMatch(node -> isNamedBy(node, scope))) {
             throw new BadInput(
                     nodes.isEmpty()
                             ? "the cluster has no nodes. Check the context."
@@ -85,6 +94,10 @@ public record Pools(String label) implements NodeGrouping {
     }
 
     public static boolean inScope(Node node, Request.Scope scope) {
+return scope.covers(Role.of(node)) && isNamedBy(node, scope);
+}
+
+private static boolean isNamedBy(Node node, Request.Scope scope) {
         return scope.selector().matches(node.labels())
                 && (scope.pools().isEmpty() || scope.pools().contains(new Pools(scope.poolLabel()).groupOf(node)));
     }

@@ -1,5 +1,7 @@
 package dev.replank.rules;
 
+import java.util.Optional;
+import dev.replank.model.Ruling;
 import dev.replank.model.Action;
 import dev.replank.model.BadInput;
 import dev.replank.model.Code;
@@ -31,7 +33,12 @@ public final class Skew {
         return to != null && to.isNewerThan(controlPlane) && request.scope().only() != Request.Part.NODES;
     }
 
-    /** The nodes whose kubelet the control plane does not support. */
+    /** Whether the control plane moves with the turns of its own nodes, and not by one call to its host. */
+public static boolean liftsOnNodes(Set<Action.Call.Verb> verbs) {
+return verbs.contains(Action.Call.Verb.PREPARE_NODE) || verbs.contains(Action.Call.Verb.REPLACE_CONTROL_PLANE_NODE);
+}
+
+/** The nodes whose kubelet the control plane does not support. */
     public static List<Fault> faults(View view, Version controlPlane) {
         List<Fault> faults = new ArrayList<>();
         for (Node node : view.nodes()) {
@@ -62,7 +69,9 @@ public final class Skew {
                 .filter(target::sameMinor)
                 .max(Version.OLDEST_FIRST)
                 .map(Version::withoutSuffix)
-                .orElseThrow(() -> new BadInput("neither the control plane (" + controlPlane + ") nor any node runs "
+// A platform that was asked about the nodes knows its own newest patch.
+.or(() -> Optional.of(target).filter(unused -> view.nodes().stream().anyMatch(node -> Ruling.on(node) != Ruling.NONE)))
+.orElseThrow(() -> new BadInput("neither the control plane (" + controlPlane + ") nor any node runs "
                         + target + ", so its patch is unknown. Give the whole version, as in --to " + target + ".1."));
     }
 
@@ -96,13 +105,13 @@ public final class Skew {
                     "It is of another major version than the control plane, " + controlPlane + ".",
                     "Check --to.");
         }
-        if (!verbs.contains(Action.Call.Verb.UPGRADE_CONTROL_PLANE)) {
+        if (!verbs.contains(Action.Call.Verb.UPGRADE_CONTROL_PLANE) && !liftsOnNodes(verbs)) {
             return blocker(
                     target,
                     newer + ". This platform cannot upgrade the control plane.",
                     "Upgrade the control plane first, one minor version at a time, or add the hook upgrade-control-plane.");
         }
-        if (verbs.contains(Action.Call.Verb.PREPARE_NODE)) {
+        if (liftsOnNodes(verbs)) {
             Collection<Node> own = ControlPlanes.nodes(view);
             if (own.isEmpty() || !own.stream().allMatch(node -> Pools.inScope(node, request.scope()))) {
                 return blocker(

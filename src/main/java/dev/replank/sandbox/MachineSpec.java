@@ -1,6 +1,7 @@
 package dev.replank.sandbox;
 
 import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeAddress;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.NodeConditionBuilder;
 import io.fabric8.kubernetes.api.model.NodeStatus;
@@ -23,7 +24,11 @@ public record MachineSpec(
         Map<String, String> labels,
         Map<String, String> capacity,
         List<Taint> taints,
-        boolean isBare) {
+        boolean isBare, Identity identity) {
+
+/** What ties the machine to a platform. An empty provider id stands for the sandbox's own, and the address is only a label. */
+public record Identity(String providerId, String address) {}
+
     public static final String POOL_LABEL = "sandbox.replank.dev/pool";
     public static final String ZONE_LABEL = "topology.kubernetes.io/zone";
 
@@ -47,20 +52,19 @@ public record MachineSpec(
                 "image-1",
                 Map.of(POOL_LABEL, "workers", "kubernetes.io/os", "linux", "kubernetes.io/arch", "amd64"),
                 Map.of("cpu", "4", "memory", "16Gi", "ephemeral-storage", "100Gi", "pods", "110"),
-                List.of(),
-                false);
+                List.of(), false, new Identity("", ""));
     }
 
     public MachineSpec named(String other) {
-        return new MachineSpec(other, version, image, labels, capacity, taints, isBare);
+        return new MachineSpec(other, version, image, labels, capacity, taints, isBare, identity);
     }
 
     public MachineSpec version(String other) {
-        return new MachineSpec(name, other, image, labels, capacity, taints, isBare);
+        return new MachineSpec(name, other, image, labels, capacity, taints, isBare, identity);
     }
 
     public MachineSpec image(String other) {
-        return new MachineSpec(name, version, other, labels, capacity, taints, isBare);
+        return new MachineSpec(name, version, other, labels, capacity, taints, isBare, identity);
     }
 
     public MachineSpec pool(String pool) {
@@ -72,8 +76,12 @@ public record MachineSpec(
     }
 
     public MachineSpec label(String key, String value) {
-        return new MachineSpec(name, version, image, with(labels, key, value), capacity, taints, isBare);
+        return new MachineSpec(name, version, image, with(labels, key, value), capacity, taints, isBare, identity);
     }
+
+    public MachineSpec identity(String providerId, String address) {
+return new MachineSpec(name, version, image, labels, capacity, taints, isBare, new Identity(providerId, address));
+}
 
     public MachineSpec cpu(String quantity) {
         return resource("cpu", quantity);
@@ -88,7 +96,7 @@ public record MachineSpec(
     }
 
     public MachineSpec resource(String resource, String quantity) {
-        return new MachineSpec(name, version, image, labels, with(capacity, resource, quantity), taints, isBare);
+        return new MachineSpec(name, version, image, labels, with(capacity, resource, quantity), taints, isBare, identity);
     }
 
     public MachineSpec taint(String key, String value, String effect) {
@@ -98,12 +106,12 @@ public record MachineSpec(
                 .withEffect(effect)
                 .build();
         var all = Stream.concat(taints.stream(), Stream.of(taint)).toList();
-        return new MachineSpec(name, version, image, labels, capacity, all, isBare);
+        return new MachineSpec(name, version, image, labels, capacity, all, isBare, identity);
     }
 
     /** No provider id, zone or Lease, and pod status with only a phase, conditions and an address. */
     public MachineSpec bare() {
-        return new MachineSpec(name, version, image, labels, capacity, taints, true);
+        return new MachineSpec(name, version, image, labels, capacity, taints, true, identity);
     }
 
     /** The Node of this machine once it is up, for use without a control plane. */
@@ -122,7 +130,7 @@ public record MachineSpec(
                 .withLabels(all)
                 .endMetadata()
                 .withNewSpec()
-                .withProviderID(isBare ? null : "sandbox://" + name)
+                .withProviderID(isBare ? null : identity.providerId().isEmpty() ? "sandbox://" + name : identity.providerId())
                 .withTaints(taints)
                 .endSpec()
                 .withStatus(status)
@@ -136,6 +144,7 @@ public record MachineSpec(
         return new NodeStatusBuilder()
                 .withCapacity(quantities)
                 .withAllocatable(quantities)
+.withAddresses(identity.address().isEmpty() ? List.of() : List.of(new NodeAddress(identity.address(), "InternalIP")))
                 .withConditions(new NodeConditionBuilder()
                         .withType("Ready")
                         .withStatus(ready)

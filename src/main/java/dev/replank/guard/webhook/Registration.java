@@ -1,5 +1,6 @@
 package dev.replank.guard.webhook;
 
+import dev.replank.model.Webhooks;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -15,7 +16,7 @@ import java.util.stream.StreamSupport;
 
 /** The ValidatingWebhookConfiguration, which replicas share. Each write names the version that it read. */
 final class Registration {
-    private static final String NAME = "replank-guard";
+    private static final String NAME = Webhooks.GUARD;
     private static final String TITLE = "ValidatingWebhookConfiguration " + NAME;
     private static final String GROUP = "admissionregistration.k8s.io";
     private static final String ALL = "/apis/" + GROUP + "/v1/validatingwebhookconfigurations";

@@ -1,5 +1,7 @@
 package dev.replank.kube.json;
 
+import dev.replank.model.Role;
+import java.util.Set;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.model.Durations;
@@ -33,7 +35,8 @@ final class RequestJson {
         spec.put("selector", request.scope().selector().toString());
         spec.put("poolLabel", request.scope().poolLabel());
         spec.put("only", Words.of(request.scope().only()));
-        spec.put("strategy", request.pace().strategy().toString());
+        spec.set("instanceGroupRoles", Scalars.texts(request.scope().roles().stream().sorted().toList()));
+spec.put("strategy", request.pace().strategy().toString());
         spec.set("maxSurge", Scalars.of(request.pace().maxSurge()));
         spec.set("maxUnavailable", Scalars.of(request.pace().maxUnavailable()));
         spec.put("nodeTimeout", Scalars.of(request.timeouts().node()));
@@ -52,7 +55,8 @@ final class RequestJson {
         spec.put("window", Objects.toString(request.caution().window(), ""));
         spec.put("green", request.green().pool());
         spec.set("greenLabel", Scalars.texts(Labels.pairs(request.green().labels())));
-        spec.set("batch", Scalars.of(request.green().batch()));
+        spec.set("greenAddress", Scalars.texts(request.green().addresses()));
+spec.set("batch", Scalars.of(request.green().batch()));
         spec.put("byZone", request.green().byZone());
         spec.put("batchSoak", Scalars.of(request.green().batchSoak()));
         spec.put("soak", Scalars.of(request.green().soak()));
@@ -73,7 +77,7 @@ final class RequestJson {
                         oneOrMany(spec.get("pool")),
                         spec.get("selector").parse(Selector::parse),
                         spec.get("poolLabel").text(),
-                        spec.get("only").parse(Request.Part::parse, Request.Part.BOTH)),
+                        spec.get("only").parse(Request.Part::parse, Request.Part.BOTH), Set.copyOf(spec.get("instanceGroupRoles").list(role -> role.parse(Role::parse)))),
                 pace(spec),
                 timeouts(spec),
                 oneOrMany(spec.get("accept")),
@@ -134,7 +138,7 @@ final class RequestJson {
                 Objects.requireNonNullElse(spec.get("batch").share(), Green.DEFAULT.batch()),
                 spec.get("byZone").flag(),
                 spec.get("batchSoak").parse(Durations::parse, Duration.ZERO),
-                spec.get("soak").parse(Durations::parse, Duration.ZERO));
+                spec.get("soak").parse(Durations::parse, Duration.ZERO), oneOrMany(spec.get("greenAddress")));
     }
 
     private static List<String> oneOrMany(Field field) {

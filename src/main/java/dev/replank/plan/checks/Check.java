@@ -18,6 +18,7 @@ public interface Check {
             new PreStops(),
             new MemoryAutoscalers(),
             new LeftAlone(),
+new PlatformDrains(),
             new Unmodelled(),
             new Unchecked());
 

@@ -1,5 +1,6 @@
 package dev.replank.plan.checks;
 
+import dev.replank.model.Ruling;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Node;
@@ -32,7 +33,7 @@ final class LeftAlone implements Check {
                                 Code.LEFT_ALONE,
                                 Ref.pool(pool),
                                 "Its nodes that " + manager + " runs stay as they are.",
-                                "Have " + manager + " replace them."));
+                                Ruling.on(node) == Ruling.FOREIGN ? "Upgrade them in a run of their own, with --platform or --hooks." : "Have " + manager + " replace them."));
             }
         }
         return List.copyOf(byPool.values());

@@ -1,5 +1,6 @@
 package dev.replank.plan.checks;
 
+import dev.replank.model.Ruling;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Node;
@@ -39,6 +40,6 @@ final class LoneNodes implements Check {
         List<Node> serving = carriers.size() == 1 || resuming
                 ? carriers
                 : carriers.stream().filter(Node::ready).toList();
-        return serving.size() == 1 ? Optional.of(serving.get(0)).filter(survey.nodes()::contains) : Optional.empty();
+        return serving.size() == 1 ? Optional.of(serving.get(0)).filter(node -> survey.nodes().contains(node) || (survey.liftsControlPlane() && Ruling.on(node) == Ruling.FOLLOWS)) : Optional.empty();
     }
 }

@@ -28,8 +28,8 @@ spec:
           required: [spec]
           x-kubernetes-validations:
             - message: >-
-                the upgrade has begun, so its to, image, replaceAll, pool, selector, poolLabel, only, strategy, green
-                and greenLabel cannot change. Roll it back or delete it, and apply another.
+                the upgrade has begun, so its to, image, replaceAll, pool, selector, poolLabel, only, strategy, green,
+                greenLabel, greenAddress and instanceGroupRoles cannot change. Roll it back or delete it, and apply another.
               rule: >-
                 !has(oldSelf.status) || !has(oldSelf.status.start) || (
                 (has(self.spec.to) ? has(oldSelf.spec.to) && self.spec.to == oldSelf.spec.to : !has(oldSelf.spec.to))
@@ -41,7 +41,9 @@ spec:
                 && (has(self.spec.only) ? has(oldSelf.spec.only) && self.spec.only == oldSelf.spec.only : !has(oldSelf.spec.only))
                 && (has(self.spec.strategy) ? has(oldSelf.spec.strategy) && self.spec.strategy == oldSelf.spec.strategy : !has(oldSelf.spec.strategy))
                 && (has(self.spec.green) ? has(oldSelf.spec.green) && self.spec.green == oldSelf.spec.green : !has(oldSelf.spec.green))
-                && (has(self.spec.greenLabel) ? has(oldSelf.spec.greenLabel) && self.spec.greenLabel == oldSelf.spec.greenLabel : !has(oldSelf.spec.greenLabel)))
+                && (has(self.spec.greenLabel) ? has(oldSelf.spec.greenLabel) && self.spec.greenLabel == oldSelf.spec.greenLabel : !has(oldSelf.spec.greenLabel))
+                && (has(self.spec.greenAddress) ? has(oldSelf.spec.greenAddress) && self.spec.greenAddress == oldSelf.spec.greenAddress : !has(oldSelf.spec.greenAddress))
+                && (has(self.spec.instanceGroupRoles) ? has(oldSelf.spec.instanceGroupRoles) && self.spec.instanceGroupRoles == oldSelf.spec.instanceGroupRoles : !has(oldSelf.spec.instanceGroupRoles)))
           properties:
             apiVersion: {type: string}
             kind: {type: string}
@@ -60,7 +62,12 @@ spec:
                 selector: {type: string, description: 'Only the nodes that match, in the syntax of kubectl -l.'}
                 poolLabel: {type: string, description: The label that names pools. Detected by default.}
                 only: {type: string, enum: [both, control-plane, nodes], description: Half of the job. both by default.}
-                strategy: {type: string, enum: [surge, in-place, blue-green], description: surge by default.}
+                instanceGroupRoles:
+                  type: array
+                  maxItems: 4
+                  items: {type: string, enum: [bastion, control-plane, apiserver, node]}
+                  description: Only the instance groups of kops that have these roles.
+                strategy: {type: string, enum: [surge, in-place, blue-green, platform], description: surge by default.}
                 maxSurge:
                   description: Extra machines in a pool, as a count or a percentage. 1 by default, and 0 in place.
                   x-kubernetes-int-or-string: true
@@ -111,6 +118,11 @@ spec:
                 window: {type: string, description: 'When node turns may start, as in Sat,Sun 02:00-06:00 Asia/Tokyo.'}
                 green: {type: string, description: The green pool. Derived from blue's name by default.}
                 greenLabel: {type: array, items: {type: string}, description: 'Labels for green, each as KEY=VALUE.'}
+                greenAddress:
+                  type: array
+                  maxItems: 1000
+                  items: {type: string, maxLength: 45}
+                  description: The spare machines for green, on bare metal.
                 batch:
                   description: Blue's nodes that are emptied at a time, as a count or a percentage. 25% by default.
                   x-kubernetes-int-or-string: true
@@ -141,6 +153,10 @@ spec:
                 turnsStarted: {type: integer, minimum: 0}
                 rollingBack: {type: boolean}
                 forced: {type: array, items: {type: string}, description: The first pods that were deleted by force.}
+                notes:
+                  type: object
+                  additionalProperties: {type: string}
+                  description: What the platform must remember, such as a group's sizes or an operation under way.
                 start:
                   type: object
                   description: What was found before the first change.

@@ -1,0 +1,52 @@
+package dev.replank.cli;
+
+import dev.replank.model.Action;
+import java.util.ArrayList;
+import dev.replank.model.Finding;
+import java.util.HashMap;
+import dev.replank.platform.cloud.Inventory;
+import java.util.List;
+import java.util.Map;
+import dev.replank.rules.PoolState;
+import java.io.PrintWriter;
+import java.util.Set;
+import java.util.stream.Stream;
+/**
+ * What a platform adds to a plan.
+ *
+ * @param where names the platform and the cluster on it; empty if there is none to name
+ */
+record Advice(String where, Set<Action.Call.Verb> verbs, List<Finding> findings, List<Inventory.Group> groups) {
+
+    static Advice of(Set<Action.Call.Verb> verbs) {
+        return new Advice("", verbs, List.of(), List.of());
+    }
+
+    Advice with(Finding finding) {
+        return new Advice(where, verbs, Stream.concat(findings.stream(), Stream.of(finding)).toList(), groups);
+    }
+
+    /** The pools with their bounds, after the groups whose machines have no Node. */
+    List<PoolState> describe(List<PoolState> pools) {
+        Map<String, PoolState.Bounds> bounds = new HashMap<>();
+        List<PoolState> all = new ArrayList<>();
+        for (Inventory.Group group : groups) {
+            PoolState.Bounds known = new PoolState.Bounds(group.min(), group.max());
+            bounds.put(group.name(), known);
+            if (group.nodeless() > 0) {
+                all.add(new PoolState(group.name(), group.nodeless(), group.nodelessOutdated(), group.nodeless() - group.nodelessOutdated(), List.of(), null, known));
+            }
+        }
+        for (PoolState pool : pools) {
+            PoolState.Bounds known = bounds.get(pool.name());
+            all.add(known == null ? pool : pool.within(known));
+        }
+        return all;
+    }
+
+    void printWhere(PrintWriter out) {
+        if (!where.isEmpty()) {
+            out.println(Terminal.plain("Platform: " + where));
+        }
+    }
+}

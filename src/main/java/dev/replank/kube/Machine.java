@@ -1,0 +1,41 @@
+package dev.replank.kube;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.replank.model.Kind;
+import java.util.List;
+import java.util.Map;
+import dev.replank.model.Node;
+import java.util.TreeMap;
+/**
+ * A node, with what ties it to a platform's machine.
+ *
+ * @param providerId empty if it has none, or if it comes from a dump, as is the address
+ * @param annotations all of them, where the node keeps only replank's
+ */
+public record Machine(Node node, String providerId, String address, Map<String, String> annotations) {
+
+    public static Machine of(Node node) {
+        return new Machine(node, "", "", Map.of());
+    }
+
+    /** The cluster's, as they are now. */
+    public static List<Machine> list(Connection connection) {
+        return new Lister(connection).list(Kind.NODE, json -> of((Node) connection.read(Kind.NODE, json), json));
+    }
+
+    /** Empty if it has none. */
+    public String label(String key) {
+        return node.labels().getOrDefault(key, "");
+    }
+
+    private static Machine of(Node node, JsonNode json) {
+        Map<String, String> annotations = new TreeMap<>();
+        json.at("/metadata/annotations").properties().forEach(each -> annotations.put(each.getKey(), each.getValue().asText()));
+        String address = json.at("/status/addresses").valueStream()
+            .filter(each -> each.path("type").asText().equals("InternalIP"))
+            .map(each -> each.path("address").asText())
+            .findFirst()
+            .orElse("");
+        return new Machine(node, json.at("/spec/providerID").asText(), address, annotations);
+    }
+}

@@ -1,0 +1,75 @@
+package dev.replank.kube;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.replank.model.Kind;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import dev.replank.model.Upgrade;
+/**
+ * What a platform must remember across a crash, kept in {@code status.notes} of the unfinished upgrade and read once.
+ * Nothing secret belongs here. Any thread may use it.
+ */
+public final class Notes {
+    private final Connection connection;
+    private @Nullable Map<String, String> known;
+
+    public Notes(Connection connection) {
+        this.connection = connection;
+    }
+
+    /** Empty if there is none, as before an upgrade has been created. */
+    public synchronized Optional<String> get(String key) {
+        return Optional.ofNullable(all().get(key));
+    }
+
+    /** The notes whose keys begin so, by the rest of their keys. */
+    public synchronized Map<String, String> under(String prefix) {
+        Map<String, String> found = new TreeMap<>();
+        all().forEach((key, value) -> {
+            if (key.startsWith(prefix)) {
+                found.put(key.substring(prefix.length()), value);
+            }
+        });
+        return found;
+    }
+
+    /**
+     * Returns once it is stored. Null removes the note.
+     *
+     * @throws ClusterError if the API server is away
+     */
+    public synchronized void put(String key, @Nullable String value) {
+        if (Objects.equals(all().get(key), value)) {
+            return;
+        }
+        Upgrade upgrade = new Upgrades(connection).unfinished();
+        if (upgrade == null) {
+            throw new ClusterError("Cannot keep a note, as the upgrade has been deleted.");
+        }
+        ObjectNode patch = Reply.JSON.createObjectNode();
+        patch.putObject("metadata").put("uid", upgrade.uid());
+        patch.putObject("status").putObject("notes").put(key, value);
+        // A write whose reply is lost may have happened.
+        known = null;
+        known = read(connection.patch(Routes.of(upgrade) + "/status", Connection.Patch.MERGE, patch).require("keep a note in " + upgrade.ref()));
+    }
+
+    private Map<String, String> all() {
+        if (known == null) {
+            Upgrade upgrade = new Lister(connection).read(Set.of(), Set.of(Kind.UPGRADE)).unfinishedUpgrade().orElse(null);
+            known = upgrade == null ? Map.of() : read(connection.get(Routes.of(upgrade)).require("read " + upgrade.ref()));
+        }
+        return known;
+    }
+
+    private static Map<String, String> read(JsonNode upgrade) {
+        Map<String, String> notes = new TreeMap<>();
+        upgrade.at("/status/notes").properties().forEach(note -> notes.put(note.getKey(), note.getValue().asText()));
+        return notes;
+    }
+}

@@ -1,0 +1,32 @@
+package dev.replank.model;
+
+/**
+ * What a platform says of a node that its version does not show. It rides among the annotations of the node as one
+ * process reads it, and is never written.
+ */
+public enum Ruling {
+    /** No platform was asked. */
+    NONE,
+    /** Its image and template are as wanted. Its version may still be behind. */
+    CURRENT,
+    /** Its image or template is outdated. */
+    DUE,
+    /** Its replacement exists already, so it is drained and removed with no other in its place. */
+    SURPLUS,
+    /** The call that upgrades the control plane upgrades it too. */
+    FOLLOWS,
+    /** It belongs to another platform. */
+    FOREIGN;
+
+    /** Not a valid annotation key, so it cannot clash with one. */
+    private static final String KEY = "(ruling)";
+
+    public static Ruling on(Node node) {
+        String name = node.meta().annotations().get(KEY);
+        return name == null ? NONE : valueOf(name);
+    }
+
+    public Node attachTo(Node node) {
+        return node.withMeta(node.meta().withAnnotation(KEY, this == NONE ? null : name()));
+    }
+}

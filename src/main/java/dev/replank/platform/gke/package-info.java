@@ -1,0 +1,5 @@
+/** Google Kubernetes Engine. */
+@NullMarked
+package dev.replank.platform.gke;
+
+import org.jspecify.annotations.NullMarked;
