@@ -38,10 +38,7 @@ public record Driver(
         return new Driver(controlPlane, false, gates, null);
     }
 
-    /** One with no optional hooks. */
-    public static Driver plain(Version controlPlane, boolean lenient) {
-        return new Driver(controlPlane, lenient, ASSUMED, null);
-    }
+    
 
 boolean offers(Action.Call.Verb verb) {
 return verbs.contains(verb);

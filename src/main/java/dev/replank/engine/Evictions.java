@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import java.util.Optional;
 import dev.replank.model.Action;
 import dev.replank.model.Budget;
 import dev.replank.model.Finding;
@@ -76,7 +77,14 @@ final class Evictions {
             waitFor(allowance, pod, deadline);
             return false;
         }
-        // Siblings that must all wait for this node go down with the first of them.
+        // A sibling that was starting when the upgrade began is not counted as needed, but may keep the workload up.
+Pod starting = others.isEmpty() && !withSiblings ? startingBeside(replicas) : null;
+if (starting != null) {
+agenda.await(census.waitForPods(deadline, replicas, "before " + pod.name() + " is evicted"));
+agenda.wakeAt(starting.meta().created().plus(Pod.LONGEST_START));
+return false;
+}
+// Siblings that must all wait for this node go down with the first of them.
         boolean last = others.stream()
                 .allMatch(other -> way.node() == null && other.node().equals(pod.node()));
         if (last && !Downtime.isCovered(view, pod, replicas, allowance)) {
@@ -124,7 +132,14 @@ final class Evictions {
                 BudgetFindings.refusal(allowance, census.of(pod).ref())));
     }
 
-    private static List<Pod> allBut(Pod pod, List<Pod> pods) {
+    private @Nullable Pod startingBeside(Replicas replicas) {
+return replicas.unsettled().stream()
+ .filter(other -> census.stays(other) && other.isStartingAt(agenda.now()))
+ .filter(other -> Optional.ofNullable(view.node(other.node())).map(node -> node.ready() && !node.cordoned()).orElse(!other.status().unschedulable()))
+ .findFirst().orElse(null);
+}
+
+private static List<Pod> allBut(Pod pod, List<Pod> pods) {
         return pods.stream().filter(other -> !other.uid().equals(pod.uid())).toList();
     }
 }

@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.engine.Driver;
 import static dev.replank.cli.InProcess.replank;
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
@@ -87,11 +88,11 @@ class ReportCommandTest {
                         statefulSet("db").replicas(1)));
         var source = new PlanSource(view, Models.CONTROL_PLANE, Models.NOW, null);
         var record = new RehearsalRecord();
-        Plan plan = source.plan(Models.surge("single-replica"), null, List.of(), record);
+        Plan plan = source.plan(Models.surge("single-replica"), Advice.of(Driver.ASSUMED), List.of(), record);
         Journal journal = record.journal(plan, source);
 
         assertThat(plan.forecast())
-                .isEqualTo(source.plan(Models.surge("single-replica"), null, List.of())
+                .isEqualTo(source.plan(Models.surge("single-replica"), Advice.of(Driver.ASSUMED), List.of())
                         .forecast());
         assertThat(journal.entries())
                 .filteredOn(Entry.Moved.class::isInstance)

@@ -120,7 +120,7 @@ class UpgradeEngineTest {
         var run = Rehearsal.of(
                 snapshot,
                 request(Strategy.SURGE, 2, 0),
-                Driver.plain(Models.CONTROL_PLANE, true),
+                new Driver(Models.CONTROL_PLANE, true, Driver.ASSUMED, null),
                 Models.NOW,
                 secondNodeJustBehind);
 

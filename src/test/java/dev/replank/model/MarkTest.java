@@ -21,7 +21,7 @@ class MarkTest {
 
         assertThat(marked.meta().annotations())
                 .isEqualTo(Map.of(
-                        "replank.dev/undo", "v1 taint cordon hold unbalance done skipped copied vacated",
+                        "replank.dev/undo", "v1 taint cordon hold unbalance done skipped copied vacated retired",
                         "cluster-autoscaler.kubernetes.io/scale-down-disabled", "true"));
         assertThat(marked.taints()).map(Taint::toString).containsExactly("replank.dev/outdated:PreferNoSchedule");
         assertThat(marked.labels()).containsOnlyKeys("node.kubernetes.io/exclude-from-external-load-balancers");

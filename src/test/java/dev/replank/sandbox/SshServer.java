@@ -124,8 +124,12 @@ public final class SshServer implements AutoCloseable {
 
     /** Puts a shell script on every node's PATH. */
     public void standIn(String name, String script) throws IOException {
-        executable(folder.resolve("bin").resolve(name), script);
-    }
+        executable(standInFile(name), script);
+}
+
+public Path standInFile(String name) {
+return folder.resolve("bin").resolve(name);
+}
 
     /** Puts a shell script on one node's PATH. */
     public void standIn(String node, String name, String script) throws IOException {

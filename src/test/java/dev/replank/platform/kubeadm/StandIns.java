@@ -1,5 +1,6 @@
 package dev.replank.platform.kubeadm;
 
+import java.io.UncheckedIOException;
 import dev.replank.sandbox.SshServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -59,19 +60,27 @@ record StandIns(SshServer server, Path home) {
         return new StandIns(server, home);
     }
 
-    /** Makes the second {@code kubeadm upgrade node} fail. */
+    /** Has a program that every node has run these lines first. */
+void before(String program, String lines) throws IOException {
+Path script = server.standInFile(program);
+Files.writeString(script, Files.readString(script).replace("#!/bin/sh\n", "#!/bin/sh\n" + lines));
+}
+
+/** Makes the second {@code kubeadm upgrade node} fail. */
     void failOnce() throws IOException {
         write(home.resolve("fail"), "");
     }
 
     /** Each command so far, after its node's name, less the package managers' options. */
-    List<String> journal() throws IOException {
-        return Files.readAllLines(home.resolve("journal")).stream()
-                .map(line -> line.replaceAll("install -.*? (kube\\w+[=-]1)", "install $1"))
-                .toList();
-    }
+    List<String> journal() {
+try {
+return Files.readAllLines(home.resolve("journal")).stream().map(line -> line.replaceAll("install -.*? (kube\\w+[=-]1)", "install $1")).toList();
+} catch (IOException e) {
+throw new UncheckedIOException(e);
+}
+}
 
-    List<String> journal(String node) throws IOException {
+    List<String> journal(String node) {
         return journal().stream()
                 .filter(line -> line.startsWith(node + " "))
                 .map(line -> line.substring(node.length() + 1))
