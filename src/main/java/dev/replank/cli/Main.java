@@ -68,7 +68,7 @@ import picocli.CommandLine.TypeConversionException;
             "  replank demo                                See it work on a local cluster",
             "  replank status                              Show pools and their versions",
             "  replank plan --to 1.34                      Rehearse an upgrade, changing nothing",
-            "  replank upgrade --to 1.34 --hooks ./hooks   Replace every outdated node",
+            "  replank upgrade --to 1.34                   Replace every outdated node",
             "  replank drain node-1 --ignore-daemonsets    Empty a node, starting replacements first"
         })
 @SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.

@@ -51,7 +51,7 @@ import picocli.CommandLine.Spec;
                     + " with none, behind the control plane."
         },
         footerHeading = "%nExamples:%n",
-        footer = {"  replank status", "  replank status --to 1.34 --pool-label team/pool -o json"})
+        footer = {"  replank status", "  replank status --available", "  replank status --to 1.34 --pool-label team/pool -o json"})
 @SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
 final class StatusCommand implements Callable<Integer> {
 

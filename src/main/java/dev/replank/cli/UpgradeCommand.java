@@ -25,7 +25,8 @@ import picocli.CommandLine.Spec;
         },
         footerHeading = "%nExamples:%n",
         footer = {
-            "  replank upgrade --to 1.34 --hooks ./hooks",
+            "  replank upgrade --to 1.34",
+"  replank upgrade --to 1.34 --hooks ./hooks",
             "  replank upgrade --image ami-0abc --pool workers --max-surge 25%% --hooks ./hooks --yes",
             "  replank upgrade --to v1.34.3 --strategy in-place --hooks ./hooks"
         })
