@@ -38,7 +38,7 @@ record OwnMaker(PlatformName name, PlatformOptions flags, @Nullable Connection c
             throw new BadInput("--strategy platform starts the rolling update of EKS, GKE or Anthos, and none of them drives this cluster. Use another strategy.");
         }
         if (request.target().equals(Request.Target.NONE)) {
-            throw new BadInput("nothing to upgrade to. Give --to VERSION, --image ID or --replace-all.");
+            throw new BadInput("nothing to upgrade to. Give --to VERSION, --image ID or --replace-all; in an Upgrade, spec.to, spec.image or spec.replaceAll.");
         }
         if (!request.green().addresses().isEmpty()) {
             throw new BadInput("--green-address is for Anthos bare metal. Leave it out.");

@@ -12,9 +12,6 @@ final class Specs {
 
     static void check(Request request) {
         request.checked();
-        if (request.target().equals(new Request.Target(null, "", false))) {
-            throw new BadInput("nothing to upgrade to. Set spec.to, spec.image or spec.replaceAll.");
-        }
         Acceptance.check(request.accept());
         if (Address.parse(request.caution().probes()).stream().anyMatch(Address::hasLogin)) {
             throw new BadInput("a URL in spec.probe has a user name or password. Use one that needs none.");
