@@ -1,21 +1,67 @@
 package dev.replank.platform.anthos;
 
-import dev.replank.model.Action;
 import dev.replank.model.BadInput;
 import dev.replank.platform.cloud.Cloud;
 import java.util.List;
 import dev.replank.kube.Machine;
 import dev.replank.platform.cloud.Provider;
-import dev.replank.model.Request;
+import dev.replank.model.Ruling;
 import java.util.Set;
 import dev.replank.platform.cloud.Site;
 import dev.replank.model.Strategy;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Node;
+import dev.replank.model.Request;
+
 /** Anthos, now Google Distributed Cloud, on bare metal. */
 public final class Anthos implements Provider {
-@Override public boolean recognises(Machine machine) { return false; }
-@Override public List<Strategy> strategies(List<Machine> machines) { return List.of(Strategy.SURGE); }
-@Override public boolean knowsWhatIsOutdated() { return false; }
-@Override public void check(Request request) { throw new BadInput("this platform is not built yet."); }
-@Override public Set<Action.Call.Verb> verbs(Strategy strategy) { return Set.of(); }
-@Override public Cloud open(Site site) { throw new BadInput("this platform is not built yet."); }
+    static final String POOL_LABEL = "baremetal.cluster.gke.io/node-pool";
+    static final String NAMESPACE_LABEL = "baremetal.cluster.gke.io/namespace";
+    static final String LOAD_BALANCER_LABEL = "baremetal.cluster.gke.io/lbnode";
+
+    @Override
+    public boolean recognises(Machine machine) {
+        return !machine.label(POOL_LABEL).isEmpty() || !machine.label(NAMESPACE_LABEL).isEmpty();
+    }
+
+    @Override
+    public Ruling rulingOf(Node node) {
+        if (!recognises(Machine.of(node))) {
+            return Ruling.FOREIGN;
+        }
+        return node.isControlPlane() ? Ruling.FOLLOWS : Ruling.NONE;
+    }
+
+    @Override
+    public List<Strategy> strategies(List<Machine> machines) {
+        return List.of(Strategy.BLUE_GREEN, Strategy.PLATFORM);
+    }
+
+    @Override
+    public boolean knowsWhatIsOutdated() {
+        return false;
+    }
+
+    @Override
+    public void check(Request request) {
+        if (!request.target().image().isEmpty()) {
+            throw new BadInput("Anthos bare metal installs no operating system, so it cannot honour --image. Leave it out.");
+        }
+        if (!request.scope().roles().isEmpty()) {
+            throw new BadInput("--instance-group-roles is for kops. Use --only or --pool.");
+        }
+        Spares.check(request.green().addresses());
+    }
+
+    @Override
+    public Set<Verb> verbs(Strategy strategy) {
+        return strategy == Strategy.PLATFORM
+                ? Set.of(Verb.UPGRADE_CONTROL_PLANE, Verb.ROLL_POOL)
+                : Set.of(Verb.UPGRADE_CONTROL_PLANE, Verb.ADD_POOL, Verb.REMOVE_POOL);
+    }
+
+    @Override
+    public Cloud open(Site site) {
+        return new AnthosCloud(site);
+    }
 }

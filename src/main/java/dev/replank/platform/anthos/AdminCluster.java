@@ -1,0 +1,144 @@
+package dev.replank.platform.anthos;
+
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import dev.replank.platform.cloud.CloudError;
+import dev.replank.kube.ClusterError;
+import dev.replank.kube.Connection;
+import java.time.Duration;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import java.util.List;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Optional;
+import java.nio.file.Path;
+import dev.replank.platform.cloud.Patience;
+import dev.replank.kube.Reply;
+import java.util.Set;
+import java.nio.charset.StandardCharsets;
+import java.util.function.Supplier;
+import java.net.URLEncoder;
+/** The Cluster and NodePool resources, in the cluster that manages them. Every failure is a {@link CloudError}. */
+final class AdminCluster implements AutoCloseable {
+    static final String GROUP = "baremetal.cluster.gke.io";
+    static final String API = GROUP + "/v1";
+    private static final int TRIES_WHEN_THROTTLED = 10;
+
+    private final Connection connection;
+
+    AdminCluster(Path kubeconfig) {
+        connection = Connection.untried(kubeconfig, null);
+    }
+
+    List<ClusterResource> clusters() throws InterruptedException {
+        return list("clusters").stream().map(ClusterResource::new).toList();
+    }
+
+    /** Those of every cluster, since they all draw on one stock of machines. */
+    List<NodePool> pools() throws InterruptedException {
+        return list("nodepools").stream().map(NodePool::new).toList();
+    }
+
+    ClusterResource reread(ClusterResource cluster) throws InterruptedException {
+        String path = path(cluster.namespace(), "clusters") + "/" + Names.checked(cluster.name());
+        return new ClusterResource(require("get", "clusters", send(() -> connection.get(path))));
+    }
+
+    Optional<NodePool> pool(String namespace, String name) throws InterruptedException {
+        Reply reply = send(() -> connection.get(path(namespace, "nodepools") + "/" + Names.checked(name)));
+        return isAbsence(reply) ? Optional.empty() : Optional.of(new NodePool(require("get", "nodepools", reply)));
+    }
+
+    void create(String namespace, JsonNode pool) throws InterruptedException {
+        require("create", "nodepools", send(() -> connection.post(path(namespace, "nodepools"), pool)));
+    }
+
+    /** Deletes that very pool, and no later one of its name. */
+    void delete(NodePool pool) throws InterruptedException {
+        ObjectNode options = JsonNodeFactory.instance.objectNode().put("apiVersion", "v1").put("kind", "DeleteOptions");
+        options.putObject("preconditions").put("uid", pool.json().at("/metadata/uid").asText());
+        Reply reply = send(() -> connection.delete(path(pool.namespace(), "nodepools") + "/" + Names.checked(pool.name()), options));
+        if (!isAbsence(reply)) {
+            require("delete", "nodepools", reply);
+        }
+    }
+
+    /** The cluster, once Anthos has stopped working on it: it is at rest, or has stalled. */
+    ClusterResource awaitEnd(ClusterResource cluster, TimeLeft time) throws InterruptedException {
+        return Patience.until(time.get(), "Cluster " + cluster.name() + " to report Reconciling=False", () -> {
+            ClusterResource now = reread(cluster);
+            if (!now.isAtRest() && !now.isStalled()) {
+                throw CloudError.passing(now.trouble());
+            }
+            return Optional.of(now);
+        });
+    }
+
+    ClusterResource awaitRest(ClusterResource cluster, TimeLeft time) throws InterruptedException {
+        ClusterResource now = awaitEnd(cluster, time);
+        if (now.isStalled()) {
+            throw stalled("Cluster", now);
+        }
+        return now;
+    }
+
+    static CloudError stalled(String kind, Resource resource) {
+        return CloudError.lasting(kind + " " + resource.name() + " has stalled: " + resource.trouble());
+    }
+
+    @Override
+    public void close() {
+        connection.close();
+    }
+
+    private List<JsonNode> list(String resource) throws InterruptedException {
+        List<JsonNode> items = new ArrayList<>();
+        String token = "";
+        do {
+            String path = "/apis/" + API + "/" + resource + "?limit=200"
+                    + (token.isEmpty() ? "" : "&continue=" + URLEncoder.encode(token, StandardCharsets.UTF_8));
+            Reply reply = send(() -> connection.get(path));
+            if (reply.code() == 404) {
+                throw CloudError.lasting(connection.server() + " serves no " + resource + "." + GROUP + ", so it is not an admin cluster. Check --admin-kubeconfig.");
+            }
+            JsonNode page = require("list", resource, reply);
+            page.path("items").forEach(items::add);
+            token = page.at("/metadata/continue").asText("");
+        } while (!token.isEmpty());
+        return items;
+    }
+
+    private static String path(String namespace, String resource) {
+        return "/apis/" + API + "/namespaces/" + Names.checked(namespace) + "/" + resource;
+    }
+
+    /** A proxy's 404 names no object, and proves nothing. */
+    private static boolean isAbsence(Reply reply) {
+        return reply.code() == 404 && reply.json().path("details").hasNonNull("name");
+    }
+
+    private static Reply send(Supplier<Reply> request) throws InterruptedException {
+        AtomicInteger tries = new AtomicInteger();
+        try {
+            return Patience.until(Duration.ofMinutes(10), "the admin cluster", () -> Optional.of(request.get())
+                    .filter(reply -> reply.code() != 429 || tries.incrementAndGet() == TRIES_WHEN_THROTTLED));
+        } catch (ClusterError error) {
+            String words = "the admin cluster failed. " + error.reason();
+            throw error.code() == 401 ? CloudError.lasting(words) : CloudError.passing(words);
+        }
+    }
+
+    private static JsonNode require(String verb, String resource, Reply reply) {
+        if (reply.succeeded() && reply.json().isObject()) {
+            return reply.json();
+        }
+        String permission = verb + " " + resource + "." + GROUP;
+        // Anthos' webhooks answer 403 too, and no permission would help with them.
+        if (reply.code() == 403 && !reply.message().contains("admission webhook")) {
+            throw CloudError.denied("The admin cluster", permission, reply.message());
+        }
+        String words = "the admin cluster would not " + permission + ": " + reply.message();
+        boolean passing = reply.code() >= 500 || Set.of(409, 410, 429).contains(reply.code());
+        throw passing ? CloudError.passing(words) : CloudError.lasting(words);
+    }
+}

@@ -1,0 +1,70 @@
+package dev.replank.platform.anthos;
+
+import java.util.Comparator;
+import java.util.regex.Matcher;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import dev.replank.model.Version;
+/**
+ * A version of Anthos, which is not that of the Kubernetes in it.
+ *
+ * @param build the number after {@code -gke.}; -1 if there is none
+ */
+record Release(int minor, int patch, int build) implements Comparable<Release> {
+    /** The release after 1.16, from which on the minor versions are those of Kubernetes. */
+    private static final int ALIGNED = 28;
+
+    private static final Pattern FORM = Pattern.compile("1\\.(\\d{1,3})\\.(\\d{1,5})(?:-gke\\.(\\d{1,6}))?");
+    private static final Comparator<Release> ORDER =
+            Comparator.comparingInt(Release::minor).thenComparingInt(Release::patch).thenComparingInt(Release::build);
+
+    /** Before 1.28 only bmctl tells its build, and a cluster's version must be given without. */
+    static Optional<Release> read(String text) {
+        Matcher parts = FORM.matcher(text);
+        if (!parts.matches()) {
+            return Optional.empty();
+        }
+        int minor = Integer.parseInt(parts.group(1));
+        int build = parts.group(3) == null || minor < ALIGNED ? -1 : Integer.parseInt(parts.group(3));
+        return Optional.of(new Release(minor, Integer.parseInt(parts.group(2)), build));
+    }
+
+    /** The minor version of Kubernetes that it carries, where that is known. */
+    Optional<Version> kubernetes() {
+        if (minor >= ALIGNED) {
+            return Optional.of(new Version(1, minor, Version.ANY_PATCH, ""));
+        }
+        return minor >= 13 && minor <= 16 ? Optional.of(new Version(1, minor + 11, Version.ANY_PATCH, "")) : Optional.empty();
+    }
+
+    boolean carries(Version version) {
+        return kubernetes().filter(version::sameMinor).isPresent();
+    }
+
+    boolean isOlderThan(Release other) {
+        return compareTo(other) < 0;
+    }
+
+    /** Whether a cluster of this release may have a worker pool of that one. */
+    boolean tolerates(Release pool) {
+        return rank() - pool.rank() <= (minor > ALIGNED ? 2 : 1);
+    }
+
+    boolean canHoldPools() {
+        return minor >= 16;
+    }
+
+    private int rank() {
+        return minor >= ALIGNED ? minor - 11 : minor;
+    }
+
+    @Override
+    public int compareTo(Release other) {
+        return ORDER.compare(this, other);
+    }
+
+    @Override
+    public String toString() {
+        return "1." + minor + "." + patch + (build < 0 ? "" : "-gke." + build);
+    }
+}

@@ -1,0 +1,13 @@
+package dev.replank.platform.anthos;
+
+import dev.replank.platform.contract.Contract;
+import java.io.IOException;
+import dev.replank.platform.contract.Rig;
+import org.junit.jupiter.api.Tag;
+@Tag("long")
+class AnthosInPlaceContractIT extends Contract {
+    @Override
+    protected Rig rig() throws IOException {
+        return new AnthosRig(sandbox, true);
+    }
+}

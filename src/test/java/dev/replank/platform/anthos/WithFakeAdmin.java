@@ -1,0 +1,62 @@
+package dev.replank.platform.anthos;
+
+import java.util.ArrayList;
+import java.time.Duration;
+import dev.replank.platform.contract.FakeServer;
+import dev.replank.model.Green;
+import java.io.IOException;
+import dev.replank.model.Kind;
+import java.util.List;
+import dev.replank.kube.Machine;
+import dev.replank.sandbox.MachineSpec;
+import java.util.Map;
+import dev.replank.platform.contract.Mishaps;
+import dev.replank.kube.json.ObjectReader;
+import java.nio.file.Path;
+import dev.replank.model.Version;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import dev.replank.model.Node;
+
+/** The fake admin cluster and bmctl, with no machines behind them. */
+abstract class WithFakeAdmin {
+    static final Version TO = Version.parse("1.34");
+
+    final Mishaps mishaps = new Mishaps();
+    final List<Machine> machines = new ArrayList<>();
+
+    @TempDir
+    Path home;
+
+    FakeAdmin fake;
+    AdminCluster admin;
+
+    @BeforeEach
+    void start() throws IOException {
+        fake = new FakeAdmin(home, mishaps, new FakeAdmin.Metal() {});
+        admin = new AdminCluster(fake.bmctl.kubeconfig);
+        FakeAdmin.HEADS.forEach(address -> join(AnthosRig.machine("shop", address)));
+        FakeAdmin.WORKERS.forEach(address -> join(AnthosRig.machine("workers", address)));
+    }
+
+    @AfterEach
+    void stop() {
+        mishaps.release();
+        admin.close();
+        fake.close();
+    }
+
+    void join(MachineSpec spec) {
+        Node node = (Node) new ObjectReader().read(Kind.NODE, FakeServer.JSON.valueToTree(spec.readyNode()));
+        machines.add(new Machine(node, spec.identity().providerId(), spec.identity().address(), Map.of()));
+    }
+
+    Fleet fleet() throws InterruptedException {
+        return Fleet.find(admin, "", machines);
+    }
+
+    static Green green(List<String> addresses) {
+        return new Green("", Map.of("colour", "green"), Green.DEFAULT.batch(), false, Duration.ZERO, Duration.ZERO, addresses);
+    }
+}
