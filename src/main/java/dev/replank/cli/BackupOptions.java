@@ -45,7 +45,7 @@ final class BackupOptions {
         if (begun || !touchesControlPlane(plan, view)) {
             return () -> {};
         }
-        if (platforms.named() != PlatformName.KUBEADM && ControlPlanes.nodes(view).stream().allMatch(node -> Ruling.on(node) == Ruling.FOLLOWS) && view.nodes().stream().anyMatch(node -> Ruling.on(node) != Ruling.NONE)) {
+        if (platforms.named() != PlatformName.KUBEADM && ControlPlanes.nodes(view).stream().allMatch(node -> Ruling.on(node) == Ruling.FOLLOWS) && Ruling.areGiven(view)) {
 // The platform keeps the control plane, and its backups.
 return () -> {};
 }

@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import dev.replank.model.Ruling;
 import dev.replank.model.Action;
 import dev.replank.model.Lift;
 import dev.replank.model.Node;
@@ -59,7 +60,9 @@ return null;
                 if (lift.onNodes()) {
                     yield onNodes(lift, target);
                 }
-                yield !target.isNewerThan(course.driver().controlPlane()) || askHost()
+                // One API server at the new version does not mean that a platform's operation has ended well.
+boolean over = !target.isNewerThan(course.driver().controlPlane()) && !Ruling.areGiven(view);
+yield over || askHost()
                         ? progress.lifted(lift.at(Lift.Step.RETURNING))
                         : progress;
             }

@@ -26,7 +26,12 @@ public enum Ruling {
         return name == null ? NONE : valueOf(name);
     }
 
-    public Node attachTo(Node node) {
+    /** Whether a platform with an API of its own has been asked about these nodes. */
+public static boolean areGiven(View view) {
+return view.nodes().stream().anyMatch(node -> on(node) != NONE);
+}
+
+public Node attachTo(Node node) {
         return node.withMeta(node.meta().withAnnotation(KEY, this == NONE ? null : name()));
     }
 }

@@ -70,7 +70,7 @@ return verbs.contains(Action.Call.Verb.PREPARE_NODE) || verbs.contains(Action.Ca
                 .max(Version.OLDEST_FIRST)
                 .map(Version::withoutSuffix)
 // A platform that was asked about the nodes knows its own newest patch.
-.or(() -> Optional.of(target).filter(unused -> view.nodes().stream().anyMatch(node -> Ruling.on(node) != Ruling.NONE)))
+.or(() -> Optional.of(target).filter(unused -> Ruling.areGiven(view)))
 .orElseThrow(() -> new BadInput("neither the control plane (" + controlPlane + ") nor any node runs "
                         + target + ", so its patch is unknown. Give the whole version, as in --to " + target + ".1."));
     }
