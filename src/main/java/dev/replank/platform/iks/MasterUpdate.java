@@ -1,0 +1,51 @@
+package dev.replank.platform.iks;
+
+import dev.replank.platform.cloud.CloudError;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.replank.platform.cloud.Patience;
+import dev.replank.model.Version;
+import dev.replank.model.Action;
+
+/** One call's update of the master. It keeps no note, as the master's own state says whether an update is under way. */
+final class MasterUpdate {
+    private final ContainersApi api;
+    private final Version wanted;
+
+    /** The master as it was when the update was asked for, or first seen under way. */
+    private @Nullable Master before;
+
+    private boolean asked;
+
+    private MasterUpdate(ContainersApi api, Version wanted) {
+        this.api = api;
+        this.wanted = wanted;
+    }
+
+    static void run(ContainersApi api, Action.Call call) throws InterruptedException {
+        Version wanted = call.version().withoutSuffix();
+        Patience.until(call.limit(), "the master to reach " + wanted, new MasterUpdate(api, wanted)::look);
+    }
+
+    private Optional<Master> look() throws InterruptedException {
+        Master master = api.master();
+        if (master.isBusy()) {
+            before = master;
+            throw CloudError.passing(master.status());
+        }
+        // An earlier update's failure shows until IBM has taken this one up.
+        if (master.hasFailed() && before != null && !master.equals(before)) {
+            throw CloudError.lasting("the master is " + master.state() + ": " + master.status());
+        }
+        if (!master.hasFailed() && !wanted.isNewerThan(master.version())) {
+            return Optional.of(master);
+        }
+        if (!asked) {
+            api.updateMaster(api.versions().stream().filter(wanted::isSatisfiedBy).findFirst()
+                    .orElseThrow(() -> CloudError.lasting("IBM Cloud does not offer " + wanted + ". replank status --available lists what it does")));
+            asked = true;
+            before = master;
+        }
+        return Optional.empty();
+    }
+}

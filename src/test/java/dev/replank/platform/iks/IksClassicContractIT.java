@@ -1,0 +1,14 @@
+package dev.replank.platform.iks;
+
+import java.io.IOException;
+import org.junit.jupiter.api.Tag;
+import dev.replank.platform.contract.Contract;
+import dev.replank.platform.contract.Rig;
+
+@Tag("long")
+class IksClassicContractIT extends Contract {
+    @Override
+    protected Rig rig() throws IOException {
+        return new IksRig(sandbox, true, "dal10", "dal10");
+    }
+}

@@ -1,0 +1,156 @@
+package dev.replank.platform.iks;
+
+import java.time.Duration;
+import java.util.List;
+import dev.replank.sandbox.MachineSpec;
+import java.util.Map;
+import dev.replank.plan.Models;
+import dev.replank.model.Ruling;
+import dev.replank.model.Selector;
+import org.junit.jupiter.api.Test;
+import dev.replank.model.Turn;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Request;
+import dev.replank.model.Turn.Route;
+
+class VpcWorkersTest {
+    @Test
+    void zonesThatTakeTurnsNeedOneResizeAndOneMachineForEachWorker() throws Exception {
+        try (Stage stage = Stage.underWay("a", "b", "a", "b")) {
+            stage.replace(Route.ADD_FIRST, 1, 2, 3, 4);
+            stage.call(Verb.RESTORE);
+            stage.call(Verb.RESTORE);
+
+            assertThat(stage.booted).isEqualTo(4);
+            assertThat(stage.ibm.size).isEqualTo(2);
+            assertThat(stage.ibm.workerZones()).containsExactly("a", "a", "b", "b");
+            assertThat(stage.changes()).containsExactly("resizeWorkerPool", "replaceWorker", "replaceWorker", "removeWorker", "removeWorker", "resizeWorkerPool");
+        }
+    }
+
+    @Test
+    void aZoneThatFinishesEarlyGetsNoFurtherMachineWhenAnotherMustRebalance() throws Exception {
+        try (Stage stage = Stage.underWay("a", "a", "b", "b")) {
+            stage.replace(Route.ADD_FIRST, 1, 2, 3, 4);
+            stage.call(Verb.RESTORE);
+
+            assertThat(stage.changes()).containsOnlyOnce("rebalanceWorkerPool");
+            assertThat(stage.booted).isEqualTo(4);
+            assertThat(stage.ibm.size).isEqualTo(2);
+            assertThat(stage.ibm.workerZones()).containsExactly("a", "a", "b", "b");
+        }
+    }
+
+    @Test
+    void twoTurnsInOneZoneGetAWorkerEach() throws Exception {
+        try (Stage stage = Stage.underWay("a", "a")) {
+            Turn first = stage.open(1, Route.ADD_FIRST);
+            Turn second = stage.open(2, Route.ADD_FIRST);
+
+            assertThat(List.of(stage.call(Verb.ADD_NODE, first), stage.call(Verb.ADD_NODE, second))).containsExactly("10.240.0.3", "10.240.0.4");
+        }
+    }
+
+    @Test
+    void withNoSurgeThePoolIsNeverResized() throws Exception {
+        try (Stage stage = Stage.underWay("a", "b")) {
+            stage.replace(Route.REMOVE_FIRST, 1, 2);
+            stage.call(Verb.RESTORE);
+
+            assertThat(stage.changes()).containsExactly("replaceWorker", "replaceWorker");
+        }
+    }
+
+    @Test
+    void aSpareForAZoneThatIsNotSelectedNeverBoots() throws Exception {
+        Request all = Models.surge();
+        var zoneA = new Request.Scope(List.of(), Selector.parse(MachineSpec.ZONE_LABEL + "=a"), "");
+        try (Stage stage = Stage.underWay("a", "b").asking(new Request(all.target(), zoneA, all.pace(), all.timeouts(), List.of()))) {
+            stage.replace(Route.ADD_FIRST, 1);
+            stage.call(Verb.RESTORE);
+
+            assertThat(stage.booted).isEqualTo(1);
+            assertThat(stage.ibm.size).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void aSpareThatHasJoinedIsLeftToTheEngineToDrain() throws Exception {
+        try (Stage stage = Stage.underWay("a", "b")) {
+            stage.replace(Route.ADD_FIRST, 1);
+            assertThat(stage.cloud().inventory().rulings()).isEmpty();
+            stage.forget("10.240.0.2");
+
+            assertThatThrownBy(() -> stage.call(Verb.RESTORE)).hasMessageContaining("replank resume");
+            assertThat(stage.cloud().inventory().rulings()).isEqualTo(Map.of("uid-10.240.0.4", Ruling.SURPLUS));
+            assertThat(stage.ibm.size).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aRollbackRemovesTheSparesThatAreStillProvisioning() throws Exception {
+        try (Stage stage = Stage.underWay("a", "b")) {
+            Turn turn = stage.open(1, Route.ADD_FIRST);
+            Duration usual = stage.limit;
+            stage.limit = Duration.ZERO;
+            assertThatThrownBy(() -> stage.call(Verb.ADD_NODE, turn)).hasMessageContaining("to join in a");
+            stage.limit = usual;
+
+            stage.asking(Models.surge().steered(new Request.Steering(false, true, ""))).call(Verb.RESTORE);
+
+            assertThat(stage.booted).isZero();
+            assertThat(stage.ibm.size).isEqualTo(1);
+            assertThat(stage.ibm.workerZones()).containsExactly("a", "b");
+        }
+    }
+
+    @Test
+    void aWorkerWhoseNodeHasGoneIsFoundByItsAddress() throws Exception {
+        try (Stage stage = Stage.underWay("a")) {
+            Turn turn = stage.open(1, Route.ADD_FIRST);
+            stage.call(Verb.ADD_NODE, turn);
+            stage.forget(turn.node());
+            stage.call(Verb.REMOVE_NODE, turn);
+
+            assertThat(stage.ibm.machines()).extracting(MachineSpec::name).containsExactly("10.240.0.2");
+        }
+    }
+
+    @Test
+    void aWorkerThatFailsIsReportedAndAResumeOrdersAnother() throws Exception {
+        try (Stage stage = Stage.underWay("a")) {
+            Turn turn = stage.open(1, Route.ADD_FIRST);
+            stage.ibm.outOfCapacity = true;
+            assertThatThrownBy(() -> stage.call(Verb.ADD_NODE, turn)).hasMessageContaining("Insufficient capacity");
+            stage.ibm.outOfCapacity = false;
+
+            assertThat(stage.call(Verb.ADD_NODE, turn)).isEqualTo("10.240.0.3");
+            assertThat(stage.ibm.size).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aPoolThatSomeoneElseHasResizedIsLeftAlone() throws Exception {
+        try (Stage stage = Stage.underWay("a", "b")) {
+            stage.replace(Route.ADD_FIRST, 1);
+            stage.ibm.size = 5;
+
+            assertThatThrownBy(() -> stage.replace(Route.ADD_FIRST, 2)).hasMessageContaining("by someone else");
+            stage.call(Verb.RESTORE);
+            assertThat(stage.ibm.size).isEqualTo(5);
+            assertThat(stage.told).singleElement().asString().contains("It had 1");
+        }
+    }
+
+    @Test
+    void noWorkerIsRemovedFirstWhoseSuccessorWouldRunTheWrongPatch() throws Exception {
+        try (Stage stage = Stage.underWay("a").asking(Models.to("1.34.3", Request.Part.BOTH, Models.surge()))) {
+            stage.ibm.fixPack = "1.34.5_1530";
+
+            assertThatThrownBy(() -> stage.replace(Route.REMOVE_FIRST, 1)).hasMessageContaining("only v1.34.5, not v1.34.3");
+            assertThat(stage.changes()).isEmpty();
+        }
+    }
+}
