@@ -1,0 +1,13 @@
+package dev.replank.platform.gke;
+
+import dev.replank.model.Strategy;
+import dev.replank.platform.contract.Contract;
+import dev.replank.platform.contract.Rig;
+import java.io.IOException;
+
+class GkeContractIT extends Contract {
+    @Override
+    protected Rig rig() throws IOException {
+        return new GkeRig(sandbox, Strategy.BLUE_GREEN);
+    }
+}

@@ -1,0 +1,15 @@
+package dev.replank.platform.gke;
+
+import dev.replank.model.Strategy;
+import dev.replank.platform.contract.Contract;
+import dev.replank.platform.contract.Rig;
+import java.io.IOException;
+import org.junit.jupiter.api.Tag;
+
+@Tag("long")
+class GkeOwnUpdateContractIT extends Contract {
+    @Override
+    protected Rig rig() throws IOException {
+        return new GkeRig(sandbox, Strategy.PLATFORM);
+    }
+}
