@@ -64,7 +64,15 @@ final class PoolCalls {
             }
         }
         List<Node> left = colours.nodes(view, side);
-        left.forEach(node -> Farewell.delete(agenda, node, new Deadline("", "delete " + node.uid(), course.timeouts().node())));
+        for (Node node : left) {
+Deadline deadline = new Deadline("", "delete " + node.uid(), course.timeouts().node());
+if (node.ready()) {
+// A platform leaves a pool that the upgrade did not make.
+agenda.await(deadline.waitFor(node.ref(), node.ref() + " to go down with its pool"));
+} else {
+Farewell.delete(agenda, node, deadline);
+}
+}
         return left.isEmpty();
     }
 

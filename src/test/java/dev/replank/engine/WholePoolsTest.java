@@ -73,7 +73,16 @@ class WholePoolsTest {
     }
 
     @Test
-    void aPodThatCouldOnlyGoToAnotherBluePoolIsPinned() {
+void theNodesOfAPoolThatThePlatformLeftAreNotDeleted() {
+var run = new Run(twoPools(), request(Strategy.BLUE_GREEN, SOAKING)).offering(POOLS)
+ .answering(action -> action instanceof Action.Call call && call.verb() == Verb.REMOVE_POOL ? Outcome.DONE : null);
+
+assertThat(run.go().halt().reason()).contains("to go down with its pool");
+assertThat(run.began(Action.DeleteNode.class)).isEmpty();
+}
+
+@Test
+void aPodThatCouldOnlyGoToAnotherBluePoolIsPinned() {
         var cluster = cluster()
             .node(MachineSpec.machine("a-1").pool("a"))
             .node(MachineSpec.machine("b-1").pool("b"))
