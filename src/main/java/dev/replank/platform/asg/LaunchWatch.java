@@ -1,0 +1,31 @@
+package dev.replank.platform.asg;
+
+import dev.replank.platform.cloud.CloudError;
+import java.util.stream.Collectors;
+import java.util.List;
+import java.util.Set;
+/** Tells, in a group's own words, why the instance that it owes does not come. */
+final class LaunchWatch {
+    /** A group that finds no room in one zone, or for one type, tries another. */
+    private static final int FAILURES_IN_A_ROW = 3;
+
+    private final Scaling scaling;
+    private final String group;
+    private final Set<String> earlier;
+
+    /** Failures from before now do not halt, so that a resume gives the group a fresh chance. */
+    LaunchWatch(Scaling scaling, String group) throws InterruptedException {
+        this.scaling = scaling;
+        this.group = group;
+        this.earlier = scaling.attempts(group).stream().map(Scaling.Attempt::id).collect(Collectors.toSet());
+    }
+
+    /** Throws a passing error if the latest attempt failed, and a lasting one if the group keeps failing. */
+    void check() throws InterruptedException {
+        List<Scaling.Attempt> failed = scaling.attempts(group).stream().takeWhile(attempt -> !attempt.failure().isEmpty()).toList();
+        if (!failed.isEmpty()) {
+            String words = "group " + group + " cannot launch an instance. It said: " + failed.get(0).failure();
+            throw failed.stream().filter(attempt -> !earlier.contains(attempt.id())).count() < FAILURES_IN_A_ROW ? CloudError.passing(words) : CloudError.lasting(words);
+        }
+    }
+}

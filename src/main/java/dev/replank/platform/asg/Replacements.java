@@ -1,0 +1,147 @@
+package dev.replank.platform.asg;
+
+import dev.replank.model.Action;
+import dev.replank.platform.aws.Aws;
+import dev.replank.platform.cloud.CloudError;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import dev.replank.platform.cloud.Patience;
+import dev.replank.rules.Pools;
+import java.util.function.Predicate;
+import dev.replank.kube.Machine;
+import dev.replank.platform.asg.Account.Order;
+
+/** Adds and removes the machines of nodes. */
+final class Replacements {
+    /** By node, the call that is ending it and its instance. A later node may get the same name, and a Node may go before its instance. */
+    private static final String ENDING = "asg.ending.";
+
+    private final Scaling scaling;
+    private final Cluster cluster;
+    private final Sizes sizes;
+    private final Keeper keeper;
+    private final Pools pools;
+    private final List<Machine> atFirst;
+
+    Replacements(Scaling scaling, Cluster cluster, Sizes sizes, Keeper keeper, Pools pools, List<Machine> atFirst) {
+        this.scaling = scaling;
+        this.cluster = cluster;
+        this.sizes = sizes;
+        this.keeper = keeper;
+        this.pools = pools;
+        this.atFirst = atFirst;
+    }
+
+    /** Returns the new Node's name. The engine could not find it by itself, as the group chooses the zone. */
+    String add(Action.Call call) throws InterruptedException {
+        Cluster.Standing standing = cluster.standing();
+        Optional<Account> ordered = Account.all(cluster).stream().filter(account -> account.orders().containsKey(call.node())).findFirst();
+        if (standing.rollingBack() && call.surge() && !standing.goingBack().contains(call.node())) {
+            // The turn began before the rollback, which needs only to know what came of it.
+            Optional<String> made = ordered.isEmpty() ? Optional.empty() : sizes.cancel(ordered.get().group(), call.node());
+            return made.orElseThrow(() -> CloudError.lasting("the upgrade is being rolled back, so the request for a machine has been taken back."));
+        }
+        String old = instanceOf(call.node()).orElse("");
+        Group group = ordered.isPresent() ? scaling.require(ordered.get().group()) : groupFor(call, old);
+        if (call.surge()) {
+            requireReverted(standing, call, group, old);
+        }
+        LaunchWatch launches = new LaunchWatch(scaling, group.name());
+        return Patience.until(call.limit(), "a new node from group " + group.name(), () -> {
+            Optional<String> instance = sizes.claim(group.name(), call, old);
+            if (instance.isEmpty()) {
+                launches.check();
+                return Optional.empty();
+            }
+            String node = cluster.nodeOf(instance.get()).orElseThrow(() -> CloudError.passing("its instance " + instance.get() + " has not registered"));
+            sizes.name(group.name(), call, instance.get(), node);
+            return Optional.of(node);
+        });
+    }
+
+    /** For a control plane node, nothing after the termination needs the API server. */
+    void remove(Action.Call call) throws InterruptedException {
+        Cluster.Standing standing = cluster.standing();
+        String instance = toEnd(call, standing).orElse(null);
+        if (instance == null) {
+            return;
+        }
+        Group group = scaling.groupsOf(List.of(instance)).stream().findFirst().orElse(null);
+        if (group == null || !group.has(instance)) {
+            boolean leaving = group != null && group.member(instance).filter(member -> member.state().startsWith("Terminat")).isPresent();
+            if (!leaving && !scaling.terminateIfDetached(instance) && scaling.exists(instance)) {
+                throw CloudError.lasting("instance " + instance + " has been detached from its group or put in standby, and not by kops. End it yourself, or put it back.");
+            }
+            return;
+        }
+        if (!call.surge()) {
+            requireReverted(standing, call, group, instance);
+        }
+        if (call.verb() == Action.Call.Verb.REPLACE_CONTROL_PLANE_NODE) {
+            group.requireAbleToReplace();
+            scaling.terminate(instance, false);
+        } else {
+            sizes.remove(group.name(), call, instance);
+        }
+    }
+
+    /** The same instance whenever the call is repeated. */
+    private Optional<String> toEnd(Action.Call call, Cluster.Standing standing) {
+        Map<String, String> endings = cluster.notes(ENDING);
+        String noted = endings.getOrDefault(call.node(), "");
+        String mine = call.id() + " ";
+        if (noted.startsWith(mine)) {
+            return Optional.of(noted.substring(mine.length()));
+        }
+        endings.keySet().stream().filter(node -> !standing.inTurns().contains(node)).forEach(node -> cluster.note(ENDING + node, null));
+        Optional<String> instance = instanceOf(call.node());
+        instance.ifPresent(id -> cluster.note(ENDING + call.node(), mine + id));
+        return instance;
+    }
+
+    /** Also for a Node that has gone. */
+    private Optional<String> instanceOf(String node) {
+        return cluster.instanceOf(node)
+                .or(() -> Account.all(cluster).stream()
+                        .flatMap(account -> account.orders().entrySet().stream())
+                        .map(each -> instanceIn(each.getValue(), each.getKey(), node))
+                        .filter(instance -> !instance.isEmpty())
+                        .findFirst())
+                .or(() -> atFirst.stream().filter(machine -> machine.node().name().equals(node)).findFirst().flatMap(Aws::instanceOf));
+    }
+
+    private static String instanceIn(Order order, String replaced, String node) {
+        if (order.node().equals(node)) {
+            return order.instance();
+        }
+        return replaced.equals(node) ? order.old() : "";
+    }
+
+    /** The old instance's group or, if that has gone, the one group of its pool. */
+    private Group groupFor(Action.Call call, String old) throws InterruptedException {
+        List<Group> groups = old.isEmpty() ? List.of() : scaling.groupsOf(List.of(old));
+        if (groups.isEmpty()) {
+            groups = groupsOf(machine -> pools.groupOf(machine.node()).equals(call.pool()));
+        }
+        if (groups.size() > 1) {
+            groups = groupsOf(machine -> pools.groupOf(machine.node()).equals(call.pool()) && machine.node().zone().equals(call.zone()));
+        }
+        if (groups.size() != 1) {
+            throw CloudError.lasting("the instance of " + call.node() + " has gone, and the nodes of pool " + call.pool()
+                    + " do not show which group it was in. Delete the Upgrade, and begin another.");
+        }
+        return groups.get(0);
+    }
+
+    private List<Group> groupsOf(Predicate<Machine> which) throws InterruptedException {
+        return scaling.groupsOf(cluster.machines().stream().filter(which).flatMap(machine -> Aws.instanceOf(machine).stream()).toList());
+    }
+
+    private void requireReverted(Cluster.Standing standing, Action.Call call, Group group, String instance) {
+        if (standing.goingBack().contains(call.node()) && group.launchesTheLikeOf(instance)) {
+            throw CloudError.lasting("group " + group.name() + " can only launch its current template, which is the one that " + call.node()
+                    + " was upgraded to. To go back to " + call.version() + ", revert that first. " + keeper.howToChangeVersion() + ". Then run replank rollback again.");
+        }
+    }
+}

@@ -1,0 +1,19 @@
+package dev.replank.platform.asg;
+
+import java.util.List;
+import dev.replank.platform.contract.Contract;
+import dev.replank.platform.contract.Rig;
+import org.junit.jupiter.api.Tag;
+
+@Tag("long")
+class AsgContractIT extends Contract {
+    @Override
+    protected Rig rig() throws Exception {
+        return new WorkersRig(sandbox, false) {
+            @Override
+            public List<String> requestFlags() {
+                return List.of("--max-surge", "2");
+            }
+        };
+    }
+}
