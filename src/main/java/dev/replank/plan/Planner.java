@@ -101,7 +101,10 @@ public final class Planner {
                 null);
         Function<Request, Forecast> rehearse = each -> Rehearsal.of(view, each, driver, now, assumptions);
         List<Finding> checked =
-                Check.ALL.stream().flatMap(check -> check.on(survey).stream()).toList();
+                Check.ALL.stream().flatMap(check -> check.on(survey).stream())
+                // A platform that replaces control plane nodes itself hands each one's etcd member to its successor.
+                .filter(finding -> finding.code() != Code.ETCD_MEMBERSHIP || !verbs.contains(Action.Call.Verb.REPLACE_CONTROL_PLANE_NODE))
+                .toList();
         // A turn that etcd cannot spare would only bring the rehearsal to a stand.
         boolean mayBegin = bar == null && request.pace().strategy() != Strategy.PLATFORM && checked.stream().noneMatch(finding -> finding.code() == Code.ETCD_QUORUM);
         Forecast forecast =
