@@ -1,5 +1,6 @@
 package dev.replank.platform.asg;
 
+import java.util.stream.Stream;
 import dev.replank.platform.aws.Aws;
 import dev.replank.model.BadInput;
 import dev.replank.platform.cloud.CloudError;
@@ -7,7 +8,6 @@ import java.util.HashMap;
 import dev.replank.platform.cloud.Inventory;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import dev.replank.rules.Pools;
 import dev.replank.model.Ruling;
 import java.util.TreeMap;
@@ -61,7 +61,7 @@ record Fleet(String cluster, List<Group> groups, Map<String, Machine> nodes, Map
     }
 
     List<Node> nodesOf(Group group) {
-        return group.liveIds().stream().map(nodes::get).filter(Objects::nonNull).map(Machine::node).toList();
+        return group.liveIds().stream().flatMap(instance -> Stream.ofNullable(nodes.get(instance))).map(Machine::node).toList();
     }
 
     /** By UID, for all of the cluster's machines. With a version to go by, a template makes no node due. */

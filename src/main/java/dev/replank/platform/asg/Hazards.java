@@ -1,11 +1,11 @@
 package dev.replank.platform.asg;
 
+import java.util.stream.Stream;
 import java.util.ArrayList;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import dev.replank.rules.Pools;
 import dev.replank.model.Ref;
@@ -76,8 +76,7 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
                 + (keeper == Keeper.KOPS && liftsMinor() ? " To leave the workers for later, give --only control-plane." : "");
         return group.live().stream()
                 .filter(member -> !group.isOutdated(member))
-                .map(member -> fleet.nodes().get(member.id()))
-                .filter(Objects::nonNull)
+                .flatMap(member -> Stream.ofNullable(fleet.nodes().get(member.id())))
                 .map(Machine::node)
                 .filter(node -> isInScope(node) && isBehind(node))
                 .findFirst()

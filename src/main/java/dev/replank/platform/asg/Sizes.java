@@ -14,8 +14,8 @@ import dev.replank.platform.asg.Account.Order;
  *
  * <p>Auto Scaling takes no token by which to know a repeated request, so a raise is noted with the size that it starts from.
  * Whoever comes next, after a crash or a lost reply, settles it by the size that it finds, before changing that size again.
- * The desired size is only ever moved by one from what it is, so an autoscaler's changes stand, and is never set below the
- * number of instances, which would let the group choose one to end.
+ * The desired size is only ever moved by one from what it is, so an autoscaler's changes stand, and is never set below
+ * the number of instances, which would let the group choose one to end.
  */
 final class Sizes {
     private static final Duration SHOWN_WITHIN = Duration.ofMinutes(1);
