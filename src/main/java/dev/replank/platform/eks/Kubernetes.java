@@ -1,0 +1,44 @@
+package dev.replank.platform.eks;
+
+import java.util.List;
+import dev.replank.kube.Machine;
+import java.util.Map;
+import java.util.Optional;
+import dev.replank.platform.cloud.Site;
+/** What is needed of the cluster itself: the upgrade's {@link Notes}, and the machines as they are now. */
+interface Kubernetes {
+    Optional<String> note(String key);
+
+    Map<String, String> notesUnder(String prefix);
+
+    void keep(String key, String value);
+
+    List<Machine> machines();
+
+    default List<Machine> machinesOf(String group) {
+        return machines().stream().filter(machine -> machine.label(Eks.GROUP_LABEL).equals(group)).toList();
+    }
+
+    /** The site's own. */
+    record Live(Site site) implements Kubernetes {
+        @Override
+        public Optional<String> note(String key) {
+            return site.notes().get(key);
+        }
+
+        @Override
+        public Map<String, String> notesUnder(String prefix) {
+            return site.notes().under(prefix);
+        }
+
+        @Override
+        public void keep(String key, String value) {
+            site.notes().put(key, value);
+        }
+
+        @Override
+        public List<Machine> machines() {
+            return Machine.list(site.connection());
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package dev.replank.platform.eks;
+
+import java.util.ArrayList;
+import dev.replank.model.Code;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import dev.replank.model.Finding;
+import java.util.HashMap;
+import dev.replank.platform.cloud.Hosted;
+import dev.replank.platform.cloud.Inventory;
+import java.util.List;
+import dev.replank.kube.Machine;
+import java.util.Map;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import dev.replank.model.Ruling;
+import java.util.Set;
+import dev.replank.platform.cloud.Site;
+import dev.replank.model.Version;
+import software.amazon.awssdk.services.eks.model.Cluster;
+import software.amazon.awssdk.services.eks.model.ClusterStatus;
+import software.amazon.awssdk.services.eks.model.Nodegroup;
+import software.amazon.awssdk.services.eks.model.NodegroupStatus;
+
+/** Takes one inventory: which nodes lack the image, and what stands in the request's way. */
+final class Survey {
+    private final Site site;
+    private final EksCluster cluster;
+    private final Goals goals;
+    private final boolean begun;
+    private final Set<String> ownGreens;
+    private final Map<String, List<Machine>> machines;
+    private final Map<String, Ruling> rulings = new HashMap<>();
+    private final List<Finding> findings = new ArrayList<>();
+
+    Survey(Site site, Kubernetes kubernetes, EksCluster cluster, Goals goals) {
+        this.site = site;
+        this.cluster = cluster;
+        this.goals = goals;
+        this.begun = kubernetes.note(Hosted.NOTE).isPresent();
+        this.ownGreens = Siblings.noted(kubernetes).keySet();
+        this.machines = site.machines().stream().collect(Collectors.groupingBy(machine -> machine.label(Eks.GROUP_LABEL)));
+    }
+
+    Inventory take() throws InterruptedException {
+        Cluster described = cluster.describe();
+        List<Nodegroup> groups = cluster.groups();
+        String minor = examineControlPlane(described);
+        SiblingFit siblings = new SiblingFit(cluster, described, minor, goals, groups);
+        List<Nodegroup> due = new ArrayList<>();
+        for (Nodegroup group : groups) {
+            if (!ownGreens.contains(group.nodegroupName()) && rule(group)) {
+                due.add(group);
+                examine(group, siblings);
+            }
+        }
+        objectToSeveralTemplates(due);
+        objectToStrays(groups);
+        List<Inventory.Group> bounds = groups.stream()
+                .map(group -> new Inventory.Group(group.nodegroupName(), group.scalingConfig().minSize(), group.scalingConfig().maxSize()))
+                .toList();
+        // Only one of each code is kept for an object, and that must be the gravest.
+        findings.sort(Comparator.comparing(Finding::severity));
+        return new Inventory(cluster.title(), rulings, bounds, findings, Set.of());
+    }
+
+    /** The version that it will have when the nodes' time comes. */
+    private String examineControlPlane(Cluster described) throws InterruptedException {
+        Version to = goals.to();
+        if (described.status() != ClusterStatus.ACTIVE && described.status() != ClusterStatus.UPDATING) {
+            findings.add(Finding.blocker(Code.PLATFORM, Ref.PLATFORM, "EKS says that the cluster is " + described.statusAsString() + ".", "Wait until it is ACTIVE."));
+        }
+        if (to == null || !to.isNewerThan(Version.parse(described.version())) || site.request().scope().only() == Request.Part.NODES) {
+            return described.version();
+        }
+        findings.addAll(new ControlPlaneFit(cluster).ofMoving(described.version(), Eks.minorOf(to)));
+        return Eks.minorOf(to);
+    }
+
+    /** Rules on the group's nodes, and says whether the request has work there. */
+    private boolean rule(Nodegroup group) throws InterruptedException {
+        String name = group.nodegroupName();
+        List<Machine> own = machinesOf(name);
+        boolean covered = site.coversWorkers(name);
+        if (!covered && !isGreenOfCovered(name)) {
+            return false;
+        }
+        if (own.isEmpty() && covered && !(begun && group.status() == NodegroupStatus.DELETING) && !goals.areMetBy(group, own)) {
+            findings.add(Finding.warning(Code.PLATFORM, Ref.pool(name), "It has no nodes, so it stays at " + group.releaseVersion() + ", and so will any that it starts later.",
+                    "Update it afterwards: aws eks update-nodegroup-version --cluster-name " + cluster.name() + " --nodegroup-name " + name));
+        }
+        boolean due = false;
+        for (Machine machine : own) {
+            boolean lacksImage = goals.lacksImage(machine, group);
+            if (lacksImage) {
+                rulings.put(machine.node().uid(), Ruling.DUE);
+            }
+            due |= lacksImage || isDueAnyway(machine);
+        }
+        return covered && due;
+    }
+
+    private void examine(Nodegroup group, SiblingFit siblings) throws InterruptedException {
+        String name = group.nodegroupName();
+        new ImageFit(goals, group, machinesOf(name)).objection().ifPresent(findings::add);
+        // Once an upgrade has begun, a group's state may be its doing.
+        if (!begun) {
+            objectToState(group);
+        }
+        String green = site.request().green().nameBeside(name);
+        if (site.request().isBlueGreen() && !ownGreens.contains(green)) {
+            findings.addAll(machinesOf(green).isEmpty() ? siblings.ofMaking(group, green) : siblings.ofAdopting(group));
+        }
+    }
+
+    private void objectToState(Nodegroup group) {
+        Ref pool = Ref.pool(group.nodegroupName());
+        NodegroupStatus status = group.status();
+        if (status == NodegroupStatus.DEGRADED) {
+            findings.add(Finding.blocker(Code.PLATFORM_RISK, pool, "EKS says that it is DEGRADED: " + EksCluster.issuesOf(group) + ".", "Mend that first, as new nodes may suffer from it too."));
+        } else if (status != NodegroupStatus.ACTIVE && (status != NodegroupStatus.UPDATING || site.request().isBlueGreen())) {
+            findings.add(Finding.blocker(Code.PLATFORM, pool, "EKS says that it is " + group.statusAsString() + ".", "Wait until it is ACTIVE, or name the other groups with --pool."));
+        }
+    }
+
+    private void objectToSeveralTemplates(List<Nodegroup> due) {
+        long templates = due.stream().filter(group -> group.launchTemplate() != null).map(group -> group.launchTemplate().id()).distinct().count();
+        if (goals.image().form() == Image.Form.TEMPLATE && templates > 1) {
+            findings.add(Finding.blocker(Code.PLATFORM, Ref.PLATFORM, "The groups have different launch templates, so version " + goals.image().value() + " is a different thing for each.",
+                    "Take them one at a time, with --pool."));
+        }
+    }
+
+    /** Self-managed nodes are sometimes given EKS's label. */
+    private void objectToStrays(List<Nodegroup> groups) {
+        Set<String> known = groups.stream().map(Nodegroup::nodegroupName).collect(Collectors.toSet());
+        machines.forEach((name, own) -> {
+            if (!begun && !known.contains(name) && site.coversWorkers(name) && own.stream().anyMatch(this::isDueAnyway)) {
+                findings.add(Finding.blocker(Code.PLATFORM, Ref.pool(name), "Its nodes have EKS's label, but " + cluster.title() + " has no managed node group of this name.", "Name the other groups with --pool."));
+            }
+        });
+    }
+
+    /** A green that is adopted must have the image too. */
+    private boolean isGreenOfCovered(String name) {
+        return site.request().isBlueGreen()
+                && site.request().scope().pools().stream().anyMatch(blue -> site.coversWorkers(blue) && site.request().green().nameBeside(blue).equals(name));
+    }
+
+    private boolean isDueAnyway(Machine machine) {
+        return goals.isBehind(machine) || site.request().target().replaceAll();
+    }
+
+    private List<Machine> machinesOf(String group) {
+        return machines.getOrDefault(group, List.of());
+    }
+}

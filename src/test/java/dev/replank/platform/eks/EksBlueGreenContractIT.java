@@ -1,0 +1,11 @@
+package dev.replank.platform.eks;
+
+import dev.replank.platform.contract.Contract;
+import dev.replank.platform.contract.Rig;
+import dev.replank.model.Strategy;
+class EksBlueGreenContractIT extends Contract {
+    @Override
+    protected Rig rig() {
+        return new EksRig(sandbox, Strategy.BLUE_GREEN);
+    }
+}
