@@ -85,7 +85,8 @@ final class Survey {
         if (!covered && !isGreenOfCovered(name)) {
             return false;
         }
-        if (own.isEmpty() && covered && !(begun && group.status() == NodegroupStatus.DELETING) && !goals.areMetBy(group, own)) {
+        boolean leaving = group.status() == NodegroupStatus.DELETING;
+        if (own.isEmpty() && covered && !leaving && !(goals.minorOf(group).equals(group.version()) && goals.areMetBy(group, own))) {
             findings.add(Finding.warning(Code.PLATFORM, Ref.pool(name), "It has no nodes, so it stays at " + group.releaseVersion() + ", and so will any that it starts later.",
                     "Update it afterwards: aws eks update-nodegroup-version --cluster-name " + cluster.name() + " --nodegroup-name " + name));
         }

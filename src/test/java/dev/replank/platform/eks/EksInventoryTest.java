@@ -74,6 +74,14 @@ class EksInventoryTest {
     }
 
     @Test
+    void anEmptyGroupWithACustomAmiStaysBehindToo() throws Exception {
+        String template = paper.eks.template("own", paper.eks.ami("own-1.33.4", "x86_64"), "");
+        paper.eks.given("own", group -> group.launchTemplate(spec -> spec.id(template).version("1")).scalingConfig(sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
+
+        assertOnly(request(PLATFORM, "1.34", ""), "Pool own: It has no nodes");
+    }
+
+    @Test
     void aGroupThatCannotTakeTheImageBlocksBeforehand() throws Exception {
         paper.givenCustom("own", "");
         paper.eks.given("old", group -> group.amiType("AL2_x86_64"));

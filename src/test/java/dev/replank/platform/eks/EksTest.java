@@ -1,5 +1,11 @@
 package dev.replank.platform.eks;
 
+import java.time.Instant;
+import dev.replank.kube.Machine;
+import dev.replank.model.Meta;
+import dev.replank.model.Node;
+import dev.replank.model.Resources;
+import dev.replank.model.Version;
 import dev.replank.model.BadInput;
 import org.junit.jupiter.params.provider.CsvSource;
 import java.util.List;
@@ -30,6 +36,14 @@ class EksTest {
     @CsvSource({"arn:aws:eks:eu-west-1:123456789012:cluster/prod", "arn:aws-cn:eks:cn-north-1:123456789012:cluster/prod", "prod.eu-west-1.eksctl.io", "me@corp.test@prod.eu-west-1.eksctl.io"})
     void theNameIsReadFromAKubeconfigsEntry(String entry) {
         assertThat(Locator.guesses(kubeconfig(entry, PaperCluster.ENDPOINT), List.of())).containsExactly("prod");
+    }
+
+    @Test
+    void theNameIsReadFromEksctlsLabel() {
+        var meta = Meta.of("", "node", "uid", Instant.EPOCH).withLabel("alpha.eksctl.io/cluster-name", "prod");
+        var node = new Node(meta, false, List.of(), Resources.NONE, Version.UNKNOWN, "", Node.Readiness.READY, List.of());
+
+        assertThat(Locator.guesses(kubeconfig("", PaperCluster.ENDPOINT), List.of(Machine.of(node)))).containsExactly("prod");
     }
 
     @Test
