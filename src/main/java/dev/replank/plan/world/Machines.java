@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class Machines {
     private final State state;
     private final View view;
-    private final Map<String, Outcome> answered = new HashMap<>();
+    private final Map<Action.Key, Outcome> answered = new HashMap<>();
     private final Map<String, Node> removed = new HashMap<>();
     private final Set<String> running = new TreeSet<>();
     /** A later upgrade of a machine overtakes one that has not ended. */
@@ -91,7 +91,7 @@ if (!each.cordoned() || view.podsOn(each.name()).stream().anyMatch(Pod::holdsMac
 return new Outcome(Result.STALE, each.ref() + " is still in use");
 }
 }
-return answered.computeIfAbsent(call.id(), unused -> switch (call.verb()) {
+return answered.computeIfAbsent(call.key(), unused -> switch (call.verb()) {
             case ADD_NODE -> add(call, node != null ? node : removed.get(call.node()));
             case REMOVE_NODE -> remove(call.node());
 case REPLACE_CONTROL_PLANE_NODE -> replace(call, node);
