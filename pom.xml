@@ -284,7 +284,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dsun.net.httpserver.nodelay=true</argLine>
           <environmentVariables>
             <XDG_STATE_HOME>${project.build.directory}/state</XDG_STATE_HOME>
             <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
@@ -327,7 +327,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dsun.net.httpserver.nodelay=true</argLine>
           <!-- Commands that run in the test's JVM must not leave journals in the user's home. -->
           <environmentVariables>
             <XDG_STATE_HOME>${project.build.directory}/state</XDG_STATE_HOME>

@@ -35,7 +35,7 @@ class ArchitectureTest {
     private static final JavaClasses MAIN = new ClassFileImporter()
             .importUrl(View.class.getProtectionDomain().getCodeSource().getLocation());
 
-    /** A package may also use what these use. Some have no classes yet. */
+    /** A package may also use what these use. */
     private static final Map<String, List<String>> MAY_USE = Map.ofEntries(
             entry("model", List.of()),
             entry("rules", List.of("model")),
@@ -43,7 +43,7 @@ class ArchitectureTest {
             entry("loop", List.of("engine")),
             entry("plan", List.of("loop")),
             entry("kube", List.of("model")),
-            entry("platform", List.of("kube")),
+            entry("platform", List.of("kube", "rules")),
             entry("evidence", List.of("rules")),
             entry("live", List.of("loop", "kube", "platform", "evidence")),
             entry("sandbox", List.of("platform")),

@@ -31,12 +31,12 @@ final class ActionLines {
                         (call.node().isEmpty() ? "upgrading it to " : "upgrading the control plane to ")
                                 + call.version();
                     case REPLACE_CONTROL_PLANE_NODE -> "ending its machine, for the platform to start another";
-case REPLACE_BASTIONS -> "replacing the bastions";
-case ADD_POOL -> "making it like pool " + call.origin() + ", at " + call.version();
-case REMOVE_POOL -> "removing it";
-case ROLL_POOL -> "the platform is updating it to " + call.version();
-case RESTORE -> "restoring the pools' settings";
-case PREPARE_NODE -> "preparing it for " + call.version();
+                    case REPLACE_BASTIONS -> "replacing the bastions";
+                    case ADD_POOL -> "making it like pool " + call.origin() + ", at " + call.version();
+                    case REMOVE_POOL -> "removing it";
+                    case ROLL_POOL -> "the platform is updating it to " + call.version();
+                    case RESTORE -> "restoring the pools' settings";
+                    case PREPARE_NODE -> "preparing it for " + call.version();
                     default -> "upgrading its machine to " + call.version();
                 });
     }
@@ -75,9 +75,9 @@ case PREPARE_NODE -> "preparing it for " + call.version();
             return about(action, "Ready, and everything fits");
         }
         if (action instanceof Action.Call call && call.subject().equals(Ref.pool(call.pool()))) {
-return about(action, "the platform has finished");
-}
-if (action instanceof Action.Examine) {
+            return about(action, "the platform has finished");
+        }
+        if (action instanceof Action.Examine) {
             return about(action, "ready at " + outcome.detail());
         }
         if (action instanceof Action.SaveProgress save) {

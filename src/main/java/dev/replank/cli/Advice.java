@@ -1,16 +1,17 @@
 package dev.replank.cli;
 
 import dev.replank.model.Action;
-import java.util.ArrayList;
 import dev.replank.model.Finding;
-import java.util.HashMap;
 import dev.replank.platform.cloud.Inventory;
-import java.util.List;
-import java.util.Map;
 import dev.replank.rules.PoolState;
 import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+
 /**
  * What a platform adds to a plan.
  *
@@ -23,7 +24,11 @@ record Advice(String where, Set<Action.Call.Verb> verbs, List<Finding> findings,
     }
 
     Advice with(Finding finding) {
-        return new Advice(where, verbs, Stream.concat(findings.stream(), Stream.of(finding)).toList(), groups);
+        return new Advice(
+                where,
+                verbs,
+                Stream.concat(findings.stream(), Stream.of(finding)).toList(),
+                groups);
     }
 
     /** The pools with their bounds, after the groups whose machines have no Node. */
@@ -34,7 +39,14 @@ record Advice(String where, Set<Action.Call.Verb> verbs, List<Finding> findings,
             PoolState.Bounds known = new PoolState.Bounds(group.min(), group.max());
             bounds.put(group.name(), known);
             if (group.nodeless() > 0) {
-                all.add(new PoolState(group.name(), group.nodeless(), group.nodelessOutdated(), group.nodeless() - group.nodelessOutdated(), List.of(), null, known));
+                all.add(new PoolState(
+                        group.name(),
+                        group.nodeless(),
+                        group.nodelessOutdated(),
+                        group.nodeless() - group.nodelessOutdated(),
+                        List.of(),
+                        null,
+                        known));
             }
         }
         for (PoolState pool : pools) {

@@ -1,16 +1,17 @@
 package dev.replank.cli;
 
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import dev.replank.model.BadInput;
-import dev.replank.kube.Connection;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.kube.Connection;
+import dev.replank.model.BadInput;
+import dev.replank.model.Request;
 import dev.replank.platform.cloud.Offer;
 import java.io.PrintWriter;
-import dev.replank.model.Request;
+import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
 /** {@code status --available}, which is the only way that {@code status} asks a platform anything. */
 final class AvailableOptions {
 
@@ -29,7 +30,9 @@ final class AvailableOptions {
 
         ObjectNode fill(ObjectNode status) {
             if (offer != null) {
-                ObjectNode json = status.putObject("available").put("platform", advice.where()).put("remark", offer.remark());
+                ObjectNode json = status.putObject("available")
+                        .put("platform", advice.where())
+                        .put("remark", offer.remark());
                 offer.controlPlane().forEach(json.putArray("controlPlane")::add);
                 offer.nodes().forEach(json.putArray("nodes")::add);
                 offer.images().forEach(json.putObject("images")::put);
@@ -44,11 +47,17 @@ final class AvailableOptions {
         }
     }
 
-    @Option(names = "--available", description = "Also ask the platform for its versions, its pools' sizes and what it counts as outdated.")
+    @Option(
+            names = "--available",
+            description = "Also ask the platform for its versions, its pools' sizes and what it counts as outdated.")
     boolean available;
 
-    @Option(names = "--platform", paramLabel = "NAME", description = "eks, kops, asg, gke, iks or anthos. Default: detected.")
-    @Nullable String platform;
+    @Option(
+            names = "--platform",
+            paramLabel = "NAME",
+            description = "eks, kops, asg, gke, iks or anthos. Default: detected.")
+    @Nullable
+    String platform;
 
     @Mixin
     SiteOptions site = new SiteOptions();
@@ -62,9 +71,15 @@ final class AvailableOptions {
         flags.site = site;
         try (Maker maker = flags.choose(connection)) {
             if (!(maker instanceof CloudMaker cloud)) {
-                throw new BadInput("--available asks EKS, kops, GKE, IBM Cloud or Anthos, and context " + connection.contextName() + " looks like none of them. Leave it out.");
+                throw new BadInput("--available asks EKS, kops, GKE, IBM Cloud or Anthos, and context "
+                        + connection.contextName() + " looks like none of them. Leave it out.");
             }
-            Request request = new Request(nodes.target(), nodes.scope(), Request.Pace.of(cloud.defaults().strategy(), null, null), Request.Timeouts.DEFAULT, List.of());
+            Request request = new Request(
+                    nodes.target(),
+                    nodes.scope(),
+                    Request.Pace.of(cloud.defaults().strategy(), null, null),
+                    Request.Timeouts.DEFAULT,
+                    List.of());
             return new Answer(cloud.consult(request, false), cloud.offer());
         }
     }

@@ -1,6 +1,5 @@
 package dev.replank.cli;
 
-import dev.replank.model.Ruling;
 import dev.replank.backup.BackupFile;
 import dev.replank.backup.KubeadmNode;
 import dev.replank.backup.Layout;
@@ -9,6 +8,7 @@ import dev.replank.backup.Origin;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Lister;
 import dev.replank.model.Kind;
+import dev.replank.model.Ruling;
 import dev.replank.model.View;
 import dev.replank.plan.Plan;
 import dev.replank.rules.ControlPlanes;
@@ -45,11 +45,13 @@ final class BackupOptions {
         if (begun || !touchesControlPlane(plan, view)) {
             return () -> {};
         }
-        if (platforms.named() != PlatformName.KUBEADM && ControlPlanes.nodes(view).stream().allMatch(node -> Ruling.on(node) == Ruling.FOLLOWS) && Ruling.areGiven(view)) {
-// The platform keeps the control plane, and its backups.
-return () -> {};
-}
-if (declined || platforms.named() != PlatformName.KUBEADM) {
+        if (platforms.named() != PlatformName.KUBEADM
+                && ControlPlanes.nodes(view).stream().allMatch(node -> Ruling.on(node) == Ruling.FOLLOWS)
+                && Ruling.areGiven(view)) {
+            // The platform keeps the control plane, and its backups.
+            return () -> {};
+        }
+        if (declined || platforms.named() != PlatformName.KUBEADM) {
             err.println(
                     declined
                             ? "No backup of the control plane will be taken (--no-backup)."

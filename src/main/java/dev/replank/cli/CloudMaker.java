@@ -1,40 +1,40 @@
 package dev.replank.cli;
 
-import dev.replank.model.BadInput;
-import dev.replank.platform.cloud.Cloud;
-import dev.replank.platform.cloud.CloudError;
-import dev.replank.model.Code;
-import java.util.Collections;
-import java.util.stream.Collectors;
 import dev.replank.kube.Connection;
-import java.util.function.Consumer;
-import java.util.concurrent.CopyOnWriteArrayList;
-import dev.replank.model.Finding;
-import java.util.function.Function;
-import java.util.HashSet;
-import dev.replank.platform.cloud.Hosted;
-import dev.replank.platform.cloud.Inventory;
-import java.util.List;
 import dev.replank.kube.Machine;
-import dev.replank.platform.Nobody;
-import dev.replank.model.Node;
 import dev.replank.kube.Notes;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.replank.platform.cloud.Offer;
-import java.util.Optional;
-import dev.replank.platform.Platform;
-import dev.replank.platform.cloud.Provider;
+import dev.replank.kube.Upgrades;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.BadInput;
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
+import dev.replank.model.Node;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
-import java.util.Set;
-import dev.replank.platform.cloud.Site;
 import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
-import dev.replank.kube.Upgrades;
 import dev.replank.model.Words;
-import dev.replank.model.Action.Call.Verb;
+import dev.replank.platform.Nobody;
+import dev.replank.platform.Platform;
+import dev.replank.platform.cloud.Cloud;
+import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.Hosted;
+import dev.replank.platform.cloud.Inventory;
+import dev.replank.platform.cloud.Offer;
+import dev.replank.platform.cloud.Provider;
+import dev.replank.platform.cloud.Site;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** A platform with an API of its own. Its SDK is loaded, and credentials are sought, only once it is consulted. */
 final class CloudMaker implements Maker {
@@ -43,25 +43,31 @@ final class CloudMaker implements Maker {
     private final PlatformOptions flags;
     private final List<Machine> machines;
     private final @Nullable Connection connection;
-private final Consumer<Function<Node, Ruling>> rule;
+    private final Consumer<Function<Node, Ruling>> rule;
     private final List<String> lastWords = new CopyOnWriteArrayList<>();
     private @Nullable Contact contact;
 
     private record Contact(Cloud cloud, Notes notes, Advice advice) {}
 
     /**
- * @param connection null for a dump
- * @param rule has the nodes read with the given rulings
- */
-    CloudMaker(PlatformName name, PlatformOptions flags, List<Machine> all, @Nullable Connection connection, Consumer<Function<Node, Ruling>> rule) {
-this.rule = rule;
+     * @param connection null for a dump
+     * @param rule has the nodes read with the given rulings
+     */
+    CloudMaker(
+            PlatformName name,
+            PlatformOptions flags,
+            List<Machine> all,
+            @Nullable Connection connection,
+            Consumer<Function<Node, Ruling>> rule) {
+        this.rule = rule;
         this.name = name;
         this.provider = Objects.requireNonNull(name.provider());
         this.flags = flags;
         this.machines = name.ownOf(all);
         this.connection = connection;
         if (machines.isEmpty() && connection != null) {
-            throw new BadInput("no node of context " + connection.contextName() + " looks like one of " + name.title() + ". Check the context and --platform.");
+            throw new BadInput("no node of context " + connection.contextName() + " looks like one of " + name.title()
+                    + ". Check the context and --platform.");
         }
     }
 
@@ -72,7 +78,8 @@ this.rule = rule;
 
     @Override
     public RequestOptions.Defaults defaults() {
-        return new RequestOptions.Defaults(provider.strategies(machines).get(0), connection == null || !provider.knowsWhatIsOutdated());
+        return new RequestOptions.Defaults(
+                provider.strategies(machines).get(0), connection == null || !provider.knowsWhatIsOutdated());
     }
 
     @Override
@@ -81,7 +88,8 @@ this.rule = rule;
         Strategy strategy = request.pace().strategy();
         if (!supported.contains(strategy)) {
             throw new BadInput(name.title() + " cannot upgrade these nodes by the strategy " + strategy + ". Use "
-                + supported.stream().map(Strategy::toString).collect(Collectors.joining(" or ")) + ", or drive the machines with --hooks.");
+                    + supported.stream().map(Strategy::toString).collect(Collectors.joining(" or "))
+                    + ", or drive the machines with --hooks.");
         }
         if (request.target().equals(Request.Target.NONE) && !provider.knowsWhatIsOutdated()) {
             throw new BadInput("nothing to upgrade to. Give a version; replank status --available lists them.");
@@ -95,8 +103,10 @@ this.rule = rule;
         if (name != PlatformName.ANTHOS && !request.green().addresses().isEmpty()) {
             throw new BadInput("--green-address is for Anthos bare metal. Leave it out.");
         }
-        if (strategy == Strategy.PLATFORM && !Collections.disjoint(verbs(request), Set.of(Verb.BEFORE_DRAIN, Verb.AFTER_DRAIN, Verb.CHECK))) {
-            throw new BadInput("--strategy platform drains no node itself, so it cannot run the hooks before-drain, after-drain or check. Use --strategy blue-green.");
+        if (strategy == Strategy.PLATFORM
+                && !Collections.disjoint(verbs(request), Set.of(Verb.BEFORE_DRAIN, Verb.AFTER_DRAIN, Verb.CHECK))) {
+            throw new BadInput(
+                    "--strategy platform drains no node itself, so it cannot run the hooks before-drain, after-drain or check. Use --strategy blue-green.");
         }
         provider.check(request);
     }
@@ -110,10 +120,12 @@ this.rule = rule;
             return contact(request).advice();
         } catch (CloudError | BadInput error) {
             // Only the platform can tell which nodes these mean.
-            if (!optional || request.target().equals(Request.Target.NONE) || !request.target().image().isEmpty()) {
+            if (!optional
+                    || request.target().equals(Request.Target.NONE)
+                    || !request.target().image().isEmpty()) {
                 throw error;
             }
-            
+
             return unasked(request, String.valueOf(error.getMessage()));
         }
     }
@@ -126,10 +138,13 @@ this.rule = rule;
         boolean underWay = unfinished != null && unfinished.progress().turnsStarted() > 0;
         Optional<String> began = made.notes().get(Hosted.NOTE);
         if (flags.platform == null && !began.map(Words.of(name)::equals).orElse(!underWay)) {
-            throw new BadInput("the unfinished upgrade did not begin with " + name.title() + ", which this cluster looks like. Give "
-                + began.map(other -> "--platform " + other).orElse("the --hooks or --platform that it began with") + ".");
+            throw new BadInput("the unfinished upgrade did not begin with " + name.title()
+                    + ", which this cluster looks like. Give "
+                    + began.map(other -> "--platform " + other).orElse("the --hooks or --platform that it began with")
+                    + ".");
         }
-        Set<Verb> own = made.advice().verbs().stream().filter(verb -> !verb.isGate()).collect(Collectors.toUnmodifiableSet());
+        Set<Verb> own =
+                made.advice().verbs().stream().filter(verb -> !verb.isGate()).collect(Collectors.toUnmodifiableSet());
         return flags.gated(new Hosted(Words.of(name), made.cloud(), own, made.notes()));
     }
 
@@ -141,8 +156,6 @@ this.rule = rule;
             throw interrupted();
         }
     }
-
-    
 
     @Override
     public List<String> lastWords() {
@@ -160,13 +173,21 @@ this.rule = rule;
         if (contact == null) {
             Connection cluster = Objects.requireNonNull(connection);
             Notes notes = new Notes(cluster);
-            Cloud cloud = provider.open(new Site(cluster, request, machines, flags.site.overrides(), System.getenv(), notes, lastWords::add));
+            Cloud cloud = provider.open(new Site(
+                    cluster, request, machines, flags.site.overrides(), System.getenv(), notes, lastWords::add));
             try {
                 Inventory inventory = cloud.inventory();
                 rule.accept(node -> rulingOf(node, inventory));
                 Set<Verb> verbs = new HashSet<>(verbs(request));
                 verbs.addAll(inventory.chores());
-                contact = new Contact(cloud, notes, new Advice(name.title() + ", " + inventory.where(), verbs, inventory.findings(), inventory.groups()));
+                contact = new Contact(
+                        cloud,
+                        notes,
+                        new Advice(
+                                name.title() + ", " + inventory.where(),
+                                verbs,
+                                inventory.findings(),
+                                inventory.groups()));
             } catch (InterruptedException e) {
                 throw interrupted();
             } finally {
@@ -190,10 +211,13 @@ this.rule = rule;
     }
 
     private Advice unasked(Request request, String why) {
-rule.accept(provider::rulingOf);
+        rule.accept(provider::rulingOf);
         return new Advice(name.title() + ", by the nodes' labels", verbs(request), List.of(), List.of())
-            .with(Finding.warning(Code.NOT_CHECKED, Ref.PLATFORM, name.title() + " was not asked about its versions, pools or add-ons. " + why,
-                "Plan against the cluster itself, with the platform's credentials."));
+                .with(Finding.warning(
+                        Code.NOT_CHECKED,
+                        Ref.PLATFORM,
+                        name.title() + " was not asked about its versions, pools or add-ons. " + why,
+                        "Plan against the cluster itself, with the platform's credentials."));
     }
 
     private CloudError interrupted() {

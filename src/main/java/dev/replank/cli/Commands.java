@@ -1,8 +1,8 @@
 package dev.replank.cli;
 
-import dev.replank.model.Role;
 import dev.replank.model.Labels;
 import dev.replank.model.Request;
+import dev.replank.model.Role;
 import dev.replank.model.Strategy;
 import dev.replank.model.Words;
 import java.util.ArrayList;
@@ -28,8 +28,11 @@ final class Commands {
             words.add("--replace-all");
         }
         request.scope().pools().forEach(pool -> add(words, "--pool", pool));
-        add(words, "--instance-group-roles", request.scope().roles().stream().sorted().map(Role::toString).collect(Collectors.joining(",")));
-add(words, "-l", request.scope().selector().toString());
+        add(
+                words,
+                "--instance-group-roles",
+                request.scope().roles().stream().sorted().map(Role::toString).collect(Collectors.joining(",")));
+        add(words, "-l", request.scope().selector().toString());
         add(words, "--pool-label", request.scope().poolLabel());
         add(
                 words,
@@ -46,10 +49,10 @@ add(words, "-l", request.scope().selector().toString());
         add(words, "--green", request.green().pool());
         Labels.pairs(request.green().labels()).forEach(label -> add(words, "--green-label", label));
         request.green().addresses().forEach(address -> add(words, "--green-address", address));
-return words;
-}
+        return words;
+    }
 
-static void add(List<String> words, String flag, String value) {
+    static void add(List<String> words, String flag, String value) {
         if (!value.isEmpty()) {
             words.add(flag);
             words.add(value);

@@ -54,7 +54,7 @@ final class CompleteCommand implements Callable<Integer> {
                 return WaysOn.nothingToSteer(out);
             }
             Request request = options.amending(upgrade.request()).steered(new Request.Steering(false, false, "", true));
-            
+
             String obstacle = obstacle(view, upgrade);
             if (request.isBlueGreen()) {
                 ColourText.print(out, view, upgrade);

@@ -1,9 +1,9 @@
 package dev.replank.cli;
 
-import dev.replank.platform.cloud.CloudError;
 import dev.replank.backup.BackupFailure;
 import dev.replank.kube.ClusterError;
 import dev.replank.model.BadInput;
+import dev.replank.platform.cloud.CloudError;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -47,7 +47,10 @@ final class ErrorLines {
     }
 
     static int failure(Exception error, CommandLine command, boolean verbose) {
-        boolean expected = error instanceof BadInput || error instanceof ClusterError || error instanceof CloudError || error instanceof BackupFailure;
+        boolean expected = error instanceof BadInput
+                || error instanceof ClusterError
+                || error instanceof CloudError
+                || error instanceof BackupFailure;
         print(
                 command,
                 expected

@@ -26,10 +26,14 @@ final class GreenOptions {
     @Option(names = "--green-label", paramLabel = "KEY=VALUE", description = "A label for green's nodes. Repeatable.")
     List<String> labels = new ArrayList<>();
 
-    @Option(names = "--green-address", paramLabel = "IP", split = ",", description = "Anthos: a spare machine for green. Repeatable.")
-List<String> addresses = new ArrayList<>();
+    @Option(
+            names = "--green-address",
+            paramLabel = "IP",
+            split = ",",
+            description = "Anthos: a spare machine for green. Repeatable.")
+    List<String> addresses = new ArrayList<>();
 
-@Option(names = "--batch", paramLabel = "N|N%", description = "Blue's nodes to empty at a time. Default: 25%%.")
+    @Option(names = "--batch", paramLabel = "N|N%", description = "Blue's nodes to empty at a time. Default: 25%%.")
     @Nullable
     Share batch;
 
@@ -61,6 +65,7 @@ List<String> addresses = new ArrayList<>();
                 Objects.requireNonNullElse(batch, base.batch()),
                 byZone || base.byZone(),
                 Objects.requireNonNullElse(batchSoak, base.batchSoak()),
-                Objects.requireNonNullElse(soak, base.soak()), addresses.isEmpty() ? base.addresses() : List.copyOf(addresses));
+                Objects.requireNonNullElse(soak, base.soak()),
+                addresses.isEmpty() ? base.addresses() : List.copyOf(addresses));
     }
 }

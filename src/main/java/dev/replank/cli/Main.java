@@ -1,9 +1,9 @@
 package dev.replank.cli;
 
-import dev.replank.model.Role;
 import dev.replank.model.BadInput;
 import dev.replank.model.Durations;
 import dev.replank.model.Request;
+import dev.replank.model.Role;
 import dev.replank.model.Selector;
 import dev.replank.model.Share;
 import dev.replank.model.Strategy;
@@ -113,7 +113,7 @@ public final class Main implements Callable<Integer> {
                     .registerConverter(Strategy.class, converter(Strategy::parse))
                     .registerConverter(Request.Part.class, converter(Request.Part::parse))
                     .registerConverter(Role.class, converter(Role::parse))
-.registerConverter(DryRun.class, converter(DryRun::parse))
+                    .registerConverter(DryRun.class, converter(DryRun::parse))
                     .registerConverter(Request.OnTimeout.class, converter(Request.OnTimeout::parse))
                     .registerConverter(boolean.class, converter(Main::truth))
                     .setParameterExceptionHandler((error, unused) -> ErrorLines.misuse(error))

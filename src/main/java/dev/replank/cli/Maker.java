@@ -1,8 +1,9 @@
 package dev.replank.cli;
 
-import java.util.List;
-import dev.replank.platform.Platform;
 import dev.replank.model.Request;
+import dev.replank.platform.Platform;
+import java.util.List;
+
 /** Whoever makes one cluster's machines, as the flags or its nodes say. It serves one command, or one run of the operator. */
 interface Maker extends AutoCloseable {
 

@@ -1,6 +1,5 @@
 package dev.replank.cli;
 
-import dev.replank.platform.cloud.CloudError;
 import dev.replank.backup.BackupFailure;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.ClusterError;
@@ -18,6 +17,7 @@ import dev.replank.model.Window;
 import dev.replank.operator.Crew;
 import dev.replank.plan.Plan;
 import dev.replank.platform.Platform;
+import dev.replank.platform.cloud.CloudError;
 import dev.replank.rules.Acceptance;
 import java.io.PrintWriter;
 import java.util.List;
@@ -41,16 +41,16 @@ record OperatorCrew(
 
     @Override
     public void carryOut(Upgrade upgrade, DriverLease lease, Oversight oversight) {
-try (Maker maker = platforms.choose(connection)) {
-carryOut(upgrade, maker, lease, oversight);
-maker.lastWords().forEach(line -> log.println(Terminal.plain(line)));
-} catch (CloudError error) {
-throw error.isPassing() ? new ClusterError(error.reason()) : new Refusal("Platform", error.reason());
-}
-}
+        try (Maker maker = platforms.choose(connection)) {
+            carryOut(upgrade, maker, lease, oversight);
+            maker.lastWords().forEach(line -> log.println(Terminal.plain(line)));
+        } catch (CloudError error) {
+            throw error.isPassing() ? new ClusterError(error.reason()) : new Refusal("Platform", error.reason());
+        }
+    }
 
-private void carryOut(Upgrade upgrade, Maker maker, DriverLease lease, Oversight oversight) {
-Request request = upgrade.request();
+    private void carryOut(Upgrade upgrade, Maker maker, DriverLease lease, Oversight oversight) {
+        Request request = upgrade.request();
         Stream.of(request.target().image(), request.steering().rollbackImage())
                 .filter(image -> !image.isEmpty())
                 .forEach(TargetOptions::checked);

@@ -1,18 +1,17 @@
 package dev.replank.cli;
 
-import dev.replank.model.Code;
-import dev.replank.kube.dump.Dump;
-import dev.replank.model.Ref;
-import dev.replank.model.Store;
 import dev.replank.kube.Connection;
+import dev.replank.kube.dump.Dump;
 import dev.replank.kube.dump.Dumps;
 import dev.replank.model.BadInput;
+import dev.replank.model.Code;
 import dev.replank.model.Finding;
+import dev.replank.model.Ref;
 import dev.replank.model.Request;
+import dev.replank.model.Store;
 import dev.replank.model.Words;
 import dev.replank.plan.Plan;
 import dev.replank.plan.Spectator;
-import dev.replank.platform.Platform;
 import dev.replank.rules.Acceptance;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -57,8 +56,8 @@ final class PlanCommand implements Callable<Integer> {
 
     private record Question(Request request, Advice advice) {}
 
-@Spec
-CommandSpec spec;
+    @Spec
+    CommandSpec spec;
 
     @Mixin
     RequestOptions options;
@@ -104,47 +103,56 @@ CommandSpec spec;
             ReportFile.checkWritable(report);
         }
         platforms.check(options);
-return dumps.isEmpty() ? ofCluster(format) : ofDump(format);
-}
+        return dumps.isEmpty() ? ofCluster(format) : ofDump(format);
+    }
 
-private int ofDump(Format format) {
-Dump dump = Dumps.read(dumps, System.in);
-Question question = ask(platforms.choose(dump.store()));
-return show(PlanSource.of(dump), question, List.of(), format);
-}
+    private int ofDump(Format format) {
+        Dump dump = Dumps.read(dumps, System.in);
+        Question question = ask(platforms.choose(dump.store()));
+        return show(PlanSource.of(dump), question, List.of(), format);
+    }
 
-/** Flags that a detected platform cannot honour are planned as for hooks, which can stand in for it. */
-private Question ask(Maker maker) {
-try (maker) {
-Request request;
-try {
-request = options.request(maker.defaults());
-maker.check(request);
-} catch (BadInput refused) {
-if (platforms.named() != null || !(maker instanceof CloudMaker)) {
-throw refused;
-}
-Question assumed = ask(platforms.own(null, null, Store::new));
-return new Question(assumed.request(), assumed.advice().with(Finding.warning(Code.PLATFORM, Ref.PLATFORM,
-  "The plan takes it that hooks make the machines, since on " + maker.name().title() + " it is refused: " + refused.getMessage(), "Upgrade with --hooks DIR, or change the flags.")));
-}
+    /** Flags that a detected platform cannot honour are planned as for hooks, which can stand in for it. */
+    private Question ask(Maker maker) {
+        try (maker) {
+            Request request;
+            try {
+                request = options.request(maker.defaults());
+                maker.check(request);
+            } catch (BadInput refused) {
+                if (platforms.named() != null || !(maker instanceof CloudMaker)) {
+                    throw refused;
+                }
+                Question assumed = ask(platforms.own(null, null, Store::new));
+                return new Question(
+                        assumed.request(),
+                        assumed.advice()
+                                .with(Finding.warning(
+                                        Code.PLATFORM,
+                                        Ref.PLATFORM,
+                                        "The plan takes it that hooks make the machines, since on "
+                                                + maker.name().title() + " it is refused: " + refused.getMessage(),
+                                        "Upgrade with --hooks DIR, or change the flags.")));
+            }
 
-return new Question(request, maker.consult(request, true));
-}
-}
+            return new Question(request, maker.consult(request, true));
+        }
+    }
 
-private int show(PlanSource source, Question question, List<Finding> extra, Format format) {
-Request request = question.request();
+    private int show(PlanSource source, Question question, List<Finding> extra, Format format) {
+        Request request = question.request();
         RehearsalRecord rehearsal = new RehearsalRecord();
         Plan plan = source.plan(
-                request, question.advice(), Stream.concat(extra.stream(), source.probes(request).stream()).toList(),
+                request,
+                question.advice(),
+                Stream.concat(extra.stream(), source.probes(request).stream()).toList(),
                 report == null ? Spectator.NOBODY : rehearsal);
         PrintWriter out = spec.commandLine().getOut();
         switch (format) {
             case TEXT -> {
-question.advice().printWhere(out);
-PlanText.forReading(out).print(plan);
-}
+                question.advice().printWhere(out);
+                PlanText.forReading(out).print(plan);
+            }
             case JSON -> OutputOptions.print(out, PlanJson.of(plan));
             case REQUEST -> {
                 out.print(RequestFile.write(request));
@@ -163,13 +171,15 @@ PlanText.forReading(out).print(plan);
 
     /** Whoever plans need not be who upgrades, so here a lack of permissions can be accepted. */
     private int ofCluster(Format format) {
-try (Connection connection = cluster.connect()) {
-Question question = ask(platforms.choose(connection));
-Request request = question.request();
+        try (Connection connection = cluster.connect()) {
+            Question question = ask(platforms.choose(connection));
+            Request request = question.request();
             PlanSource source = PlanSource.of(connection);
             Acceptance acceptance = new Acceptance(request.accept());
             return show(
-                    source, question, source.permissions(connection, request).stream()
+                    source,
+                    question,
+                    source.permissions(connection, request).stream()
                             .map(finding -> acceptance.apply(source.view(), finding, null))
                             .toList(),
                     format);

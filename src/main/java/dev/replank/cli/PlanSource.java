@@ -1,6 +1,5 @@
 package dev.replank.cli;
 
-import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.Access;
 import dev.replank.kube.ClusterError;
@@ -21,7 +20,6 @@ import dev.replank.model.View;
 import dev.replank.plan.Plan;
 import dev.replank.plan.Planner;
 import dev.replank.plan.Spectator;
-import dev.replank.platform.Platform;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.Outdated;
 import java.time.Instant;
@@ -69,18 +67,18 @@ record PlanSource(
     }
 
     Plan plan(Request request, Advice advice, List<Finding> extra) {
-return plan(request, advice, extra, Spectator.NOBODY);
-}
+        return plan(request, advice, extra, Spectator.NOBODY);
+    }
 
-Plan plan(Request request, Advice advice, List<Finding> extra, Spectator spectator) {
-List<Finding> found = new ArrayList<>(extra);
-Acceptance acceptance = Acceptance.of(request);
-advice.findings().forEach(finding -> found.add(acceptance.apply(view, finding, null)));
+    Plan plan(Request request, Advice advice, List<Finding> extra, Spectator spectator) {
+        List<Finding> found = new ArrayList<>(extra);
+        Acceptance acceptance = Acceptance.of(request);
+        advice.findings().forEach(finding -> found.add(acceptance.apply(view, finding, null)));
         new ServerFindings(view, live)
                 .on(request, controlPlane)
                 .forEach(finding -> found.add(acceptance.apply(view, finding, null)));
         Plan plan = Planner.plan(view, request, controlPlane, advice.verbs(), now, found, spectator);
-return plan.withPools(advice.describe(plan.pools()));
+        return plan.withPools(advice.describe(plan.pools()));
     }
 
     /** The plan that decides whether a run may begin, which also asks the user's role and the probes. */

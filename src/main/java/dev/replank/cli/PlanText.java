@@ -54,11 +54,13 @@ final class PlanText {
             plan.remarks().stream().map(Remark::summary).forEach(this::printUnlessBlocker);
             out.println();
         }
-        boolean rehearsed = !plan.forecast().order().isEmpty() || !plan.forecast().time().isZero();
-if (plan.liftsControlPlane() && (rehearsed || plan.verdict() == Plan.Verdict.READY)) {
-line("First the control plane, from " + plan.controlPlane() + " to " + plan.request().target().to() + ". That cannot be undone.");
-}
-if (rehearsed) {
+        boolean rehearsed =
+                !plan.forecast().order().isEmpty() || !plan.forecast().time().isZero();
+        if (plan.liftsControlPlane() && (rehearsed || plan.verdict() == Plan.Verdict.READY)) {
+            line("First the control plane, from " + plan.controlPlane() + " to "
+                    + plan.request().target().to() + ". That cannot be undone.");
+        }
+        if (rehearsed) {
             printForecast(plan);
         }
         line(verdict(plan));
@@ -106,11 +108,17 @@ if (rehearsed) {
 
     private void printForecast(Plan plan) {
         Forecast forecast = plan.forecast();
-        
-        List<String> blues = plan.resumes() != null ? Colours.of(plan.resumes()).blues() : plan.pools().stream().filter(pool -> pool.outdated() > 0).map(PoolState::name).toList();
-if (plan.request().isBlueGreen() && !blues.isEmpty()) {
-Colours colours = Colours.of(plan.request(), blues);
-            line("The pods go from pool " + colours.title(Colours.Side.BLUE) + " to " + colours.title(Colours.Side.GREEN)
+
+        List<String> blues = plan.resumes() != null
+                ? Colours.of(plan.resumes()).blues()
+                : plan.pools().stream()
+                        .filter(pool -> pool.outdated() > 0)
+                        .map(PoolState::name)
+                        .toList();
+        if (plan.request().isBlueGreen() && !blues.isEmpty()) {
+            Colours colours = Colours.of(plan.request(), blues);
+            line("The pods go from pool " + colours.title(Colours.Side.BLUE) + " to "
+                    + colours.title(Colours.Side.GREEN)
                     + ". What names the pool, such as dashboards and selectors, must follow.");
         }
         forecast.order().entrySet().stream()

@@ -1,17 +1,18 @@
 package dev.replank.cli;
 
+import dev.replank.kube.Machine;
+import dev.replank.model.Words;
 import dev.replank.platform.anthos.Anthos;
 import dev.replank.platform.asg.Asg;
+import dev.replank.platform.asg.Kops;
+import dev.replank.platform.cloud.Provider;
 import dev.replank.platform.eks.Eks;
 import dev.replank.platform.gke.Gke;
 import dev.replank.platform.iks.Iks;
-import dev.replank.platform.asg.Kops;
 import java.util.List;
-import dev.replank.kube.Machine;
-import org.jspecify.annotations.Nullable;
-import dev.replank.platform.cloud.Provider;
 import java.util.stream.Stream;
-import dev.replank.model.Words;
+import org.jspecify.annotations.Nullable;
+
 /** What {@code --platform} may name. Detection tries them in this order: Anthos' nodes carry GKE's label too. */
 enum PlatformName {
     HOOKS("hooks", null),
@@ -41,15 +42,15 @@ enum PlatformName {
     /** The first that recognises one of the machines; else null. */
     static @Nullable PlatformName detect(List<Machine> machines) {
         return Stream.of(values())
-            .filter(name -> !name.ownOf(machines).isEmpty())
-            .findFirst()
-            .orElse(null);
+                .filter(name -> !name.ownOf(machines).isEmpty())
+                .findFirst()
+                .orElse(null);
     }
 
     List<Machine> ownOf(List<Machine> machines) {
         return machines.stream()
-            .filter(machine -> provider != null && provider.recognises(machine))
-            .toList();
+                .filter(machine -> provider != null && provider.recognises(machine))
+                .toList();
     }
 
     String title() {
@@ -57,7 +58,8 @@ enum PlatformName {
     }
 
     /** Null for those that have no API to ask. */
-    @Nullable Provider provider() {
+    @Nullable
+    Provider provider() {
         return provider;
     }
 }

@@ -1,33 +1,38 @@
 package dev.replank.cli;
 
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import java.util.ArrayList;
-import dev.replank.model.BadInput;
 import dev.replank.kube.Connection;
-import dev.replank.platform.hooks.Gated;
-import dev.replank.platform.hooks.Hooks;
-import dev.replank.model.Kind;
-import dev.replank.platform.kubeadm.Kubeadm;
-import java.util.List;
 import dev.replank.kube.Lister;
 import dev.replank.kube.Machine;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.nio.file.Path;
-import dev.replank.platform.Platform;
+import dev.replank.model.BadInput;
+import dev.replank.model.Kind;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
-import java.util.Set;
 import dev.replank.model.Store;
-import java.util.function.Supplier;
 import dev.replank.model.View;
+import dev.replank.platform.Platform;
+import dev.replank.platform.hooks.Gated;
+import dev.replank.platform.hooks.Hooks;
+import dev.replank.platform.kubeadm.Kubeadm;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
 /** The flags that say who makes and removes machines. */
 final class PlatformOptions {
 
-    @Option(names = "--platform", paramLabel = "NAME",
-        description = "Who upgrades machines: eks, kops, asg, gke, iks or anthos (default: detected); hooks; kubeadm, over ssh; or none, for a green pool that exists.")
-    @Nullable String platform;
+    @Option(
+            names = "--platform",
+            paramLabel = "NAME",
+            description =
+                    "Who upgrades machines: eks, kops, asg, gke, iks or anthos (default: detected); hooks; kubeadm, over ssh; or none, for a green pool that exists.")
+    @Nullable
+    String platform;
 
     @Mixin
     SiteOptions site = new SiteOptions();
@@ -38,12 +43,17 @@ final class PlatformOptions {
     @Mixin
     SshOptions ssh = new SshOptions();
 
-    @Option(names = "--hooks", paramLabel = "DIR",
-        description = "A folder of executables that add, remove and upgrade machines, or that gate a platform's steps.")
-    @Nullable Path hooks;
+    @Option(
+            names = "--hooks",
+            paramLabel = "DIR",
+            description =
+                    "A folder of executables that add, remove and upgrade machines, or that gate a platform's steps.")
+    @Nullable
+    Path hooks;
 
     /** The platform that the flags name; null if it is to be detected. Hooks that are only gates name none. */
-    @Nullable PlatformName named() {
+    @Nullable
+    PlatformName named() {
         if (platform != null) {
             return PlatformName.parse(platform);
         }
@@ -62,8 +72,8 @@ final class PlatformOptions {
     }
 
     Maker choose(Connection connection) {
-// The operator's connection has served other upgrades.
-connection.rule(node -> Ruling.NONE);
+        // The operator's connection has served other upgrades.
+        connection.rule(node -> Ruling.NONE);
         PlatformName name = named();
         if (name == null || name.provider() != null) {
             List<Machine> machines = Machine.list(connection);
@@ -81,7 +91,13 @@ connection.rule(node -> Ruling.NONE);
         if (name == null || name.provider() == null) {
             return own(name, null, () -> dump);
         }
-        return new CloudMaker(name, this, machines, null, rulings -> machines.forEach(each -> dump.put(rulings.apply(each.node()).attachTo(each.node()))));
+        return new CloudMaker(
+                name,
+                this,
+                machines,
+                null,
+                rulings -> machines.forEach(
+                        each -> dump.put(rulings.apply(each.node()).attachTo(each.node()))));
     }
 
     Maker own(@Nullable PlatformName name, @Nullable Connection connection, Supplier<View> nodes) {
@@ -94,7 +110,9 @@ connection.rule(node -> Ruling.NONE);
 
     void refuseCloudFlags() {
         if (!site.arguments().isEmpty()) {
-            throw new BadInput(site.arguments().get(0) + " is for a platform such as EKS or GKE, and none drives this cluster. Leave it out, or give --platform.");
+            throw new BadInput(
+                    site.arguments().get(0)
+                            + " is for a platform such as EKS or GKE, and none drives this cluster. Leave it out, or give --platform.");
         }
     }
 

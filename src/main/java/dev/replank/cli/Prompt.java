@@ -27,9 +27,9 @@ final class Prompt {
     /** The same, for the nodes alone. */
     static String stakeOf(Request request) {
         if (request.pace().strategy() == Strategy.PLATFORM) {
-return "The platform updates the pools in its own way, which cannot be undone.";
-}
-if (request.isBlueGreen()) {
+            return "The platform updates the pools in its own way, which cannot be undone.";
+        }
+        if (request.isBlueGreen()) {
             return request.green().soak().isZero()
                     ? "Blue stays until you complete it."
                     : "Blue is removed after the soak, which cannot be undone.";

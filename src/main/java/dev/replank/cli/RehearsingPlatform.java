@@ -27,8 +27,9 @@ record RehearsingPlatform(Platform platform, Connection connection, Request requ
             return platform.call(call);
         }
         try {
-            List<Finding> blockers =
-                    PlanSource.of(connection).plan(request, Advice.of(platform.verbs()), List.of()).blockers();
+            List<Finding> blockers = PlanSource.of(connection)
+                    .plan(request, Advice.of(platform.verbs()), List.of())
+                    .blockers();
             return blockers.isEmpty()
                     ? Outcome.DONE
                     : new Outcome(

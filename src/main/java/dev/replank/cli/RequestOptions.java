@@ -27,9 +27,9 @@ final class RequestOptions {
     private static final Request DEFAULTS = UpgradeJson.request(JsonNodeFactory.instance.objectNode());
 
     /** What depends on the platform, where the flags are silent. */
-record Defaults(Strategy strategy, boolean needsTarget) {}
+    record Defaults(Strategy strategy, boolean needsTarget) {}
 
-@Spec(Spec.Target.MIXEE)
+    @Spec(Spec.Target.MIXEE)
     CommandSpec command;
 
     @Mixin
@@ -41,7 +41,8 @@ record Defaults(Strategy strategy, boolean needsTarget) {}
     @Option(
             names = "--strategy",
             paramLabel = "NAME",
-            description = "surge, in-place, blue-green or platform. Default: surge, or the safest that the platform has.")
+            description =
+                    "surge, in-place, blue-green or platform. Default: surge, or the safest that the platform has.")
     Strategy strategy = Strategy.SURGE;
 
     @Option(
@@ -138,35 +139,41 @@ record Defaults(Strategy strategy, boolean needsTarget) {}
     String file;
 
     /** Kept, as the file may be stdin. */
-private @Nullable Request fromFile;
+    private @Nullable Request fromFile;
 
-Request request(Defaults defaults) {
-if (file != null && fromFile == null) {
-fromFile = RequestFile.read(file);
-}
-Request base = fromFile != null ? fromFile : DEFAULTS.at(Request.Pace.of(defaults.strategy(), null, null));
-if (!base.steering().equals(Request.Steering.NONE)) {
-throw new BadInput(file + ": spec.paused, rollback and complete steer a running upgrade. Use those commands.");
-}
-Request request = over(base);
-if (defaults.needsTarget() && request.target().equals(Request.Target.NONE)) {
-throw new BadInput(file == null ? "nothing to upgrade to. Give --to VERSION, --image ID or --replace-all." : file + ": nothing to upgrade to. Set spec.to, spec.image or spec.replaceAll.");
-}
-return request;
-}
+    Request request(Defaults defaults) {
+        if (file != null && fromFile == null) {
+            fromFile = RequestFile.read(file);
+        }
+        Request base = fromFile != null ? fromFile : DEFAULTS.at(Request.Pace.of(defaults.strategy(), null, null));
+        if (!base.steering().equals(Request.Steering.NONE)) {
+            throw new BadInput(
+                    file + ": spec.paused, rollback and complete steer a running upgrade. Use those commands.");
+        }
+        Request request = over(base);
+        if (defaults.needsTarget() && request.target().equals(Request.Target.NONE)) {
+            throw new BadInput(
+                    file == null
+                            ? "nothing to upgrade to. Give --to VERSION, --image ID or --replace-all."
+                            : file + ": nothing to upgrade to. Set spec.to, spec.image or spec.replaceAll.");
+        }
+        return request;
+    }
 
-/** Refuses flags that no platform's defaults would make good. */
-void checkForAnyPlatform() {
-try {
-request(new Defaults(Strategy.BLUE_GREEN, false));
-} catch (BadInput notForWholePools) {
-request(new Defaults(Strategy.SURGE, false));
-}
-}
+    /** Refuses flags that no platform's defaults would make good. */
+    void checkForAnyPlatform() {
+        try {
+            request(new Defaults(Strategy.BLUE_GREEN, false));
+        } catch (BadInput notForWholePools) {
+            request(new Defaults(Strategy.SURGE, false));
+        }
+    }
 
     /** The request of an upgrade under way, with the flags laid over it. */
     Request amending(Request recorded) {
-        Request request = file == null ? over(recorded) : request(new Defaults(recorded.pace().strategy(), false));
+        Request request = file == null
+                ? over(recorded)
+                : request(new Defaults(recorded.pace().strategy(), false));
         if (!request.sameJobAs(recorded)) {
             throw new BadInput("the unfinished upgrade is for " + String.join(" ", Commands.job(recorded))
                     + ", and that cannot change. Leave those flags out.");
@@ -182,14 +189,15 @@ request(new Defaults(Strategy.SURGE, false));
         return asked.withCaution(window != null || now.window() != null ? now : now.within(was.window()));
     }
 
-    
-
     private Request over(Request base) {
         Acceptance.check(accept);
         Request.Caution caution = base.caution();
         Request.Pace pace = pace(base.pace());
         return new Request(
-                        target(base.target(), pace.strategy() == Strategy.BLUE_GREEN && !scope(base.scope()).pools().isEmpty()),
+                        target(
+                                base.target(),
+                                pace.strategy() == Strategy.BLUE_GREEN
+                                        && !scope(base.scope()).pools().isEmpty()),
                         scope(base.scope()),
                         pace,
                         timeouts(base.timeouts()),
@@ -238,7 +246,7 @@ request(new Defaults(Strategy.SURGE, false));
                 chosen("--image", flags.image(), base.image()),
                 chosen("--replace-all", flags.replaceAll(), base.replaceAll()));
         return namesBlue && target.equals(Request.Target.NONE) ? new Request.Target(null, "", true) : target;
-}
+    }
 
     private Request.Scope scope(Request.Scope base) {
         Request.Scope flags = nodes.scope();
@@ -246,7 +254,8 @@ request(new Defaults(Strategy.SURGE, false));
                 chosen("--pool", flags.pools(), List.copyOf(new TreeSet<>(base.pools()))),
                 chosen("--selector", flags.selector(), base.selector()),
                 chosen("--pool-label", flags.poolLabel(), base.poolLabel()),
-                chosen("--only", only, base.only()), chosen("--instance-group-roles", flags.roles(), base.roles()));
+                chosen("--only", only, base.only()),
+                chosen("--instance-group-roles", flags.roles(), base.roles()));
     }
 
     /** The file's pace is for the file's strategy, and a default that it merely spells out follows the flags. */

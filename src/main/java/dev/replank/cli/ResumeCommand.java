@@ -46,7 +46,7 @@ final class ResumeCommand implements Callable<Integer> {
             Request.Steering was = upgrade.request().steering();
             Request request = options.amending(upgrade.request())
                     .steered(new Request.Steering(false, was.rollback(), was.rollbackImage()));
-            
+
             String what = upgrade.ref() + " (" + String.join(" ", Commands.job(request)) + ")";
             out.println(
                     Terminal.plain(what + " is " + Words.of(upgrade.progress().phase()) + "."));

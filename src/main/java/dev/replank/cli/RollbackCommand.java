@@ -60,9 +60,11 @@ final class RollbackCommand implements Callable<Integer> {
                 return withNothingUnfinished(out, view);
             }
             if (upgrade.isPastReturn() && !upgrade.request().isBlueGreen()) {
-throw new BadInput(upgrade.ref() + " is the platform's own update, which replank cannot take back. Finish it with replank resume, or give it up: kubectl delete upgrade " + upgrade.name());
-}
-if (upgrade.isPastReturn()) {
+                throw new BadInput(upgrade.ref()
+                        + " is the platform's own update, which replank cannot take back. Finish it with replank resume, or give it up: kubectl delete upgrade "
+                        + upgrade.name());
+            }
+            if (upgrade.isPastReturn()) {
                 throw new BadInput(
                         upgrade.ref()
                                 + " has begun to give up its blue pool, so there is no way back. Finish it with replank complete.");
@@ -71,7 +73,7 @@ if (upgrade.isPastReturn()) {
                     ? TargetOptions.checked(image)
                     : upgrade.request().steering().rollbackImage();
             Request request = options.amending(upgrade.request()).steered(new Request.Steering(false, true, back));
-            
+
             RollbackText.print(out, view, upgrade, request);
             String question = "Roll back " + upgrade.ref() + " in context " + connection.contextName() + "?";
             return run.run(connection, cluster, request, question, ExitCode.USAGE);

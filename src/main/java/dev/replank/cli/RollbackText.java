@@ -26,7 +26,8 @@ final class RollbackText {
         Shift shift = progress.stage().shift();
         if (shift != null) {
             Colours colours = Colours.of(upgrade);
-            out.println(Terminal.plain("The pods go back to pool " + colours.title(Colours.Side.BLUE) + ", and " + colours.title(Colours.Side.GREEN)
+            out.println(Terminal.plain("The pods go back to pool " + colours.title(Colours.Side.BLUE) + ", and "
+                    + colours.title(Colours.Side.GREEN)
                     + (shift.made() ? " is removed." : " stays, as it was there before.")));
             out.println("Pods that were moved stay new pods"
                     + (progress.movesControlPlane() ? ", and the control plane does not go back." : "."));

@@ -1,13 +1,13 @@
 package dev.replank.cli;
 
-import java.util.List;
-import dev.replank.model.Strategy;
 import dev.replank.kube.Connection;
 import dev.replank.model.BadInput;
 import dev.replank.model.Request;
+import dev.replank.model.Strategy;
 import dev.replank.platform.Platform;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -43,12 +43,14 @@ final class RunOptions {
         if (report != null) {
             RunRecord.checkWritable(report);
         }
-        }
+    }
 
-WaysOn waysOn(Maker maker, ClusterOptions cluster) {
-List<String> flags = platforms.arguments();
-return new WaysOn(flags.isEmpty() && maker.name() == PlatformName.HOOKS ? List.of("--hooks", "DIR") : flags, cluster.asFlags());
-}
+    WaysOn waysOn(Maker maker, ClusterOptions cluster) {
+        List<String> flags = platforms.arguments();
+        return new WaysOn(
+                flags.isEmpty() && maker.name() == PlatformName.HOOKS ? List.of("--hooks", "DIR") : flags,
+                cluster.asFlags());
+    }
 
     /**
      * Asks, and then drives the request.
@@ -57,23 +59,30 @@ return new WaysOn(flags.isEmpty() && maker.name() == PlatformName.HOOKS ? List.o
      */
     int run(Connection connection, ClusterOptions cluster, Request request, String question, int unasked) {
         check();
-try (Maker maker = platforms.choose(connection)) {
-maker.check(request);
-return run(connection, maker, cluster, request, question, unasked, null);
-}
-}
+        try (Maker maker = platforms.choose(connection)) {
+            maker.check(request);
+            return run(connection, maker, cluster, request, question, unasked, null);
+        }
+    }
 
     /** The same, for the command that may begin an upgrade. */
-    int run(Connection connection, Maker maker, ClusterOptions cluster, Request request, String question, int unasked, UpgradeRun.@Nullable Prelude prelude) {
+    int run(
+            Connection connection,
+            Maker maker,
+            ClusterOptions cluster,
+            Request request,
+            String question,
+            int unasked,
+            UpgradeRun.@Nullable Prelude prelude) {
         PrintWriter err = command.commandLine().getErr();
         if (!yes && !Terminal.interactive()) {
             err.println("Nothing was changed. To go ahead without a terminal, add --yes.");
             return unasked;
         }
         if (interactive && request.pace().strategy() == Strategy.PLATFORM) {
-throw new BadInput("--strategy platform cannot stop before each node. Leave out --interactive.");
-}
-Platform platform = new RehearsingPlatform(maker.open(request), connection, request);
+            throw new BadInput("--strategy platform cannot stop before each node. Leave out --interactive.");
+        }
+        Platform platform = new RehearsingPlatform(maker.open(request), connection, request);
         if (!yes && !Prompt.confirms(err, question)) {
             err.println("Nothing was changed.");
             return ExitCode.BLOCKED;
@@ -83,8 +92,10 @@ Platform platform = new RehearsingPlatform(maker.open(request), connection, requ
                         interactive ? new AskingPlatform(platform, err) : platform,
                         command.commandLine().getOut(),
                         err,
-                        waysOn(maker, cluster), report).run(request, prelude);
-maker.lastWords().forEach(line -> command.commandLine().getOut().println(Terminal.plain(line)));
-return exitCode;
+                        waysOn(maker, cluster),
+                        report)
+                .run(request, prelude);
+        maker.lastWords().forEach(line -> command.commandLine().getOut().println(Terminal.plain(line)));
+        return exitCode;
     }
 }

@@ -1,25 +1,38 @@
 package dev.replank.cli;
 
-import picocli.CommandLine.Option;
+import dev.replank.platform.cloud.Site;
 import java.util.ArrayList;
 import java.util.List;
-import dev.replank.platform.cloud.Site;
+import picocli.CommandLine.Option;
+
 /** The flags that overrule what is detected of where a cluster is. */
 final class SiteOptions {
 
-    @Option(names = "--cluster-name", paramLabel = "NAME", description = "The cluster's name or id on its platform. Default: detected.")
+    @Option(
+            names = "--cluster-name",
+            paramLabel = "NAME",
+            description = "The cluster's name or id on its platform. Default: detected.")
     String cluster = "";
 
-    @Option(names = "--region", paramLabel = "NAME", description = "Its region, or a zonal GKE cluster's zone. Default: detected.")
+    @Option(
+            names = "--region",
+            paramLabel = "NAME",
+            description = "Its region, or a zonal GKE cluster's zone. Default: detected.")
     String region = "";
 
     @Option(names = "--project", paramLabel = "ID", description = "GKE: its project. Default: detected.")
     String project = "";
 
-    @Option(names = "--admin-kubeconfig", paramLabel = "FILE", description = "Anthos: the admin cluster's kubeconfig. Default: from the workspace.")
+    @Option(
+            names = "--admin-kubeconfig",
+            paramLabel = "FILE",
+            description = "Anthos: the admin cluster's kubeconfig. Default: from the workspace.")
     String adminKubeconfig = "";
 
-    @Option(names = "--workspace", paramLabel = "DIR", description = "Anthos: bmctl's workspace. Default: ./bmctl-workspace.")
+    @Option(
+            names = "--workspace",
+            paramLabel = "DIR",
+            description = "Anthos: bmctl's workspace. Default: ./bmctl-workspace.")
     String workspace = "";
 
     Site.Overrides overrides() {

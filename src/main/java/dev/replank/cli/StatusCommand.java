@@ -1,6 +1,5 @@
 package dev.replank.cli;
 
-import dev.replank.model.Ruling;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -17,6 +16,7 @@ import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Release;
 import dev.replank.model.Request;
+import dev.replank.model.Ruling;
 import dev.replank.model.Selector;
 import dev.replank.model.Shift;
 import dev.replank.model.Store;
@@ -51,7 +51,11 @@ import picocli.CommandLine.Spec;
                     + " with none, behind the control plane."
         },
         footerHeading = "%nExamples:%n",
-        footer = {"  replank status", "  replank status --available", "  replank status --to 1.34 --pool-label team/pool -o json"})
+        footer = {
+            "  replank status",
+            "  replank status --available",
+            "  replank status --to 1.34 --pool-label team/pool -o json"
+        })
 @SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
 final class StatusCommand implements Callable<Integer> {
 
@@ -74,23 +78,23 @@ final class StatusCommand implements Callable<Integer> {
     TargetOptions nodes;
 
     @Mixin
-AvailableOptions available = new AvailableOptions();
+    AvailableOptions available = new AvailableOptions();
 
-@Mixin
-OutputOptions output;
+    @Mixin
+    OutputOptions output;
 
     @Override
     public Integer call() {
         boolean json = output.isJson();
         try (Connection connection = cluster.connect()) {
             AvailableOptions.Answer platform = available.ask(connection, nodes);
-Status status = read(connection, platform.advice());
+            Status status = read(connection, platform.advice());
             PrintWriter out = spec.commandLine().getOut();
             if (json) {
                 OutputOptions.print(out, platform.fill(json(connection.contextName(), status)));
             } else {
                 print(out, connection.contextName(), status);
-platform.print(out);
+                platform.print(out);
             }
         }
         return ExitCode.DONE;
@@ -122,13 +126,21 @@ platform.print(out);
             scope = new Request.Scope(
                     List.of(), Selector.EVERYTHING, upgrade.request().scope().poolLabel());
         }
-        Predicate<Node> outdated = node -> controlPlane.isNewerThan(node.kubelet()) || Ruling.on(node) == Ruling.DUE || Ruling.on(node) == Ruling.SURPLUS;
+        Predicate<Node> outdated = node -> controlPlane.isNewerThan(node.kubelet())
+                || Ruling.on(node) == Ruling.DUE
+                || Ruling.on(node) == Ruling.SURPLUS;
         if (nodes.hasTarget()) {
             outdated = Outdated.now(view, nodes.target(), scope)::includes;
         } else if (upgrade != null) {
             outdated = Outdated.of(view, upgrade)::includes;
         }
-        return new Status(view, controlPlane, advice.describe(PoolState.of(view, scope, outdated)), upgrade, waits, view.releasedPods());
+        return new Status(
+                view,
+                controlPlane,
+                advice.describe(PoolState.of(view, scope, outdated)),
+                upgrade,
+                waits,
+                view.releasedPods());
     }
 
     private static void print(PrintWriter out, String context, Status status) {

@@ -1,13 +1,13 @@
 package dev.replank.cli;
 
-import dev.replank.model.Role;
-import java.util.Set;
 import dev.replank.model.BadInput;
 import dev.replank.model.Request;
+import dev.replank.model.Role;
 import dev.replank.model.Selector;
 import dev.replank.model.Version;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,20 +21,32 @@ final class TargetOptions {
     @Nullable
     Version to;
 
-    @Option(names = "--image", paramLabel = "ID", description = "The machine image that nodes should run; on EKS also latest.")
+    @Option(
+            names = "--image",
+            paramLabel = "ID",
+            description = "The machine image that nodes should run; on EKS also latest.")
     @Nullable
     String image;
 
     @Option(names = "--replace-all", description = "Every node that exists now, whatever it runs.")
     boolean replaceAll;
 
-    @Option(names = {"--pool", "--instance-group"}, paramLabel = "NAME", split = ",", description = "Only this pool. Repeatable.")
+    @Option(
+            names = {"--pool", "--instance-group"},
+            paramLabel = "NAME",
+            split = ",",
+            description = "Only this pool. Repeatable.")
     List<String> pools = new ArrayList<>();
 
-    @Option(names = "--instance-group-roles", paramLabel = "ROLE", split = ",", description = "Only pools of these roles, as in kops: bastion, control-plane, apiserver, node.")
-List<Role> roles = new ArrayList<>();
+    @Option(
+            names = "--instance-group-roles",
+            paramLabel = "ROLE",
+            split = ",",
+            description = "Only pools of these roles, as in kops: bastion, control-plane, apiserver, node.")
+    List<Role> roles = new ArrayList<>();
 
-@Option(names = {"-l", "--selector"},
+    @Option(
+            names = {"-l", "--selector"},
             paramLabel = "SELECTOR",
             description = "Only nodes with these labels.")
     Selector selector = Selector.EVERYTHING;
@@ -58,6 +70,7 @@ List<Role> roles = new ArrayList<>();
     }
 
     Request.Scope scope() {
-        return new Request.Scope(List.copyOf(new TreeSet<>(pools)), selector, poolLabel, Request.Part.BOTH, Set.copyOf(roles));
+        return new Request.Scope(
+                List.copyOf(new TreeSet<>(pools)), selector, poolLabel, Request.Part.BOTH, Set.copyOf(roles));
     }
 }

@@ -1,11 +1,11 @@
 package dev.replank.cli;
 
-import dev.replank.model.Strategy;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
 import dev.replank.model.Shift;
+import dev.replank.model.Strategy;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
@@ -24,7 +24,9 @@ final class TurnsLeft {
         Progress progress = upgrade.progress();
         Request request = upgrade.request();
         Shift shift = progress.stage().shift();
-        if (progress.phase() == Progress.Phase.FINISHING || upgrade.finished() || request.pace().strategy() == Strategy.PLATFORM) {
+        if (progress.phase() == Progress.Phase.FINISHING
+                || upgrade.finished()
+                || request.pace().strategy() == Strategy.PLATFORM) {
             return 0;
         }
         if (!request.isBlueGreen()) {
@@ -56,7 +58,12 @@ final class TurnsLeft {
                                 nodes.stream().filter(node -> !Mark.VACATED.holdsFor(node)),
                                 on(Turn.Route.VACATE, progress))
                         : 0)
-                + (removes ? notOpen(nodes.stream().filter(node -> !Mark.RETIRED.holdsFor(node)), progress.turns().stream().filter(turn -> turn.route().onlyRemoves())) : 0);
+                + (removes
+                        ? notOpen(
+                                nodes.stream().filter(node -> !Mark.RETIRED.holdsFor(node)),
+                                progress.turns().stream()
+                                        .filter(turn -> turn.route().onlyRemoves()))
+                        : 0);
     }
 
     private static Stream<Turn> on(Turn.Route route, Progress progress) {

@@ -1,15 +1,15 @@
 package dev.replank.cli;
 
-import dev.replank.model.Kind;
-import dev.replank.kube.Lister;
-import java.util.Set;
 import dev.replank.kube.Connection;
+import dev.replank.kube.Lister;
 import dev.replank.model.Finding;
+import dev.replank.model.Kind;
 import dev.replank.model.Request;
 import dev.replank.model.Upgrade;
 import dev.replank.plan.Plan;
 import java.io.PrintWriter;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -26,7 +26,7 @@ import picocli.CommandLine.Spec;
         footerHeading = "%nExamples:%n",
         footer = {
             "  replank upgrade --to 1.34",
-"  replank upgrade --to 1.34 --hooks ./hooks",
+            "  replank upgrade --to 1.34 --hooks ./hooks",
             "  replank upgrade --image ami-0abc --pool workers --max-surge 25%% --hooks ./hooks --yes",
             "  replank upgrade --to v1.34.3 --strategy in-place --hooks ./hooks"
         })
@@ -52,20 +52,24 @@ final class UpgradeCommand implements Callable<Integer> {
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
         run.check();
-run.platforms.check(options);
-try (Connection connection = cluster.connect(); Maker maker = run.platforms.choose(connection)) {
-Request asked = options.request(maker.defaults());
-maker.check(asked);
-Upgrade unfinished = new Lister(connection).read(Set.of(), Set.of(Kind.UPGRADE)).unfinishedUpgrade().orElse(null);
-Request request = unfinished == null ? asked : options.keepingGates(asked, unfinished.request());
-if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
-return run.waysOn(maker, cluster).refuseBeside(err, unfinished);
-}
-Advice advice = maker.consult(request, false);
-PlanSource source = PlanSource.of(connection);
-Plan plan = source.beforeRun(connection, request, advice, true);
-advice.printWhere(out);
-PlanText.beforeRun(out).print(plan);
+        run.platforms.check(options);
+        try (Connection connection = cluster.connect();
+                Maker maker = run.platforms.choose(connection)) {
+            Request asked = options.request(maker.defaults());
+            maker.check(asked);
+            Upgrade unfinished = new Lister(connection)
+                    .read(Set.of(), Set.of(Kind.UPGRADE))
+                    .unfinishedUpgrade()
+                    .orElse(null);
+            Request request = unfinished == null ? asked : options.keepingGates(asked, unfinished.request());
+            if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
+                return run.waysOn(maker, cluster).refuseBeside(err, unfinished);
+            }
+            Advice advice = maker.consult(request, false);
+            PlanSource source = PlanSource.of(connection);
+            Plan plan = source.beforeRun(connection, request, advice, true);
+            advice.printWhere(out);
+            PlanText.beforeRun(out).print(plan);
             if (plan.verdict() == Plan.Verdict.UP_TO_DATE) {
                 return ExitCode.DONE;
             }
@@ -77,7 +81,8 @@ PlanText.beforeRun(out).print(plan);
             }
             String question = "Upgrade context " + connection.contextName() + "? " + Prompt.stakeOf(plan);
             Runnable backup = backups.announce(plan, source.view(), run.platforms, connection, err);
-            return run.run(connection, maker, cluster, request, question, ExitCode.DONE, new UpgradeRun.Prelude(plan, backup));
+            return run.run(
+                    connection, maker, cluster, request, question, ExitCode.DONE, new UpgradeRun.Prelude(plan, backup));
         }
     }
 

@@ -1,7 +1,5 @@
 package dev.replank.cli;
 
-import java.util.Objects;
-import dev.replank.model.Strategy;
 import dev.replank.backup.BackupFailure;
 import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
@@ -24,6 +22,7 @@ import dev.replank.model.Halt;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
 import dev.replank.model.Shift;
+import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
 import dev.replank.plan.Plan;
@@ -34,6 +33,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -197,8 +197,9 @@ record UpgradeRun(
             ColourText.print(out, view, last);
         }
         if (halt == null && shift != null && shift.step() == Shift.Step.LEAVING) {
-            out.println(Terminal.plain("Pool " + Colours.of(Objects.requireNonNull(last)).title(Colours.Side.BLUE)
-                    + " is empty and stays cordoned. It is yours to remove."));
+            out.println(Terminal.plain(
+                    "Pool " + Colours.of(Objects.requireNonNull(last)).title(Colours.Side.BLUE)
+                            + " is empty and stays cordoned. It is yours to remove."));
         }
         if (halt == null) {
             Duration took = Duration.between(began, Instant.now()).truncatedTo(ChronoUnit.SECONDS);
@@ -220,10 +221,10 @@ record UpgradeRun(
             Aftermath.print(err, connection, view, halt);
         }
         if (last != null) {
-if (!paused && last.request().pace().strategy() == Strategy.PLATFORM) {
-err.println("An update that the platform has begun goes on without replank.");
-}
-ways.print(err, last, back);
+            if (!paused && last.request().pace().strategy() == Strategy.PLATFORM) {
+                err.println("An update that the platform has begun goes on without replank.");
+            }
+            ways.print(err, last, back);
         }
         return paused ? ExitCode.PAUSED : ExitCode.FAILED;
     }

@@ -15,19 +15,17 @@ record WaysOn(List<String> platform, String cluster) {
     }
 
     String command(String name) {
-        return Commands.line(Stream.concat(Stream.of(name), platform.stream()).toList())
-                
-                + Terminal.plain(cluster);
+        return Commands.line(Stream.concat(Stream.of(name), platform.stream()).toList()) + Terminal.plain(cluster);
     }
 
     void print(PrintWriter err, Upgrade upgrade, boolean rollingBack) {
-if (!rollingBack) {
-err.println("To carry on: " + command("resume"));
-}
-if (rollingBack || !upgrade.isPastReturn()) {
-err.println((rollingBack ? "To carry on: " : "To go back:  ") + command("rollback"));
-}
-}
+        if (!rollingBack) {
+            err.println("To carry on: " + command("resume"));
+        }
+        if (rollingBack || !upgrade.isPastReturn()) {
+            err.println((rollingBack ? "To carry on: " : "To go back:  ") + command("rollback"));
+        }
+    }
 
     void printChoice(PrintWriter err) {
         err.println("To finish:   " + command("complete"));

@@ -41,11 +41,11 @@ final class Calls {
     }
 
     /** Whether a call about the cluster as a whole is done, or is not one that this platform has. */
-boolean doIfOffered(Verb verb) {
-return !course.driver().offers(verb) || make(course.call(verb), "") != null;
-}
+    boolean doIfOffered(Verb verb) {
+        return !course.driver().offers(verb) || make(course.call(verb), "") != null;
+    }
 
-/** Whether an optional hook lets the turn go on. One that says no is asked again until its deadline. */
+    /** Whether an optional hook lets the turn go on. One that says no is asked again until its deadline. */
     boolean pass(Verb gate, Turn turn) {
         Action.Call call = course.call(gate, turn);
         if (pass(call, turn.node())) {

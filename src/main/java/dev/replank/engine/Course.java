@@ -1,15 +1,14 @@
 package dev.replank.engine;
 
-import dev.replank.rules.Colours;
-import dev.replank.model.Mark;
-import dev.replank.model.Ruling;
 import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Durations;
 import dev.replank.model.Horizon;
+import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
+import dev.replank.model.Ruling;
 import dev.replank.model.Shift;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
@@ -17,6 +16,7 @@ import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
+import dev.replank.rules.Colours;
 import dev.replank.rules.ControlPlanes;
 import dev.replank.rules.Outdated;
 import dev.replank.rules.Pools;
@@ -90,18 +90,31 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
                 "",
                 "",
                 "",
-                Objects.requireNonNullElse(start.version(), Version.UNKNOWN), "", verb.isGate() ? timeouts().node() : timeouts().controlPlane());
-}
+                Objects.requireNonNullElse(start.version(), Version.UNKNOWN),
+                "",
+                verb.isGate() ? timeouts().node() : timeouts().controlPlane());
+    }
 
-/** A request about a whole pool, or its green counterpart. Green's making and unmaking share an id. */
-Action.Call call(Verb verb, Progress.Pool pool, boolean green) {
-String name = green ? Colours.of(upgrade).greenOf(pool.name()) : pool.name();
-Duration limit = verb == Verb.ROLL_POOL
-  ? Durations.shorter(Wait.UNLIMITED, timeouts().node().plus(timeouts().drain()).multipliedBy(pool.size()))
-  : timeouts().controlPlane();
-return new Action.Call(verb, upgrade.uid() + "-pool-" + name, "", name, "", Objects.requireNonNullElse(start.version(), pool.version()),
-  request().target().image(), limit, false, green ? pool.name() : "");
-}
+    /** A request about a whole pool, or its green counterpart. Green's making and unmaking share an id. */
+    Action.Call call(Verb verb, Progress.Pool pool, boolean green) {
+        String name = green ? Colours.of(upgrade).greenOf(pool.name()) : pool.name();
+        Duration limit = verb == Verb.ROLL_POOL
+                ? Durations.shorter(
+                        Wait.UNLIMITED,
+                        timeouts().node().plus(timeouts().drain()).multipliedBy(pool.size()))
+                : timeouts().controlPlane();
+        return new Action.Call(
+                verb,
+                upgrade.uid() + "-pool-" + name,
+                "",
+                name,
+                "",
+                Objects.requireNonNullElse(start.version(), pool.version()),
+                request().target().image(),
+                limit,
+                false,
+                green ? pool.name() : "");
+    }
 
     /** Makes sure that a new machine whose node has vanished is gone too. */
     Action.Call discard(Turn turn) {
@@ -160,17 +173,20 @@ return new Action.Call(verb, upgrade.uid() + "-pool-" + name, "", name, "", Obje
     }
 
     /** A platform may have to add a machine in each zone at once, and keeps those for the turns to come. */
-private boolean isSpare(Node node) {
-return Ruling.on(node) == Ruling.CURRENT && !node.meta().created().isBefore(upgrade.meta().created()) && !Mark.DONE.holdsFor(node) && !outdated.includes(node);
-}
+    private boolean isSpare(Node node) {
+        return Ruling.on(node) == Ruling.CURRENT
+                && !node.meta().created().isBefore(upgrade.meta().created())
+                && !Mark.DONE.holdsFor(node)
+                && !outdated.includes(node);
+    }
 
-/** Whether the platform ends the pool's machines before it starts their successors, and does that unasked. */
-boolean isReplacedUnasked(String pool) {
-Progress.Pool record = start.pool(pool);
-return record != null && record.controlPlane() && driver.offers(Verb.REPLACE_CONTROL_PLANE_NODE);
-}
+    /** Whether the platform ends the pool's machines before it starts their successors, and does that unasked. */
+    boolean isReplacedUnasked(String pool) {
+        Progress.Pool record = start.pool(pool);
+        return record != null && record.controlPlane() && driver.offers(Verb.REPLACE_CONTROL_PLANE_NODE);
+    }
 
-/** Whether a control plane node has yet to have its turn. */
+    /** Whether a control plane node has yet to have its turn. */
     boolean hasOutdatedControlPlane(View view) {
         return ControlPlanes.nodes(view).stream().anyMatch(node -> outdated.groupOf(node) != null);
     }
@@ -197,6 +213,15 @@ return record != null && record.controlPlane() && driver.offers(Verb.REPLACE_CON
                         : timeouts().node();
         String id = upgrade.uid() + "-" + turn.number() + "-" + turn.successor().attempt() + "-" + purpose;
         return new Action.Call(
-                verb, id, node, turn.old().pool(), turn.old().zone(), goal.version(), goal.image(), limit, turn.route().surges(), "");
+                verb,
+                id,
+                node,
+                turn.old().pool(),
+                turn.old().zone(),
+                goal.version(),
+                goal.image(),
+                limit,
+                turn.route().surges(),
+                "");
     }
 }

@@ -38,13 +38,11 @@ public record Driver(
         return new Driver(controlPlane, false, gates, null);
     }
 
-    
+    boolean offers(Action.Call.Verb verb) {
+        return verbs.contains(verb);
+    }
 
-boolean offers(Action.Call.Verb verb) {
-return verbs.contains(verb);
-}
-
-boolean removesMachines() {
-return offers(Action.Call.Verb.REMOVE_NODE) || offers(Action.Call.Verb.REMOVE_POOL);
-}
+    boolean removesMachines() {
+        return offers(Action.Call.Verb.REMOVE_NODE) || offers(Action.Call.Verb.REMOVE_POOL);
+    }
 }

@@ -1,6 +1,5 @@
 package dev.replank.engine;
 
-import java.util.Optional;
 import dev.replank.model.Action;
 import dev.replank.model.Budget;
 import dev.replank.model.Finding;
@@ -16,6 +15,7 @@ import dev.replank.rules.BudgetFindings;
 import dev.replank.rules.Downtime;
 import dev.replank.rules.Replicas;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Sends pods away, each only when its budget and its workload can spare it. */
@@ -78,13 +78,13 @@ final class Evictions {
             return false;
         }
         // A sibling that was starting when the upgrade began is not counted as needed, but may keep the workload up.
-Pod starting = others.isEmpty() && !withSiblings ? startingBeside(replicas) : null;
-if (starting != null) {
-agenda.await(census.waitForPods(deadline, replicas, "before " + pod.name() + " is evicted"));
-agenda.wakeAt(starting.meta().created().plus(Pod.LONGEST_START));
-return false;
-}
-// Siblings that must all wait for this node go down with the first of them.
+        Pod starting = others.isEmpty() && !withSiblings ? startingBeside(replicas) : null;
+        if (starting != null) {
+            agenda.await(census.waitForPods(deadline, replicas, "before " + pod.name() + " is evicted"));
+            agenda.wakeAt(starting.meta().created().plus(Pod.LONGEST_START));
+            return false;
+        }
+        // Siblings that must all wait for this node go down with the first of them.
         boolean last = others.stream()
                 .allMatch(other -> way.node() == null && other.node().equals(pod.node()));
         if (last && !Downtime.isCovered(view, pod, replicas, allowance)) {
@@ -133,13 +133,16 @@ return false;
     }
 
     private @Nullable Pod startingBeside(Replicas replicas) {
-return replicas.unsettled().stream()
- .filter(other -> census.stays(other) && other.isStartingAt(agenda.now()))
- .filter(other -> Optional.ofNullable(view.node(other.node())).map(node -> node.ready() && !node.cordoned()).orElse(!other.status().unschedulable()))
- .findFirst().orElse(null);
-}
+        return replicas.unsettled().stream()
+                .filter(other -> census.stays(other) && other.isStartingAt(agenda.now()))
+                .filter(other -> Optional.ofNullable(view.node(other.node()))
+                        .map(node -> node.ready() && !node.cordoned())
+                        .orElse(!other.status().unschedulable()))
+                .findFirst()
+                .orElse(null);
+    }
 
-private static List<Pod> allBut(Pod pod, List<Pod> pods) {
+    private static List<Pod> allBut(Pod pod, List<Pod> pods) {
         return pods.stream().filter(other -> !other.uid().equals(pod.uid())).toList();
     }
 }

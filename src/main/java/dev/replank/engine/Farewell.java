@@ -1,10 +1,10 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
-import dev.replank.model.Outcome;
 import dev.replank.model.Attachment;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
+import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
@@ -24,16 +24,16 @@ final class Farewell {
     }
 
     /** Deletes the Node of a machine that is gone. */
-static void delete(Agenda agenda, Node node, Deadline deadline) {
-Action delete = new Action.DeleteNode(node);
-if (node.meta().deleted() == null && agenda.outcome(delete.key(), Outcome.Result.DONE) == null) {
-agenda.act(delete, deadline);
-} else {
-agenda.await(deadline.waitFor(node.ref(), node.ref() + " to be let go by its finalizers"));
-}
-}
+    static void delete(Agenda agenda, Node node, Deadline deadline) {
+        Action delete = new Action.DeleteNode(node);
+        if (node.meta().deleted() == null && agenda.outcome(delete.key(), Outcome.Result.DONE) == null) {
+            agenda.act(delete, deadline);
+        } else {
+            agenda.await(deadline.waitFor(node.ref(), node.ref() + " to be let go by its finalizers"));
+        }
+    }
 
-/** Whether load balancers have had their time since the node was taken out of them. */
+    /** Whether load balancers have had their time since the node was taken out of them. */
     boolean isOutOfBalancers(Turn turn, Node old) {
         return !Mark.on(old).contains(Mark.UNBALANCE)
                 || agenda.linger(new Wait(

@@ -1,10 +1,10 @@
 package dev.replank.engine;
 
-import dev.replank.model.Kind;
 import dev.replank.model.Action;
 import dev.replank.model.Code;
 import dev.replank.model.Fault;
 import dev.replank.model.Finding;
+import dev.replank.model.Kind;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
 import dev.replank.model.Progress;
@@ -51,7 +51,8 @@ final class HealthGate {
         if (course.rollingBack()) {
             return true;
         }
-        String clock = "health " + course.upgrade().progress().turnsStarted() + " " + course.upgrade().progress().stage().pool();
+        String clock = "health " + course.upgrade().progress().turnsStarted() + " "
+                + course.upgrade().progress().stage().pool();
         Duration limit = course.timeouts().ready();
         // A large cluster always has something starting, so what came after the wait began is given its time.
         Instant began = agenda.now().minus(agenda.seen().elapsed(clock));
@@ -122,7 +123,9 @@ final class HealthGate {
 
     /** A DaemonSet that works nowhere has one more broken pod for each node that joins. */
     private static boolean isBeyondWorsening(View view, Fault fault) {
-        return view.get(fault.object()) instanceof Workload workload && workload.kind() == Kind.DAEMON_SET && Replicas.of(view, fault.object()).count(Pod::serving) == 0;
+        return view.get(fault.object()) instanceof Workload workload
+                && workload.kind() == Kind.DAEMON_SET
+                && Replicas.of(view, fault.object()).count(Pod::serving) == 0;
     }
 
     /** To be down is worse than to be under pressure. */

@@ -1,12 +1,12 @@
 package dev.replank.engine;
 
-import dev.replank.model.Ruling;
 import dev.replank.model.Action;
 import dev.replank.model.Lift;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
+import dev.replank.model.Ruling;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.rules.ControlPlanes;
@@ -47,13 +47,14 @@ final class LiftSteps {
     }
 
     /** The progress that should be recorded next; null if there is nothing to do, or it is up to the control plane's nodes. */
-@Nullable Progress advance() {
-Progress progress = course.upgrade().progress();
-Lift lift = progress.openLift();
-// A pause keeps the control plane's upgrade from beginning, and lets one that has begun end.
-if (lift == null || (course.request().steering().paused() && lift.step() == Lift.Step.UPGRADING)) {
-return null;
-}
+    @Nullable
+    Progress advance() {
+        Progress progress = course.upgrade().progress();
+        Lift lift = progress.openLift();
+        // A pause keeps the control plane's upgrade from beginning, and lets one that has begun end.
+        if (lift == null || (course.request().steering().paused() && lift.step() == Lift.Step.UPGRADING)) {
+            return null;
+        }
         Version target = Objects.requireNonNull(course.start().version());
         return switch (lift.step()) {
             case UPGRADING -> {
@@ -61,10 +62,8 @@ return null;
                     yield onNodes(lift, target);
                 }
                 // One API server at the new version does not mean that a platform's operation has ended well.
-boolean over = !target.isNewerThan(course.driver().controlPlane()) && !Ruling.areGiven(view);
-yield over || askHost()
-                        ? progress.lifted(lift.at(Lift.Step.RETURNING))
-                        : progress;
+                boolean over = !target.isNewerThan(course.driver().controlPlane()) && !Ruling.areGiven(view);
+                yield over || askHost() ? progress.lifted(lift.at(Lift.Step.RETURNING)) : progress;
             }
             case RETURNING -> {
                 Version running = new HealthGate(agenda, course)

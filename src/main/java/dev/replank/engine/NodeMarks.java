@@ -152,11 +152,11 @@ final class NodeMarks {
     private static Set<Mark> stoodDown(Course course, Node node) {
         Shift shift = course.shift();
         if (shift == null) {
-return lasting(node);
-}
-if (Mark.RETIRED.holdsFor(node)) {
-return keptOut(node);
-}
+            return lasting(node);
+        }
+        if (Mark.RETIRED.holdsFor(node)) {
+            return keptOut(node);
+        }
         Set<Mark> wanted = Mark.on(node);
         wanted.remove(Mark.TAINT);
         wanted.remove(Mark.UNBALANCE);

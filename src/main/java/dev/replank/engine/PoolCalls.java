@@ -1,9 +1,8 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
-import dev.replank.rules.Colours;
+import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Halt;
-import java.util.List;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
@@ -14,7 +13,8 @@ import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
-import dev.replank.model.Action.Call.Verb;
+import dev.replank.rules.Colours;
+import java.util.List;
 
 /** Blue-green on a platform that makes and removes pools only as a whole. */
 final class PoolCalls {
@@ -58,21 +58,23 @@ final class PoolCalls {
     boolean haveRemoved(Colours.Side side) {
         for (Progress.Pool blue : course.start().pools()) {
             Action.Call call = course.call(Verb.REMOVE_POOL, blue, side == Colours.Side.GREEN);
-            boolean stillMaking = agenda.seen().isUnderWay(course.call(Verb.ADD_POOL, blue, true).key());
+            boolean stillMaking = agenda.seen()
+                    .isUnderWay(course.call(Verb.ADD_POOL, blue, true).key());
             if (stillMaking || calls.make(call, "") == null) {
                 return false;
             }
         }
         List<Node> left = colours.nodes(view, side);
         for (Node node : left) {
-Deadline deadline = new Deadline("", "delete " + node.uid(), course.timeouts().node());
-if (node.ready()) {
-// A platform leaves a pool that the upgrade did not make.
-agenda.await(deadline.waitFor(node.ref(), node.ref() + " to go down with its pool"));
-} else {
-Farewell.delete(agenda, node, deadline);
-}
-}
+            Deadline deadline =
+                    new Deadline("", "delete " + node.uid(), course.timeouts().node());
+            if (node.ready()) {
+                // A platform leaves a pool that the upgrade did not make.
+                agenda.await(deadline.waitFor(node.ref(), node.ref() + " to go down with its pool"));
+            } else {
+                Farewell.delete(agenda, node, deadline);
+            }
+        }
         return left.isEmpty();
     }
 
@@ -86,8 +88,12 @@ Farewell.delete(agenda, node, deadline);
             }
         }
         if (nodes.size() < promised) {
-            agenda.await(new Wait("green " + green, "", Ref.pool(green),
-                Words.count(promised, "node") + " to register in pool " + green + ", which has " + nodes.size(), course.timeouts().node()));
+            agenda.await(new Wait(
+                    "green " + green,
+                    "",
+                    Ref.pool(green),
+                    Words.count(promised, "node") + " to register in pool " + green + ", which has " + nodes.size(),
+                    course.timeouts().node()));
         }
         return nodes.size() >= promised;
     }

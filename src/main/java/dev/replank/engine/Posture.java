@@ -25,12 +25,12 @@ record Posture(Colours colours, Map<String, String> greenLabels, Shift.Step step
     @Override
     public Node of(Node node) {
         if (Mark.RETIRED.holdsFor(node)) {
-Set<Mark> kept = Mark.on(node);
-kept.add(Mark.CORDON);
-return Mark.set(node, kept);
-}
-String pool = colours.pools().groupOf(node);
-if (colours.names(Colours.Side.GREEN).contains(pool)) {
+            Set<Mark> kept = Mark.on(node);
+            kept.add(Mark.CORDON);
+            return Mark.set(node, kept);
+        }
+        String pool = colours.pools().groupOf(node);
+        if (colours.names(Colours.Side.GREEN).contains(pool)) {
             Set<Mark> wanted = NodeMarks.lasting(node, Mark.HOLD, Mark.DONE);
             if (back) {
                 wanted.add(Mark.CORDON);

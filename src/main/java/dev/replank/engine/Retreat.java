@@ -25,7 +25,7 @@ final class Retreat {
         boolean writing = agenda.seen().underWay().stream().anyMatch(action -> !(action instanceof Action.Call));
         boolean outOfTime = agenda.hasRun(deadline.clock(), deadline.limit());
         // A call to the platform has a deadline of its own, and is better not cut off. Its own update
-// is only watched, and goes on either way.
+        // is only watched, and goes on either way.
         boolean calling = !hurried && agenda.seen().underWay().stream().anyMatch(Retreat::changesAMachine);
         if (!calling && (outOfTime || (tidy && released.isEmpty() && !writing))) {
             return agenda.end(new Ending(halt, released));
@@ -35,6 +35,8 @@ final class Retreat {
 
     private static boolean changesAMachine(Action action) {
         return action instanceof Action.Call call
-                && !call.verb().isGate() && !call.verb().isQuestion() && call.verb() != Action.Call.Verb.ROLL_POOL;
+                && !call.verb().isGate()
+                && !call.verb().isQuestion()
+                && call.verb() != Action.Call.Verb.ROLL_POOL;
     }
 }

@@ -1,14 +1,15 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
-import java.util.Collections;
 import dev.replank.model.Halt;
-import java.util.List;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Version;
 import dev.replank.model.Wait;
+import java.util.Collections;
+import java.util.List;
+
 /**
  * The strategy {@code platform}: after the control plane, has the platform update one pool after another, and checks
  * the cluster between them. No node is marked and no pod moved. The recorded pool is the one that may be under way.
@@ -45,8 +46,8 @@ final class RollSteps {
         }
         String name = pools.get(next).name();
         boolean clear = Consent.isInWindow(agenda, course)
-            && new Preparation(agenda, course, new Calls(agenda, course)).servesTraffic(Ref.pool(name))
-            && new HealthGate(agenda, course).passes();
+                && new Preparation(agenda, course, new Calls(agenda, course)).servesTraffic(Ref.pool(name))
+                && new HealthGate(agenda, course).passes();
         return clear ? progress.at(progress.stage().clearedFor(name)) : progress;
     }
 
@@ -56,11 +57,16 @@ final class RollSteps {
             return false;
         }
         Version to = course.request().target().to();
-        for (Node node : agenda.view().nodesBy(course.pools()).getOrDefault(pool.name(), Collections.emptyNavigableSet())) {
+        for (Node node :
+                agenda.view().nodesBy(course.pools()).getOrDefault(pool.name(), Collections.emptyNavigableSet())) {
             if (to != null && !to.isSatisfiedBy(node.kubelet())) {
-                agenda.await(new Wait("rolled " + pool.name(), "", Ref.pool(pool.name()),
-                    node.ref() + ", which runs " + node.kubelet() + ", to go or to reach " + to + ", now that the platform's update has ended",
-                    course.timeouts().node()));
+                agenda.await(new Wait(
+                        "rolled " + pool.name(),
+                        "",
+                        Ref.pool(pool.name()),
+                        node.ref() + ", which runs " + node.kubelet() + ", to go or to reach " + to
+                                + ", now that the platform's update has ended",
+                        course.timeouts().node()));
                 return false;
             }
         }

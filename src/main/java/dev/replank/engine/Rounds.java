@@ -58,9 +58,9 @@ final class Rounds {
         Lift lift = progress.openLift();
         boolean paused = course.request().steering().paused();
         if (!paused && !course.rollingBack() && !hasReplacedBastions(agenda, course)) {
-return progress;
-}
-Progress lifted = new LiftSteps(agenda, course).advance();
+            return progress;
+        }
+        Progress lifted = new LiftSteps(agenda, course).advance();
         if (lifted != null) {
             return lifted;
         }
@@ -69,7 +69,8 @@ Progress lifted = new LiftSteps(agenda, course).advance();
             return new ShiftSteps(agenda, course, shift).advance(steered);
         }
         boolean remaining = lift == null
-                ? course.request().goesByTurns() && !agenda.view().nodesBy(course.outdated()).isEmpty()
+                ? course.request().goesByTurns()
+                        && !agenda.view().nodesBy(course.outdated()).isEmpty()
                 : paused || course.hasOutdatedControlPlane(agenda.view());
         if (remaining && !paused) {
             return new TurnStarts(agenda, course).open();
@@ -92,11 +93,12 @@ Progress lifted = new LiftSteps(agenda, course).advance();
     }
 
     private static boolean hasReplacedBastions(Agenda agenda, Course course) {
-Action.Call.Verb verb = Action.Call.Verb.REPLACE_BASTIONS;
-return !course.driver().offers(verb) || (Consent.isInWindow(agenda, course) && new Calls(agenda, course).doIfOffered(verb));
-}
+        Action.Call.Verb verb = Action.Call.Verb.REPLACE_BASTIONS;
+        return !course.driver().offers(verb)
+                || (Consent.isInWindow(agenda, course) && new Calls(agenda, course).doIfOffered(verb));
+    }
 
-/** Whether the turn will bring a node into service without having to move a pod first. */
+    /** Whether the turn will bring a node into service without having to move a pod first. */
     private static boolean bringsNode(Turn turn) {
         return switch (turn.step()) {
             case ADDING, JOINING, UPGRADING, RETURNING -> true;

@@ -1,6 +1,5 @@
 package dev.replank.engine;
 
-import java.util.function.Function;
 import dev.replank.model.Action;
 import dev.replank.model.Durations;
 import dev.replank.model.Finding;
@@ -26,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -44,7 +44,7 @@ final class ShiftSteps {
     private final Shift shift;
     private final Green asked;
     private final Colours colours;
-private final PoolCalls wholePools;
+    private final PoolCalls wholePools;
 
     ShiftSteps(Agenda agenda, Course course, Shift shift) {
         this.agenda = agenda;
@@ -54,7 +54,7 @@ private final PoolCalls wholePools;
         this.shift = shift;
         this.asked = course.request().green();
         this.colours = Colours.of(course.upgrade());
-this.wholePools = new PoolCalls(agenda, course);
+        this.wholePools = new PoolCalls(agenda, course);
     }
 
     /** Whether a pod leaves the pool with the others. Those that an adopted green had of its own stay there. */
@@ -113,16 +113,16 @@ this.wholePools = new PoolCalls(agenda, course);
             return progress;
         }
         if (shift.made() && !wholePools.areOffered()) {
-List<Node> uncopied = without(Mark.COPIED, Side.BLUE);
-if (!uncopied.isEmpty()) {
-return open(uncopied, node -> colours.greenOf(poolOf(node)), Route.COPY, MOST_TURNS);
-}
-} else if (shift.made() && !wholePools.haveMadeGreen()) {
-return progress;
-}
-if (!isGreenReady() || !new HealthGate(agenda, course).passes() || !fits()) {
-return progress;
-}
+            List<Node> uncopied = without(Mark.COPIED, Side.BLUE);
+            if (!uncopied.isEmpty()) {
+                return open(uncopied, node -> colours.greenOf(poolOf(node)), Route.COPY, MOST_TURNS);
+            }
+        } else if (shift.made() && !wholePools.haveMadeGreen()) {
+            return progress;
+        }
+        if (!isGreenReady() || !new HealthGate(agenda, course).passes() || !fits()) {
+            return progress;
+        }
         // A node with no serving pod to move would prove nothing.
         List<Node> blues = new ArrayList<>(ownNodeLast(colours.nodes(view, Side.BLUE)));
         blues.sort(Comparator.comparing((Node node) -> view.podsOn(node.name()).stream()
@@ -133,13 +133,13 @@ return progress;
 
     private boolean isGreenReady() {
         List<Ref> late = new ArrayList<>();
-for (String green : colours.names(Side.GREEN)) {
-List<Node> nodes = colours.nodes(view, green);
-if (nodes.isEmpty()) {
-late.add(Ref.pool(green));
-}
-nodes.stream().filter(node -> !node.ready()).map(Node::ref).forEach(late::add);
-}
+        for (String green : colours.names(Side.GREEN)) {
+            List<Node> nodes = colours.nodes(view, green);
+            if (nodes.isEmpty()) {
+                late.add(Ref.pool(green));
+            }
+            nodes.stream().filter(node -> !node.ready()).map(Node::ref).forEach(late::add);
+        }
         late.forEach(ref -> agenda.await(new Wait(
                 "green", "", ref, ref + " to be Ready", course.timeouts().node())));
         return late.isEmpty();
@@ -150,7 +150,9 @@ nodes.stream().filter(node -> !node.ready()).map(Node::ref).forEach(late::add);
         Action.Call call = new Action.Call(
                 verb,
                 "rehearsal",
-                "", colours.title(Side.GREEN), "",
+                "",
+                colours.title(Side.GREEN),
+                "",
                 Version.UNKNOWN,
                 "",
                 course.timeouts().node());
@@ -189,7 +191,8 @@ nodes.stream().filter(node -> !node.ready()).map(Node::ref).forEach(late::add);
     }
 
     private Progress vacate(List<Node> nodes, int most, Step step) {
-        return nodes.isEmpty() || Consent.isGiven(agenda, course, nodes.get(0), poolOf(nodes.get(0))) ? open(nodes, this::poolOf, Route.VACATE, most).shifted(shift.at(step))
+        return nodes.isEmpty() || Consent.isGiven(agenda, course, nodes.get(0), poolOf(nodes.get(0)))
+                ? open(nodes, this::poolOf, Route.VACATE, most).shifted(shift.at(step))
                 : progress;
     }
 
@@ -224,25 +227,30 @@ nodes.stream().filter(node -> !node.ready()).map(Node::ref).forEach(late::add);
             return progress.in(Progress.Phase.FINISHING, "");
         }
         if (!colours.pinned(view, Side.GREEN).isEmpty()) {
-            agenda.halt(Halt.failure("pool " + colours.title(Side.GREEN) + " cannot be removed, as workloads are pinned to it"));
+            agenda.halt(Halt.failure(
+                    "pool " + colours.title(Side.GREEN) + " cannot be removed, as workloads are pinned to it"));
             return progress;
         }
         return remove(Side.GREEN);
     }
 
     private Progress remove(Side side) {
-// A machine that was made for green may have failed to join it.
-boolean whole = wholePools.areOffered();
-List<Node> left = course.rollingBack() && !whole
-  ? view.nodes().stream().filter(Mark.DONE::holdsFor).toList()
-  : colours.nodes(view, side).stream().filter(node -> !whole || !wholePools.isRetired(node)).toList();
-if (!left.isEmpty()) {
-return Consent.isInWindow(agenda, course) ? open(left, this::poolOf, whole ? Route.RETIRE : Route.WITHDRAW, MOST_TURNS) : progress;
-}
-if (whole && !wholePools.haveRemoved(side)) {
-return progress;
-}
-return new HealthGate(agenda, course).passes() ? progress.in(Progress.Phase.FINISHING, "") : progress;
+        // A machine that was made for green may have failed to join it.
+        boolean whole = wholePools.areOffered();
+        List<Node> left = course.rollingBack() && !whole
+                ? view.nodes().stream().filter(Mark.DONE::holdsFor).toList()
+                : colours.nodes(view, side).stream()
+                        .filter(node -> !whole || !wholePools.isRetired(node))
+                        .toList();
+        if (!left.isEmpty()) {
+            return Consent.isInWindow(agenda, course)
+                    ? open(left, this::poolOf, whole ? Route.RETIRE : Route.WITHDRAW, MOST_TURNS)
+                    : progress;
+        }
+        if (whole && !wholePools.haveRemoved(side)) {
+            return progress;
+        }
+        return new HealthGate(agenda, course).passes() ? progress.in(Progress.Phase.FINISHING, "") : progress;
     }
 
     private Progress open(List<Node> nodes, Function<Node, String> pool, Route route, int most) {
@@ -256,11 +264,11 @@ return new HealthGate(agenda, course).passes() ? progress.in(Progress.Phase.FINI
     }
 
     private String poolOf(Node node) {
-return colours.pools().groupOf(node);
-}
+        return colours.pools().groupOf(node);
+    }
 
-private List<Node> without(Mark mark, Side side) {
-return colours.nodes(view, side).stream()
+    private List<Node> without(Mark mark, Side side) {
+        return colours.nodes(view, side).stream()
                 .filter(node -> !mark.holdsFor(node))
                 .toList();
     }

@@ -1,9 +1,9 @@
 package dev.replank.engine;
 
-import dev.replank.model.Ruling;
 import dev.replank.model.Annotations;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
+import dev.replank.model.Ruling;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Route;
 import dev.replank.model.Turn.Step;
@@ -29,11 +29,11 @@ final class TurnMarks {
             return marks.set(old, Mark.set(old, inShift(turn, old)), turn.node());
         }
         if (old != null && turn.route() == Route.RETIRE && turn.reached(Step.SETTLING)) {
-Set<Mark> kept = Mark.on(old);
-kept.add(Mark.RETIRED);
-return marks.set(old, Mark.set(old, kept), turn.node());
-}
-if (old == null || turn.reached(Step.DELETING) || turn.reached(Step.SETTLING)) {
+            Set<Mark> kept = Mark.on(old);
+            kept.add(Mark.RETIRED);
+            return marks.set(old, Mark.set(old, kept), turn.node());
+        }
+        if (old == null || turn.reached(Step.DELETING) || turn.reached(Step.SETTLING)) {
             return true;
         }
         Set<Mark> wanted = NodeMarks.lasting(old, Mark.TAINT);
@@ -48,7 +48,8 @@ if (old == null || turn.reached(Step.DELETING) || turn.reached(Step.SETTLING)) {
             }
         }
         // An autoscaler would take a machine that is empty for its upgrade as one that is not needed.
-        if (turn.route() == Route.IN_PLACE || turn.route() == Route.RETIRE) { wanted.add(Mark.HOLD);
+        if (turn.route() == Route.IN_PLACE || turn.route() == Route.RETIRE) {
+            wanted.add(Mark.HOLD);
         }
         return marks.set(old, Mark.set(old, wanted), turn.node());
     }
@@ -69,7 +70,8 @@ if (old == null || turn.reached(Step.DELETING) || turn.reached(Step.SETTLING)) {
         Node marked = Posture.labelled(
                 Mark.set(node, wanted), course.request().green().labels());
         String image = course.goalOf(turn).image();
-        if (Ruling.on(node) == Ruling.NONE && (!image.isEmpty() || !course.request().target().image().isEmpty())) {
+        if (Ruling.on(node) == Ruling.NONE
+                && (!image.isEmpty() || !course.request().target().image().isEmpty())) {
             marked = marked.withMeta(marked.meta().withAnnotation(Annotations.IMAGE, image.isEmpty() ? null : image));
         }
         return marks.set(node, marked, turn.node());

@@ -1,6 +1,5 @@
 package dev.replank.engine;
 
-import dev.replank.model.Ruling;
 import dev.replank.model.Horizon;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
@@ -9,6 +8,7 @@ import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
+import dev.replank.model.Ruling;
 import dev.replank.model.Strategy;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
@@ -97,13 +97,13 @@ final class TurnStarts {
     }
 
     private Route routeOf(Node node, String pool, Route slot) {
-if (Ruling.on(node) == Ruling.SURPLUS && !Mark.DONE.holdsFor(node)) {
-return Route.WITHDRAW;
-}
-return course.isReplacedUnasked(pool) ? Route.REMOVE_FIRST : slot;
-}
+        if (Ruling.on(node) == Ruling.SURPLUS && !Mark.DONE.holdsFor(node)) {
+            return Route.WITHDRAW;
+        }
+        return course.isReplacedUnasked(pool) ? Route.REMOVE_FIRST : slot;
+    }
 
-/** The record of a pool as it is now. */
+    /** The record of a pool as it is now. */
     static Progress.Pool recordOf(View view, Pools pools, String name, Collection<Node> outdated) {
         return new Progress.Pool(
                 name,

@@ -1,6 +1,5 @@
 package dev.replank.engine;
 
-import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Halt;
 import dev.replank.model.Mark;
@@ -106,7 +105,14 @@ final class TurnSteps {
             case ADDING -> add(turn, open);
             case JOINING -> join(turn, open, marked);
             case DRAINING -> mayCordon ? drain(turn, marked) : turn;
-            case REMOVING -> takeDown(turn.route() == Route.REMOVE_FIRST && course.isReplacedUnasked(turn.old().pool()) ? Verb.REPLACE_CONTROL_PLANE_NODE : Verb.REMOVE_NODE, turn, marked);
+            case REMOVING ->
+                takeDown(
+                        turn.route() == Route.REMOVE_FIRST
+                                        && course.isReplacedUnasked(turn.old().pool())
+                                ? Verb.REPLACE_CONTROL_PLANE_NODE
+                                : Verb.REMOVE_NODE,
+                        turn,
+                        marked);
             case DELETING -> delete(turn);
             case UPGRADING -> takeDown(Verb.UPGRADE_NODE, turn, marked);
             case RETURNING -> arrival.hasReturned(turn) ? turn.next() : turn;
@@ -129,10 +135,11 @@ final class TurnSteps {
         if (course.rollingBack() && !turn.is(Flag.BACK) && reversal.cameToNothing(turn, open)) {
             return turn;
         }
-        if (turn.route() == Route.REMOVE_FIRST && course.isReplacedUnasked(turn.old().pool())) {
-return turn.next();
-}
-Outcome added = calls.make(course.call(Verb.ADD_NODE, turn), turn);
+        if (turn.route() == Route.REMOVE_FIRST
+                && course.isReplacedUnasked(turn.old().pool())) {
+            return turn.next();
+        }
+        Outcome added = calls.make(course.call(Verb.ADD_NODE, turn), turn);
         if (added == null) {
             return turn;
         }
@@ -199,9 +206,15 @@ Outcome added = calls.make(course.call(Verb.ADD_NODE, turn), turn);
         if (old == null) {
             return turn.next();
         }
-        Farewell.delete(agenda, old, new Deadline(turn.node(), "delete " + turn.number(), course.timeouts().node()));
-return turn;
-}
+        Farewell.delete(
+                agenda,
+                old,
+                new Deadline(
+                        turn.node(),
+                        "delete " + turn.number(),
+                        course.timeouts().node()));
+        return turn;
+    }
 
     /** In a rollback, a node that was just upgraded need not prove itself: its next turn takes it back. */
     private @Nullable Turn settle(Turn turn) {

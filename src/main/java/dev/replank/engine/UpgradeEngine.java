@@ -1,7 +1,5 @@
 package dev.replank.engine;
 
-import dev.replank.rules.GreenPools;
-import dev.replank.model.Strategy;
 import dev.replank.model.Action;
 import dev.replank.model.Ending;
 import dev.replank.model.Finding;
@@ -17,6 +15,7 @@ import dev.replank.model.Ref;
 import dev.replank.model.Release;
 import dev.replank.model.Request;
 import dev.replank.model.Shift;
+import dev.replank.model.Strategy;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.Turn.Step;
@@ -26,6 +25,7 @@ import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.Colours;
+import dev.replank.rules.GreenPools;
 import dev.replank.rules.Outdated;
 import dev.replank.rules.Pools;
 import dev.replank.rules.Replicas;
@@ -124,10 +124,12 @@ public final class UpgradeEngine implements Engine {
         }
         if (progress.phase() == Phase.RUNNING) {
             Progress next = upgrade.request().pace().strategy() == Strategy.PLATFORM
- ? new RollSteps(agenda, course).advance()
- : Rounds.next(agenda, course, census, moves, marks);
-return next.phase() != Phase.FINISHING || new Calls(agenda, course).doIfOffered(Action.Call.Verb.RESTORE) ? next : progress;
-}
+                    ? new RollSteps(agenda, course).advance()
+                    : Rounds.next(agenda, course, census, moves, marks);
+            return next.phase() != Phase.FINISHING || new Calls(agenda, course).doIfOffered(Action.Call.Verb.RESTORE)
+                    ? next
+                    : progress;
+        }
         return marks.forgetSkips() ? resume(agenda.view(), course) : progress;
     }
 
@@ -171,7 +173,10 @@ return next.phase() != Phase.FINISHING || new Calls(agenda, course).doIfOffered(
             return null;
         }
         return new Shift(
- Colours.of(view, request).nodes(view, Colours.Side.GREEN).isEmpty(), driver.removesMachines(), Shift.Step.BUILDING, 0);
+                Colours.of(view, request).nodes(view, Colours.Side.GREEN).isEmpty(),
+                driver.removesMachines(),
+                Shift.Step.BUILDING,
+                0);
     }
 
     private static Progress resume(View view, Course course) {

@@ -1,19 +1,19 @@
 package dev.replank.kube;
 
-import java.util.function.Function;
-import dev.replank.model.Node;
-import dev.replank.model.Ruling;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.replank.kube.json.ObjectReader;
 import dev.replank.model.BadInput;
 import dev.replank.model.ClusterObject;
 import dev.replank.model.Kind;
+import dev.replank.model.Node;
 import dev.replank.model.Ref;
+import dev.replank.model.Ruling;
 import dev.replank.model.Version;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,7 +49,7 @@ public final class Connection implements AutoCloseable {
 
     private volatile Function<Node, Ruling> rulings = node -> Ruling.NONE;
 
-private Connection(Target target) {
+    private Connection(Target target) {
         this.target = target;
         transport = new Transport(target);
     }
@@ -90,15 +90,15 @@ private Connection(Target target) {
     }
 
     public Whereabouts whereabouts() {
-return target.whereabouts();
-}
+        return target.whereabouts();
+    }
 
-/** From now on each node is read with the platform's ruling on it, from a list, a watch or a reply alike. */
-public void rule(Function<Node, Ruling> ruling) {
-rulings = ruling;
-}
+    /** From now on each node is read with the platform's ruling on it, from a list, a watch or a reply alike. */
+    public void rule(Function<Node, Ruling> ruling) {
+        rulings = ruling;
+    }
 
-public Version serverVersion() {
+    public Version serverVersion() {
         String doing = "read the version of " + server();
         String version = send("GET", "/version", null, SHORT_TIMEOUT)
                 .require(doing)
@@ -174,7 +174,7 @@ public Version serverVersion() {
         }
         try {
             ClusterObject read = reader.read(kind, object);
-return read instanceof Node node ? rulings.apply(node).attachTo(node) : read;
+            return read instanceof Node node ? rulings.apply(node).attachTo(node) : read;
         } catch (BadInput e) {
             throw new ClusterError("Cannot understand " + e.getMessage());
         } catch (RuntimeException e) {

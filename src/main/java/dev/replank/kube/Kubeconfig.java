@@ -95,7 +95,14 @@ final class Kubeconfig {
             tls.setNamespace("default");
         }
         Login login = new Login(new TokenFile(serviceAccount.resolve("token")));
-        return new Target("in-cluster", server, tls, Proxies.choose(server, null, environment), Map.of(), login, new Whereabouts("in-cluster", "", server, List.of(), Map.of()));
+        return new Target(
+                "in-cluster",
+                server,
+                tls,
+                Proxies.choose(server, null, environment),
+                Map.of(),
+                login,
+                new Whereabouts("in-cluster", "", server, List.of(), Map.of()));
     }
 
     private Target read(List<Path> files, String asked) {
@@ -146,16 +153,23 @@ final class Kubeconfig {
                 server,
                 merged,
                 Proxies.choose(server, cluster.getProxyUrl(), environment),
-                impersonation(user), login, whereabouts(name, context.getCluster(), server, plugin));
-}
+                impersonation(user),
+                login,
+                whereabouts(name, context.getCluster(), server, plugin));
+    }
 
-private static Whereabouts whereabouts(String context, String cluster, URI server, @Nullable ExecConfig plugin) {
-Map<String, String> variables = new HashMap<>();
-if (plugin != null && plugin.getEnv() != null) {
-plugin.getEnv().forEach(variable -> variables.put(variable.getName(), variable.getValue()));
-}
-return new Whereabouts(context, cluster, server, plugin == null || plugin.getArgs() == null ? List.of() : plugin.getArgs(), variables);
-}
+    private static Whereabouts whereabouts(String context, String cluster, URI server, @Nullable ExecConfig plugin) {
+        Map<String, String> variables = new HashMap<>();
+        if (plugin != null && plugin.getEnv() != null) {
+            plugin.getEnv().forEach(variable -> variables.put(variable.getName(), variable.getValue()));
+        }
+        return new Whereabouts(
+                context,
+                cluster,
+                server,
+                plugin == null || plugin.getArgs() == null ? List.of() : plugin.getArgs(),
+                variables);
+    }
 
     private Login login(AuthInfo user, @Nullable ExecConfig plugin, Cluster cluster, Config merged) {
         File source = KubeConfigUtils.getFileWithNamedAuthInfo(merged.getCurrentContext());

@@ -2,10 +2,11 @@ package dev.replank.kube;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.replank.model.Kind;
+import dev.replank.model.Node;
 import java.util.List;
 import java.util.Map;
-import dev.replank.model.Node;
 import java.util.TreeMap;
+
 /**
  * A node, with what ties it to a platform's machine.
  *
@@ -30,12 +31,15 @@ public record Machine(Node node, String providerId, String address, Map<String, 
 
     private static Machine of(Node node, JsonNode json) {
         Map<String, String> annotations = new TreeMap<>();
-        json.at("/metadata/annotations").properties().forEach(each -> annotations.put(each.getKey(), each.getValue().asText()));
-        String address = json.at("/status/addresses").valueStream()
-            .filter(each -> each.path("type").asText().equals("InternalIP"))
-            .map(each -> each.path("address").asText())
-            .findFirst()
-            .orElse("");
+        json.at("/metadata/annotations")
+                .properties()
+                .forEach(each -> annotations.put(each.getKey(), each.getValue().asText()));
+        String address = json.at("/status/addresses")
+                .valueStream()
+                .filter(each -> each.path("type").asText().equals("InternalIP"))
+                .map(each -> each.path("address").asText())
+                .findFirst()
+                .orElse("");
         return new Machine(node, json.at("/spec/providerID").asText(), address, annotations);
     }
 }

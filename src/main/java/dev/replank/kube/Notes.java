@@ -1,15 +1,16 @@
 package dev.replank.kube;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.replank.model.Kind;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.model.Kind;
+import dev.replank.model.Upgrade;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import dev.replank.model.Upgrade;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What a platform must remember across a crash, kept in {@code status.notes} of the unfinished upgrade and read once.
  * Nothing secret belongs here. Any thread may use it.
@@ -56,20 +57,29 @@ public final class Notes {
         patch.putObject("status").putObject("notes").put(key, value);
         // A write whose reply is lost may have happened.
         known = null;
-        known = read(connection.patch(Routes.of(upgrade) + "/status", Connection.Patch.MERGE, patch).require("keep a note in " + upgrade.ref()));
+        known = read(connection
+                .patch(Routes.of(upgrade) + "/status", Connection.Patch.MERGE, patch)
+                .require("keep a note in " + upgrade.ref()));
     }
 
     private Map<String, String> all() {
         if (known == null) {
-            Upgrade upgrade = new Lister(connection).read(Set.of(), Set.of(Kind.UPGRADE)).unfinishedUpgrade().orElse(null);
-            known = upgrade == null ? Map.of() : read(connection.get(Routes.of(upgrade)).require("read " + upgrade.ref()));
+            Upgrade upgrade = new Lister(connection)
+                    .read(Set.of(), Set.of(Kind.UPGRADE))
+                    .unfinishedUpgrade()
+                    .orElse(null);
+            known = upgrade == null
+                    ? Map.of()
+                    : read(connection.get(Routes.of(upgrade)).require("read " + upgrade.ref()));
         }
         return known;
     }
 
     private static Map<String, String> read(JsonNode upgrade) {
         Map<String, String> notes = new TreeMap<>();
-        upgrade.at("/status/notes").properties().forEach(note -> notes.put(note.getKey(), note.getValue().asText()));
+        upgrade.at("/status/notes")
+                .properties()
+                .forEach(note -> notes.put(note.getKey(), note.getValue().asText()));
         return notes;
     }
 }

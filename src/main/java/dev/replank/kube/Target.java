@@ -14,4 +14,10 @@ import org.jspecify.annotations.Nullable;
  * @param headers sent with every request
  */
 record Target(
-        String context, URI server, Config tls, @Nullable URI proxy, Map<String, List<String>> headers, Login login, Whereabouts whereabouts) {}
+        String context,
+        URI server,
+        Config tls,
+        @Nullable URI proxy,
+        Map<String, List<String>> headers,
+        Login login,
+        Whereabouts whereabouts) {}

@@ -22,7 +22,18 @@ public final class Upgrades {
     private static final Duration PAUSE = Duration.ofMillis(50);
     private static final String COLLECTION = Routes.collection(Kind.UPGRADE, "");
     private static final List<String> JOB = List.of(
-            "to", "image", "replaceAll", "pool", "selector", "poolLabel", "only", "strategy", "green", "greenLabel", "greenAddress", "instanceGroupRoles");
+            "to",
+            "image",
+            "replaceAll",
+            "pool",
+            "selector",
+            "poolLabel",
+            "only",
+            "strategy",
+            "green",
+            "greenLabel",
+            "greenAddress",
+            "instanceGroupRoles");
 
     private final Connection connection;
 

@@ -1,7 +1,5 @@
 package dev.replank.kube;
 
-import java.util.function.Predicate;
-import java.util.Set;
 import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
@@ -10,7 +8,9 @@ import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Signal;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** The last look at a node before its machine is taken down. It asks the API server, never the view. */
 public final class Vacancy {
@@ -21,21 +21,22 @@ public final class Vacancy {
     }
 
     /** The same for each node that is picked from a fresh list. */
-public Outcome checkAll(Predicate<Node> picked, Consumer<Signal> signals) {
-try {
-for (Node node : new Lister(connection).read(Set.of(Kind.NODE), Set.of()).nodes()) {
-Outcome vacant = picked.test(node) ? check(node.name(), signals) : Outcome.DONE;
-if (!vacant.is(Result.DONE)) {
-return vacant;
-}
-}
-return Outcome.DONE;
-} catch (ClusterError e) {
-return new Outcome(Result.UNANSWERED, e.reason());
-}
-}
+    public Outcome checkAll(Predicate<Node> picked, Consumer<Signal> signals) {
+        try {
+            for (Node node :
+                    new Lister(connection).read(Set.of(Kind.NODE), Set.of()).nodes()) {
+                Outcome vacant = picked.test(node) ? check(node.name(), signals) : Outcome.DONE;
+                if (!vacant.is(Result.DONE)) {
+                    return vacant;
+                }
+            }
+            return Outcome.DONE;
+        } catch (ClusterError e) {
+            return new Outcome(Result.UNANSWERED, e.reason());
+        }
+    }
 
-/** Done only if no pod holds the machine and none can arrive. What stands in the way is also sent as a signal. */
+    /** Done only if no pod holds the machine and none can arrive. What stands in the way is also sent as a signal. */
     public Outcome check(String name, Consumer<Signal> signals) {
         try {
             // The cordon is read first: a pod could arrive between a list and a later cordon.

@@ -1,9 +1,10 @@
 package dev.replank.kube;
 
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.net.URI;
+
 /**
  * What the kubeconfig says of where a cluster is. Any part may be empty.
  *
@@ -11,14 +12,18 @@ import java.net.URI;
  * @param arguments those of its credential plugin, which may hold secrets and must not be shown
  * @param environment the plugin's, likewise
  */
-public record Whereabouts(String context, String cluster, URI server, List<String> arguments, Map<String, String> environment) {
+public record Whereabouts(
+        String context, String cluster, URI server, List<String> arguments, Map<String, String> environment) {
 
     /** The word after a flag of the credential plugin, or after its equals sign. */
     public Optional<String> argument(String flag) {
         int at = arguments.indexOf(flag);
         return at >= 0 && at + 1 < arguments.size()
-            ? Optional.of(arguments.get(at + 1))
-            : arguments.stream().filter(word -> word.startsWith(flag + "=")).map(word -> word.substring(flag.length() + 1)).findFirst();
+                ? Optional.of(arguments.get(at + 1))
+                : arguments.stream()
+                        .filter(word -> word.startsWith(flag + "="))
+                        .map(word -> word.substring(flag.length() + 1))
+                        .findFirst();
     }
 
     @Override

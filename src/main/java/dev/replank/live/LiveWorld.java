@@ -1,6 +1,5 @@
 package dev.replank.live;
 
-import dev.replank.rules.Pools;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Daemons;
 import dev.replank.kube.DriverLease;
@@ -18,6 +17,7 @@ import dev.replank.model.Signal;
 import dev.replank.model.Store;
 import dev.replank.model.Words;
 import dev.replank.platform.Platform;
+import dev.replank.rules.Pools;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -173,14 +173,14 @@ public final class LiveWorld implements World, AutoCloseable {
             return new Outcome(Result.FAILED, "no platform offers " + Words.of(call.verb()));
         }
         Outcome vacant = Outcome.DONE;
-if (call.verb() == Action.Call.Verb.REMOVE_POOL) {
-vacant = vacancy.checkAll(node -> new Pools("").groupOf(node).equals(call.pool()), signals::add);
-} else if (call.verb().takesMachineDown()) {
-vacant = vacancy.check(call.node(), signals::add);
-}
-if (!vacant.is(Result.DONE)) {
-return vacant;
-}
+        if (call.verb() == Action.Call.Verb.REMOVE_POOL) {
+            vacant = vacancy.checkAll(node -> new Pools("").groupOf(node).equals(call.pool()), signals::add);
+        } else if (call.verb().takesMachineDown()) {
+            vacant = vacancy.check(call.node(), signals::add);
+        }
+        if (!vacant.is(Result.DONE)) {
+            return vacant;
+        }
         // Asked again, since the look at the node took time.
         return mayAct() ? platform.call(call) : LEASE_IN_DOUBT;
     }

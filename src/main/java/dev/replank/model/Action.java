@@ -164,12 +164,30 @@ public sealed interface Action {
      * @param surge whether the machine that is added or removed is one beyond the pool's size
      * @param origin the pool that this one is to be a copy of, or was made as a copy of; else empty
      */
- record Call(Verb verb, String id, String node, String pool, String zone, Version version, String image, Duration limit, boolean surge, String origin) implements Action {
+    record Call(
+            Verb verb,
+            String id,
+            String node,
+            String pool,
+            String zone,
+            Version version,
+            String image,
+            Duration limit,
+            boolean surge,
+            String origin)
+            implements Action {
 
- public Call(Verb verb, String id, String node, String pool, String zone, Version version, String image, Duration limit) {
-   this(verb, id, node, pool, zone, version, image, limit, false, "");
- }
-
+        public Call(
+                Verb verb,
+                String id,
+                String node,
+                String pool,
+                String zone,
+                Version version,
+                String image,
+                Duration limit) {
+            this(verb, id, node, pool, zone, version, image, limit, false, "");
+        }
 
         /** What a platform can be asked. */
         public enum Verb {
@@ -180,19 +198,19 @@ public sealed interface Action {
             UPGRADE_CONTROL_PLANE,
             /** The part of an upgrade in place that comes before the drain. */
             PREPARE_NODE,
-/** Ends a control plane node's machine. The platform starts its successor unasked, as the API may be down by then. */
-REPLACE_CONTROL_PLANE_NODE,
-/** Replaces the outdated machines that have no Node. */
-REPLACE_BASTIONS,
-/** Makes a copy of the origin pool, and answers with the number of nodes that it will have. */
-ADD_POOL,
-/** With an origin it undoes the {@link #ADD_POOL} of the same id, and must leave a pool that that did not make. */
-REMOVE_POOL,
-/** The platform's own rolling update of a pool, to its end. */
-ROLL_POOL,
-/** Puts back what the other calls changed on the way, such as a group's sizes. */
-RESTORE,
-BEFORE_DRAIN,
+            /** Ends a control plane node's machine. The platform starts its successor unasked, as the API may be down by then. */
+            REPLACE_CONTROL_PLANE_NODE,
+            /** Replaces the outdated machines that have no Node. */
+            REPLACE_BASTIONS,
+            /** Makes a copy of the origin pool, and answers with the number of nodes that it will have. */
+            ADD_POOL,
+            /** With an origin it undoes the {@link #ADD_POOL} of the same id, and must leave a pool that that did not make. */
+            REMOVE_POOL,
+            /** The platform's own rolling update of a pool, to its end. */
+            ROLL_POOL,
+            /** Puts back what the other calls changed on the way, such as a group's sizes. */
+            RESTORE,
+            BEFORE_DRAIN,
             AFTER_DRAIN,
             CHECK,
             AFTER_CONTROL_PLANE,
@@ -208,7 +226,11 @@ BEFORE_DRAIN,
 
             /** Whether an executable of its name can answer it. */
             public boolean isHook() {
-                return isGate() || this == ADD_NODE || this == REMOVE_NODE || this == UPGRADE_NODE || this == UPGRADE_CONTROL_PLANE;
+                return isGate()
+                        || this == ADD_NODE
+                        || this == REMOVE_NODE
+                        || this == UPGRADE_NODE
+                        || this == UPGRADE_CONTROL_PLANE;
             }
 
             /** Whether it is answered beside the platform, and changes nothing. */
@@ -224,11 +246,11 @@ BEFORE_DRAIN,
         @Override
         public Ref subject() {
             if (verb == Verb.RESTORE || verb == Verb.REPLACE_BASTIONS) {
-return Ref.PLATFORM;
-}
-if (node.isEmpty() && !pool.isEmpty()) {
-return Ref.pool(pool);
-}
+                return Ref.PLATFORM;
+            }
+            if (node.isEmpty() && !pool.isEmpty()) {
+                return Ref.pool(pool);
+            }
             return node.isEmpty() ? Ref.CONTROL_PLANE : Ref.node(node);
         }
 
@@ -249,12 +271,12 @@ return Ref.pool(pool);
                 case AFTER_CONTROL_PLANE -> "pass the hook " + Words.of(verb);
                 case BEFORE_DRAIN, AFTER_DRAIN, CHECK -> "pass the hook " + Words.of(verb) + " for " + subject();
                 case REPLACE_CONTROL_PLANE_NODE -> "replace the machine of " + subject();
-case REPLACE_BASTIONS -> "replace the bastions";
-case ADD_POOL -> "make pool " + pool + " like " + origin;
-case REMOVE_POOL -> "remove pool " + pool;
-case ROLL_POOL -> "run its own update of pool " + pool;
-case RESTORE -> "restore the pools' settings";
-case REHEARSE -> "move the pods to pool " + pool;
+                case REPLACE_BASTIONS -> "replace the bastions";
+                case ADD_POOL -> "make pool " + pool + " like " + origin;
+                case REMOVE_POOL -> "remove pool " + pool;
+                case ROLL_POOL -> "run its own update of pool " + pool;
+                case RESTORE -> "restore the pools' settings";
+                case REHEARSE -> "move the pods to pool " + pool;
                 case CONFIRM -> "begin the turn of " + subject();
             };
         }

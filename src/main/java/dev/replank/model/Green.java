@@ -1,7 +1,7 @@
 package dev.replank.model;
 
-import java.util.List;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -14,15 +14,22 @@ import java.util.Map;
  * @param addresses the spare machines for green, on bare metal
  */
 public record Green(
-        String pool, Map<String, String> labels, Share batch, boolean byZone, Duration batchSoak, Duration soak, List<String> addresses) {
+        String pool,
+        Map<String, String> labels,
+        Share batch,
+        boolean byZone,
+        Duration batchSoak,
+        Duration soak,
+        List<String> addresses) {
     public static final Green DEFAULT =
             new Green("", Map.of(), new Share(25, true), false, Duration.ZERO, Duration.ZERO);
 
-    public Green(String pool, Map<String, String> labels, Share batch, boolean byZone, Duration batchSoak, Duration soak) {
-this(pool, labels, batch, byZone, batchSoak, soak, List.of());
-}
+    public Green(
+            String pool, Map<String, String> labels, Share batch, boolean byZone, Duration batchSoak, Duration soak) {
+        this(pool, labels, batch, byZone, batchSoak, soak, List.of());
+    }
 
-/** The colours take turns, so that names do not grow with each upgrade. */
+    /** The colours take turns, so that names do not grow with each upgrade. */
     public String nameBeside(String blue) {
         if (!pool.isEmpty()) {
             return pool;

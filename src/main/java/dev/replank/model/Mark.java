@@ -27,8 +27,8 @@ public enum Mark {
     COPIED("copied"),
     /** Its pods have been moved to the other colour. */
     VACATED("vacated"),
-/** It is ready to go with the rest of its pool. */
-RETIRED("retired");
+    /** It is ready to go with the rest of its pool. */
+    RETIRED("retired");
 
     private static final String FORMAT = "v1";
 

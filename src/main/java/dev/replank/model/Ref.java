@@ -11,7 +11,7 @@ public record Ref(String kind, String namespace, String name) implements Compara
 
     public static final Ref PLATFORM = new Ref("Platform", "", "cluster");
 
-public static Ref of(Kind kind, String namespace, String name) {
+    public static Ref of(Kind kind, String namespace, String name) {
         return new Ref(kind.title(), namespace, name);
     }
 

@@ -20,29 +20,29 @@ public record Request(
         this(target, scope, pace, timeouts, accept, Caution.DEFAULT, Green.DEFAULT, Steering.NONE);
     }
     /** What makes a node outdated. The image is empty if none was given. */
- public record Target(@Nullable Version to, String image, boolean replaceAll) {
-   /** Leaves it to the platform, which knows the machines that differ from their templates. */
-   public static final Target NONE = new Target(null, "", false);
- }
+    public record Target(@Nullable Version to, String image, boolean replaceAll) {
+        /** Leaves it to the platform, which knows the machines that differ from their templates. */
+        public static final Target NONE = new Target(null, "", false);
+    }
 
     /** Which nodes. No pools or roles means all; an empty pool label means that it is detected. */
     public record Scope(List<String> pools, Selector selector, String poolLabel, Part only, Set<Role> roles) {
 
-public static final Scope ALL = new Scope(List.of(), Selector.EVERYTHING, "");
+        public static final Scope ALL = new Scope(List.of(), Selector.EVERYTHING, "");
 
         public Scope(List<String> pools, Selector selector, String poolLabel) {
             this(pools, selector, poolLabel, Part.BOTH);
         }
 
         public Scope(List<String> pools, Selector selector, String poolLabel, Part only) {
-this(pools, selector, poolLabel, only, Set.of());
-}
+            this(pools, selector, poolLabel, only, Set.of());
+        }
 
-public boolean covers(Role role) {
-return roles.isEmpty() || roles.contains(role);
-}
+        public boolean covers(Role role) {
+            return roles.isEmpty() || roles.contains(role);
+        }
 
-/** A manifest may list its pools in any order. */
+        /** A manifest may list its pools in any order. */
         boolean meansTheSameAs(Scope other) {
             return Set.copyOf(pools).equals(Set.copyOf(other.pools))
                     && equals(new Scope(pools, other.selector, other.poolLabel, other.only, other.roles));
@@ -169,21 +169,22 @@ return roles.isEmpty() || roles.contains(role);
                 && scope.meansTheSameAs(other.scope)
                 && pace.strategy == other.pace.strategy
                 && green.pool().equals(other.green.pool())
-                && green.labels().equals(other.green.labels()) && green.addresses().equals(other.green.addresses());
+                && green.labels().equals(other.green.labels())
+                && green.addresses().equals(other.green.addresses());
     }
 
     public boolean isBlueGreen() {
         return pace.strategy == Strategy.BLUE_GREEN;
     }
 
-/** Whether nodes take their turns one by one, and not as whole pools. */
-public boolean goesByTurns() {
-return pace.strategy == Strategy.SURGE || pace.strategy == Strategy.IN_PLACE;
-}
+    /** Whether nodes take their turns one by one, and not as whole pools. */
+    public boolean goesByTurns() {
+        return pace.strategy == Strategy.SURGE || pace.strategy == Strategy.IN_PLACE;
+    }
 
-/** Refuses what only makes sense for another strategy. */
-public Request checked() {
-StrategyFlags.check(this);
-return this;
-}
+    /** Refuses what only makes sense for another strategy. */
+    public Request checked() {
+        StrategyFlags.check(this);
+        return this;
+    }
 }

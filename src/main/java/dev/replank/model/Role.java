@@ -1,6 +1,7 @@
 package dev.replank.model;
 
 import java.util.Locale;
+
 /** The role of a kops instance group. */
 public enum Role {
     BASTION,
@@ -11,7 +12,9 @@ public enum Role {
     /** Takes kops' spellings, old and new. */
     public static Role parse(String text) {
         String word = text.toLowerCase(Locale.ROOT);
-        return word.equals("master") || word.equals("controlplane") ? CONTROL_PLANE : Words.parse(Role.class, word, "role");
+        return word.equals("master") || word.equals("controlplane")
+                ? CONTROL_PLANE
+                : Words.parse(Role.class, word, "role");
     }
 
     public static Role of(Node node) {

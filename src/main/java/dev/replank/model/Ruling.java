@@ -27,11 +27,11 @@ public enum Ruling {
     }
 
     /** Whether a platform with an API of its own has been asked about these nodes. */
-public static boolean areGiven(View view) {
-return view.nodes().stream().anyMatch(node -> on(node) != NONE);
-}
+    public static boolean areGiven(View view) {
+        return view.nodes().stream().anyMatch(node -> on(node) != NONE);
+    }
 
-public Node attachTo(Node node) {
+    public Node attachTo(Node node) {
         return node.withMeta(node.meta().withAnnotation(KEY, this == NONE ? null : name()));
     }
 }

@@ -31,7 +31,7 @@ public final class StepWords {
             case COPY -> "its like in pool " + turn.old().pool() + " is " + turn.replacement();
             case VACATE -> "its pods have moved, and its machine stays";
             case RETIRE -> "it is ready to go with its pool";
-case WITHDRAW -> "its machine is gone";
+            case WITHDRAW -> "its machine is gone";
             default -> turn.replacement().isEmpty() ? "" : "its replacement is " + turn.replacement();
         };
     }

@@ -5,8 +5,8 @@ public enum Strategy {
     SURGE,
     IN_PLACE,
     BLUE_GREEN,
-/** The platform's own rolling update, which replank starts and watches. */
-PLATFORM;
+    /** The platform's own rolling update, which replank starts and watches. */
+    PLATFORM;
 
     public static Strategy parse(String text) {
         return Words.parse(Strategy.class, text, "strategy");

@@ -1,6 +1,7 @@
 package dev.replank.model;
 
 import java.util.List;
+
 /** The flags that each strategy cannot honour. */
 final class StrategyFlags {
     private StrategyFlags() {}
@@ -10,7 +11,8 @@ final class StrategyFlags {
             throw new BadInput("--green and its like, --batch, --by-zone and the soaks are for --strategy blue-green.");
         }
         if (!request.goesByTurns() && !request.scope().selector().equals(Selector.EVERYTHING)) {
-            throw new BadInput("--strategy " + request.pace().strategy() + " replaces whole pools. Name them with --pool, and give no -l.");
+            throw new BadInput("--strategy " + request.pace().strategy()
+                    + " replaces whole pools. Name them with --pool, and give no -l.");
         }
         if (request.isBlueGreen()) {
             checkBlueGreen(request);
@@ -30,7 +32,7 @@ final class StrategyFlags {
         }
         if (!hasUsualPace(request) || green.batch().value() == 0) {
             throw new BadInput(
-                "--strategy blue-green takes its pace from --batch, which must be more than 0, and not from --max-surge or --max-unavailable.");
+                    "--strategy blue-green takes its pace from --batch, which must be more than 0, and not from --max-surge or --max-unavailable.");
         }
         if (request.caution().onTimeout() == Request.OnTimeout.SKIP) {
             throw new BadInput("--strategy blue-green must empty every node, so --on-timeout cannot be skip.");
@@ -51,7 +53,7 @@ final class StrategyFlags {
     private static void refuseUnless(boolean honoured, String flag) {
         if (!honoured) {
             throw new BadInput("--strategy platform leaves the nodes to the platform's own update, which cannot honour "
-                + flag + ". Leave that out, or use --strategy blue-green.");
+                    + flag + ". Leave that out, or use --strategy blue-green.");
         }
     }
 

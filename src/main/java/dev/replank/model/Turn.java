@@ -80,10 +80,10 @@ public record Turn(
         COPY,
         /** Moves the pods that can go to the other colour, and leaves the machine. */
         VACATE,
-/** Readies a machine to be taken away with its whole pool. */
-RETIRE;
+        /** Readies a machine to be taken away with its whole pool. */
+        RETIRE;
 
-public List<Step> steps() {
+        public List<Step> steps() {
             return switch (this) {
                 case ADD_FIRST ->
                     List.of(
@@ -111,11 +111,11 @@ public List<Step> steps() {
         }
 
         /** Whether its machine goes, and no node follows it. */
-public boolean onlyRemoves() {
-return this == WITHDRAW || this == RETIRE;
-}
+        public boolean onlyRemoves() {
+            return this == WITHDRAW || this == RETIRE;
+        }
 
-/** Whether it has a machine beyond the pool's size. */
+        /** Whether it has a machine beyond the pool's size. */
         public boolean surges() {
             return this == ADD_FIRST || this == WITHDRAW || this == COPY;
         }

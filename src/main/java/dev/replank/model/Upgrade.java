@@ -17,11 +17,11 @@ public record Upgrade(Meta meta, Request request, Progress progress) implements 
     }
 
     /** Whether it has come so far that it can only go on. */
-public boolean isPastReturn() {
-return progress.isPastReturn() || (request.pace().strategy() == Strategy.PLATFORM && progress.start() != null);
-}
+    public boolean isPastReturn() {
+        return progress.isPastReturn() || (request.pace().strategy() == Strategy.PLATFORM && progress.start() != null);
+    }
 
-public boolean finished() {
+    public boolean finished() {
         return progress.phase().isFinal();
     }
 }

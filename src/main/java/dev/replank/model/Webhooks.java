@@ -8,6 +8,6 @@ import java.util.List;
  * @param failClosed the Services without whose answer the API server refuses a request
  */
 public record Webhooks(Kind kind, Meta meta, List<Ref> failClosed) implements ClusterObject {
-/** The name of the guard's own configuration. */
-public static final String GUARD = "replank-guard";
+    /** The name of the guard's own configuration. */
+    public static final String GUARD = "replank-guard";
 }

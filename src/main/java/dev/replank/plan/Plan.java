@@ -44,10 +44,10 @@ public record Plan(
     }
 
     public Plan withPools(List<PoolState> changed) {
-return new Plan(verdict, request, controlPlane, resumes, changed, findings, forecast, assumptions, faster);
-}
+        return new Plan(verdict, request, controlPlane, resumes, changed, findings, forecast, assumptions, faster);
+    }
 
-public List<Finding> blockers() {
+    public List<Finding> blockers() {
         return findings.stream().filter(Finding::blocks).toList();
     }
 

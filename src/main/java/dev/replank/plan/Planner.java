@@ -1,6 +1,5 @@
 package dev.replank.plan;
 
-import dev.replank.model.Strategy;
 import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.model.Action;
@@ -10,6 +9,7 @@ import dev.replank.model.Finding;
 import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
+import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
 import dev.replank.model.View;
@@ -79,7 +79,8 @@ public final class Planner {
         List<PoolState> pools = PoolState.of(view, request.scope(), outdated::includes);
         boolean hasWork = unfinished != null
                 || survey.liftsControlPlane()
-                || !survey.nodes().isEmpty() || verbs.contains(Action.Call.Verb.REPLACE_BASTIONS)
+                || !survey.nodes().isEmpty()
+                || verbs.contains(Action.Call.Verb.REPLACE_BASTIONS)
                 || UpgradeEngine.hasLeftovers(view);
 
         Version assumed = controlPlane != null
@@ -100,13 +101,16 @@ public final class Planner {
                         .collect(Collectors.toSet()),
                 null);
         Function<Request, Forecast> rehearse = each -> Rehearsal.of(view, each, driver, now, assumptions);
-        List<Finding> checked =
-                Check.ALL.stream().flatMap(check -> check.on(survey).stream())
+        List<Finding> checked = Check.ALL.stream()
+                .flatMap(check -> check.on(survey).stream())
                 // A platform that replaces control plane nodes itself hands each one's etcd member to its successor.
-                .filter(finding -> finding.code() != Code.ETCD_MEMBERSHIP || !verbs.contains(Action.Call.Verb.REPLACE_CONTROL_PLANE_NODE))
+                .filter(finding -> finding.code() != Code.ETCD_MEMBERSHIP
+                        || !verbs.contains(Action.Call.Verb.REPLACE_CONTROL_PLANE_NODE))
                 .toList();
         // A turn that etcd cannot spare would only bring the rehearsal to a stand.
-        boolean mayBegin = bar == null && request.pace().strategy() != Strategy.PLATFORM && checked.stream().noneMatch(finding -> finding.code() == Code.ETCD_QUORUM);
+        boolean mayBegin = bar == null
+                && request.pace().strategy() != Strategy.PLATFORM
+                && checked.stream().noneMatch(finding -> finding.code() == Code.ETCD_QUORUM);
         Forecast forecast =
                 hasWork && mayBegin ? Rehearsal.of(view, request, driver, now, assumptions, spectator) : NOTHING;
 
@@ -135,7 +139,8 @@ public final class Planner {
                                 ? "the control plane takes " + Durations.format(Assumptions.CONTROL_PLANE) + ", "
                                 : "")
                         + assumptions.describe(),
-                blocked || survey.nodes().isEmpty() || !request.goesByTurns() ? null
+                blocked || survey.nodes().isEmpty() || !request.goesByTurns()
+                        ? null
                         : Faster.than(forecast, view, request, pools, rehearse));
     }
 

@@ -1,19 +1,20 @@
 package dev.replank.rules;
 
-import java.util.Collections;
 import dev.replank.model.Finding;
 import dev.replank.model.Green;
-import java.util.List;
-import java.util.Map;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
-import java.util.TreeMap;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
 /** The pools of a blue-green upgrade: the blue ones, and a green one beside each. */
 public record Colours(Pools pools, List<String> blues, Green asked) {
 
@@ -33,12 +34,19 @@ public record Colours(Pools pools, List<String> blues, Green asked) {
 
     /** For a request that has not begun: each pool with an outdated node is blue. */
     public static Colours of(View view, Request request) {
-        return of(request, List.copyOf(view.nodesBy(Outdated.now(view, request.target(), request.scope())).keySet()));
+        return of(
+                request,
+                List.copyOf(view.nodesBy(Outdated.now(view, request.target(), request.scope()))
+                        .keySet()));
     }
 
     public static Colours of(Upgrade upgrade) {
         Progress.Start start = upgrade.progress().start();
-        return of(upgrade.request(), start == null ? upgrade.request().scope().pools() : start.pools().stream().map(Progress.Pool::name).toList());
+        return of(
+                upgrade.request(),
+                start == null
+                        ? upgrade.request().scope().pools()
+                        : start.pools().stream().map(Progress.Pool::name).toList());
     }
 
     public String greenOf(String blue) {
@@ -62,16 +70,16 @@ public record Colours(Pools pools, List<String> blues, Green asked) {
     /** A node that was made for green is never blue, whatever its labels say. */
     public List<Node> nodes(View view, String pool) {
         return view.nodesBy(pools).getOrDefault(pool, Collections.emptyNavigableSet()).stream()
-            .filter(node -> !blues.contains(pool) || !Mark.DONE.holdsFor(node))
-            .toList();
+                .filter(node -> !blues.contains(pool) || !Mark.DONE.holdsFor(node))
+                .toList();
     }
 
     /** The pods that keep the side's machines in use. */
     public List<Pod> pods(View view, Side side) {
         return nodes(view, side).stream()
-            .flatMap(node -> view.podsOn(node.name()).stream())
-            .filter(Pod::holdsMachine)
-            .toList();
+                .flatMap(node -> view.podsOn(node.name()).stream())
+                .filter(Pod::holdsMachine)
+                .toList();
     }
 
     /** What cannot leave the pool. */

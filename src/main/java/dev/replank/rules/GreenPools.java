@@ -3,17 +3,18 @@ package dev.replank.rules;
 import dev.replank.model.Action;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
-import java.util.List;
 import dev.replank.model.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
-import java.util.Set;
-import java.util.stream.Stream;
 import dev.replank.model.Version;
 import dev.replank.model.View;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** What keeps a blue-green upgrade from beginning with its pools. */
 public record GreenPools(View view, Request request, Set<Action.Call.Verb> verbs) {
 
@@ -26,55 +27,84 @@ public record GreenPools(View view, Request request, Set<Action.Call.Verb> verbs
             }
         }
         List<String> greens = colours.names(Colours.Side.GREEN);
-        List<String> there = greens.stream().filter(green -> !colours.nodes(view, green).isEmpty()).toList();
+        List<String> there = greens.stream()
+                .filter(green -> !colours.nodes(view, green).isEmpty())
+                .toList();
         if (Set.copyOf(greens).size() < greens.size()) {
-            return blocker(greens.get(0), "Two of the pools would get a green of one name.", "Take them one at a time, with --pool and --green.");
+            return blocker(
+                    greens.get(0),
+                    "Two of the pools would get a green of one name.",
+                    "Take them one at a time, with --pool and --green.");
         }
         return there.isEmpty() || there.size() == greens.size()
-            ? null
-            : blocker(there.get(0), "It exists, while the other green pools have yet to be made.", "Take its blue pool first, with --pool.");
+                ? null
+                : blocker(
+                        there.get(0),
+                        "It exists, while the other green pools have yet to be made.",
+                        "Take its blue pool first, with --pool.");
     }
 
     private @Nullable Finding objection(Colours colours, String blue) {
         String green = colours.greenOf(blue);
         List<Node> blues = colours.nodes(view, blue);
         List<Node> greens = colours.nodes(view, green);
-        if (Stream.concat(blues.stream(), greens.stream()).anyMatch(node -> node.isControlPlane() || Pools.managerOf(node) != null)) {
-            return blocker(green,
-                "It or " + blue + " has nodes of the control plane, or nodes that replank cannot drive.",
-                "Name pools of ordinary workers with --pool.");
+        if (Stream.concat(blues.stream(), greens.stream())
+                .anyMatch(node -> node.isControlPlane() || Pools.managerOf(node) != null)) {
+            return blocker(
+                    green,
+                    "It or " + blue + " has nodes of the control plane, or nodes that replank cannot drive.",
+                    "Name pools of ordinary workers with --pool.");
         }
         if (blues.stream().anyMatch(node -> colours.pools().keyOf(node) == null)) {
-            return blocker(green,
-                "No label names the pools, so its nodes could not be told from those of " + blue + ".",
-                "Label the nodes, and give that label with --pool-label.");
+            return blocker(
+                    green,
+                    "No label names the pools, so its nodes could not be told from those of " + blue + ".",
+                    "Label the nodes, and give that label with --pool-label.");
         }
-        String key = blues.isEmpty() ? "" : Objects.requireNonNull(colours.pools().keyOf(blues.get(0)));
+        String key =
+                blues.isEmpty() ? "" : Objects.requireNonNull(colours.pools().keyOf(blues.get(0)));
         if (!request.green().labels().getOrDefault(key, green).equals(green)) {
-            return blocker(green,
-                "--green-label would move its nodes to another pool, as " + key + " names the pools.",
-                "Leave that label out.");
+            return blocker(
+                    green,
+                    "--green-label would move its nodes to another pool, as " + key + " names the pools.",
+                    "Leave that label out.");
         }
-        if (greens.isEmpty() && !verbs.contains(Action.Call.Verb.ADD_NODE) && !verbs.contains(Action.Call.Verb.ADD_POOL)) {
-            return blocker(green, "It has no nodes, and this platform makes none.", "Make it first, or name one that exists with --green.");
+        if (greens.isEmpty()
+                && !verbs.contains(Action.Call.Verb.ADD_NODE)
+                && !verbs.contains(Action.Call.Verb.ADD_POOL)) {
+            return blocker(
+                    green,
+                    "It has no nodes, and this platform makes none.",
+                    "Make it first, or name one that exists with --green.");
         }
-        return greens.stream().flatMap(node -> Stream.ofNullable(unfit(green, node, blues))).findFirst().orElse(null);
+        return greens.stream()
+                .flatMap(node -> Stream.ofNullable(unfit(green, node, blues)))
+                .findFirst()
+                .orElse(null);
     }
 
     private @Nullable Finding unfit(String green, Node node, List<Node> blues) {
         Version to = request.target().to();
-        if (to != null ? !to.isSatisfiedBy(node.kubelet()) : blues.stream().anyMatch(old -> old.kubelet().isNewerThan(node.kubelet()))) {
-            return blocker(green,
-                "It exists, but " + node.name() + " runs " + node.kubelet() + (to != null ? ", not " + to : ", which is older than blue") + ".",
-                "Check --to, or give --green a new name.");
+        if (to != null
+                ? !to.isSatisfiedBy(node.kubelet())
+                : blues.stream().anyMatch(old -> old.kubelet().isNewerThan(node.kubelet()))) {
+            return blocker(
+                    green,
+                    "It exists, but " + node.name() + " runs " + node.kubelet()
+                            + (to != null ? ", not " + to : ", which is older than blue") + ".",
+                    "Check --to, or give --green a new name.");
         }
         String image = request.target().image();
         boolean other = Ruling.on(node) == Ruling.NONE
-            ? !image.isEmpty() && !node.image().isEmpty() && !node.image().equals(image)
-            : Ruling.on(node) == Ruling.DUE;
+                ? !image.isEmpty() && !node.image().isEmpty() && !node.image().equals(image)
+                : Ruling.on(node) == Ruling.DUE;
         return other
-            ? blocker(green, "It exists, but " + node.name() + " has " + (node.image().isEmpty() ? "an outdated image" : "the image " + node.image()) + ".", "Check --image, or give --green a new name.")
-            : null;
+                ? blocker(
+                        green,
+                        "It exists, but " + node.name() + " has "
+                                + (node.image().isEmpty() ? "an outdated image" : "the image " + node.image()) + ".",
+                        "Check --image, or give --green a new name.")
+                : null;
     }
 
     private static Finding blocker(String green, String message, String fix) {

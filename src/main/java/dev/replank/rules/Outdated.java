@@ -1,7 +1,5 @@
 package dev.replank.rules;
 
-import dev.replank.model.Ruling;
-import dev.replank.model.Strategy;
 import dev.replank.model.Horizon;
 import dev.replank.model.Lift;
 import dev.replank.model.Mark;
@@ -9,6 +7,8 @@ import dev.replank.model.Node;
 import dev.replank.model.NodeGrouping;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
+import dev.replank.model.Ruling;
+import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
 import dev.replank.model.View;
@@ -54,7 +54,8 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
         Request.Scope scope = upgrade.request().scope();
         Lift lift = upgrade.progress().stage().lift();
         Request.Part part =
-                !(lift != null && lift.onNodes() && upgrade.request().pace().strategy() == Strategy.IN_PLACE) && upgrade.progress().movesControlPlane()
+                !(lift != null && lift.onNodes() && upgrade.request().pace().strategy() == Strategy.IN_PLACE)
+                                && upgrade.progress().movesControlPlane()
                         ? Request.Part.NODES
                         : Request.Part.BOTH;
         return new Outdated(
@@ -71,24 +72,32 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
 
     public boolean includes(Node node) {
         Version to = target.to();
-Ruling ruling = Ruling.on(node);
-if (back) {
-// A node that was only replaced by its like has nothing to go back to.
-return scope.only().covers(node)
-  && (Mark.DONE.holdsFor(node) ? to != null || !target.image().isEmpty() : ruling == Ruling.SURPLUS && Pools.inScope(node, scope));
-}
-boolean behind = (to != null && !to.isSatisfiedBy(node.kubelet()))
-  || (target.replaceAll() && !horizon.isNew(node) && !Mark.DONE.holdsFor(node))
-  || switch (ruling) {
-    case DUE, SURPLUS -> !Mark.DONE.holdsFor(node);
-    case NONE -> differsFromImage(node);
-    case CURRENT, FOLLOWS, FOREIGN -> false;
-  };
-return behind && ruling != Ruling.FOLLOWS && scope.only().covers(node) && Pools.managerOf(node) == null && Pools.inScope(node, scope);
-}
+        Ruling ruling = Ruling.on(node);
+        if (back) {
+            // A node that was only replaced by its like has nothing to go back to.
+            return scope.only().covers(node)
+                    && (Mark.DONE.holdsFor(node)
+                            ? to != null || !target.image().isEmpty()
+                            : ruling == Ruling.SURPLUS && Pools.inScope(node, scope));
+        }
+        boolean behind = (to != null && !to.isSatisfiedBy(node.kubelet()))
+                || (target.replaceAll() && !horizon.isNew(node) && !Mark.DONE.holdsFor(node))
+                || switch (ruling) {
+                    case DUE, SURPLUS -> !Mark.DONE.holdsFor(node);
+                    case NONE -> differsFromImage(node);
+                    case CURRENT, FOLLOWS, FOREIGN -> false;
+                };
+        return behind
+                && ruling != Ruling.FOLLOWS
+                && scope.only().covers(node)
+                && Pools.managerOf(node) == null
+                && Pools.inScope(node, scope);
+    }
 
-/** With no platform to ask, the taint shows what the driver was told. */
-private boolean differsFromImage(Node node) {
-return target.equals(Request.Target.NONE) ? Mark.TAINT.holdsFor(node) : !target.image().isEmpty() && !target.image().equals(node.image());
+    /** With no platform to ask, the taint shows what the driver was told. */
+    private boolean differsFromImage(Node node) {
+        return target.equals(Request.Target.NONE)
+                ? Mark.TAINT.holdsFor(node)
+                : !target.image().isEmpty() && !target.image().equals(node.image());
     }
 }

@@ -23,15 +23,15 @@ public record PoolState(
         int outdated,
         int ready,
         List<Version> versions,
-        @Nullable String manager, @Nullable Bounds bounds) {
+        @Nullable String manager,
+        @Nullable Bounds bounds) {
 
-/** The sizes between which the platform keeps a pool. */
-public record Bounds(int min, int max) {}
+    /** The sizes between which the platform keeps a pool. */
+    public record Bounds(int min, int max) {}
 
-public PoolState within(Bounds known) {
-return new PoolState(name, nodes, outdated, ready, versions, manager, known);
-}
-
+    public PoolState within(Bounds known) {
+        return new PoolState(name, nodes, outdated, ready, versions, manager, known);
+    }
 
     /** The pools with nodes in scope, by name. */
     public static List<PoolState> of(View view, Request.Scope scope, Predicate<Node> outdated) {
@@ -54,7 +54,8 @@ return new PoolState(name, nodes, outdated, ready, versions, manager, known);
                                 .toList(),
                         nodes.stream().allMatch(node -> Pools.managerOf(node) != null)
                                 ? Pools.managerOf(nodes.get(0))
-                                : null, null));
+                                : null,
+                        null));
             }
         });
         return pools;

@@ -1,11 +1,11 @@
 package dev.replank.rules;
 
-import dev.replank.model.Role;
-import dev.replank.model.Ruling;
 import dev.replank.model.BadInput;
 import dev.replank.model.Node;
 import dev.replank.model.NodeGrouping;
 import dev.replank.model.Request;
+import dev.replank.model.Role;
+import dev.replank.model.Ruling;
 import dev.replank.model.View;
 import java.util.List;
 import java.util.Set;
@@ -29,7 +29,7 @@ public record Pools(String label) implements NodeGrouping {
             "cloud.google.com/gke-nodepool",
             "eks.amazonaws.com/nodegroup",
             "alpha.eksctl.io/nodegroup-name",
-"kops.k8s.io/instancegroup",
+            "kops.k8s.io/instancegroup",
             "ibm-cloud.kubernetes.io/worker-pool-name",
             "kubernetes.azure.com/agentpool",
             KARPENTER,
@@ -63,12 +63,12 @@ public record Pools(String label) implements NodeGrouping {
             return "Karpenter";
         }
         if (isFargate(node)) {
-return "Fargate";
-}
-if (node.name().startsWith("gk3-") && node.labels().containsKey("cloud.google.com/gke-nodepool")) {
-return "Autopilot";
-}
-return Ruling.on(node) == Ruling.FOREIGN ? "another platform" : null;
+            return "Fargate";
+        }
+        if (node.name().startsWith("gk3-") && node.labels().containsKey("cloud.google.com/gke-nodepool")) {
+            return "Autopilot";
+        }
+        return Ruling.on(node) == Ruling.FOREIGN ? "another platform" : null;
     }
 
     /** Refuses a scope that names what the cluster does not have, which would otherwise pass for nothing to do. */
@@ -94,10 +94,10 @@ return Ruling.on(node) == Ruling.FOREIGN ? "another platform" : null;
     }
 
     public static boolean inScope(Node node, Request.Scope scope) {
-return scope.covers(Role.of(node)) && isNamedBy(node, scope);
-}
+        return scope.covers(Role.of(node)) && isNamedBy(node, scope);
+    }
 
-private static boolean isNamedBy(Node node, Request.Scope scope) {
+    private static boolean isNamedBy(Node node, Request.Scope scope) {
         return scope.selector().matches(node.labels())
                 && (scope.pools().isEmpty() || scope.pools().contains(new Pools(scope.poolLabel()).groupOf(node)));
     }

@@ -1,7 +1,5 @@
 package dev.replank.rules;
 
-import java.util.Optional;
-import dev.replank.model.Ruling;
 import dev.replank.model.Action;
 import dev.replank.model.BadInput;
 import dev.replank.model.Code;
@@ -11,12 +9,14 @@ import dev.replank.model.Labels;
 import dev.replank.model.Node;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
+import dev.replank.model.Ruling;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -34,11 +34,12 @@ public final class Skew {
     }
 
     /** Whether the control plane moves with the turns of its own nodes, and not by one call to its host. */
-public static boolean liftsOnNodes(Set<Action.Call.Verb> verbs) {
-return verbs.contains(Action.Call.Verb.PREPARE_NODE) || verbs.contains(Action.Call.Verb.REPLACE_CONTROL_PLANE_NODE);
-}
+    public static boolean liftsOnNodes(Set<Action.Call.Verb> verbs) {
+        return verbs.contains(Action.Call.Verb.PREPARE_NODE)
+                || verbs.contains(Action.Call.Verb.REPLACE_CONTROL_PLANE_NODE);
+    }
 
-/** The nodes whose kubelet the control plane does not support. */
+    /** The nodes whose kubelet the control plane does not support. */
     public static List<Fault> faults(View view, Version controlPlane) {
         List<Fault> faults = new ArrayList<>();
         for (Node node : view.nodes()) {
@@ -69,9 +70,9 @@ return verbs.contains(Action.Call.Verb.PREPARE_NODE) || verbs.contains(Action.Ca
                 .filter(target::sameMinor)
                 .max(Version.OLDEST_FIRST)
                 .map(Version::withoutSuffix)
-// A platform that was asked about the nodes knows its own newest patch.
-.or(() -> Optional.of(target).filter(unused -> Ruling.areGiven(view)))
-.orElseThrow(() -> new BadInput("neither the control plane (" + controlPlane + ") nor any node runs "
+                // A platform that was asked about the nodes knows its own newest patch.
+                .or(() -> Optional.of(target).filter(unused -> Ruling.areGiven(view)))
+                .orElseThrow(() -> new BadInput("neither the control plane (" + controlPlane + ") nor any node runs "
                         + target + ", so its patch is unknown. Give the whole version, as in --to " + target + ".1."));
     }
 

@@ -24,10 +24,11 @@ public record MachineSpec(
         Map<String, String> labels,
         Map<String, String> capacity,
         List<Taint> taints,
-        boolean isBare, Identity identity) {
+        boolean isBare,
+        Identity identity) {
 
-/** What ties the machine to a platform. An empty provider id stands for the sandbox's own, and the address is only a label. */
-public record Identity(String providerId, String address) {}
+    /** What ties the machine to a platform. An empty provider id stands for the sandbox's own, and the address is only a label. */
+    public record Identity(String providerId, String address) {}
 
     public static final String POOL_LABEL = "sandbox.replank.dev/pool";
     public static final String ZONE_LABEL = "topology.kubernetes.io/zone";
@@ -52,7 +53,9 @@ public record Identity(String providerId, String address) {}
                 "image-1",
                 Map.of(POOL_LABEL, "workers", "kubernetes.io/os", "linux", "kubernetes.io/arch", "amd64"),
                 Map.of("cpu", "4", "memory", "16Gi", "ephemeral-storage", "100Gi", "pods", "110"),
-                List.of(), false, new Identity("", ""));
+                List.of(),
+                false,
+                new Identity("", ""));
     }
 
     public MachineSpec named(String other) {
@@ -80,8 +83,9 @@ public record Identity(String providerId, String address) {}
     }
 
     public MachineSpec identity(String providerId, String address) {
-return new MachineSpec(name, version, image, labels, capacity, taints, isBare, new Identity(providerId, address));
-}
+        return new MachineSpec(
+                name, version, image, labels, capacity, taints, isBare, new Identity(providerId, address));
+    }
 
     public MachineSpec cpu(String quantity) {
         return resource("cpu", quantity);
@@ -96,7 +100,8 @@ return new MachineSpec(name, version, image, labels, capacity, taints, isBare, n
     }
 
     public MachineSpec resource(String resource, String quantity) {
-        return new MachineSpec(name, version, image, labels, with(capacity, resource, quantity), taints, isBare, identity);
+        return new MachineSpec(
+                name, version, image, labels, with(capacity, resource, quantity), taints, isBare, identity);
     }
 
     public MachineSpec taint(String key, String value, String effect) {
@@ -130,7 +135,8 @@ return new MachineSpec(name, version, image, labels, capacity, taints, isBare, n
                 .withLabels(all)
                 .endMetadata()
                 .withNewSpec()
-                .withProviderID(isBare ? null : identity.providerId().isEmpty() ? "sandbox://" + name : identity.providerId())
+                .withProviderID(
+                        isBare ? null : identity.providerId().isEmpty() ? "sandbox://" + name : identity.providerId())
                 .withTaints(taints)
                 .endSpec()
                 .withStatus(status)
@@ -144,7 +150,10 @@ return new MachineSpec(name, version, image, labels, capacity, taints, isBare, n
         return new NodeStatusBuilder()
                 .withCapacity(quantities)
                 .withAllocatable(quantities)
-.withAddresses(identity.address().isEmpty() ? List.of() : List.of(new NodeAddress(identity.address(), "InternalIP")))
+                .withAddresses(
+                        identity.address().isEmpty()
+                                ? List.of()
+                                : List.of(new NodeAddress(identity.address(), "InternalIP")))
                 .withConditions(new NodeConditionBuilder()
                         .withType("Ready")
                         .withStatus(ready)

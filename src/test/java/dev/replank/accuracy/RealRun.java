@@ -1,6 +1,5 @@
 package dev.replank.accuracy;
 
-import static org.awaitility.Awaitility.await;
 import dev.replank.engine.Driver;
 import dev.replank.engine.UpgradeEngine;
 import dev.replank.kube.Connection;
@@ -74,7 +73,8 @@ final class RealRun implements World {
             Set<String> darkBefore = darkIn(observer.soFar());
             var run = new RealRun(sandbox.client(), live, shouldPass ? TIMEOUT : QUIET);
             new Loop(run, live.store(), run::observe)
-                    .run(new UpgradeEngine(upgrade.name(), new Driver(connection.serverVersion(), false, Driver.ASSUMED, null)));
+                    .run(new UpgradeEngine(
+                            upgrade.name(), new Driver(connection.serverVersion(), false, Driver.ASSUMED, null)));
             Set<String> dark = darkIn(observer.finish());
             dark.removeAll(darkBefore);
             return new Result(run.halt, run.stuck, dark, run.log);

@@ -1,12 +1,12 @@
 package dev.replank.cli;
 
-import dev.replank.engine.Driver;
 import static dev.replank.cli.InProcess.replank;
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.replank.engine.Driver;
 import dev.replank.evidence.journal.Entry;
 import dev.replank.evidence.journal.FormatOne;
 import dev.replank.evidence.journal.Journal;

@@ -1,54 +1,63 @@
 package dev.replank.engine;
 
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.replank.model.Action;
-import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Code;
-import java.time.Duration;
 import dev.replank.model.Ending;
 import dev.replank.model.Green;
 import dev.replank.model.Halt;
 import dev.replank.model.Kind;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
 import dev.replank.model.Mark;
 import dev.replank.model.Meta;
-import dev.replank.plan.Models;
+import dev.replank.model.Node;
 import dev.replank.model.Outcome;
-import dev.replank.plan.Planner;
-import dev.replank.rules.Pools;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
-import java.util.Set;
 import dev.replank.model.Share;
 import dev.replank.model.Store;
 import dev.replank.model.Strategy;
-import org.junit.jupiter.api.Test;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
 import dev.replank.model.Webhooks;
 import dev.replank.model.Words;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.replank.sandbox.ClusterBuilder.cluster;
-import static dev.replank.sandbox.WorkloadBuilder.deployment;
-import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
-import dev.replank.model.Action.Call.Verb;
-import dev.replank.model.Node;
+import dev.replank.plan.Models;
+import dev.replank.plan.Planner;
+import dev.replank.rules.Pools;
+import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.MachineSpec;
 import io.fabric8.kubernetes.api.model.AffinityBuilder;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
 
 /** Platforms that make, remove and update pools as a whole, on the model. */
 class WholePoolsTest {
     private static final Verb[] POOLS = {Verb.ADD_POOL, Verb.REMOVE_POOL, Verb.RESTORE};
-    private static final Green SOAKING = new Green("", Map.of(), Share.of(2), false, Duration.ZERO, Duration.ofMinutes(1));
+    private static final Green SOAKING =
+            new Green("", Map.of(), Share.of(2), false, Duration.ZERO, Duration.ofMinutes(1));
 
     @Test
     void everyOutdatedPoolGetsAGreenAndEachPodMovesOnce() {
-        var run = new Run(twoPools().node(MachineSpec.machine("new-1").pool("current").version("v1.34.3").taint("x", "", "NoSchedule")),
-            request(Strategy.BLUE_GREEN, SOAKING)).offering(POOLS);
+        var run = new Run(
+                        twoPools()
+                                .node(MachineSpec.machine("new-1")
+                                        .pool("current")
+                                        .version("v1.34.3")
+                                        .taint("x", "", "NoSchedule")),
+                        request(Strategy.BLUE_GREEN, SOAKING))
+                .offering(POOLS);
 
         assertThat(run.go()).isEqualTo(Ending.DONE);
 
-        assertThat(poolCalls(run)).containsExactly("add-pool a-green", "add-pool b-green", "remove-pool a", "remove-pool b", "restore ");
+        assertThat(poolCalls(run))
+                .containsExactly("add-pool a-green", "add-pool b-green", "remove-pool a", "remove-pool b", "restore ");
         assertThat(run.state.view().nodesBy(new Pools("")).keySet()).containsExactly("a-green", "b-green", "current");
         assertThat(run.cluster.machines().running()).hasSize(4);
         assertThat(run.began(Action.Evict.class)).hasSize(4);
@@ -60,35 +69,51 @@ class WholePoolsTest {
         var run = new Run(twoPools(), request(Strategy.BLUE_GREEN, Green.DEFAULT)).offering(POOLS);
         assertThat(run.go().halt().cause()).isEqualTo(Halt.Cause.PAUSE);
         Upgrade waiting = run.state.view().unfinishedUpgrade().orElseThrow();
-        run.state.put(new Upgrade(waiting.meta(), waiting.request().steered(new Request.Steering(false, true, "")), waiting.progress()));
+        run.state.put(new Upgrade(
+                waiting.meta(), waiting.request().steered(new Request.Steering(false, true, "")), waiting.progress()));
         var made = run.began(Action.Call.class).stream().map(Action.Call::id).toList();
 
         assertThat(run.go()).isEqualTo(Ending.DONE);
 
-        assertThat(run.began(Action.Call.class)).filteredOn(call -> call.verb() == Verb.REMOVE_POOL)
-            .allMatch(call -> call.pool().equals(call.origin() + "-green"))
-            .extracting(Action.Call::id).isEqualTo(made);
+        assertThat(run.began(Action.Call.class))
+                .filteredOn(call -> call.verb() == Verb.REMOVE_POOL)
+                .allMatch(call -> call.pool().equals(call.origin() + "-green"))
+                .extracting(Action.Call::id)
+                .isEqualTo(made);
         assertThat(run.state.view().nodes()).extracting(Node::name).containsExactly("a-1", "a-2", "b-1");
         assertThat(run.state.view().nodes()).noneMatch(Node::cordoned);
     }
 
     @Test
-void theNodesOfAPoolThatThePlatformLeftAreNotDeleted() {
-var run = new Run(twoPools(), request(Strategy.BLUE_GREEN, SOAKING)).offering(POOLS)
- .answering(action -> action instanceof Action.Call call && call.verb() == Verb.REMOVE_POOL ? Outcome.DONE : null);
+    void theNodesOfAPoolThatThePlatformLeftAreNotDeleted() {
+        var run = new Run(twoPools(), request(Strategy.BLUE_GREEN, SOAKING))
+                .offering(POOLS)
+                .answering(action ->
+                        action instanceof Action.Call call && call.verb() == Verb.REMOVE_POOL ? Outcome.DONE : null);
 
-assertThat(run.go().halt().reason()).contains("to go down with its pool");
-assertThat(run.began(Action.DeleteNode.class)).isEmpty();
-}
+        assertThat(run.go().halt().reason()).contains("to go down with its pool");
+        assertThat(run.began(Action.DeleteNode.class)).isEmpty();
+    }
 
-@Test
-void aPodThatCouldOnlyGoToAnotherBluePoolIsPinned() {
+    @Test
+    void aPodThatCouldOnlyGoToAnotherBluePoolIsPinned() {
         var cluster = cluster()
-            .node(MachineSpec.machine("a-1").pool("a"))
-            .node(MachineSpec.machine("b-1").pool("b"))
-            .with(deployment("cart").editPod(pod -> pod.setAffinity(new AffinityBuilder().withNewNodeAffinity().withNewRequiredDuringSchedulingIgnoredDuringExecution()
-                .addNewNodeSelectorTerm().addNewMatchExpression().withKey(MachineSpec.POOL_LABEL).withOperator("In").withValues("a", "b").endMatchExpression()
-                .endNodeSelectorTerm().endRequiredDuringSchedulingIgnoredDuringExecution().endNodeAffinity().build())));
+                .node(MachineSpec.machine("a-1").pool("a"))
+                .node(MachineSpec.machine("b-1").pool("b"))
+                .with(deployment("cart")
+                        .editPod(pod -> pod.setAffinity(new AffinityBuilder()
+                                .withNewNodeAffinity()
+                                .withNewRequiredDuringSchedulingIgnoredDuringExecution()
+                                .addNewNodeSelectorTerm()
+                                .addNewMatchExpression()
+                                .withKey(MachineSpec.POOL_LABEL)
+                                .withOperator("In")
+                                .withValues("a", "b")
+                                .endMatchExpression()
+                                .endNodeSelectorTerm()
+                                .endRequiredDuringSchedulingIgnoredDuringExecution()
+                                .endNodeAffinity()
+                                .build())));
         var run = new Run(cluster, request(Strategy.BLUE_GREEN, SOAKING)).offering(POOLS);
 
         assertThat(run.go().halt().reason()).isEqualTo("pods remain on a, b");
@@ -97,28 +122,38 @@ void aPodThatCouldOnlyGoToAnotherBluePoolIsPinned() {
 
     @Test
     void thePlatformsWordIsNotTakenForItsNodes() {
-        var run = new Run(twoPools(), request(Strategy.PLATFORM, Green.DEFAULT)).offering(Verb.ROLL_POOL)
-            .answering(action -> action instanceof Action.Call ? Outcome.DONE : null);
+        var run = new Run(twoPools(), request(Strategy.PLATFORM, Green.DEFAULT))
+                .offering(Verb.ROLL_POOL)
+                .answering(action -> action instanceof Action.Call ? Outcome.DONE : null);
 
-        assertThat(run.go().halt().reason()).contains("Node a-1, which runs v1.33.4", "the platform's update has ended");
+        assertThat(run.go().halt().reason())
+                .contains("Node a-1, which runs v1.33.4", "the platform's update has ended");
         assertThat(poolCalls(run)).containsExactly("roll-pool a");
         assertThat(run.began(Action.EditNode.class)).isEmpty();
     }
 
     @Test
     void withoutTheGuardAPlatformsOwnUpdateHasFindingsForWhatCouldGoDark() {
-        Store view = Models.snapshot(cluster().nodes(2).with(
-            deployment("single"),
-            deployment("held").minAvailable(1),
-            deployment("spread").replicas(2).on("node-1", "node-2"),
-            deployment("safe").replicas(2).maxUnavailable(1),
-            statefulSet("db").replicas(1)));
+        Store view = Models.snapshot(cluster()
+                .nodes(2)
+                .with(
+                        deployment("single"),
+                        deployment("held").minAvailable(1),
+                        deployment("spread").replicas(2).on("node-1", "node-2"),
+                        deployment("safe").replicas(2).maxUnavailable(1),
+                        statefulSet("db").replicas(1)));
 
-        assertThat(findings(view)).containsExactlyInAnyOrder("blocker single-replica single", "blocker budget-blocks held", "warning downtime spread",
-            "blocker single-replica db", "warning not-rehearsed cluster");
+        assertThat(findings(view))
+                .containsExactlyInAnyOrder(
+                        "blocker single-replica single",
+                        "blocker budget-blocks held",
+                        "warning downtime spread",
+                        "blocker single-replica db",
+                        "warning not-rehearsed cluster");
 
         view.put(new Webhooks(Kind.VALIDATING_WEBHOOKS, Meta.of("", Webhooks.GUARD, "guard", Models.NOW), List.of()));
-        assertThat(findings(view)).containsExactlyInAnyOrder("blocker single-replica db", "warning not-rehearsed cluster");
+        assertThat(findings(view))
+                .containsExactlyInAnyOrder("blocker single-replica db", "warning not-rehearsed cluster");
     }
 
     @Test
@@ -131,36 +166,65 @@ void aPodThatCouldOnlyGoToAnotherBluePoolIsPinned() {
             view.put(view.node(name).withMeta(view.node(name).meta().withLabel(MachineSpec.POOL_LABEL, "masters")));
         }
         Request like = Models.surge();
-        var run = new Run(view, new Request(Request.Target.NONE, like.scope(), like.pace(), like.timeouts(), List.of()), Models.CONTROL_PLANE)
-            .offering(Verb.ADD_NODE, Verb.REMOVE_NODE, Verb.REPLACE_CONTROL_PLANE_NODE, Verb.REPLACE_BASTIONS);
+        var run = new Run(
+                        view,
+                        new Request(Request.Target.NONE, like.scope(), like.pace(), like.timeouts(), List.of()),
+                        Models.CONTROL_PLANE)
+                .offering(Verb.ADD_NODE, Verb.REMOVE_NODE, Verb.REPLACE_CONTROL_PLANE_NODE, Verb.REPLACE_BASTIONS);
 
         assertThat(run.go()).isEqualTo(Ending.DONE);
 
-        assertThat(run.began(Action.Call.class)).extracting(call -> Words.of(call.verb()) + " " + call.node()).containsExactly(
-            "replace-bastions ", "replace-control-plane-node cp-1", "add-node node-1", "remove-node node-1", "remove-node node-2");
+        assertThat(run.began(Action.Call.class))
+                .extracting(call -> Words.of(call.verb()) + " " + call.node())
+                .containsExactly(
+                        "replace-bastions ",
+                        "replace-control-plane-node cp-1",
+                        "add-node node-1",
+                        "remove-node node-1",
+                        "remove-node node-2");
     }
 
     private static List<String> findings(View view) {
-        return Planner.plan(view, request(Strategy.PLATFORM, Green.DEFAULT), Models.CONTROL_PLANE, Set.of(Verb.ROLL_POOL), Models.NOW, List.of()).findings().stream()
-            .filter(finding -> finding.code() != Code.NO_PRE_STOP)
-            .map(finding -> Words.of(finding.severity()) + " " + finding.code() + " " + finding.object().name())
-            .toList();
+        return Planner.plan(
+                        view,
+                        request(Strategy.PLATFORM, Green.DEFAULT),
+                        Models.CONTROL_PLANE,
+                        Set.of(Verb.ROLL_POOL),
+                        Models.NOW,
+                        List.of())
+                .findings()
+                .stream()
+                .filter(finding -> finding.code() != Code.NO_PRE_STOP)
+                .map(finding -> Words.of(finding.severity()) + " " + finding.code() + " "
+                        + finding.object().name())
+                .toList();
     }
 
     private static List<String> poolCalls(Run run) {
-        return run.began(Action.Call.class).stream().map(call -> Words.of(call.verb()) + " " + call.pool()).toList();
+        return run.began(Action.Call.class).stream()
+                .map(call -> Words.of(call.verb()) + " " + call.pool())
+                .toList();
     }
 
     private static ClusterBuilder twoPools() {
         return cluster()
-            .node(MachineSpec.machine("a-1").pool("a"))
-            .node(MachineSpec.machine("a-2").pool("a"))
-            .node(MachineSpec.machine("b-1").pool("b"))
-            .with(deployment("web").replicas(3).on("a-1", "a-2", "b-1"), deployment("cart").minAvailable(1));
+                .node(MachineSpec.machine("a-1").pool("a"))
+                .node(MachineSpec.machine("a-2").pool("a"))
+                .node(MachineSpec.machine("b-1").pool("b"))
+                .with(
+                        deployment("web").replicas(3).on("a-1", "a-2", "b-1"),
+                        deployment("cart").minAvailable(1));
     }
 
     private static Request request(Strategy strategy, Green green) {
-        return new Request(Models.surge().target(), Request.Scope.ALL, Request.Pace.of(strategy, null, null), Request.Timeouts.DEFAULT, List.of(),
-            Request.Caution.DEFAULT, green, Request.Steering.NONE);
+        return new Request(
+                Models.surge().target(),
+                Request.Scope.ALL,
+                Request.Pace.of(strategy, null, null),
+                Request.Timeouts.DEFAULT,
+                List.of(),
+                Request.Caution.DEFAULT,
+                green,
+                Request.Steering.NONE);
     }
 }

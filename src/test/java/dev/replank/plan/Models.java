@@ -111,7 +111,12 @@ public final class Models {
     }
 
     public static Forecast rehearse(View snapshot, Request request) {
-        return Rehearsal.of(snapshot, request, new Driver(CONTROL_PLANE, true, Driver.ASSUMED, null), NOW, new Assumptions(snapshot, NOW));
+        return Rehearsal.of(
+                snapshot,
+                request,
+                new Driver(CONTROL_PLANE, true, Driver.ASSUMED, null),
+                NOW,
+                new Assumptions(snapshot, NOW));
     }
 
     private void add(HasMetadata object) {

@@ -125,11 +125,11 @@ public final class SshServer implements AutoCloseable {
     /** Puts a shell script on every node's PATH. */
     public void standIn(String name, String script) throws IOException {
         executable(standInFile(name), script);
-}
+    }
 
-public Path standInFile(String name) {
-return folder.resolve("bin").resolve(name);
-}
+    public Path standInFile(String name) {
+        return folder.resolve("bin").resolve(name);
+    }
 
     /** Puts a shell script on one node's PATH. */
     public void standIn(String node, String name, String script) throws IOException {

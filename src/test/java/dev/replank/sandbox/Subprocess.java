@@ -33,9 +33,12 @@ public final class Subprocess implements AutoCloseable {
                     .redirectOutput(stdout.toFile())
                     .redirectError(stderr.toFile());
             var variables = builder.environment();
-            variables.keySet().removeIf(name -> name.matches("KUBERNETES_.*|KUBECONFIG|(?i:.*_proxy)|(AWS|GOOGLE|CLOUDSDK|IBMCLOUD|IC)_.*"));
-variables.put("AWS_EC2_METADATA_DISABLED", "true");
-variables.put("NO_GCE_CHECK", "true");
+            variables
+                    .keySet()
+                    .removeIf(name -> name.matches(
+                            "KUBERNETES_.*|KUBECONFIG|(?i:.*_proxy)|(AWS|GOOGLE|CLOUDSDK|IBMCLOUD|IC)_.*"));
+            variables.put("AWS_EC2_METADATA_DISABLED", "true");
+            variables.put("NO_GCE_CHECK", "true");
             variables.put("HOME", home.toString());
             variables.put("XDG_STATE_HOME", home.resolve("state").toString());
             variables.put(

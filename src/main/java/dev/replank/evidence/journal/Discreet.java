@@ -10,7 +10,8 @@ final class Discreet {
     private static final Pattern QUERY = Pattern.compile("(://[^\\s?#]*)[?#]\\S*");
 
     /** How a platform tells of a program that failed. What it printed comes after the next colon. */
-    private static final Pattern OUTPUT = Pattern.compile("((?:^|: )(?:hook|ssh to|bmctl) \\S+ [^:]*):.*", Pattern.DOTALL);
+    private static final Pattern OUTPUT =
+            Pattern.compile("((?:^|: )(?:hook|ssh to|bmctl) \\S+ [^:]*):.*", Pattern.DOTALL);
 
     private static final Pattern UNDER_WAY = Pattern.compile(
             "Under way: Node \\S+, [a-z]+\\.|  Pod \\S+ (?:is|was) [a-z, ]+\\.|No node's turn was under way\\.");

@@ -1,12 +1,12 @@
 package dev.replank.guard.webhook;
 
-import dev.replank.model.Webhooks;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.kube.ClusterError;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Reply;
+import dev.replank.model.Webhooks;
 import java.net.URI;
 import java.security.cert.X509Certificate;
 import java.time.Instant;

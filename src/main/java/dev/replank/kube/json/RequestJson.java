@@ -1,13 +1,12 @@
 package dev.replank.kube.json;
 
-import dev.replank.model.Role;
-import java.util.Set;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.model.Durations;
 import dev.replank.model.Green;
 import dev.replank.model.Labels;
 import dev.replank.model.Request;
+import dev.replank.model.Role;
 import dev.replank.model.Selector;
 import dev.replank.model.Share;
 import dev.replank.model.Strategy;
@@ -17,6 +16,7 @@ import dev.replank.model.Words;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A request as an upgrade's {@code spec}. A new field takes a line in each method, and one in the definition. */
@@ -35,8 +35,10 @@ final class RequestJson {
         spec.put("selector", request.scope().selector().toString());
         spec.put("poolLabel", request.scope().poolLabel());
         spec.put("only", Words.of(request.scope().only()));
-        spec.set("instanceGroupRoles", Scalars.texts(request.scope().roles().stream().sorted().toList()));
-spec.put("strategy", request.pace().strategy().toString());
+        spec.set(
+                "instanceGroupRoles",
+                Scalars.texts(request.scope().roles().stream().sorted().toList()));
+        spec.put("strategy", request.pace().strategy().toString());
         spec.set("maxSurge", Scalars.of(request.pace().maxSurge()));
         spec.set("maxUnavailable", Scalars.of(request.pace().maxUnavailable()));
         spec.put("nodeTimeout", Scalars.of(request.timeouts().node()));
@@ -56,7 +58,7 @@ spec.put("strategy", request.pace().strategy().toString());
         spec.put("green", request.green().pool());
         spec.set("greenLabel", Scalars.texts(Labels.pairs(request.green().labels())));
         spec.set("greenAddress", Scalars.texts(request.green().addresses()));
-spec.set("batch", Scalars.of(request.green().batch()));
+        spec.set("batch", Scalars.of(request.green().batch()));
         spec.put("byZone", request.green().byZone());
         spec.put("batchSoak", Scalars.of(request.green().batchSoak()));
         spec.put("soak", Scalars.of(request.green().soak()));
@@ -77,7 +79,8 @@ spec.set("batch", Scalars.of(request.green().batch()));
                         oneOrMany(spec.get("pool")),
                         spec.get("selector").parse(Selector::parse),
                         spec.get("poolLabel").text(),
-                        spec.get("only").parse(Request.Part::parse, Request.Part.BOTH), Set.copyOf(spec.get("instanceGroupRoles").list(role -> role.parse(Role::parse)))),
+                        spec.get("only").parse(Request.Part::parse, Request.Part.BOTH),
+                        Set.copyOf(spec.get("instanceGroupRoles").list(role -> role.parse(Role::parse)))),
                 pace(spec),
                 timeouts(spec),
                 oneOrMany(spec.get("accept")),
@@ -138,7 +141,8 @@ spec.set("batch", Scalars.of(request.green().batch()));
                 Objects.requireNonNullElse(spec.get("batch").share(), Green.DEFAULT.batch()),
                 spec.get("byZone").flag(),
                 spec.get("batchSoak").parse(Durations::parse, Duration.ZERO),
-                spec.get("soak").parse(Durations::parse, Duration.ZERO), oneOrMany(spec.get("greenAddress")));
+                spec.get("soak").parse(Durations::parse, Duration.ZERO),
+                oneOrMany(spec.get("greenAddress")));
     }
 
     private static List<String> oneOrMany(Field field) {

@@ -18,7 +18,7 @@ public interface Check {
             new PreStops(),
             new MemoryAutoscalers(),
             new LeftAlone(),
-new PlatformDrains(),
+            new PlatformDrains(),
             new Unmodelled(),
             new Unchecked());
 

@@ -1,11 +1,11 @@
 package dev.replank.plan.checks;
 
-import dev.replank.model.Ruling;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Node;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
+import dev.replank.model.Ruling;
 import dev.replank.model.Version;
 import dev.replank.rules.Pools;
 import java.util.List;
@@ -33,7 +33,9 @@ final class LeftAlone implements Check {
                                 Code.LEFT_ALONE,
                                 Ref.pool(pool),
                                 "Its nodes that " + manager + " runs stay as they are.",
-                                Ruling.on(node) == Ruling.FOREIGN ? "Upgrade them in a run of their own, with --platform or --hooks." : "Have " + manager + " replace them."));
+                                Ruling.on(node) == Ruling.FOREIGN
+                                        ? "Upgrade them in a run of their own, with --platform or --hooks."
+                                        : "Have " + manager + " replace them."));
             }
         }
         return List.copyOf(byPool.values());

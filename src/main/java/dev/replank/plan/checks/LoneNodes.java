@@ -1,9 +1,9 @@
 package dev.replank.plan.checks;
 
-import dev.replank.model.Ruling;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Node;
+import dev.replank.model.Ruling;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -40,6 +40,10 @@ final class LoneNodes implements Check {
         List<Node> serving = carriers.size() == 1 || resuming
                 ? carriers
                 : carriers.stream().filter(Node::ready).toList();
-        return serving.size() == 1 ? Optional.of(serving.get(0)).filter(node -> survey.nodes().contains(node) || (survey.liftsControlPlane() && Ruling.on(node) == Ruling.FOLLOWS)) : Optional.empty();
+        return serving.size() == 1
+                ? Optional.of(serving.get(0))
+                        .filter(node -> survey.nodes().contains(node)
+                                || (survey.liftsControlPlane() && Ruling.on(node) == Ruling.FOLLOWS))
+                : Optional.empty();
     }
 }

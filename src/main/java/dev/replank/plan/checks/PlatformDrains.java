@@ -1,47 +1,57 @@
 package dev.replank.plan.checks;
 
-import dev.replank.rules.Allowance;
-import java.util.ArrayList;
 import dev.replank.model.Budget;
-import dev.replank.rules.BudgetFindings;
 import dev.replank.model.Code;
-import dev.replank.rules.Downtime;
 import dev.replank.model.Finding;
 import dev.replank.model.Kind;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.replank.rules.Objections;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
-import dev.replank.rules.Replicas;
-import dev.replank.rules.SecondCopy;
 import dev.replank.model.Strategy;
 import dev.replank.model.View;
 import dev.replank.model.Webhooks;
+import dev.replank.rules.Allowance;
+import dev.replank.rules.BudgetFindings;
+import dev.replank.rules.Downtime;
+import dev.replank.rules.Objections;
+import dev.replank.rules.Replicas;
+import dev.replank.rules.SecondCopy;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** What a platform's own update may do to the workloads. It evicts first, and cannot be rehearsed. */
 final class PlatformDrains implements Check {
     private static final String WHY = "the platform's own update evicts a pod before its replacement starts";
 
     @Override
     public List<Finding> on(Survey survey) {
-        if (survey.request().pace().strategy() != Strategy.PLATFORM || survey.nodes().isEmpty()) {
+        if (survey.request().pace().strategy() != Strategy.PLATFORM
+                || survey.nodes().isEmpty()) {
             return List.of();
         }
         View view = survey.view();
         boolean guarded = view.get(Ref.of(Kind.VALIDATING_WEBHOOKS, "", Webhooks.GUARD)) != null;
         List<Finding> found = new ArrayList<>();
-        found.add(Finding.warning(Code.NOT_REHEARSED, Ref.PLATFORM,
-            "Its own update was not rehearsed. It adds as many nodes as it likes, may force a drain that takes too long, and"
-                + " cannot be rolled back or paused within a pool. "
-                + (guarded ? "The guard is registered, and starts replacements first for as long as it runs." : "No replacement starts first."),
-            guarded ? "Use --strategy blue-green for replank's own guarantees." : "Run replank operator --guard meanwhile, or use --strategy blue-green."));
+        found.add(Finding.warning(
+                Code.NOT_REHEARSED,
+                Ref.PLATFORM,
+                "Its own update was not rehearsed. It adds as many nodes as it likes, may force a drain that takes too long, and"
+                        + " cannot be rolled back or paused within a pool. "
+                        + (guarded
+                                ? "The guard is registered, and starts replacements first for as long as it runs."
+                                : "No replacement starts first."),
+                guarded
+                        ? "Use --strategy blue-green for replank's own guarantees."
+                        : "Run replank operator --guard meanwhile, or use --strategy blue-green."));
         survey.moving().forEach((owner, pods) -> {
             Replicas replicas = Replicas.of(view, owner);
             pods.forEach(pod -> found.addAll(Objections.to(view, pod, replicas, true)));
-            pods.stream().filter(pod -> pod.serving() && !pod.isTask() && !replicas.isBarePod()).findFirst()
-                .filter(pod -> !guarded || SecondCopy.ruledOut(view, pod, replicas) != null)
-                .map(pod -> whenEvicted(view, pod, replicas, pods))
-                .ifPresent(found::add);
+            pods.stream()
+                    .filter(pod -> pod.serving() && !pod.isTask() && !replicas.isBarePod())
+                    .findFirst()
+                    .filter(pod -> !guarded || SecondCopy.ruledOut(view, pod, replicas) != null)
+                    .map(pod -> whenEvicted(view, pod, replicas, pods))
+                    .ifPresent(found::add);
         });
         return found;
     }
@@ -52,7 +62,8 @@ final class PlatformDrains implements Check {
             if (!allowance.lets(pod)) {
                 return BudgetFindings.refusal(allowance, replicas.ref());
             }
-            if (Downtime.isCovered(view, pod, replicas, allowance) || (allowance.required() > 0 && replicas.wanted() > 1)) {
+            if (Downtime.isCovered(view, pod, replicas, allowance)
+                    || (allowance.required() > 0 && replicas.wanted() > 1)) {
                 return null;
             }
         }
@@ -60,9 +71,11 @@ final class PlatformDrains implements Check {
             return null;
         }
         return moving.stream().filter(Pod::serving).map(Pod::node).distinct().count() == 1
-            ? Downtime.of(view, pod, replicas, WHY)
-            : Finding.warning(Code.DOWNTIME, replicas.ref(),
-                "It has no budget, so the platform may evict its last ready pod before a replacement is ready.",
-                "Give it a PodDisruptionBudget, or run the guard.");
+                ? Downtime.of(view, pod, replicas, WHY)
+                : Finding.warning(
+                        Code.DOWNTIME,
+                        replicas.ref(),
+                        "It has no budget, so the platform may evict its last ready pod before a replacement is ready.",
+                        "Give it a PodDisruptionBudget, or run the guard.");
     }
 }

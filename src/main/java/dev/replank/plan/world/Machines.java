@@ -85,22 +85,27 @@ public final class Machines {
 
     Outcome call(Action.Call call) {
         Node node = view.node(call.node());
-        List<Node> going = call.verb() == Action.Call.Verb.REMOVE_POOL ? nodesOf(call.pool()) : call.verb().takesMachineDown() && node != null ? List.of(node) : List.of();
-for (Node each : going) {
-if (!each.cordoned() || view.podsOn(each.name()).stream().anyMatch(Pod::holdsMachine)) {
-return new Outcome(Result.STALE, each.ref() + " is still in use");
-}
-}
-return answered.computeIfAbsent(call.key(), unused -> switch (call.verb()) {
+        List<Node> going = call.verb() == Action.Call.Verb.REMOVE_POOL
+                ? nodesOf(call.pool())
+                : call.verb().takesMachineDown() && node != null ? List.of(node) : List.of();
+        for (Node each : going) {
+            if (!each.cordoned() || view.podsOn(each.name()).stream().anyMatch(Pod::holdsMachine)) {
+                return new Outcome(Result.STALE, each.ref() + " is still in use");
+            }
+        }
+        return answered.computeIfAbsent(call.key(), unused -> switch (call.verb()) {
             case ADD_NODE -> add(call, node != null ? node : removed.get(call.node()));
             case REMOVE_NODE -> remove(call.node());
-case REPLACE_CONTROL_PLANE_NODE -> replace(call, node);
-case ADD_POOL -> copyPool(call);
-case REMOVE_POOL -> removePool(call);
-case ROLL_POOL -> new Outcome(Result.FAILED, "a platform's own update is not modelled");
+            case REPLACE_CONTROL_PLANE_NODE -> replace(call, node);
+            case ADD_POOL -> copyPool(call);
+            case REMOVE_POOL -> removePool(call);
+            case ROLL_POOL -> new Outcome(Result.FAILED, "a platform's own update is not modelled");
             case UPGRADE_NODE -> upgrade(call, node);
             case UPGRADE_CONTROL_PLANE,
-                    PREPARE_NODE, REPLACE_BASTIONS, RESTORE, BEFORE_DRAIN,
+                    PREPARE_NODE,
+                    REPLACE_BASTIONS,
+                    RESTORE,
+                    BEFORE_DRAIN,
                     AFTER_DRAIN,
                     CHECK,
                     AFTER_CONTROL_PLANE,
@@ -152,45 +157,48 @@ case ROLL_POOL -> new Outcome(Result.FAILED, "a platform's own update is not mod
         state.put(node);
         Duration time = state.behaviour().boot(call);
         if (time != null) {
-            List<Pod> own = view.podsOn(like.name()).stream().filter(Pod::belongsToNode).toList();
-state.timeline().after(time, () -> populate(node, own));
+            List<Pod> own =
+                    view.podsOn(like.name()).stream().filter(Pod::belongsToNode).toList();
+            state.timeline().after(time, () -> populate(node, own));
             boot(node, call.version(), time);
         }
         return new Outcome(Result.DONE, node.name());
     }
 
     private Outcome replace(Action.Call call, @Nullable Node node) {
-remove(call.node());
-return add(call, node);
-}
+        remove(call.node());
+        return add(call, node);
+    }
 
-private Outcome copyPool(Action.Call call) {
-List<Node> originals = nodesOf(call.origin());
-originals.forEach(node -> add(call, node));
-return new Outcome(Result.DONE, Integer.toString(originals.size()));
-}
+    private Outcome copyPool(Action.Call call) {
+        List<Node> originals = nodesOf(call.origin());
+        originals.forEach(node -> add(call, node));
+        return new Outcome(Result.DONE, Integer.toString(originals.size()));
+    }
 
-private Outcome removePool(Action.Call call) {
-nodesOf(call.pool()).forEach(node -> remove(node.name()));
-return Outcome.DONE;
-}
+    private Outcome removePool(Action.Call call) {
+        nodesOf(call.pool()).forEach(node -> remove(node.name()));
+        return Outcome.DONE;
+    }
 
-private List<Node> nodesOf(String pool) {
-return List.copyOf(view.nodesBy(pools()).getOrDefault(pool, Collections.emptyNavigableSet()));
-}
+    private List<Node> nodesOf(String pool) {
+        return List.copyOf(view.nodesBy(pools()).getOrDefault(pool, Collections.emptyNavigableSet()));
+    }
 
-private Pools pools() {
-return new Pools(view.unfinishedUpgrade().map(upgrade -> upgrade.request().scope().poolLabel()).orElse(""));
-}
+    private Pools pools() {
+        return new Pools(view.unfinishedUpgrade()
+                .map(upgrade -> upgrade.request().scope().poolLabel())
+                .orElse(""));
+    }
 
-private Node inPool(Node node, String pool) {
-String key = pools().keyOf(node);
-return key == null ? node : node.withMeta(node.meta().withLabel(key, pool));
+    private Node inPool(Node node, String pool) {
+        String key = pools().keyOf(node);
+        return key == null ? node : node.withMeta(node.meta().withLabel(key, pool));
     }
 
     private Outcome remove(String name) {
-running.remove(name);
-Node node = view.node(name);
+        running.remove(name);
+        Node node = view.node(name);
         if (node != null) {
             state.put(node.withReadiness(Readiness.UNREACHABLE));
         }

@@ -77,7 +77,9 @@ public final class ModelCluster {
             return List.of(new Signal.Finished(examine, apiServer.examine(examine)));
         }
         if (action instanceof Action.Call call) {
-            if (call.verb() == Action.Call.Verb.UPGRADE_CONTROL_PLANE || call.verb() == Action.Call.Verb.PREPARE_NODE || call.verb() == Action.Call.Verb.REPLACE_CONTROL_PLANE_NODE) {
+            if (call.verb() == Action.Call.Verb.UPGRADE_CONTROL_PLANE
+                    || call.verb() == Action.Call.Verb.PREPARE_NODE
+                    || call.verb() == Action.Call.Verb.REPLACE_CONTROL_PLANE_NODE) {
                 apiServer.upgrade(call);
             }
             return List.of(new Signal.Finished(call, machines.call(call)));

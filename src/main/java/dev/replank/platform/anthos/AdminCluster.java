@@ -1,23 +1,24 @@
 package dev.replank.platform.anthos;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import dev.replank.platform.cloud.CloudError;
-import dev.replank.kube.ClusterError;
-import dev.replank.kube.Connection;
-import java.time.Duration;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.List;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.replank.platform.cloud.Patience;
+import dev.replank.kube.ClusterError;
+import dev.replank.kube.Connection;
 import dev.replank.kube.Reply;
-import java.util.Set;
-import java.nio.charset.StandardCharsets;
-import java.util.function.Supplier;
+import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.Patience;
 import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+
 /** The Cluster and NodePool resources, in the cluster that manages them. Every failure is a {@link CloudError}. */
 final class AdminCluster implements AutoCloseable {
     static final String GROUP = "baremetal.cluster.gke.io";
@@ -55,9 +56,12 @@ final class AdminCluster implements AutoCloseable {
 
     /** Deletes that very pool, and no later one of its name. */
     void delete(NodePool pool) throws InterruptedException {
-        ObjectNode options = JsonNodeFactory.instance.objectNode().put("apiVersion", "v1").put("kind", "DeleteOptions");
-        options.putObject("preconditions").put("uid", pool.json().at("/metadata/uid").asText());
-        Reply reply = send(() -> connection.delete(path(pool.namespace(), "nodepools") + "/" + Names.checked(pool.name()), options));
+        ObjectNode options =
+                JsonNodeFactory.instance.objectNode().put("apiVersion", "v1").put("kind", "DeleteOptions");
+        options.putObject("preconditions")
+                .put("uid", pool.json().at("/metadata/uid").asText());
+        Reply reply = send(() ->
+                connection.delete(path(pool.namespace(), "nodepools") + "/" + Names.checked(pool.name()), options));
         if (!isAbsence(reply)) {
             require("delete", "nodepools", reply);
         }
@@ -99,7 +103,8 @@ final class AdminCluster implements AutoCloseable {
                     + (token.isEmpty() ? "" : "&continue=" + URLEncoder.encode(token, StandardCharsets.UTF_8));
             Reply reply = send(() -> connection.get(path));
             if (reply.code() == 404) {
-                throw CloudError.lasting(connection.server() + " serves no " + resource + "." + GROUP + ", so it is not an admin cluster. Check --admin-kubeconfig.");
+                throw CloudError.lasting(connection.server() + " serves no " + resource + "." + GROUP
+                        + ", so it is not an admin cluster. Check --admin-kubeconfig.");
             }
             JsonNode page = require("list", resource, reply);
             page.path("items").forEach(items::add);
@@ -120,8 +125,11 @@ final class AdminCluster implements AutoCloseable {
     private static Reply send(Supplier<Reply> request) throws InterruptedException {
         AtomicInteger tries = new AtomicInteger();
         try {
-            return Patience.until(Duration.ofMinutes(10), "the admin cluster", () -> Optional.of(request.get())
-                    .filter(reply -> reply.code() != 429 || tries.incrementAndGet() == TRIES_WHEN_THROTTLED));
+            return Patience.until(
+                    Duration.ofMinutes(10),
+                    "the admin cluster",
+                    () -> Optional.of(request.get())
+                            .filter(reply -> reply.code() != 429 || tries.incrementAndGet() == TRIES_WHEN_THROTTLED));
         } catch (ClusterError error) {
             String words = "the admin cluster failed. " + error.reason();
             throw error.code() == 401 ? CloudError.lasting(words) : CloudError.passing(words);

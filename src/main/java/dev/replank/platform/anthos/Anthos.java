@@ -1,17 +1,17 @@
 package dev.replank.platform.anthos;
 
-import dev.replank.model.BadInput;
-import dev.replank.platform.cloud.Cloud;
-import java.util.List;
 import dev.replank.kube.Machine;
-import dev.replank.platform.cloud.Provider;
-import dev.replank.model.Ruling;
-import java.util.Set;
-import dev.replank.platform.cloud.Site;
-import dev.replank.model.Strategy;
 import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.BadInput;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
+import dev.replank.model.Ruling;
+import dev.replank.model.Strategy;
+import dev.replank.platform.cloud.Cloud;
+import dev.replank.platform.cloud.Provider;
+import dev.replank.platform.cloud.Site;
+import java.util.List;
+import java.util.Set;
 
 /** Anthos, now Google Distributed Cloud, on bare metal. */
 public final class Anthos implements Provider {
@@ -21,7 +21,8 @@ public final class Anthos implements Provider {
 
     @Override
     public boolean recognises(Machine machine) {
-        return !machine.label(POOL_LABEL).isEmpty() || !machine.label(NAMESPACE_LABEL).isEmpty();
+        return !machine.label(POOL_LABEL).isEmpty()
+                || !machine.label(NAMESPACE_LABEL).isEmpty();
     }
 
     @Override
@@ -45,7 +46,8 @@ public final class Anthos implements Provider {
     @Override
     public void check(Request request) {
         if (!request.target().image().isEmpty()) {
-            throw new BadInput("Anthos bare metal installs no operating system, so it cannot honour --image. Leave it out.");
+            throw new BadInput(
+                    "Anthos bare metal installs no operating system, so it cannot honour --image. Leave it out.");
         }
         if (!request.scope().roles().isEmpty()) {
             throw new BadInput("--instance-group-roles is for kops. Use --only or --pool.");

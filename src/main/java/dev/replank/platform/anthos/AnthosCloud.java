@@ -1,25 +1,26 @@
 package dev.replank.platform.anthos;
 
+import dev.replank.kube.Lister;
 import dev.replank.model.Action;
 import dev.replank.model.BadInput;
+import dev.replank.model.Finding;
+import dev.replank.model.Kind;
+import dev.replank.model.Outcome;
+import dev.replank.model.Progress;
 import dev.replank.platform.cloud.Cloud;
 import dev.replank.platform.cloud.CloudError;
-import java.nio.file.Files;
-import dev.replank.model.Finding;
 import dev.replank.platform.cloud.Inventory;
-import dev.replank.model.Kind;
-import java.util.List;
-import dev.replank.kube.Lister;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import dev.replank.platform.cloud.Offer;
-import java.util.Optional;
-import dev.replank.model.Outcome;
-import java.nio.file.Path;
-import dev.replank.model.Progress;
-import java.util.Set;
 import dev.replank.platform.cloud.Site;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** One bare metal cluster, reached through its admin cluster and the user's bmctl. */
 final class AnthosCloud implements Cloud {
     private final Site site;
@@ -38,7 +39,9 @@ final class AnthosCloud implements Cloud {
         }
         this.site = site;
         workspace = Workspace.at(flags.workspace());
-        adminKubeconfig = flags.adminKubeconfig().isEmpty() ? workspace.adminKubeconfig(guesses(site)) : Path.of(flags.adminKubeconfig()).toAbsolutePath().normalize();
+        adminKubeconfig = flags.adminKubeconfig().isEmpty()
+                ? workspace.adminKubeconfig(guesses(site))
+                : Path.of(flags.adminKubeconfig()).toAbsolutePath().normalize();
         if (!Files.isRegularFile(adminKubeconfig)) {
             throw new BadInput("there is no file " + adminKubeconfig + ". Check --admin-kubeconfig.");
         }
@@ -53,15 +56,29 @@ final class AnthosCloud implements Cloud {
         boolean underWay = start().isPresent();
         List<Finding> findings = underWay
                 ? List.of()
-                : new Forecast(fleet, bmctl(), site.request(), site.machines(), site.connection().serverVersion()).findings();
+                : new Forecast(
+                                fleet,
+                                bmctl(),
+                                site.request(),
+                                site.machines(),
+                                site.connection().serverVersion())
+                        .findings();
         List<Inventory.Group> groups = fleet.pools().stream()
                 .filter(pool -> pool.belongsTo(cluster))
-                .map(pool -> new Inventory.Group(pool.name(), pool.addresses().size(), pool.addresses().size()))
+                .map(pool -> new Inventory.Group(
+                        pool.name(), pool.addresses().size(), pool.addresses().size()))
                 .toList();
-        // With no pool to follow, only this last call can keep the run from ending before the control plane's upgrade has.
-        boolean open = underWay && !site.request().steering().rollback() && upgrades().isControlPlaneOpen()
+        // With no pool to follow, only this last call can keep the run from ending before the control plane's upgrade
+        // has.
+        boolean open = underWay
+                && !site.request().steering().rollback()
+                && upgrades().isControlPlaneOpen()
                 && !cluster.isAskedFor(cluster.running());
-        return new Inventory(cluster.type() + " cluster " + cluster.name() + " at " + cluster.running(), Map.of(), groups, findings,
+        return new Inventory(
+                cluster.type() + " cluster " + cluster.name() + " at " + cluster.running(),
+                Map.of(),
+                groups,
+                findings,
                 open ? Set.of(Action.Call.Verb.RESTORE) : Set.of());
     }
 
@@ -88,7 +105,10 @@ final class AnthosCloud implements Cloud {
             case ROLL_POOL -> upgrades().roll(call.pool(), time);
             case RESTORE -> upgrades().finishControlPlane(time);
             case ADD_POOL -> {
-                List<String> blues = start().orElseThrow(() -> CloudError.lasting("the upgrade has been deleted.")).pools().stream().map(Progress.Pool::name).toList();
+                List<String> blues =
+                        start().orElseThrow(() -> CloudError.lasting("the upgrade has been deleted.")).pools().stream()
+                                .map(Progress.Pool::name)
+                                .toList();
                 return pools().add(call, blues, site.request().green());
             }
             case REMOVE_POOL -> {
@@ -106,16 +126,28 @@ final class AnthosCloud implements Cloud {
 
     /** bmctl names a kubeconfig's entry after its cluster, and the namespace {@code cluster-NAME}. */
     private static List<String> guesses(Site site) {
-        Stream<String> labelled = site.machines().stream().map(machine -> machine.label(Anthos.NAMESPACE_LABEL).replaceFirst("^cluster-", ""));
-        return Stream.concat(Stream.of(site.overrides().cluster(), site.connection().whereabouts().cluster()), labelled).distinct().toList();
+        Stream<String> labelled = site.machines().stream()
+                .map(machine -> machine.label(Anthos.NAMESPACE_LABEL).replaceFirst("^cluster-", ""));
+        return Stream.concat(
+                        Stream.of(
+                                site.overrides().cluster(),
+                                site.connection().whereabouts().cluster()),
+                        labelled)
+                .distinct()
+                .toList();
     }
 
     private static String describe(Release release) {
-        return release.kubernetes().map(version -> version + " (Anthos " + release + ")").orElse("Anthos " + release);
+        return release.kubernetes()
+                .map(version -> version + " (Anthos " + release + ")")
+                .orElse("Anthos " + release);
     }
 
     private Optional<Progress.Start> start() {
-        return new Lister(site.connection()).read(Set.of(), Set.of(Kind.UPGRADE)).unfinishedUpgrade().map(upgrade -> upgrade.progress().start());
+        return new Lister(site.connection())
+                .read(Set.of(), Set.of(Kind.UPGRADE))
+                .unfinishedUpgrade()
+                .map(upgrade -> upgrade.progress().start());
     }
 
     private synchronized Fleet fleet() throws InterruptedException {
@@ -130,10 +162,12 @@ final class AnthosCloud implements Cloud {
     }
 
     private BmctlSteps upgrades() throws InterruptedException {
-        return new BmctlSteps(admin, fleet(), bmctl(), new BmctlSteps.Memory(site.notes()::get, site.notes()::put), site.tell());
+        return new BmctlSteps(
+                admin, fleet(), bmctl(), new BmctlSteps.Memory(site.notes()::get, site.notes()::put), site.tell());
     }
 
     private PoolSteps pools() throws InterruptedException {
-        return new PoolSteps(admin, fleet(), upgrades(), workspace.fileOf(fleet().cluster().name()), site.tell());
+        return new PoolSteps(
+                admin, fleet(), upgrades(), workspace.fileOf(fleet().cluster().name()), site.tell());
     }
 }

@@ -1,22 +1,23 @@
 package dev.replank.platform.anthos;
 
-import java.util.ArrayList;
 import dev.replank.platform.cloud.CloudError;
-import java.util.Collections;
-import java.time.Duration;
+import dev.replank.platform.cloud.Patience;
+import dev.replank.platform.process.ProcessRun;
 import java.io.File;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.replank.platform.cloud.Patience;
-import java.util.regex.Pattern;
-import dev.replank.platform.process.ProcessRun;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+
 /** The user's own bmctl, for one cluster. */
 record Bmctl(Map<String, String> environment, Workspace workspace, String cluster, Path adminKubeconfig) {
     private static final Pattern VERSION = Pattern.compile("bmctl version: v?([^\\s,]+)");
@@ -41,7 +42,8 @@ record Bmctl(Map<String, String> environment, Workspace workspace, String cluste
             // That is where bmctl is run by hand, and so where the file's relative paths start.
             builder.directory(workspace.folder().resolveSibling("").toFile());
         } else {
-            builder.command().addAll(List.of("--workspace-dir", workspace.folder().toString()));
+            builder.command()
+                    .addAll(List.of("--workspace-dir", workspace.folder().toString()));
         }
         if (time.get().isZero()) {
             throw CloudError.lasting("no time was left for bmctl " + command + ". Run the same command again.");
@@ -55,7 +57,8 @@ record Bmctl(Map<String, String> environment, Workspace workspace, String cluste
      */
     void awaitOthers(TimeLeft time) throws InterruptedException {
         Patience.until(time.get(), "the bmctl that is running already to end", () -> {
-            Optional<ProcessHandle> other = ProcessHandle.allProcesses().filter(this::worksOnCluster).findFirst();
+            Optional<ProcessHandle> other =
+                    ProcessHandle.allProcesses().filter(this::worksOnCluster).findFirst();
             if (other.isPresent()) {
                 throw CloudError.passing("process " + other.get().pid());
             }
@@ -75,7 +78,9 @@ record Bmctl(Map<String, String> environment, Workspace workspace, String cluste
     private boolean worksOnCluster(ProcessHandle process) {
         ProcessHandle.Info info = process.info();
         List<String> words = info.arguments().map(List::of).orElse(List.of());
-        boolean byHand = info.command().filter(program -> program.endsWith(File.separator + "bmctl")).isPresent()
+        boolean byHand = info.command()
+                        .filter(program -> program.endsWith(File.separator + "bmctl"))
+                        .isPresent()
                 && Collections.indexOfSubList(words, List.of("-c", cluster)) >= 0;
         int at = Collections.indexOfSubList(words, flags());
         return byHand || (at > 0 && Set.of("cluster", "preflight").contains(words.get(at - 1)));
@@ -91,7 +96,8 @@ record Bmctl(Map<String, String> environment, Workspace workspace, String cluste
                 .toString();
     }
 
-    private static ProcessRun execute(String command, ProcessBuilder builder, Duration limit) throws InterruptedException {
+    private static ProcessRun execute(String command, ProcessBuilder builder, Duration limit)
+            throws InterruptedException {
         try {
             ProcessRun run = ProcessRun.of(builder, "", limit, ProcessRun.Bounds.USUAL);
             if (!run.failure().isEmpty()) {

@@ -1,13 +1,14 @@
 package dev.replank.platform.anthos;
 
-import java.util.function.BiConsumer;
+import dev.replank.model.Version;
 import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.Patience;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.replank.platform.cloud.Patience;
-import dev.replank.model.Version;
+
 /**
  * The upgrades that go through bmctl: the control plane's, with every worker pool held back, and then one pool's. The resources
  * say whether one has begun or ended, so only the steps that leave no trace in them are noted.
@@ -39,7 +40,8 @@ final class BmctlSteps {
         }
         Release release = bmctl.release();
         if (!release.carries(to)) {
-            throw CloudError.lasting("bmctl " + release + " does not carry Kubernetes " + to + ". Put the one that does on the PATH.");
+            throw CloudError.lasting(
+                    "bmctl " + release + " does not carry Kubernetes " + to + ". Put the one that does on the PATH.");
         }
         admin.awaitRest(known.cluster(), time);
         Fleet fleet = known.reread(admin);
@@ -96,13 +98,16 @@ final class BmctlSteps {
         finishControlPlane(time);
         ClusterResource cluster = admin.awaitEnd(known.cluster(), time);
         Release release = cluster.running();
-        NodePool pool = Patience.until(time.get(), "NodePool " + name + " to report Reconciling=False",
+        NodePool pool = Patience.until(
+                time.get(),
+                "NodePool " + name + " to report Reconciling=False",
                 () -> Optional.of(pool(name)).filter(now -> now.isAtRest() || now.isStalled()));
         if (pool.runs(release)) {
             return;
         }
         if (!cluster.isAskedFor(release) || !pool.isWorkerOf(cluster)) {
-            throw CloudError.lasting("NodePool " + name + " cannot be updated before the control plane's upgrade has ended (" + cluster.trouble() + ").");
+            throw CloudError.lasting("NodePool " + name
+                    + " cannot be updated before the control plane's upgrade has ended (" + cluster.trouble() + ").");
         }
         requireBmctl(release);
         edit(release, name);
@@ -119,8 +124,11 @@ final class BmctlSteps {
 
     private void upgrade(Release release, TimeLeft time) throws InterruptedException {
         bmctl.run(UPGRADE, time);
-        Patience.until(time.get(), "Cluster " + bmctl.cluster() + " to reach " + release,
-                () -> Optional.of(admin.awaitRest(known.cluster(), time)).filter(now -> now.running().equals(release)));
+        Patience.until(
+                time.get(),
+                "Cluster " + bmctl.cluster() + " to reach " + release,
+                () -> Optional.of(admin.awaitRest(known.cluster(), time))
+                        .filter(now -> now.running().equals(release)));
         note(UPGRADE, release);
     }
 
@@ -140,7 +148,8 @@ final class BmctlSteps {
         if (!aimed.equals(file)) {
             Path copy = file.keepCopy(".before-" + release);
             aimed.save();
-            tell.accept("replank edits " + Resource.VERSION + " in " + file + "; a NodePool that names an older one there is held back. The original is " + copy + ".");
+            tell.accept("replank edits " + Resource.VERSION + " in " + file
+                    + "; a NodePool that names an older one there is held back. The original is " + copy + ".");
         }
         return file;
     }
@@ -148,12 +157,14 @@ final class BmctlSteps {
     private void requireBmctl(Release release) throws InterruptedException {
         Release found = bmctl.release();
         if (!found.equals(release)) {
-            throw CloudError.lasting("bmctl is " + found + ", and this upgrade is to " + release + ". Put that bmctl on the PATH.");
+            throw CloudError.lasting(
+                    "bmctl is " + found + ", and this upgrade is to " + release + ". Put that bmctl on the PATH.");
         }
     }
 
     private NodePool pool(String name) throws InterruptedException {
-        return admin.pool(known.cluster().namespace(), name).orElseThrow(() -> CloudError.lasting("the admin cluster has no NodePool " + name + "."));
+        return admin.pool(known.cluster().namespace(), name)
+                .orElseThrow(() -> CloudError.lasting("the admin cluster has no NodePool " + name + "."));
     }
 
     private Optional<Release> target() {

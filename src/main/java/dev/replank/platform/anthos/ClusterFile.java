@@ -1,24 +1,24 @@
 package dev.replank.platform.anthos;
 
-import java.io.StringReader;
-import java.util.ArrayList;
 import dev.replank.platform.cloud.CloudError;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.io.StringReader;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Set;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.util.TreeMap;
-import java.util.TreeSet;
-import java.nio.channels.FileChannel;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
-import org.yaml.snakeyaml.Yaml;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.DumperOptions;
+import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
@@ -37,7 +37,8 @@ record ClusterFile(Path path, String text) {
         try {
             return new ClusterFile(path, Files.readString(path));
         } catch (IOException e) {
-            throw CloudError.lasting(path + (Files.exists(path) ? " cannot be read as UTF-8 text." : " does not exist."));
+            throw CloudError.lasting(
+                    path + (Files.exists(path) ? " cannot be read as UTF-8 text." : " does not exist."));
         }
     }
 
@@ -67,13 +68,19 @@ record ClusterFile(Path path, String text) {
         }
         NodeTuple spec = entry(document, "spec");
         Node old = at(document, "spec", Resource.VERSION);
-        if (spec != null && spec.getValueNode() instanceof MappingNode fields && fields.getAnchor() == null && (old == null || isSimple(old))) {
-            ClusterFile changed = old instanceof ScalarNode value ? replacing(value, version) : adding(spec.getKeyNode(), fields, version);
+        if (spec != null
+                && spec.getValueNode() instanceof MappingNode fields
+                && fields.getAnchor() == null
+                && (old == null || isSimple(old))) {
+            ClusterFile changed = old instanceof ScalarNode value
+                    ? replacing(value, version)
+                    : adding(spec.getKeyNode(), fields, version);
             if (scalar(changed.document(kind, name), "spec", Resource.VERSION).equals(version)) {
                 return changed;
             }
         }
-        throw CloudError.lasting(path + " gives the " + Resource.VERSION + " of " + kind + " " + name + " in a form that replank cannot edit. Write it as a plain value.");
+        throw CloudError.lasting(path + " gives the " + Resource.VERSION + " of " + kind + " " + name
+                + " in a form that replank cannot edit. Write it as a plain value.");
     }
 
     /** Writes the text beside the file, unless a copy of that name is there already. */
@@ -110,7 +117,8 @@ record ClusterFile(Path path, String text) {
                 Files.deleteIfExists(draft);
             }
         } catch (IOException e) {
-            throw CloudError.lasting(destination + " cannot be written (" + e.getClass().getSimpleName() + "). Check its folder's permissions and free space.");
+            throw CloudError.lasting(destination + " cannot be written ("
+                    + e.getClass().getSimpleName() + "). Check its folder's permissions and free space.");
         }
     }
 
@@ -151,7 +159,10 @@ record ClusterFile(Path path, String text) {
         }
         int next = text.indexOf('\n', offset(key.getEndMark())) + 1;
         String lineEnd = text.startsWith("\r\n", next - 2) ? "\r\n" : "\n";
-        return splicing(next, next, " ".repeat(fields.getStartMark().getColumn()) + Resource.VERSION + ": " + version + lineEnd);
+        return splicing(
+                next,
+                next,
+                " ".repeat(fields.getStartMark().getColumn()) + Resource.VERSION + ": " + version + lineEnd);
     }
 
     private ClusterFile splicing(int start, int end, String piece) {
@@ -163,9 +174,12 @@ record ClusterFile(Path path, String text) {
     }
 
     private Node document(String kind, String name) {
-        List<Node> found = documents(kind).stream().filter(each -> scalar(each, "metadata", "name").equals(name)).toList();
+        List<Node> found = documents(kind).stream()
+                .filter(each -> scalar(each, "metadata", "name").equals(name))
+                .toList();
         if (found.size() != 1) {
-            throw CloudError.lasting(path + " has " + (found.isEmpty() ? "no " : "more than one ") + kind + " named " + name + ".");
+            throw CloudError.lasting(
+                    path + " has " + (found.isEmpty() ? "no " : "more than one ") + kind + " named " + name + ".");
         }
         return found.get(0);
     }
@@ -176,7 +190,8 @@ record ClusterFile(Path path, String text) {
             new Yaml().composeAll(new StringReader(text)).forEach(all::add);
         } catch (YAMLException e) {
             Mark mark = e instanceof MarkedYAMLException marked ? marked.getProblemMark() : null;
-            throw CloudError.lasting(path + " is not valid YAML" + (mark == null ? "" : " near line " + (mark.getLine() + 1)) + ".");
+            throw CloudError.lasting(
+                    path + " is not valid YAML" + (mark == null ? "" : " near line " + (mark.getLine() + 1)) + ".");
         }
         return all.stream().filter(each -> scalar(each, "kind").equals(kind)).toList();
     }
@@ -199,7 +214,10 @@ record ClusterFile(Path path, String text) {
 
     private static @Nullable NodeTuple entry(Node node, String key) {
         return node instanceof MappingNode mapping
-                ? mapping.getValue().stream().filter(each -> scalar(each.getKeyNode()).equals(key)).findFirst().orElse(null)
+                ? mapping.getValue().stream()
+                        .filter(each -> scalar(each.getKeyNode()).equals(key))
+                        .findFirst()
+                        .orElse(null)
                 : null;
     }
 }

@@ -1,11 +1,12 @@
 package dev.replank.platform.anthos;
 
-import dev.replank.platform.cloud.CloudError;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
 import dev.replank.kube.Machine;
+import dev.replank.platform.cloud.CloudError;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+
 /** A Cluster resource of the admin cluster. */
 record ClusterResource(JsonNode json) implements Resource {
     private static final String PROVIDER = "baremetal://";
@@ -26,7 +27,8 @@ record ClusterResource(JsonNode json) implements Resource {
     /** The release of the last upgrade that has ended. */
     Release running() {
         return Release.read(json.path("status").path(VERSION).asText())
-                .orElseThrow(() -> CloudError.lasting("Cluster " + name() + " reports no " + VERSION + " that replank knows. Wait until it is installed."));
+                .orElseThrow(() -> CloudError.lasting("Cluster " + name() + " reports no " + VERSION
+                        + " that replank knows. Wait until it is installed."));
     }
 
     boolean isAskedFor(Release release) {
@@ -44,13 +46,20 @@ record ClusterResource(JsonNode json) implements Resource {
 
     /** The addresses that its own spec lays claim to. */
     List<String> addresses() {
-        List<String> virtual = json.at("/spec/loadBalancer/vips").valueStream().map(JsonNode::asText).toList();
-        return Stream.of(controlPlane(), loadBalancers(), virtual).flatMap(List::stream).toList();
+        List<String> virtual = json.at("/spec/loadBalancer/vips")
+                .valueStream()
+                .map(JsonNode::asText)
+                .toList();
+        return Stream.of(controlPlane(), loadBalancers(), virtual)
+                .flatMap(List::stream)
+                .toList();
     }
 
     /** Whether these are its nodes. Sites may share private addresses, so the namespace must agree too. */
     boolean isMadeOf(List<Machine> machines) {
-        List<Machine> heads = machines.stream().filter(machine -> machine.node().isControlPlane()).toList();
+        List<Machine> heads = machines.stream()
+                .filter(machine -> machine.node().isControlPlane())
+                .toList();
         return !heads.isEmpty()
                 && heads.stream().allMatch(machine -> isAmong(machine, controlPlane()))
                 && machines.stream()
@@ -60,6 +69,8 @@ record ClusterResource(JsonNode json) implements Resource {
 
     /** A node may serve Kubernetes on another address than the one that it was installed through. */
     static boolean isAmong(Machine machine, List<String> addresses) {
-        return addresses.stream().anyMatch(address -> address.equals(machine.address()) || machine.providerId().equals(PROVIDER + address));
+        return addresses.stream()
+                .anyMatch(address -> address.equals(machine.address())
+                        || machine.providerId().equals(PROVIDER + address));
     }
 }

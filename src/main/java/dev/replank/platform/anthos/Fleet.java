@@ -1,14 +1,15 @@
 package dev.replank.platform.anthos;
 
+import dev.replank.kube.Machine;
 import dev.replank.model.BadInput;
 import dev.replank.platform.cloud.CloudError;
 import java.util.List;
-import dev.replank.kube.Machine;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeMap;
+import java.util.stream.Stream;
+
 /** The admin cluster's resources at one moment, and which cluster among them is meant. */
 record Fleet(ClusterResource cluster, List<ClusterResource> clusters, List<NodePool> pools) {
     /**
@@ -18,15 +19,21 @@ record Fleet(ClusterResource cluster, List<ClusterResource> clusters, List<NodeP
      */
     static Fleet find(AdminCluster admin, String name, List<Machine> machines) throws InterruptedException {
         List<ClusterResource> clusters = admin.clusters();
-        List<ClusterResource> named = clusters.stream().filter(each -> name.isEmpty() || each.name().equals(name)).toList();
-        List<ClusterResource> fitting = named.stream().filter(each -> each.isMadeOf(machines)).toList();
+        List<ClusterResource> named = clusters.stream()
+                .filter(each -> name.isEmpty() || each.name().equals(name))
+                .toList();
+        List<ClusterResource> fitting =
+                named.stream().filter(each -> each.isMadeOf(machines)).toList();
         if (fitting.size() == 1) {
             Names.checked(fitting.get(0).name());
             return new Fleet(fitting.get(0), clusters, admin.pools());
         }
         String problem = name.isEmpty()
-                ? (fitting.isEmpty() ? "no" : "more than one") + " Cluster of the admin cluster has this kubeconfig's control plane nodes"
-                : named.isEmpty() ? "the admin cluster has no Cluster " + name : "Cluster " + name + " does not have this kubeconfig's control plane nodes";
+                ? (fitting.isEmpty() ? "no" : "more than one")
+                        + " Cluster of the admin cluster has this kubeconfig's control plane nodes"
+                : named.isEmpty()
+                        ? "the admin cluster has no Cluster " + name
+                        : "Cluster " + name + " does not have this kubeconfig's control plane nodes";
         throw new BadInput(problem + ". Check the context, --cluster-name and --admin-kubeconfig.");
     }
 
@@ -35,7 +42,10 @@ record Fleet(ClusterResource cluster, List<ClusterResource> clusters, List<NodeP
     }
 
     Optional<NodePool> pool(String name) {
-        return pools.stream().filter(pool -> pool.namespace().equals(cluster.namespace()) && pool.name().equals(name)).findFirst();
+        return pools.stream()
+                .filter(pool -> pool.namespace().equals(cluster.namespace())
+                        && pool.name().equals(name))
+                .findFirst();
     }
 
     List<NodePool> workers() {
@@ -46,14 +56,20 @@ record Fleet(ClusterResource cluster, List<ClusterResource> clusters, List<NodeP
     Optional<ClusterResource> adminBehind(Release release) {
         return cluster.managesItself()
                 ? Optional.empty()
-                : clusters.stream().filter(each -> each.managesOthers() && each.running().isOlderThan(release)).findFirst();
+                : clusters.stream()
+                        .filter(each -> each.managesOthers() && each.running().isOlderThan(release))
+                        .findFirst();
     }
 
     /** What lays claim to an address. */
     Optional<String> userOf(String address) {
         return Stream.concat(
-                        pools.stream().filter(pool -> pool.addresses().contains(address)).map(pool -> "NodePool " + pool.namespace() + "/" + pool.name()),
-                        clusters.stream().filter(each -> each.addresses().contains(address)).map(each -> "Cluster " + each.name()))
+                        pools.stream()
+                                .filter(pool -> pool.addresses().contains(address))
+                                .map(pool -> "NodePool " + pool.namespace() + "/" + pool.name()),
+                        clusters.stream()
+                                .filter(each -> each.addresses().contains(address))
+                                .map(each -> "Cluster " + each.name()))
                 .findFirst();
     }
 
@@ -69,16 +85,20 @@ record Fleet(ClusterResource cluster, List<ClusterResource> clusters, List<NodeP
         for (NodePool pool : workers()) {
             Set<String> addresses = listed.remove(pool.name());
             if (!Set.copyOf(pool.addresses()).equals(addresses)) {
-                throw CloudError.lasting(file + (addresses == null ? " lacks" : " has other addresses than the admin cluster for") + " NodePool " + pool.name() + ".");
+                throw CloudError.lasting(
+                        file + (addresses == null ? " lacks" : " has other addresses than the admin cluster for")
+                                + " NodePool " + pool.name() + ".");
             }
             if (pool.name().equals(moving)) {
                 aimed = aimed.with("NodePool", moving, "");
             } else if (!pool.standing(cluster).equals(release)) {
-                aimed = aimed.with("NodePool", pool.name(), pool.standing(cluster).toString());
+                aimed = aimed.with(
+                        "NodePool", pool.name(), pool.standing(cluster).toString());
             }
         }
         if (!listed.isEmpty()) {
-            throw CloudError.lasting(file + " has NodePool " + String.join(", ", listed.keySet()) + ", which the cluster does not.");
+            throw CloudError.lasting(
+                    file + " has NodePool " + String.join(", ", listed.keySet()) + ", which the cluster does not.");
         }
         return aimed;
     }

@@ -1,22 +1,22 @@
 package dev.replank.platform.anthos;
 
-import java.util.ArrayList;
-import dev.replank.platform.cloud.CloudError;
+import dev.replank.kube.Machine;
 import dev.replank.model.Code;
-import java.util.stream.Collectors;
-import java.nio.file.Files;
 import dev.replank.model.Finding;
 import dev.replank.model.Green;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import dev.replank.model.Version;
+import dev.replank.platform.cloud.CloudError;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import dev.replank.kube.Machine;
 import java.util.Map;
 import java.util.Objects;
-import java.nio.file.Path;
-import dev.replank.model.Ref;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-import dev.replank.model.Version;
-import dev.replank.model.Request;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What would go wrong with a request that has not begun, found before the control plane moves, as that cannot be undone. */
 final class Forecast {
@@ -52,9 +52,13 @@ final class Forecast {
         }
         if (to != null && (lifts || !request.isBlueGreen())) {
             checkBmctl(to, lifts);
-            found.add(Finding.warning(Code.PLATFORM_RISK, ref("Drain"),
+            found.add(Finding.warning(
+                    Code.PLATFORM_RISK,
+                    ref("Drain"),
                     "Anthos drains the nodes that it upgrades itself, and goes on after 20 minutes whatever pods are left, budgets or not.",
-                    lifts && request.isBlueGreen() ? "Keep workloads off the nodes of the control plane and the load balancer." : "Use --strategy blue-green for workloads that may take longer to move."));
+                    lifts && request.isBlueGreen()
+                            ? "Keep workloads off the nodes of the control plane and the load balancer."
+                            : "Use --strategy blue-green for workloads that may take longer to move."));
         }
         return List.copyOf(found);
     }
@@ -63,41 +67,71 @@ final class Forecast {
         Request.Scope scope = request.scope();
         Version to = request.target().to();
         return machines.stream()
-                .filter(machine -> !machine.node().isControlPlane() && scope.only().covers(machine.node()))
+                .filter(machine ->
+                        !machine.node().isControlPlane() && scope.only().covers(machine.node()))
                 .filter(machine -> scope.pools().isEmpty() || scope.pools().contains(machine.label(Anthos.POOL_LABEL)))
-                .filter(machine -> request.target().replaceAll() || (to != null && !to.isSatisfiedBy(machine.node().kubelet())))
-                .collect(Collectors.groupingBy(machine -> machine.label(Anthos.POOL_LABEL), TreeMap::new, Collectors.toList()));
+                .filter(machine -> request.target().replaceAll()
+                        || (to != null && !to.isSatisfiedBy(machine.node().kubelet())))
+                .collect(Collectors.groupingBy(
+                        machine -> machine.label(Anthos.POOL_LABEL), TreeMap::new, Collectors.toList()));
     }
 
     private void checkRest() {
         if (!cluster.isAskedFor(cluster.running()) || cluster.isStalled()) {
-            block(ref("Cluster"), "Anthos has not finished an earlier change to it (" + cluster.trouble() + ").", "Let that end, or finish it with bmctl upgrade cluster.");
+            block(
+                    ref("Cluster"),
+                    "Anthos has not finished an earlier change to it (" + cluster.trouble() + ").",
+                    "Let that end, or finish it with bmctl upgrade cluster.");
         } else if (!cluster.isAtRest()) {
-            found.add(Finding.warning(Code.PLATFORM, ref("Cluster"), "Anthos is reconciling it (" + cluster.trouble() + ").", "The upgrade will wait for that to end."));
+            found.add(Finding.warning(
+                    Code.PLATFORM,
+                    ref("Cluster"),
+                    "Anthos is reconciling it (" + cluster.trouble() + ").",
+                    "The upgrade will wait for that to end."));
         }
     }
 
     private void checkPool(String name, List<Machine> nodes) {
         NodePool pool = fleet.pool(name).filter(each -> each.belongsTo(cluster)).orElse(null);
-        Version wanted = Objects.requireNonNullElse(request.target().to(), nodes.get(0).node().kubelet().withoutSuffix());
+        Version wanted = Objects.requireNonNullElse(
+                request.target().to(), nodes.get(0).node().kubelet().withoutSuffix());
         if (pool == null || !nodes.stream().allMatch(node -> ClusterResource.isAmong(node, pool.addresses()))) {
-            block(Ref.pool(name), "The admin cluster has no NodePool of this name with the addresses of its nodes.", "Delete the Nodes that are left over, or name other pools with --pool.");
-        } else if (request.isBlueGreen() && (!pool.isWorkerOf(cluster) || nodes.stream().anyMatch(node -> node.label(Anthos.LOAD_BALANCER_LABEL).equals("true")))) {
-            block(Ref.pool(name), "It carries the load balancer, which is part of the Cluster resource, so replank cannot make a green pool for it.",
+            block(
+                    Ref.pool(name),
+                    "The admin cluster has no NodePool of this name with the addresses of its nodes.",
+                    "Delete the Nodes that are left over, or name other pools with --pool.");
+        } else if (request.isBlueGreen()
+                && (!pool.isWorkerOf(cluster)
+                        || nodes.stream()
+                                .anyMatch(node ->
+                                        node.label(Anthos.LOAD_BALANCER_LABEL).equals("true")))) {
+            block(
+                    Ref.pool(name),
+                    "It carries the load balancer, which is part of the Cluster resource, so replank cannot make a green pool for it.",
                     "Anthos upgrades it in place with the control plane: run --only control-plane first, or use --strategy platform.");
         } else if (!wanted.isNewerThan(server) && !wanted.withoutSuffix().isSatisfiedBy(server)) {
-            block(Ref.pool(name), "Anthos takes a pool only to the cluster's own version, " + server + ", and not to " + wanted + ".", "Use --to " + minor(server) + ".");
+            block(
+                    Ref.pool(name),
+                    "Anthos takes a pool only to the cluster's own version, " + server + ", and not to " + wanted + ".",
+                    "Use --to " + minor(server) + ".");
         }
     }
 
     private void checkGreen(Map<String, List<Machine>> outdated) {
         Green green = request.green();
-        List<String> blues = outdated.keySet().stream().filter(blue -> fleet.pool(blue).filter(pool -> pool.isWorkerOf(cluster)).isPresent()).toList();
+        List<String> blues = outdated.keySet().stream()
+                .filter(blue -> fleet.pool(blue)
+                        .filter(pool -> pool.isWorkerOf(cluster))
+                        .isPresent())
+                .toList();
         for (String blue : blues) {
             String name = green.nameBeside(blue);
-            boolean adopted = machines.stream().anyMatch(machine -> machine.label(Anthos.POOL_LABEL).equals(name));
+            boolean adopted = machines.stream()
+                    .anyMatch(machine -> machine.label(Anthos.POOL_LABEL).equals(name));
             if (!Names.isValid(name) || (!adopted && fleet.pool(name).isPresent())) {
-                block(new Ref("NodePool", "", name), Names.isValid(name) ? "It exists, but has no nodes." : "Anthos allows no such name.",
+                block(
+                        new Ref("NodePool", "", name),
+                        Names.isValid(name) ? "It exists, but has no nodes." : "Anthos allows no such name.",
                         "Name blue with --pool, and give --green another name.");
             }
         }
@@ -105,15 +139,23 @@ final class Forecast {
             List<String> idle = new ArrayList<>(green.addresses());
             Spares.deal(fleet, blues, green).values().forEach(idle::removeAll);
             if (!idle.isEmpty()) {
-                found.add(Finding.warning(Code.PLATFORM, ref("Spares"), "No new pool will get " + String.join(", ", idle) + ", as green is made as large as blue.", "Leave out what is not needed."));
+                found.add(Finding.warning(
+                        Code.PLATFORM,
+                        ref("Spares"),
+                        "No new pool will get " + String.join(", ", idle) + ", as green is made as large as blue.",
+                        "Leave out what is not needed."));
             }
         } catch (CloudError error) {
-            block(ref("Spares"), error.reason(), "Give spare machines that no pool uses with --green-address, one for each node, or use --strategy platform to upgrade in place.");
+            block(
+                    ref("Spares"),
+                    error.reason(),
+                    "Give spare machines that no pool uses with --green-address, one for each node, or use --strategy platform to upgrade in place.");
         }
     }
 
     private void checkBmctl(Version to, boolean lifts) throws InterruptedException {
-        String fix = "Put the bmctl of " + (lifts ? "a release with Kubernetes " + to : "release " + cluster.running()) + " first on the PATH.";
+        String fix = "Put the bmctl of " + (lifts ? "a release with Kubernetes " + to : "release " + cluster.running())
+                + " first on the PATH.";
         Release release;
         try {
             release = bmctl.release();
@@ -122,14 +164,27 @@ final class Forecast {
             return;
         }
         if (!release.carries(to)) {
-            block(ref("Bmctl"), "bmctl " + release + " carries " + release.kubernetes().map(version -> "Kubernetes " + version).orElse("a Kubernetes that replank does not know") + ", not " + to + ".", fix);
-        } else if (lifts ? !cluster.running().isOlderThan(release) : !cluster.running().equals(release)) {
+            block(
+                    ref("Bmctl"),
+                    "bmctl " + release + " carries "
+                            + release.kubernetes()
+                                    .map(version -> "Kubernetes " + version)
+                                    .orElse("a Kubernetes that replank does not know")
+                            + ", not " + to + ".",
+                    fix);
+        } else if (lifts
+                ? !cluster.running().isOlderThan(release)
+                : !cluster.running().equals(release)) {
             block(ref("Bmctl"), "bmctl is " + release + ", and the cluster runs " + cluster.running() + ".", fix);
         } else {
             checkFile(release);
             if (lifts) {
-                fleet.adminBehind(release).ifPresent(admin -> block(new Ref("AdminCluster", "", admin.name()),
-                        "It runs " + admin.running() + ", and must reach " + release + " before the clusters that it manages.", upgradeOf(admin, to)));
+                fleet.adminBehind(release)
+                        .ifPresent(admin -> block(
+                                new Ref("AdminCluster", "", admin.name()),
+                                "It runs " + admin.running() + ", and must reach " + release
+                                        + " before the clusters that it manages.",
+                                upgradeOf(admin, to)));
                 checkLift(to, release);
             }
         }
@@ -140,10 +195,16 @@ final class Forecast {
         try {
             fleet.aim(ClusterFile.read(path), release, "");
             if (!Files.isWritable(path) || !Files.isWritable(path.resolveSibling(""))) {
-                block(ref("Workspace"), path + " or its folder cannot be written.", "Run replank as the user who runs bmctl.");
+                block(
+                        ref("Workspace"),
+                        path + " or its folder cannot be written.",
+                        "Run replank as the user who runs bmctl.");
             }
         } catch (CloudError error) {
-            block(ref("Workspace"), error.reason(), "bmctl upgrades the cluster to what that file says. Bring it up to date, or check --workspace.");
+            block(
+                    ref("Workspace"),
+                    error.reason(),
+                    "bmctl upgrades the cluster to what that file says. Bring it up to date, or check --workspace.");
         }
     }
 
@@ -151,28 +212,52 @@ final class Forecast {
         for (NodePool pool : fleet.workers()) {
             Ref ref = new Ref("NodePool", pool.namespace(), pool.name());
             if (pool.releases().size() > 1 || !release.tolerates(pool.standing(cluster))) {
-                block(ref, "Its nodes run " + pool.releases() + ", where a cluster at " + release + " cannot hold them back.", "Bring it up to date first: replank upgrade --to " + minor(server));
+                block(
+                        ref,
+                        "Its nodes run " + pool.releases() + ", where a cluster at " + release
+                                + " cannot hold them back.",
+                        "Bring it up to date first: replank upgrade --to " + minor(server));
             } else if (!release.canHoldPools()) {
-                found.add(Finding.blocker(Code.PLATFORM_RISK, ref, "Releases before 1.16 may not hold a pool back, and then Anthos upgrades it in place with the control plane.",
+                found.add(Finding.blocker(
+                        Code.PLATFORM_RISK,
+                        ref,
+                        "Releases before 1.16 may not hold a pool back, and then Anthos upgrades it in place with the control plane.",
                         "Use --strategy platform, and accept this."));
             }
         }
         if (to.hasPatch()) {
-            found.add(Finding.blocker(Code.PLATFORM_RISK, ref("Bmctl"),
-                    "bmctl does not say which patch of Kubernetes " + release + " carries. If it is not " + to + ", the run halts after the control plane has moved.",
-                    "Look it up in the release notes and accept this" + (to.sameMinor(server) ? "." : ", or use --to " + minor(to) + ".")));
+            found.add(Finding.blocker(
+                    Code.PLATFORM_RISK,
+                    ref("Bmctl"),
+                    "bmctl does not say which patch of Kubernetes " + release + " carries. If it is not " + to
+                            + ", the run halts after the control plane has moved.",
+                    "Look it up in the release notes and accept this"
+                            + (to.sameMinor(server) ? "." : ", or use --to " + minor(to) + ".")));
         }
     }
 
     private String upgradeOf(ClusterResource admin, Version to) {
         String kubeconfig = bmctl.adminKubeconfig().toString();
         boolean needsPatch = admin.running().carries(to) && !to.hasPatch();
-        String command = Stream.of("replank", "upgrade", "--to", needsPatch ? minor(to) + ".PATCH" : to.toString().substring(1), "--only", "control-plane",
-                        "--kubeconfig", kubeconfig, "--admin-kubeconfig", kubeconfig, "--cluster-name", Names.checked(admin.name()),
-                        "--workspace", bmctl.workspace().folder().toString())
+        String command = Stream.of(
+                        "replank",
+                        "upgrade",
+                        "--to",
+                        needsPatch ? minor(to) + ".PATCH" : to.toString().substring(1),
+                        "--only",
+                        "control-plane",
+                        "--kubeconfig",
+                        kubeconfig,
+                        "--admin-kubeconfig",
+                        kubeconfig,
+                        "--cluster-name",
+                        Names.checked(admin.name()),
+                        "--workspace",
+                        bmctl.workspace().folder().toString())
                 .map(word -> word.matches("[\\w./@:=+-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
                 .collect(Collectors.joining(" "));
-        return "Upgrade it first" + (needsPatch ? ", with the Kubernetes patch that the release notes give" : "") + ":\n" + command;
+        return "Upgrade it first" + (needsPatch ? ", with the Kubernetes patch that the release notes give" : "")
+                + ":\n" + command;
     }
 
     private static String minor(Version version) {

@@ -1,13 +1,14 @@
 package dev.replank.platform.anthos;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import java.util.Collections;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.stream.Stream;
+
 /** A NodePool resource of the admin cluster. */
 record NodePool(JsonNode json) implements Resource {
     /** The annotation that holds the id of the call that made it. */
@@ -18,12 +19,15 @@ record NodePool(JsonNode json) implements Resource {
     }
 
     boolean belongsTo(ClusterResource cluster) {
-        return namespace().equals(cluster.namespace()) && json.at("/spec/clusterName").asText().equals(cluster.name());
+        return namespace().equals(cluster.namespace())
+                && json.at("/spec/clusterName").asText().equals(cluster.name());
     }
 
     /** Anthos derives pools for the control plane and the load balancer from the Cluster, and they move with it. */
     boolean isWorkerOf(ClusterResource cluster) {
-        return belongsTo(cluster) && !name().equals(cluster.name()) && Collections.disjoint(addresses(), cluster.addresses());
+        return belongsTo(cluster)
+                && !name().equals(cluster.name())
+                && Collections.disjoint(addresses(), cluster.addresses());
     }
 
     /** The releases that its nodes run, oldest first. */
@@ -45,7 +49,9 @@ record NodePool(JsonNode json) implements Resource {
     }
 
     boolean isReady() {
-        return isAtRest() && holds("Ready") && json.at("/status/readyNodes").asInt() >= addresses().size();
+        return isAtRest()
+                && holds("Ready")
+                && json.at("/status/readyNodes").asInt() >= addresses().size();
     }
 
     boolean isGoing() {
@@ -58,7 +64,10 @@ record NodePool(JsonNode json) implements Resource {
 
     /** A pool like this one on other machines, at the cluster's own release. */
     ObjectNode copy(String name, List<String> addresses, Map<String, String> labels, String id) {
-        ObjectNode copy = JsonNodeFactory.instance.objectNode().put("apiVersion", AdminCluster.API).put("kind", "NodePool");
+        ObjectNode copy = JsonNodeFactory.instance
+                .objectNode()
+                .put("apiVersion", AdminCluster.API)
+                .put("kind", "NodePool");
         ObjectNode metadata = copy.putObject("metadata").put("name", name).put("namespace", namespace());
         for (String part : List.of("labels", "annotations")) {
             ObjectNode kept = metadata.putObject(part);
@@ -68,7 +77,9 @@ record NodePool(JsonNode json) implements Resource {
         }
         metadata.withObjectProperty("annotations").put(MADE_BY, id);
         ObjectNode spec = copy.putObject("spec");
-        json.path("spec").properties().forEach(field -> spec.set(field.getKey(), field.getValue().deepCopy()));
+        json.path("spec")
+                .properties()
+                .forEach(field -> spec.set(field.getKey(), field.getValue().deepCopy()));
         spec.remove(VERSION);
         ArrayNode nodes = spec.putArray("nodes");
         addresses.forEach(address -> nodes.addObject().put("address", address));
@@ -78,7 +89,12 @@ record NodePool(JsonNode json) implements Resource {
 
     /** What controllers record of one object. On a copy, Config Sync's would have it pruned. */
     private static boolean isBookkeeping(String key) {
-        return Stream.of("baremetal.cluster.gke.io/", "kubectl.kubernetes.io/", "configmanagement.gke.io/", "configsync.gke.io/", "config.k8s.io/")
+        return Stream.of(
+                        "baremetal.cluster.gke.io/",
+                        "kubectl.kubernetes.io/",
+                        "configmanagement.gke.io/",
+                        "configsync.gke.io/",
+                        "config.k8s.io/")
                 .anyMatch(key::startsWith);
     }
 }

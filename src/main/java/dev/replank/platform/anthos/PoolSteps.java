@@ -1,16 +1,17 @@
 package dev.replank.platform.anthos;
 
 import dev.replank.model.Action;
-import dev.replank.platform.cloud.CloudError;
-import java.util.Collection;
-import java.util.function.Consumer;
 import dev.replank.model.Green;
 import dev.replank.model.Labels;
+import dev.replank.model.Outcome;
+import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.Patience;
+import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import dev.replank.model.Outcome;
-import java.nio.file.Path;
-import dev.replank.platform.cloud.Patience;
+import java.util.function.Consumer;
+
 /**
  * Makes and deletes NodePools. The user's file is theirs to change to match, and they are told how.
  *
@@ -26,14 +27,20 @@ record PoolSteps(AdminCluster admin, Fleet known, BmctlSteps upgrades, Path file
             create(call, blues, green);
         }
         NodePool made = Patience.until(time.get(), "NodePool " + call.pool() + " to be ready", () -> {
-            NodePool now = pool(call).filter(pool -> !pool.isGoing())
-                    .orElseThrow(() -> CloudError.lasting("NodePool " + call.pool() + " was deleted while it was being made."));
+            NodePool now = pool(call)
+                    .filter(pool -> !pool.isGoing())
+                    .orElseThrow(() ->
+                            CloudError.lasting("NodePool " + call.pool() + " was deleted while it was being made."));
             if (!now.wasMadeBy(call.id())) {
-                throw CloudError.lasting("NodePool " + call.pool() + " exists, and this upgrade did not make it. Roll back, and give --green a new name.");
+                throw CloudError.lasting("NodePool " + call.pool()
+                        + " exists, and this upgrade did not make it. Roll back, and give --green a new name.");
             }
-            tell.accept("Add NodePool " + call.pool() + " to " + file + ": a copy of " + call.origin() + " with the addresses "
+            tell.accept("Add NodePool " + call.pool() + " to " + file + ": a copy of " + call.origin()
+                    + " with the addresses "
                     + String.join(", ", now.addresses())
-                    + (green.labels().isEmpty() ? "" : ", the further labels " + String.join(", ", Labels.pairs(green.labels())))
+                    + (green.labels().isEmpty()
+                            ? ""
+                            : ", the further labels " + String.join(", ", Labels.pairs(green.labels())))
                     + " and no " + Resource.VERSION + ".");
             if (now.isStalled()) {
                 throw AdminCluster.stalled("NodePool", now);
@@ -43,7 +50,8 @@ record PoolSteps(AdminCluster admin, Fleet known, BmctlSteps upgrades, Path file
             }
             return Optional.of(now);
         });
-        return new Outcome(Outcome.Result.DONE, Integer.toString(made.addresses().size()));
+        return new Outcome(
+                Outcome.Result.DONE, Integer.toString(made.addresses().size()));
     }
 
     Outcome remove(Action.Call call) throws InterruptedException {
@@ -56,20 +64,27 @@ record PoolSteps(AdminCluster admin, Fleet known, BmctlSteps upgrades, Path file
         if (pool != null && !pool.isGoing()) {
             ClusterResource cluster = admin.reread(known.cluster());
             if (!pool.isWorkerOf(cluster)) {
-                throw CloudError.lasting("NodePool " + call.pool() + " is not a pool of ordinary workers of cluster " + cluster.name() + ", so replank will not delete it.");
+                throw CloudError.lasting("NodePool " + call.pool() + " is not a pool of ordinary workers of cluster "
+                        + cluster.name() + ", so replank will not delete it.");
             }
-            // The engine's look at the nodes is old after any wait. A green that cannot be made may keep the cluster busy for good.
+            // The engine's look at the nodes is old after any wait. A green that cannot be made may keep the cluster
+            // busy for good.
             if (isBusy(pool) || (!undoing && isBusy(cluster))) {
-                Patience.until(time.get(), "NodePool " + call.pool() + " to report Reconciling=False",
+                Patience.until(
+                        time.get(),
+                        "NodePool " + call.pool() + " to report Reconciling=False",
                         () -> pool(call).filter(PoolSteps::isBusy).isPresent() ? Optional.empty() : Optional.of(true));
                 if (!undoing) {
                     admin.awaitEnd(cluster, time);
                 }
-                return new Outcome(Outcome.Result.STALE, "Anthos was still at work on NodePool " + call.pool() + " or its cluster");
+                return new Outcome(
+                        Outcome.Result.STALE,
+                        "Anthos was still at work on NodePool " + call.pool() + " or its cluster");
             }
             admin.delete(pool);
         }
-        tell.accept("Remove NodePool " + call.pool() + " from " + file + " if it is there, or bmctl update cluster will make it again.");
+        tell.accept("Remove NodePool " + call.pool() + " from " + file
+                + " if it is there, or bmctl update cluster will make it again.");
         Patience.until(time.get(), "NodePool " + call.pool() + " to go", () -> {
             Optional<NodePool> left = pool(call);
             if (left.isPresent()) {
@@ -83,10 +98,13 @@ record PoolSteps(AdminCluster admin, Fleet known, BmctlSteps upgrades, Path file
     private void create(Action.Call call, Collection<String> blues, Green green) throws InterruptedException {
         Fleet fleet = known.reread(admin);
         ClusterResource cluster = fleet.cluster();
-        NodePool blue = fleet.pool(call.origin()).filter(pool -> pool.isWorkerOf(cluster))
-                .orElseThrow(() -> CloudError.lasting("cluster " + cluster.name() + " has no worker NodePool " + call.origin() + " to copy."));
+        NodePool blue = fleet.pool(call.origin())
+                .filter(pool -> pool.isWorkerOf(cluster))
+                .orElseThrow(() -> CloudError.lasting(
+                        "cluster " + cluster.name() + " has no worker NodePool " + call.origin() + " to copy."));
         if (!cluster.running().carries(call.version())) {
-            throw CloudError.lasting("a new NodePool gets the cluster's release, " + cluster.running() + ", which does not carry Kubernetes " + call.version() + ".");
+            throw CloudError.lasting("a new NodePool gets the cluster's release, " + cluster.running()
+                    + ", which does not carry Kubernetes " + call.version() + ".");
         }
         List<String> addresses = Spares.deal(fleet, blues, green).get(call.origin());
         if (addresses == null) {

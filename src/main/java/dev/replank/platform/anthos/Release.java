@@ -1,10 +1,11 @@
 package dev.replank.platform.anthos;
 
-import java.util.Comparator;
-import java.util.regex.Matcher;
-import java.util.Optional;
-import java.util.regex.Pattern;
 import dev.replank.model.Version;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /**
  * A version of Anthos, which is not that of the Kubernetes in it.
  *
@@ -15,8 +16,9 @@ record Release(int minor, int patch, int build) implements Comparable<Release> {
     private static final int ALIGNED = 28;
 
     private static final Pattern FORM = Pattern.compile("1\\.(\\d{1,3})\\.(\\d{1,5})(?:-gke\\.(\\d{1,6}))?");
-    private static final Comparator<Release> ORDER =
-            Comparator.comparingInt(Release::minor).thenComparingInt(Release::patch).thenComparingInt(Release::build);
+    private static final Comparator<Release> ORDER = Comparator.comparingInt(Release::minor)
+            .thenComparingInt(Release::patch)
+            .thenComparingInt(Release::build);
 
     /** Before 1.28 only bmctl tells its build, and a cluster's version must be given without. */
     static Optional<Release> read(String text) {
@@ -34,7 +36,9 @@ record Release(int minor, int patch, int build) implements Comparable<Release> {
         if (minor >= ALIGNED) {
             return Optional.of(new Version(1, minor, Version.ANY_PATCH, ""));
         }
-        return minor >= 13 && minor <= 16 ? Optional.of(new Version(1, minor + 11, Version.ANY_PATCH, "")) : Optional.empty();
+        return minor >= 13 && minor <= 16
+                ? Optional.of(new Version(1, minor + 11, Version.ANY_PATCH, ""))
+                : Optional.empty();
     }
 
     boolean carries(Version version) {

@@ -1,9 +1,10 @@
 package dev.replank.platform.anthos;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import java.util.List;
 import java.util.Optional;
+
 /** What a Cluster and a NodePool of {@code baremetal.cluster.gke.io/v1} have in common. */
 sealed interface Resource permits ClusterResource, NodePool {
     String VERSION = "anthosBareMetalVersion";
@@ -39,14 +40,18 @@ sealed interface Resource permits ClusterResource, NodePool {
     /** What its controller says that it is doing, or has failed at. */
     default String trouble() {
         JsonNode condition = condition(isStalled() ? "Stalled" : "Reconciling");
-        String words = (condition.path("reason").asText() + " " + condition.path("message").asText())
+        String words = (condition.path("reason").asText() + " "
+                        + condition.path("message").asText())
                 .replaceAll("[\\p{Cc}\\s]+", " ")
                 .strip();
         return words.isEmpty() ? "it gives no reason" : words.substring(0, Math.min(words.length(), 600));
     }
 
     static List<String> addressesOf(JsonNode poolSpec) {
-        return poolSpec.path("nodes").valueStream().map(node -> node.path("address").asText()).toList();
+        return poolSpec.path("nodes")
+                .valueStream()
+                .map(node -> node.path("address").asText())
+                .toList();
     }
 
     private JsonNode condition(String type) {

@@ -1,19 +1,20 @@
 package dev.replank.platform.anthos;
 
-import java.util.ArrayList;
 import dev.replank.model.BadInput;
-import dev.replank.platform.cloud.CloudError;
-import java.util.Collection;
 import dev.replank.model.Green;
+import dev.replank.model.Words;
+import dev.replank.platform.cloud.CloudError;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.Set;
 import java.util.TreeMap;
-import dev.replank.model.Words;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** The machines of {@code --green-address}. */
 final class Spares {
     private static final String OCTET = "(25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
@@ -28,7 +29,8 @@ final class Spares {
             Matcher parts = IPV4.matcher(address);
             int first = parts.matches() ? Integer.parseInt(parts.group(1)) : 0;
             if (first == 0 || first == 127 || first >= 224) {
-                throw new BadInput("--green-address \"" + address + "\" is not a machine's IPv4 address, such as 10.200.0.7.");
+                throw new BadInput(
+                        "--green-address \"" + address + "\" is not a machine's IPv4 address, such as 10.200.0.7.");
             }
             if (!seen.add(address)) {
                 throw new BadInput("--green-address names " + address + " twice.");
@@ -44,9 +46,14 @@ final class Spares {
         List<String> left = new ArrayList<>(green.addresses());
         Map<String, Integer> sizes = new TreeMap<>();
         for (String blue : blues) {
-            fleet.pool(green.nameBeside(blue)).ifPresentOrElse(
-                    made -> left.removeAll(made.addresses()),
-                    () -> sizes.put(blue, fleet.pool(blue).map(pool -> pool.addresses().size()).orElse(0)));
+            fleet.pool(green.nameBeside(blue))
+                    .ifPresentOrElse(
+                            made -> left.removeAll(made.addresses()),
+                            () -> sizes.put(
+                                    blue,
+                                    fleet.pool(blue)
+                                            .map(pool -> pool.addresses().size())
+                                            .orElse(0)));
         }
         for (String address : left) {
             Optional<String> user = fleet.userOf(address);
@@ -56,8 +63,9 @@ final class Spares {
         }
         int needed = sizes.values().stream().mapToInt(Integer::intValue).sum();
         if (left.size() < needed) {
-            throw CloudError.lasting("Green needs " + Words.count(needed, "spare machine") + " to stand in for " + String.join(", ", sizes.keySet())
-                    + ", and --green-address gives " + (left.isEmpty() ? "none" : left.size()) + ".");
+            throw CloudError.lasting("Green needs " + Words.count(needed, "spare machine") + " to stand in for "
+                    + String.join(", ", sizes.keySet()) + ", and --green-address gives "
+                    + (left.isEmpty() ? "none" : left.size()) + ".");
         }
         Map<String, List<String>> dealt = new TreeMap<>();
         sizes.forEach((blue, size) -> {

@@ -1,11 +1,13 @@
 package dev.replank.platform.anthos;
 
-import java.time.Duration;
 import dev.replank.model.Durations;
+import java.time.Duration;
+
 /** One call's limit, shared by its steps. */
 record TimeLeft(long endNanos) {
     static TimeLeft of(Duration limit) {
-        return new TimeLeft(System.nanoTime() + Durations.shorter(limit, Duration.ofDays(365)).toNanos());
+        return new TimeLeft(System.nanoTime()
+                + Durations.shorter(limit, Duration.ofDays(365)).toNanos());
     }
 
     /** In whole seconds, as it is shown when it runs out. */

@@ -3,19 +3,21 @@ package dev.replank.platform.anthos;
 import dev.replank.model.BadInput;
 import dev.replank.platform.cloud.CloudError;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.Set;
 import java.util.TreeMap;
+
 /** The folder in which bmctl keeps {@code NAME/NAME.yaml} and {@code NAME/NAME-kubeconfig} for each cluster. */
 record Workspace(Path folder) {
     static final String USUAL = "bmctl-workspace";
 
     static Workspace at(String given) {
-        return new Workspace(Path.of(given.isEmpty() ? USUAL : given).toAbsolutePath().normalize());
+        return new Workspace(
+                Path.of(given.isEmpty() ? USUAL : given).toAbsolutePath().normalize());
     }
 
     Path fileOf(String cluster) {
@@ -29,9 +31,12 @@ record Workspace(Path folder) {
      */
     Path adminKubeconfig(List<String> guesses) {
         Map<String, String> types = types();
-        Optional<String> meant = guesses.stream().filter(types::containsKey).findFirst()
+        Optional<String> meant = guesses.stream()
+                .filter(types::containsKey)
+                .findFirst()
                 .or(() -> types.size() == 1 ? types.keySet().stream().findFirst() : Optional.empty());
-        List<String> admins = meant.filter(name -> Set.of("admin", "hybrid", "standalone").contains(types.getOrDefault(name, "")))
+        List<String> admins = meant.filter(
+                        name -> Set.of("admin", "hybrid", "standalone").contains(types.getOrDefault(name, "")))
                 .map(List::of)
                 .orElseGet(() -> types.keySet().stream()
                         .filter(name -> Set.of("admin", "hybrid").contains(types.getOrDefault(name, "")))

@@ -1,15 +1,15 @@
 package dev.replank.platform.asg;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.replank.platform.cloud.CloudError;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What an upgrade has done to one group. It is one note, so that each change to it is whole.
@@ -20,7 +20,14 @@ import com.fasterxml.jackson.databind.ObjectMapper;
  * @param known the instances that no order may claim
  * @param orders by the name of the node that is being replaced
  */
-record Account(String group, int desired, int max, int raisedMax, boolean rebalanced, List<String> known, Map<String, Order> orders) {
+record Account(
+        String group,
+        int desired,
+        int max,
+        int raisedMax,
+        boolean rebalanced,
+        List<String> known,
+        Map<String, Order> orders) {
     private static final String PREFIX = "asg.group.";
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -46,11 +53,20 @@ record Account(String group, int desired, int max, int raisedMax, boolean rebala
     }
 
     static Account opening(Group group) {
-        return new Account(group.name(), group.desired(), group.max(), group.max(), !group.suspended().contains(Group.REBALANCE), List.of(), Map.of());
+        return new Account(
+                group.name(),
+                group.desired(),
+                group.max(),
+                group.max(),
+                !group.suspended().contains(Group.REBALANCE),
+                List.of(),
+                Map.of());
     }
 
     static List<Account> all(Cluster cluster) {
-        return cluster.notes(PREFIX).entrySet().stream().map(note -> read(note.getKey(), note.getValue())).toList();
+        return cluster.notes(PREFIX).entrySet().stream()
+                .map(note -> read(note.getKey(), note.getValue()))
+                .toList();
     }
 
     static Optional<Account> of(Cluster cluster, String group) {
@@ -83,7 +99,10 @@ record Account(String group, int desired, int max, int raisedMax, boolean rebala
     /** Ready for another order: without those whose turns are over, and knowing the present instances unless one may be an order's. */
     Account tidied(Group now, Set<String> inTurns) {
         Map<String, Order> kept = new TreeMap<>(orders);
-        kept.entrySet().removeIf(each -> !each.getValue().node().isEmpty() && !inTurns.contains(each.getKey()) && !inTurns.contains(each.getValue().node()));
+        kept.entrySet()
+                .removeIf(each -> !each.getValue().node().isEmpty()
+                        && !inTurns.contains(each.getKey())
+                        && !inTurns.contains(each.getValue().node()));
         boolean waiting = kept.values().stream().anyMatch(order -> !now.has(order.instance()));
         return new Account(group, desired, max, raisedMax, rebalanced, waiting ? known : now.liveIds(), kept);
     }
@@ -99,7 +118,9 @@ record Account(String group, int desired, int max, int raisedMax, boolean rebala
 
     /** An instance that has come since the orders were placed, and that none has claimed. */
     Optional<String> unclaimedIn(Group now) {
-        return now.liveIds().stream().filter(instance -> !known.contains(instance)).findFirst();
+        return now.liveIds().stream()
+                .filter(instance -> !known.contains(instance))
+                .findFirst();
     }
 
     private static Account read(String group, String note) {

@@ -1,17 +1,17 @@
 package dev.replank.platform.asg;
 
-import dev.replank.model.BadInput;
-import dev.replank.platform.cloud.Cloud;
-import java.util.List;
 import dev.replank.kube.Machine;
-import dev.replank.platform.cloud.Provider;
-import dev.replank.model.Ruling;
-import java.util.Set;
-import dev.replank.platform.cloud.Site;
-import dev.replank.model.Strategy;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.BadInput;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
-import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Ruling;
+import dev.replank.model.Strategy;
+import dev.replank.platform.cloud.Cloud;
+import dev.replank.platform.cloud.Provider;
+import dev.replank.platform.cloud.Site;
+import java.util.List;
+import java.util.Set;
 
 /** Plain Auto Scaling groups, such as the self-managed nodes of EKS. */
 public final class Asg implements Provider {
@@ -41,7 +41,8 @@ public final class Asg implements Provider {
     @Override
     public void check(Request request) {
         if (namesImage(request)) {
-            throw new BadInput("an Auto Scaling group takes the image from its launch template. Give the group a version of it with that image, and leave out --image.");
+            throw new BadInput(
+                    "an Auto Scaling group takes the image from its launch template. Give the group a version of it with that image, and leave out --image.");
         }
     }
 
@@ -57,10 +58,12 @@ public final class Asg implements Provider {
 
     /** Whether EKS, Karpenter or Fargate makes and removes the node. */
     static boolean isManaged(Node node) {
-        return MANAGED.stream().anyMatch(node.labels()::containsKey) || "fargate".equals(node.labels().get("eks.amazonaws.com/compute-type"));
+        return MANAGED.stream().anyMatch(node.labels()::containsKey)
+                || "fargate".equals(node.labels().get("eks.amazonaws.com/compute-type"));
     }
 
     static boolean namesImage(Request request) {
-        return !request.target().image().isEmpty() || !request.steering().rollbackImage().isEmpty();
+        return !request.target().image().isEmpty()
+                || !request.steering().rollbackImage().isEmpty();
     }
 }

@@ -1,9 +1,10 @@
 package dev.replank.platform.asg;
 
+import dev.replank.platform.cloud.Patience;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import dev.replank.platform.cloud.Patience;
+
 /** Replaces outdated bastions, one at a time. It needs no notes, as one that has been replaced is no longer outdated. */
 record Bastions(Scaling scaling) {
     void replace(List<Group> groups, Duration limit) throws InterruptedException {
@@ -27,18 +28,27 @@ record Bastions(Scaling scaling) {
 
     /** None if it is not a group of bastions. */
     static List<Group.Member> outdatedIn(Group group) {
-        return group.live().stream().filter(member -> group.isBastion() && group.isOutdated(member)).toList();
+        return group.live().stream()
+                .filter(member -> group.isBastion() && group.isOutdated(member))
+                .toList();
     }
 
     private void awaitFull(String name, String without, Duration limit) throws InterruptedException {
         LaunchWatch launches = new LaunchWatch(scaling, name);
-        Patience.until(limit.isNegative() ? Duration.ZERO : limit, "the bastions of group " + name + " to be in service", () -> {
-            Group group = scaling.require(name);
-            if (!group.has(without) && group.members().stream().filter(member -> member.state().equals("InService")).count() >= group.desired()) {
-                return Optional.of(group);
-            }
-            launches.check();
-            return Optional.empty();
-        });
+        Patience.until(
+                limit.isNegative() ? Duration.ZERO : limit,
+                "the bastions of group " + name + " to be in service",
+                () -> {
+                    Group group = scaling.require(name);
+                    if (!group.has(without)
+                            && group.members().stream()
+                                            .filter(member -> member.state().equals("InService"))
+                                            .count()
+                                    >= group.desired()) {
+                        return Optional.of(group);
+                    }
+                    launches.check();
+                    return Optional.empty();
+                });
     }
 }

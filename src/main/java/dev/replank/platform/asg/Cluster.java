@@ -1,12 +1,12 @@
 package dev.replank.platform.asg;
 
+import dev.replank.kube.Machine;
 import dev.replank.platform.aws.Aws;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.Set;
-import dev.replank.kube.Machine;
+import org.jspecify.annotations.Nullable;
 
 /** What the calls read from Kubernetes and keep there, each time as it is now. */
 interface Cluster {
@@ -32,11 +32,18 @@ interface Cluster {
 
     /** The name of the instance's Node, once it has one. */
     default Optional<String> nodeOf(String instance) {
-        return machines().stream().filter(machine -> Aws.instanceOf(machine).filter(instance::equals).isPresent()).map(machine -> machine.node().name()).findFirst();
+        return machines().stream()
+                .filter(machine ->
+                        Aws.instanceOf(machine).filter(instance::equals).isPresent())
+                .map(machine -> machine.node().name())
+                .findFirst();
     }
 
     /** The instance of the Node, while that exists. */
     default Optional<String> instanceOf(String node) {
-        return machines().stream().filter(machine -> machine.node().name().equals(node)).findFirst().flatMap(Aws::instanceOf);
+        return machines().stream()
+                .filter(machine -> machine.node().name().equals(node))
+                .findFirst()
+                .flatMap(Aws::instanceOf);
     }
 }

@@ -1,18 +1,18 @@
 package dev.replank.platform.asg;
 
-import java.util.stream.Stream;
-import dev.replank.platform.aws.Aws;
+import dev.replank.kube.Machine;
 import dev.replank.model.BadInput;
+import dev.replank.model.Node;
+import dev.replank.model.Ruling;
+import dev.replank.platform.aws.Aws;
 import dev.replank.platform.cloud.CloudError;
-import java.util.HashMap;
 import dev.replank.platform.cloud.Inventory;
+import dev.replank.rules.Pools;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.replank.rules.Pools;
-import dev.replank.model.Ruling;
 import java.util.TreeMap;
-import dev.replank.kube.Machine;
-import dev.replank.model.Node;
+import java.util.stream.Stream;
 
 /**
  * The groups of one cluster, with their nodes. The nodes' instances say which groups those are, so no flag can name another cluster's.
@@ -25,33 +25,45 @@ record Fleet(String cluster, List<Group> groups, Map<String, Machine> nodes, Map
     private static final String NEEDS_UPDATE = "kops.k8s.io/needs-update";
 
     /** Finds the machines' groups. The name is that of --cluster-name, or empty. */
-    static Fleet find(Scaling scaling, Keeper keeper, List<Machine> machines, String named) throws InterruptedException {
+    static Fleet find(Scaling scaling, Keeper keeper, List<Machine> machines, String named)
+            throws InterruptedException {
         Map<String, Machine> nodes = new TreeMap<>();
         machines.forEach(machine -> Aws.instanceOf(machine).ifPresent(instance -> nodes.put(instance, machine)));
         List<Group> groups = scaling.groupsOf(nodes.keySet());
         if (groups.isEmpty()) {
-            throw CloudError.lasting("no node's instance is in an Auto Scaling group of this AWS account in " + scaling.region()
-                    + ". Check the credentials and --region, or drive the machines with --platform kubeadm or --hooks.");
+            throw CloudError.lasting(
+                    "no node's instance is in an Auto Scaling group of this AWS account in " + scaling.region()
+                            + ". Check the credentials and --region, or drive the machines with --platform kubeadm or --hooks.");
         }
         if (keeper == Keeper.USER) {
             for (Group group : groups) {
-                if (!named.isEmpty() && !group.tags().containsKey("kubernetes.io/cluster/" + named) && !group.tag(Group.CLUSTER_TAG).equals(named)) {
-                    throw new BadInput("group " + group.name() + " has nodes here, but is not tagged as one of cluster " + named + ". Check the context, or leave out --cluster-name.");
+                if (!named.isEmpty()
+                        && !group.tags().containsKey("kubernetes.io/cluster/" + named)
+                        && !group.tag(Group.CLUSTER_TAG).equals(named)) {
+                    throw new BadInput("group " + group.name() + " has nodes here, but is not tagged as one of cluster "
+                            + named + ". Check the context, or leave out --cluster-name.");
                 }
             }
             return new Fleet("", groups, nodes, Map.of());
         }
-        List<String> clusters = groups.stream().map(group -> group.tag(Group.CLUSTER_TAG)).filter(name -> !name.isEmpty()).distinct().toList();
+        List<String> clusters = groups.stream()
+                .map(group -> group.tag(Group.CLUSTER_TAG))
+                .filter(name -> !name.isEmpty())
+                .distinct()
+                .toList();
         if (clusters.size() != 1) {
-            throw CloudError.lasting("the nodes' groups do not name one cluster in their tag " + Group.CLUSTER_TAG + ", but " + clusters + ". Run kops update cluster.");
+            throw CloudError.lasting("the nodes' groups do not name one cluster in their tag " + Group.CLUSTER_TAG
+                    + ", but " + clusters + ". Run kops update cluster.");
         }
         String cluster = clusters.get(0);
         if (!named.isEmpty() && !named.equals(cluster)) {
-            throw new BadInput("these nodes are of cluster " + cluster + ", not " + named + ". Check the context and --cluster-name.");
+            throw new BadInput("these nodes are of cluster " + cluster + ", not " + named
+                    + ". Check the context and --cluster-name.");
         }
         List<Group> all = scaling.groupsOfCluster(cluster);
         Map<String, String> detached = new TreeMap<>();
-        for (Scaling.Detached each : scaling.detachedFrom(all.stream().map(Group::name).toList())) {
+        for (Scaling.Detached each :
+                scaling.detachedFrom(all.stream().map(Group::name).toList())) {
             // kops tags an instance first, and may have been stopped before it detached it.
             if (all.stream().noneMatch(group -> group.has(each.instance()))) {
                 detached.put(each.instance(), each.group());
@@ -61,22 +73,30 @@ record Fleet(String cluster, List<Group> groups, Map<String, Machine> nodes, Map
     }
 
     List<Node> nodesOf(Group group) {
-        return group.liveIds().stream().flatMap(instance -> Stream.ofNullable(nodes.get(instance))).map(Machine::node).toList();
+        return group.liveIds().stream()
+                .flatMap(instance -> Stream.ofNullable(nodes.get(instance)))
+                .map(Machine::node)
+                .toList();
     }
 
     /** By UID, for all of the cluster's machines. With a version to go by, a template makes no node due. */
     Map<String, Ruling> rulings(List<Machine> all, boolean byTemplate) {
         Map<String, Ruling> rulings = new HashMap<>();
         // One that has registered only just now may still lack its provider id or its labels.
-        all.stream().filter(machine -> !isUninitialised(machine)).forEach(machine -> rulings.put(machine.node().uid(), Ruling.FOREIGN));
-        nodes.forEach((instance, machine) -> rulings.put(machine.node().uid(), detached.containsKey(instance) ? Ruling.SURPLUS : Ruling.FOREIGN));
+        all.stream()
+                .filter(machine -> !isUninitialised(machine))
+                .forEach(machine -> rulings.put(machine.node().uid(), Ruling.FOREIGN));
+        nodes.forEach((instance, machine) ->
+                rulings.put(machine.node().uid(), detached.containsKey(instance) ? Ruling.SURPLUS : Ruling.FOREIGN));
         Map<String, Machine> byInstance = new HashMap<>(nodes);
         all.forEach(machine -> Aws.instanceOf(machine).ifPresent(instance -> byInstance.put(instance, machine)));
         for (Group group : groups) {
             for (Group.Member member : group.live()) {
                 Machine machine = byInstance.get(member.id());
                 if (machine != null) {
-                    boolean due = byTemplate && (group.isOutdated(member) || machine.annotations().containsKey(NEEDS_UPDATE));
+                    boolean due = byTemplate
+                            && (group.isOutdated(member)
+                                    || machine.annotations().containsKey(NEEDS_UPDATE));
                     rulings.put(machine.node().uid(), due ? Ruling.DUE : Ruling.CURRENT);
                 }
             }
@@ -88,16 +108,30 @@ record Fleet(String cluster, List<Group> groups, Map<String, Machine> nodes, Map
     List<Inventory.Group> bounds(Pools pools) {
         Map<String, Inventory.Group> bounds = new TreeMap<>();
         for (Group group : groups) {
-            String pool = nodesOf(group).stream().map(pools::groupOf).findFirst().orElse(group.tags().getOrDefault(Kops.INSTANCE_GROUP, group.name()));
-            bounds.merge(pool,
-                    new Inventory.Group(pool, group.min(), group.max(), group.isBastion() ? group.live().size() : 0, Bastions.outdatedIn(group).size()),
-                    (one, other) -> new Inventory.Group(pool, one.min() + other.min(), one.max() + other.max(),
-                            one.nodeless() + other.nodeless(), one.nodelessOutdated() + other.nodelessOutdated()));
+            String pool = nodesOf(group).stream()
+                    .map(pools::groupOf)
+                    .findFirst()
+                    .orElse(group.tags().getOrDefault(Kops.INSTANCE_GROUP, group.name()));
+            bounds.merge(
+                    pool,
+                    new Inventory.Group(
+                            pool,
+                            group.min(),
+                            group.max(),
+                            group.isBastion() ? group.live().size() : 0,
+                            Bastions.outdatedIn(group).size()),
+                    (one, other) -> new Inventory.Group(
+                            pool,
+                            one.min() + other.min(),
+                            one.max() + other.max(),
+                            one.nodeless() + other.nodeless(),
+                            one.nodelessOutdated() + other.nodelessOutdated()));
         }
         return List.copyOf(bounds.values());
     }
 
     private static boolean isUninitialised(Machine machine) {
-        return machine.node().taints().stream().anyMatch(taint -> taint.key().equals("node.cloudprovider.kubernetes.io/uninitialized"));
+        return machine.node().taints().stream()
+                .anyMatch(taint -> taint.key().equals("node.cloudprovider.kubernetes.io/uninitialized"));
     }
 }

@@ -6,14 +6,25 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+
 /**
  * An Auto Scaling group at one moment.
  *
  * @param launches what it starts instances from now, spelt as {@link Member#launch} is; several if instance types have their own templates
  * @param weighted whether its sizes count something other than instances
  */
-record Group(String name, int min, int max, int desired, Set<String> launches, List<Member> members, Map<String, String> tags,
-        Set<String> suspended, int zones, boolean weighted, boolean hasWarmPool) {
+record Group(
+        String name,
+        int min,
+        int max,
+        int desired,
+        Set<String> launches,
+        List<Member> members,
+        Map<String, String> tags,
+        Set<String> suspended,
+        int zones,
+        boolean weighted,
+        boolean hasWarmPool) {
     static final String REBALANCE = "AZRebalance";
     static final String CLUSTER_TAG = "KubernetesCluster";
 
@@ -25,7 +36,10 @@ record Group(String name, int min, int max, int desired, Set<String> launches, L
     record Member(String id, String state, String launch) {
         /** Whether it counts towards the desired size, as one that is leaving or in standby does not. */
         boolean counts() {
-            return !state.startsWith("Terminat") && !state.startsWith("Detach") && !state.startsWith("Warmed") && !state.endsWith("Standby");
+            return !state.startsWith("Terminat")
+                    && !state.startsWith("Detach")
+                    && !state.startsWith("Warmed")
+                    && !state.endsWith("Standby");
         }
     }
 
@@ -67,7 +81,10 @@ record Group(String name, int min, int max, int desired, Set<String> launches, L
         if (weighted) {
             return Optional.of("its sizes count weights, vCPUs or memory, and not instances");
         }
-        return Stream.of("Launch", "Terminate").filter(suspended::contains).findFirst().map(process -> "its process " + process + " is suspended");
+        return Stream.of("Launch", "Terminate")
+                .filter(suspended::contains)
+                .findFirst()
+                .map(process -> "its process " + process + " is suspended");
     }
 
     void requireAbleToReplace() {

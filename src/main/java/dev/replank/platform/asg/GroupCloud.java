@@ -1,22 +1,22 @@
 package dev.replank.platform.asg;
 
+import dev.replank.kube.Machine;
 import dev.replank.model.Action;
+import dev.replank.model.Finding;
+import dev.replank.model.Outcome;
+import dev.replank.model.Request;
+import dev.replank.model.Ruling;
+import dev.replank.model.Words;
 import dev.replank.platform.aws.Aws;
 import dev.replank.platform.cloud.Cloud;
 import dev.replank.platform.cloud.CloudError;
-import dev.replank.model.Finding;
 import dev.replank.platform.cloud.Inventory;
+import dev.replank.platform.cloud.Offer;
+import dev.replank.platform.cloud.Site;
+import dev.replank.rules.Pools;
 import java.util.List;
 import java.util.Map;
-import dev.replank.platform.cloud.Offer;
-import dev.replank.model.Outcome;
-import dev.replank.rules.Pools;
-import dev.replank.model.Ruling;
 import java.util.Set;
-import dev.replank.platform.cloud.Site;
-import dev.replank.model.Words;
-import dev.replank.kube.Machine;
-import dev.replank.model.Request;
 
 /** A cluster whose machines are in Auto Scaling groups. */
 final class GroupCloud implements Cloud {
@@ -44,7 +44,13 @@ final class GroupCloud implements Cloud {
     }
 
     static Cloud open(Site site, Keeper keeper) {
-        return new GroupCloud(AwsScaling.of(new Aws(site)), new LiveCluster(site), keeper, site.request(), site.machines(), site.overrides().cluster());
+        return new GroupCloud(
+                AwsScaling.of(new Aws(site)),
+                new LiveCluster(site),
+                keeper,
+                site.request(),
+                site.machines(),
+                site.overrides().cluster());
     }
 
     @Override
@@ -58,17 +64,29 @@ final class GroupCloud implements Cloud {
         // Once it has begun, nothing may bar the way to its end or back. The calls and the engine check again.
         List<Finding> findings = standing.rollingBack() || request.steering().rollback()
                 ? List.of()
-                : hazards.findings().stream().map(finding -> standing.begun() ? finding.asWarning() : finding).toList();
-        String where = keeper == Keeper.KOPS ? "cluster " + fleet.cluster() : Words.count(fleet.groups().size(), "group");
-        return new Inventory(where + " in " + scaling.region(), rulings, fleet.bounds(pools), findings,
+                : hazards.findings().stream()
+                        .map(finding -> standing.begun() ? finding.asWarning() : finding)
+                        .toList();
+        String where = keeper == Keeper.KOPS
+                ? "cluster " + fleet.cluster()
+                : Words.count(fleet.groups().size(), "group");
+        return new Inventory(
+                where + " in " + scaling.region(),
+                rulings,
+                fleet.bounds(pools),
+                findings,
                 hazards.replacesBastions() ? Set.of(Action.Call.Verb.REPLACE_BASTIONS) : Set.of());
     }
 
     @Override
     public Offer offer() {
-        return new Offer(List.of(), List.of(), Map.of(), keeper == Keeper.KOPS
-                ? "The versions are those of kops' channel: kops upgrade cluster shows the next."
-                : "An Auto Scaling group launches whatever its template says, so there is no list of versions.");
+        return new Offer(
+                List.of(),
+                List.of(),
+                Map.of(),
+                keeper == Keeper.KOPS
+                        ? "The versions are those of kops' channel: kops upgrade cluster shows the next."
+                        : "An Auto Scaling group launches whatever its template says, so there is no list of versions.");
     }
 
     @Override
@@ -78,7 +96,9 @@ final class GroupCloud implements Cloud {
                 return new Outcome(Outcome.Result.DONE, replacements.add(call));
             }
             case REMOVE_NODE, REPLACE_CONTROL_PLANE_NODE -> replacements.remove(call);
-            case REPLACE_BASTIONS -> new Bastions(scaling).replace(Fleet.find(scaling, keeper, machines, named).groups(), call.limit());
+            case REPLACE_BASTIONS ->
+                new Bastions(scaling)
+                        .replace(Fleet.find(scaling, keeper, machines, named).groups(), call.limit());
             case RESTORE -> sizes.restore();
             default -> throw CloudError.lasting("an Auto Scaling group cannot " + call.describe() + ".");
         }

@@ -1,42 +1,54 @@
 package dev.replank.platform.asg;
 
-import java.util.stream.Stream;
-import java.util.ArrayList;
+import dev.replank.kube.Machine;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import dev.replank.rules.Pools;
+import dev.replank.model.Node;
 import dev.replank.model.Ref;
+import dev.replank.model.Request;
 import dev.replank.model.Role;
 import dev.replank.model.Ruling;
 import dev.replank.model.Selector;
-import dev.replank.model.Words;
-import dev.replank.kube.Machine;
-import dev.replank.model.Node;
-import dev.replank.model.Request;
 import dev.replank.model.Version;
+import dev.replank.model.Words;
+import dev.replank.rules.Pools;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What would go wrong with a request, or be left undone, as far as the groups show it beforehand. */
 record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map<String, Ruling> rulings) {
     List<Finding> findings() throws InterruptedException {
         List<Finding> findings = new ArrayList<>();
         for (Group group : fleet.groups()) {
-            if (fleet.nodesOf(group).stream().anyMatch(this::isReplaced) || (replacesBastions() && !Bastions.outdatedIn(group).isEmpty())) {
-                group.impediment().ifPresent(why -> findings.add(Finding.blocker(Code.PLATFORM, refOf(group),
-                        "It cannot replace an instance, as " + why + ".", "Change that, or leave its nodes out with --pool or -l.")));
+            if (fleet.nodesOf(group).stream().anyMatch(this::isReplaced)
+                    || (replacesBastions() && !Bastions.outdatedIn(group).isEmpty())) {
+                group.impediment()
+                        .ifPresent(why -> findings.add(Finding.blocker(
+                                Code.PLATFORM,
+                                refOf(group),
+                                "It cannot replace an instance, as " + why + ".",
+                                "Change that, or leave its nodes out with --pool or -l.")));
                 staleTemplate(group).ifPresent(findings::add);
                 staleWarmPool(group).ifPresent(findings::add);
                 if (group.zones() > 1 && !group.isBastion()) {
-                    findings.add(Finding.warning(Code.PLATFORM_RISK, refOf(group),
-                            "It spans " + group.zones() + " zones and chooses one for each new machine, while the plan assumes the old machine's.",
-                            "See that pods with zonal volumes have room in their zones, or keep one group for each zone."));
+                    findings.add(
+                            Finding.warning(
+                                    Code.PLATFORM_RISK,
+                                    refOf(group),
+                                    "It spans " + group.zones()
+                                            + " zones and chooses one for each new machine, while the plan assumes the old machine's.",
+                                    "See that pods with zonal volumes have room in their zones, or keep one group for each zone."));
                 }
             }
             group.live().stream()
-                    .filter(member -> !group.isBastion() && group.isOutdated(member) && !fleet.nodes().containsKey(member.id()))
-                    .forEach(member -> findings.add(stray(member.id(), "It is an outdated instance of group " + group.name())));
+                    .filter(member -> !group.isBastion()
+                            && group.isOutdated(member)
+                            && !fleet.nodes().containsKey(member.id()))
+                    .forEach(member ->
+                            findings.add(stray(member.id(), "It is an outdated instance of group " + group.name())));
         }
         fleet.detached().forEach((instance, group) -> {
             if (!fleet.nodes().containsKey(instance)) {
@@ -54,11 +66,13 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
                 && scope.only() == Request.Part.BOTH
                 && scope.pools().isEmpty()
                 && scope.selector().equals(Selector.EVERYTHING)
-                && fleet.groups().stream().anyMatch(group -> !Bastions.outdatedIn(group).isEmpty());
+                && fleet.groups().stream()
+                        .anyMatch(group -> !Bastions.outdatedIn(group).isEmpty());
     }
 
     private boolean isReplaced(Node node) {
-        return isInScope(node) && (isBehind(node) || request.target().replaceAll() || rulings.get(node.uid()) == Ruling.DUE);
+        return isInScope(node)
+                && (isBehind(node) || request.target().replaceAll() || rulings.get(node.uid()) == Ruling.DUE);
     }
 
     private boolean isInScope(Node node) {
@@ -73,24 +87,39 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
     /** Acceptable for a plain group, whose template may look its image or its version up at each launch. */
     private Optional<Finding> staleTemplate(Group group) {
         String fix = keeper.howToChangeVersion() + " first."
-                + (keeper == Keeper.KOPS && liftsMinor() ? " To leave the workers for later, give --only control-plane." : "");
+                + (keeper == Keeper.KOPS && liftsMinor()
+                        ? " To leave the workers for later, give --only control-plane."
+                        : "");
         return group.live().stream()
                 .filter(member -> !group.isOutdated(member))
                 .flatMap(member -> Stream.ofNullable(fleet.nodes().get(member.id())))
                 .map(Machine::node)
                 .filter(node -> isInScope(node) && isBehind(node))
                 .findFirst()
-                .map(node -> Finding.blocker(keeper == Keeper.KOPS ? Code.PLATFORM : Code.PLATFORM_RISK, new Ref("LaunchTemplate", "", group.name()),
-                        node.name() + " came from the group's current template and runs " + node.kubelet() + ", so its successor would not run " + request.target().to() + ".", fix));
+                .map(node -> Finding.blocker(
+                        keeper == Keeper.KOPS ? Code.PLATFORM : Code.PLATFORM_RISK,
+                        new Ref("LaunchTemplate", "", group.name()),
+                        node.name() + " came from the group's current template and runs " + node.kubelet()
+                                + ", so its successor would not run "
+                                + request.target().to() + ".",
+                        fix));
     }
 
     private Optional<Finding> staleWarmPool(Group group) throws InterruptedException {
         List<String> stale = group.hasWarmPool()
-                ? scaling.warmPool(group.name()).stream().filter(member -> !member.state().contains("Terminat") && group.isOutdated(member)).map(Group.Member::id).toList()
+                ? scaling.warmPool(group.name()).stream()
+                        .filter(member -> !member.state().contains("Terminat") && group.isOutdated(member))
+                        .map(Group.Member::id)
+                        .toList()
                 : List.of();
-        return stale.isEmpty() ? Optional.empty() : Optional.of(Finding.blocker(Code.PLATFORM, new Ref("WarmPool", "", group.name()),
-                "It has " + Words.count(stale.size(), "outdated instance") + ", which the group would bring in as new.",
-                "End them first: aws ec2 terminate-instances --instance-ids " + String.join(" ", stale)));
+        return stale.isEmpty()
+                ? Optional.empty()
+                : Optional.of(Finding.blocker(
+                        Code.PLATFORM,
+                        new Ref("WarmPool", "", group.name()),
+                        "It has " + Words.count(stale.size(), "outdated instance")
+                                + ", which the group would bring in as new.",
+                        "End them first: aws ec2 terminate-instances --instance-ids " + String.join(" ", stale)));
     }
 
     private Optional<Finding> brokenSequence() {
@@ -99,20 +128,33 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
                 .filter(group -> group.live().stream().anyMatch(group::isOutdated))
                 .map(Group::name)
                 .toList();
-        return keeper != Keeper.KOPS || !liftsMinor() || early.isEmpty() ? Optional.empty() : Optional.of(Finding.warning(Code.PLATFORM_RISK, Ref.CONTROL_PLANE,
-                "The workers' templates have changed before it has rolled (" + String.join(", ", early) + "). A worker that starts meanwhile may be newer than the control plane.",
-                "Go on without delay. Next time run kops update cluster --yes --instance-group-roles=control-plane,apiserver and replank upgrade --only control-plane first."));
+        return keeper != Keeper.KOPS || !liftsMinor() || early.isEmpty()
+                ? Optional.empty()
+                : Optional.of(
+                        Finding.warning(
+                                Code.PLATFORM_RISK,
+                                Ref.CONTROL_PLANE,
+                                "The workers' templates have changed before it has rolled (" + String.join(", ", early)
+                                        + "). A worker that starts meanwhile may be newer than the control plane.",
+                                "Go on without delay. Next time run kops update cluster --yes --instance-group-roles=control-plane,apiserver and replank upgrade --only control-plane first."));
     }
 
     private boolean liftsMinor() {
         Version to = request.target().to();
-        return to != null && fleet.nodes().values().stream()
-                .map(Machine::node)
-                .anyMatch(node -> node.isControlPlane() && to.isNewerThan(node.kubelet()) && !to.sameMinor(node.kubelet()));
+        return to != null
+                && fleet.nodes().values().stream()
+                        .map(Machine::node)
+                        .anyMatch(node -> node.isControlPlane()
+                                && to.isNewerThan(node.kubelet())
+                                && !to.sameMinor(node.kubelet()));
     }
 
     private static Finding stray(String instance, String what) {
-        return Finding.warning(Code.PLATFORM, new Ref("Instance", "", instance), what + ", and it has no Node, so it is left as it is.", "End it yourself, if nothing runs there.");
+        return Finding.warning(
+                Code.PLATFORM,
+                new Ref("Instance", "", instance),
+                what + ", and it has no Node, so it is left as it is.",
+                "End it yourself, if nothing runs there.");
     }
 
     private static Ref refOf(Group group) {

@@ -1,18 +1,18 @@
 package dev.replank.platform.asg;
 
-import dev.replank.model.BadInput;
-import dev.replank.platform.cloud.Cloud;
-import java.util.List;
 import dev.replank.kube.Machine;
-import java.util.regex.Pattern;
-import dev.replank.platform.cloud.Provider;
-import dev.replank.model.Ruling;
-import java.util.Set;
-import dev.replank.platform.cloud.Site;
-import dev.replank.model.Strategy;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.BadInput;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
-import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Ruling;
+import dev.replank.model.Strategy;
+import dev.replank.platform.cloud.Cloud;
+import dev.replank.platform.cloud.Provider;
+import dev.replank.platform.cloud.Site;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
 
 /** kops' instance groups on AWS. */
 public final class Kops implements Provider {
@@ -23,7 +23,9 @@ public final class Kops implements Provider {
 
     @Override
     public boolean recognises(Machine machine) {
-        boolean onAws = machine.providerId().isEmpty() ? hasLabelsOfAws(machine) : machine.providerId().startsWith("aws://");
+        boolean onAws = machine.providerId().isEmpty()
+                ? hasLabelsOfAws(machine)
+                : machine.providerId().startsWith("aws://");
         return onAws && rulingOf(machine.node()) == Ruling.NONE;
     }
 
@@ -46,7 +48,8 @@ public final class Kops implements Provider {
     @Override
     public void check(Request request) {
         if (Asg.namesImage(request)) {
-            throw new BadInput("kops takes the image from the instance group. Set it with kops edit instancegroup, run kops update cluster --yes, and leave out --image.");
+            throw new BadInput(
+                    "kops takes the image from the instance group. Set it with kops edit instancegroup, run kops update cluster --yes, and leave out --image.");
         }
     }
 
@@ -61,7 +64,9 @@ public final class Kops implements Provider {
     }
 
     private static boolean hasLabelsOfAws(Machine machine) {
-        return AWS_REGION.matcher(machine.label("topology.kubernetes.io/region")).matches()
+        return AWS_REGION
+                        .matcher(machine.label("topology.kubernetes.io/region"))
+                        .matches()
                 || !machine.label("topology.k8s.aws/zone-id").isEmpty()
                 || !machine.label("topology.ebs.csi.aws.com/zone").isEmpty();
     }

@@ -1,9 +1,10 @@
 package dev.replank.platform.asg;
 
 import dev.replank.platform.cloud.CloudError;
-import java.util.stream.Collectors;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+
 /** Tells, in a group's own words, why the instance that it owes does not come. */
 final class LaunchWatch {
     /** A group that finds no room in one zone, or for one type, tries another. */
@@ -22,10 +23,18 @@ final class LaunchWatch {
 
     /** Throws a passing error if the latest attempt failed, and a lasting one if the group keeps failing. */
     void check() throws InterruptedException {
-        List<Scaling.Attempt> failed = scaling.attempts(group).stream().takeWhile(attempt -> !attempt.failure().isEmpty()).toList();
+        List<Scaling.Attempt> failed = scaling.attempts(group).stream()
+                .takeWhile(attempt -> !attempt.failure().isEmpty())
+                .toList();
         if (!failed.isEmpty()) {
-            String words = "group " + group + " cannot launch an instance. It said: " + failed.get(0).failure();
-            throw failed.stream().filter(attempt -> !earlier.contains(attempt.id())).count() < FAILURES_IN_A_ROW ? CloudError.passing(words) : CloudError.lasting(words);
+            String words = "group " + group + " cannot launch an instance. It said: "
+                    + failed.get(0).failure();
+            throw failed.stream()
+                                    .filter(attempt -> !earlier.contains(attempt.id()))
+                                    .count()
+                            < FAILURES_IN_A_ROW
+                    ? CloudError.passing(words)
+                    : CloudError.lasting(words);
         }
     }
 }

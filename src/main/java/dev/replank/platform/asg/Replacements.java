@@ -1,16 +1,16 @@
 package dev.replank.platform.asg;
 
+import dev.replank.kube.Machine;
 import dev.replank.model.Action;
+import dev.replank.platform.asg.Account.Order;
 import dev.replank.platform.aws.Aws;
 import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.Patience;
+import dev.replank.rules.Pools;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.replank.platform.cloud.Patience;
-import dev.replank.rules.Pools;
 import java.util.function.Predicate;
-import dev.replank.kube.Machine;
-import dev.replank.platform.asg.Account.Order;
 
 /** Adds and removes the machines of nodes. */
 final class Replacements {
@@ -36,11 +36,16 @@ final class Replacements {
     /** Returns the new Node's name. The engine could not find it by itself, as the group chooses the zone. */
     String add(Action.Call call) throws InterruptedException {
         Cluster.Standing standing = cluster.standing();
-        Optional<Account> ordered = Account.all(cluster).stream().filter(account -> account.orders().containsKey(call.node())).findFirst();
+        Optional<Account> ordered = Account.all(cluster).stream()
+                .filter(account -> account.orders().containsKey(call.node()))
+                .findFirst();
         if (standing.rollingBack() && call.surge() && !standing.goingBack().contains(call.node())) {
             // The turn began before the rollback, which needs only to know what came of it.
-            Optional<String> made = ordered.isEmpty() ? Optional.empty() : sizes.cancel(ordered.get().group(), call.node());
-            return made.orElseThrow(() -> CloudError.lasting("the upgrade is being rolled back, so the request for a machine has been taken back."));
+            Optional<String> made = ordered.isEmpty()
+                    ? Optional.empty()
+                    : sizes.cancel(ordered.get().group(), call.node());
+            return made.orElseThrow(() -> CloudError.lasting(
+                    "the upgrade is being rolled back, so the request for a machine has been taken back."));
         }
         String old = instanceOf(call.node()).orElse("");
         Group group = ordered.isPresent() ? scaling.require(ordered.get().group()) : groupFor(call, old);
@@ -54,7 +59,8 @@ final class Replacements {
                 launches.check();
                 return Optional.empty();
             }
-            String node = cluster.nodeOf(instance.get()).orElseThrow(() -> CloudError.passing("its instance " + instance.get() + " has not registered"));
+            String node = cluster.nodeOf(instance.get())
+                    .orElseThrow(() -> CloudError.passing("its instance " + instance.get() + " has not registered"));
             sizes.name(group.name(), call, instance.get(), node);
             return Optional.of(node);
         });
@@ -69,9 +75,14 @@ final class Replacements {
         }
         Group group = scaling.groupsOf(List.of(instance)).stream().findFirst().orElse(null);
         if (group == null || !group.has(instance)) {
-            boolean leaving = group != null && group.member(instance).filter(member -> member.state().startsWith("Terminat")).isPresent();
+            boolean leaving = group != null
+                    && group.member(instance)
+                            .filter(member -> member.state().startsWith("Terminat"))
+                            .isPresent();
             if (!leaving && !scaling.terminateIfDetached(instance) && scaling.exists(instance)) {
-                throw CloudError.lasting("instance " + instance + " has been detached from its group or put in standby, and not by kops. End it yourself, or put it back.");
+                throw CloudError.lasting(
+                        "instance " + instance
+                                + " has been detached from its group or put in standby, and not by kops. End it yourself, or put it back.");
             }
             return;
         }
@@ -94,7 +105,9 @@ final class Replacements {
         if (noted.startsWith(mine)) {
             return Optional.of(noted.substring(mine.length()));
         }
-        endings.keySet().stream().filter(node -> !standing.inTurns().contains(node)).forEach(node -> cluster.note(ENDING + node, null));
+        endings.keySet().stream()
+                .filter(node -> !standing.inTurns().contains(node))
+                .forEach(node -> cluster.note(ENDING + node, null));
         Optional<String> instance = instanceOf(call.node());
         instance.ifPresent(id -> cluster.note(ENDING + call.node(), mine + id));
         return instance;
@@ -108,7 +121,10 @@ final class Replacements {
                         .map(each -> instanceIn(each.getValue(), each.getKey(), node))
                         .filter(instance -> !instance.isEmpty())
                         .findFirst())
-                .or(() -> atFirst.stream().filter(machine -> machine.node().name().equals(node)).findFirst().flatMap(Aws::instanceOf));
+                .or(() -> atFirst.stream()
+                        .filter(machine -> machine.node().name().equals(node))
+                        .findFirst()
+                        .flatMap(Aws::instanceOf));
     }
 
     private static String instanceIn(Order order, String replaced, String node) {
@@ -125,23 +141,29 @@ final class Replacements {
             groups = groupsOf(machine -> pools.groupOf(machine.node()).equals(call.pool()));
         }
         if (groups.size() > 1) {
-            groups = groupsOf(machine -> pools.groupOf(machine.node()).equals(call.pool()) && machine.node().zone().equals(call.zone()));
+            groups = groupsOf(machine -> pools.groupOf(machine.node()).equals(call.pool())
+                    && machine.node().zone().equals(call.zone()));
         }
         if (groups.size() != 1) {
-            throw CloudError.lasting("the instance of " + call.node() + " has gone, and the nodes of pool " + call.pool()
-                    + " do not show which group it was in. Delete the Upgrade, and begin another.");
+            throw CloudError.lasting("the instance of " + call.node() + " has gone, and the nodes of pool "
+                    + call.pool() + " do not show which group it was in. Delete the Upgrade, and begin another.");
         }
         return groups.get(0);
     }
 
     private List<Group> groupsOf(Predicate<Machine> which) throws InterruptedException {
-        return scaling.groupsOf(cluster.machines().stream().filter(which).flatMap(machine -> Aws.instanceOf(machine).stream()).toList());
+        return scaling.groupsOf(cluster.machines().stream()
+                .filter(which)
+                .flatMap(machine -> Aws.instanceOf(machine).stream())
+                .toList());
     }
 
     private void requireReverted(Cluster.Standing standing, Action.Call call, Group group, String instance) {
         if (standing.goingBack().contains(call.node()) && group.launchesTheLikeOf(instance)) {
-            throw CloudError.lasting("group " + group.name() + " can only launch its current template, which is the one that " + call.node()
-                    + " was upgraded to. To go back to " + call.version() + ", revert that first. " + keeper.howToChangeVersion() + ". Then run replank rollback again.");
+            throw CloudError.lasting("group " + group.name()
+                    + " can only launch its current template, which is the one that " + call.node()
+                    + " was upgraded to. To go back to " + call.version() + ", revert that first. "
+                    + keeper.howToChangeVersion() + ". Then run replank rollback again.");
         }
     }
 }

@@ -4,6 +4,7 @@ import dev.replank.platform.cloud.CloudError;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+
 /** What replank asks of Auto Scaling and EC2. Each method may throw {@link CloudError}. */
 interface Scaling extends AutoCloseable {
     /** One thing that a group did or tried. The failure is in its own words, and empty if there was none. */

@@ -1,13 +1,13 @@
 package dev.replank.platform.asg;
 
 import dev.replank.model.Action;
+import dev.replank.platform.asg.Account.Order;
 import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.Patience;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import dev.replank.platform.cloud.Patience;
-import dev.replank.platform.asg.Account.Order;
 
 /**
  * Every change to a group's sizes and processes. One is made at a time, from a fresh read, and is noted first.
@@ -39,12 +39,17 @@ final class Sizes {
         group.requireAbleToReplace();
         // An earlier attempt's order is taken over if its instance was lost, as the group replaces that unasked.
         if (order == null || group.has(order.instance())) {
-            place(group, account, call.node(), new Order(call.id(), old, call.surge(), call.surge() ? group.desired() : Order.PLACED, "", ""));
+            place(
+                    group,
+                    account,
+                    call.node(),
+                    new Order(call.id(), old, call.surge(), call.surge() ? group.desired() : Order.PLACED, "", ""));
             return Optional.empty();
         }
         Optional<String> instance = account.unclaimedIn(group);
         if (instance.isPresent()) {
-            account.with(call.node(), order.filled(call.id(), instance.get(), "")).savedIn(cluster);
+            account.with(call.node(), order.filled(call.id(), instance.get(), ""))
+                    .savedIn(cluster);
         } else if (group.desired() <= group.live().size()) {
             // Nothing is on its way: an autoscaler has taken the raise back.
             raise(group, account, group.live().size() + 1);
@@ -65,7 +70,10 @@ final class Sizes {
             return;
         }
         Account account = settled(group);
-        Optional<String> orderedFor = account.orders().entrySet().stream().filter(each -> each.getValue().instance().equals(instance)).map(Map.Entry::getKey).findFirst();
+        Optional<String> orderedFor = account.orders().entrySet().stream()
+                .filter(each -> each.getValue().instance().equals(instance))
+                .map(Map.Entry::getKey)
+                .findFirst();
         if (call.surge()) {
             // A new machine that is withdrawn takes its order with it.
             orderedFor.ifPresent(node -> account.with(node, null).savedIn(cluster));
@@ -84,10 +92,12 @@ final class Sizes {
         if (order == null) {
             return Optional.empty();
         }
-        Optional<String> instance = group.has(order.instance()) ? Optional.of(order.instance()) : account.unclaimedIn(group);
+        Optional<String> instance =
+                group.has(order.instance()) ? Optional.of(order.instance()) : account.unclaimedIn(group);
         if (instance.isPresent()) {
             Optional<String> registered = cluster.nodeOf(instance.get());
-            account = account.with(node, order.filled(order.call(), instance.get(), registered.orElse(""))).savedIn(cluster);
+            account = account.with(node, order.filled(order.call(), instance.get(), registered.orElse("")))
+                    .savedIn(cluster);
             if (registered.isPresent()) {
                 return registered;
             }
@@ -118,14 +128,16 @@ final class Sizes {
         }
         Group group = scaling.require(name);
         if (group.desired() != account.desired()) {
-            cluster.tell("Group " + name + " has the desired size " + group.desired() + ", where it had " + account.desired()
-                    + ". An autoscaler changed it, or a machine was lost on the way. It is left so, as its machines may have pods.");
+            cluster.tell(
+                    "Group " + name + " has the desired size " + group.desired() + ", where it had " + account.desired()
+                            + ". An autoscaler changed it, or a machine was lost on the way. It is left so, as its machines may have pods.");
         }
         if (account.hasRaisedMaxOf(group)) {
             int max = Math.max(account.max(), group.desired());
             scaling.setMax(name, max);
             if (max != account.max()) {
-                cluster.tell("Group " + name + " keeps the maximum " + max + ". Put it back to " + account.max() + " once a node has been drained and removed.");
+                cluster.tell("Group " + name + " keeps the maximum " + max + ". Put it back to " + account.max()
+                        + " once a node has been drained and removed.");
             }
         }
         if (account.rebalanced()) {
@@ -147,7 +159,9 @@ final class Sizes {
     }
 
     private void place(Group group, Account before, String node, Order order) throws InterruptedException {
-        Account account = before.tidied(group, cluster.standing().inTurns()).with(node, order).savedIn(cluster);
+        Account account = before.tidied(group, cluster.standing().inTurns())
+                .with(node, order)
+                .savedIn(cluster);
         try {
             // Else the group would even out its zones by ending machines that nobody has drained.
             if (account.rebalanced() && !group.suspended().contains(Group.REBALANCE)) {
@@ -181,7 +195,10 @@ final class Sizes {
 
     /** Were an instance to come just as the size is lowered, the group would end an older one in its place. */
     private void requireStuck(Group group) throws InterruptedException {
-        if (!group.suspended().contains("Launch") && scaling.attempts(group.name()).stream().limit(1).allMatch(attempt -> attempt.failure().isEmpty())) {
+        if (!group.suspended().contains("Launch")
+                && scaling.attempts(group.name()).stream()
+                        .limit(1)
+                        .allMatch(attempt -> attempt.failure().isEmpty())) {
             throw CloudError.passing("group " + group.name() + " is still launching an instance");
         }
     }
@@ -193,7 +210,9 @@ final class Sizes {
     private void terminate(Group group, String instance, boolean decrement) throws InterruptedException {
         // At its minimum, where only somebody else can have put it, a group refuses to decrement.
         scaling.terminate(instance, decrement && group.desired() > group.min());
-        Patience.until(SHOWN_WITHIN, "group " + group.name() + " to let go of " + instance,
+        Patience.until(
+                SHOWN_WITHIN,
+                "group " + group.name() + " to let go of " + instance,
                 () -> Optional.of(scaling.require(group.name())).filter(now -> !now.has(instance)));
     }
 }

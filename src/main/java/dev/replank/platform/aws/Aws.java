@@ -1,21 +1,21 @@
 package dev.replank.platform.aws;
 
+import dev.replank.kube.Machine;
+import dev.replank.kube.Whereabouts;
 import dev.replank.model.BadInput;
 import dev.replank.platform.cloud.CloudError;
-import java.util.concurrent.CopyOnWriteArrayList;
+import dev.replank.platform.cloud.Site;
 import java.io.IOException;
 import java.util.List;
-import dev.replank.kube.Machine;
-import java.util.regex.Matcher;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.Set;
-import dev.replank.platform.cloud.Site;
-import java.util.stream.Stream;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
-import dev.replank.kube.Whereabouts;
 import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider;
 import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
 import software.amazon.awssdk.awscore.client.builder.AwsSyncClientBuilder;
@@ -44,14 +44,19 @@ public final class Aws implements AutoCloseable {
         Whereabouts kubeconfig = site.connection().whereabouts();
         DefaultCredentialsProvider.Builder chain = DefaultCredentialsProvider.builder();
         if (!site.environment().containsKey("AWS_PROFILE")) {
-            kubeconfig.argument("--profile").or(() -> Optional.ofNullable(kubeconfig.environment().get("AWS_PROFILE"))).ifPresent(chain::profileName);
+            kubeconfig
+                    .argument("--profile")
+                    .or(() -> Optional.ofNullable(kubeconfig.environment().get("AWS_PROFILE")))
+                    .ifPresent(chain::profileName);
         }
         credentials = chain.build();
     }
 
     /** The id of the machine's EC2 instance, if it has one. */
     public static Optional<String> instanceOf(Machine machine) {
-        return Optional.of(INSTANCE.matcher(machine.providerId())).filter(Matcher::matches).map(id -> id.group(2));
+        return Optional.of(INSTANCE.matcher(machine.providerId()))
+                .filter(Matcher::matches)
+                .map(id -> id.group(2));
     }
 
     public String region() {
@@ -61,10 +66,13 @@ public final class Aws implements AutoCloseable {
     /** A client that backs off when throttled, and is closed with this. */
     public <B extends AwsClientBuilder<B, C> & AwsSyncClientBuilder<B, C>, C extends SdkClient> C client(B builder) {
         C client = builder.region(Region.of(region))
-            .credentialsProvider(credentials)
-            .httpClientBuilder(UrlConnectionHttpClient.builder())
-            .overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.standardRetryStrategy().toBuilder().maxAttempts(MOST_TRIES).build()))
-            .build();
+                .credentialsProvider(credentials)
+                .httpClientBuilder(UrlConnectionHttpClient.builder())
+                .overrideConfiguration(
+                        settings -> settings.retryStrategy(AwsRetryStrategy.standardRetryStrategy().toBuilder()
+                                .maxAttempts(MOST_TRIES)
+                                .build()))
+                .build();
         clients.add(client);
         return client;
     }
@@ -84,13 +92,16 @@ public final class Aws implements AutoCloseable {
         } catch (SdkException failure) {
             for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
                 if (cause instanceof IOException) {
-                    throw CloudError.passing("AWS did not answer " + permission + " (" + cause.getClass().getSimpleName() + ")");
+                    throw CloudError.passing("AWS did not answer " + permission + " ("
+                            + cause.getClass().getSimpleName() + ")");
                 }
             }
             // The SDK's own message quotes the chain's settings, and perhaps a program's output.
-            throw CloudError.lasting(String.valueOf(failure.getMessage()).contains("credentials")
-                ? "found no credentials for AWS. Sign in so that aws sts get-caller-identity works, or set AWS_PROFILE."
-                : "cannot call " + permission + " (" + failure.getClass().getSimpleName() + ").");
+            throw CloudError.lasting(
+                    String.valueOf(failure.getMessage()).contains("credentials")
+                            ? "found no credentials for AWS. Sign in so that aws sts get-caller-identity works, or set AWS_PROFILE."
+                            : "cannot call " + permission + " ("
+                                    + failure.getClass().getSimpleName() + ").");
         }
     }
 
@@ -101,28 +112,37 @@ public final class Aws implements AutoCloseable {
     }
 
     private static CloudError errorOf(String permission, AwsServiceException refusal) {
-        String code = refusal.awsErrorDetails() == null ? "" : Objects.toString(refusal.awsErrorDetails().errorCode(), "");
-        String message = refusal.awsErrorDetails() == null ? "" : Objects.toString(refusal.awsErrorDetails().errorMessage(), "");
+        String code = refusal.awsErrorDetails() == null
+                ? ""
+                : Objects.toString(refusal.awsErrorDetails().errorCode(), "");
+        String message = refusal.awsErrorDetails() == null
+                ? ""
+                : Objects.toString(refusal.awsErrorDetails().errorMessage(), "");
         // A bad signature is answered with the request that was signed, token and all.
-        String words = (code + ": " + message.lines().findFirst().orElse("")).replaceFirst(" ?Encoded authorization failure message.*", "");
+        String words = (code + ": " + message.lines().findFirst().orElse(""))
+                .replaceFirst(" ?Encoded authorization failure message.*", "");
         if (DENIALS.contains(code)) {
             return CloudError.denied("AWS", permission, words);
         }
         return refusal.isThrottlingException() || refusal.statusCode() >= 500
-            ? CloudError.passing("AWS put off " + permission + " (" + words + ")")
-            : CloudError.lasting("AWS refused " + permission + ". It said: " + words);
+                ? CloudError.passing("AWS put off " + permission + " (" + words + ")")
+                : CloudError.lasting("AWS refused " + permission + ". It said: " + words);
     }
 
     private static String regionOf(Site site) {
         Stream<String> ofNodes = site.machines().stream()
-            .flatMap(machine -> Stream.of(machine.label("topology.kubernetes.io/region"), machine.node().zone(), INSTANCE.matcher(machine.providerId()).replaceFirst("$1")))
-            .flatMap(place -> REGION.matcher(place).results().limit(1).map(MatchResult::group));
+                .flatMap(machine -> Stream.of(
+                        machine.label("topology.kubernetes.io/region"),
+                        machine.node().zone(),
+                        INSTANCE.matcher(machine.providerId()).replaceFirst("$1")))
+                .flatMap(place -> REGION.matcher(place).results().limit(1).map(MatchResult::group));
         String given = site.overrides().region();
         if (!given.isEmpty() && !REGION.matcher(given).matches()) {
             throw new BadInput("--region " + given + " is not a region of AWS, such as eu-west-1.");
         }
         return given.isEmpty()
-            ? ofNodes.findFirst().orElseThrow(() -> new BadInput("no node says which region of AWS it is in. Give --region."))
-            : given;
+                ? ofNodes.findFirst()
+                        .orElseThrow(() -> new BadInput("no node says which region of AWS it is in. Give --region."))
+                : given;
     }
 }

@@ -2,6 +2,7 @@ package dev.replank.platform.cloud;
 
 import dev.replank.model.Action;
 import dev.replank.model.Outcome;
+
 /** One cluster on its platform. Each method may throw {@link CloudError}, and calls may come from several threads at once. */
 public interface Cloud extends AutoCloseable {
 

@@ -20,7 +20,8 @@ public final class CloudError extends RuntimeException {
     }
 
     public static CloudError denied(String platform, String permission, String itsWords) {
-        return lasting(platform + " denied the call, which needs the permission " + permission + ". Ask for it, and run the same command again. It said: " + itsWords);
+        return lasting(platform + " denied the call, which needs the permission " + permission
+                + ". Ask for it, and run the same command again. It said: " + itsWords);
     }
 
     public boolean isPassing() {

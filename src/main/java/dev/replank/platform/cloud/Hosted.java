@@ -1,11 +1,12 @@
 package dev.replank.platform.cloud;
 
-import dev.replank.model.Action;
 import dev.replank.kube.ClusterError;
 import dev.replank.kube.Notes;
+import dev.replank.model.Action;
 import dev.replank.model.Outcome;
 import dev.replank.platform.Platform;
 import java.util.Set;
+
 /** A cloud as the platform of a run. It leaves its name in the upgrade's notes, so that no other carries that on by mistake. */
 public record Hosted(String name, Cloud cloud, Set<Action.Call.Verb> verbs, Notes notes) implements Platform {
     public static final String NOTE = "platform";

@@ -2,10 +2,11 @@ package dev.replank.platform.cloud;
 
 import dev.replank.model.Action;
 import dev.replank.model.Finding;
+import dev.replank.model.Ruling;
 import java.util.List;
 import java.util.Map;
-import dev.replank.model.Ruling;
 import java.util.Set;
+
 /**
  * What a platform says of a request.
  *
@@ -13,7 +14,12 @@ import java.util.Set;
  * @param rulings by the node's UID; any other node that it drives is current
  * @param chores the calls that it wants made besides its usual ones, as there is work for them
  */
-public record Inventory(String where, Map<String, Ruling> rulings, List<Group> groups, List<Finding> findings, Set<Action.Call.Verb> chores) {
+public record Inventory(
+        String where,
+        Map<String, Ruling> rulings,
+        List<Group> groups,
+        List<Finding> findings,
+        Set<Action.Call.Verb> chores) {
 
     /** A pool's bounds, and its machines that have no Node by design, with how many of those are outdated. */
     public record Group(String name, int min, int max, int nodeless, int nodelessOutdated) {

@@ -1,18 +1,18 @@
 package dev.replank.platform.cloud;
 
-import dev.replank.model.BadInput;
-import java.time.Duration;
-import java.io.IOException;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.charset.StandardCharsets;
+import dev.replank.model.BadInput;
+import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A platform's JSON API over HTTP. It backs off when throttled, renews a rejected token once, and follows no redirect. */
 public final class JsonApi {
@@ -33,7 +33,10 @@ public final class JsonApi {
         }
     }
 
-    private final HttpClient client = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(Duration.ofSeconds(15)).build();
+    private final HttpClient client = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(Duration.ofSeconds(15))
+            .build();
     private final String platform;
     private final String base;
     private final Signature signature;
@@ -41,7 +44,8 @@ public final class JsonApi {
     /** Throws {@link BadInput} for an address that would carry a token in the clear. */
     public JsonApi(String platform, String base, Signature signature) {
         if (!base.matches("(https://[\\w.:\\[\\]-]+|http://(127\\.0\\.0\\.1|localhost)(:\\d+)?)(/[\\w./-]*)?")) {
-            throw new BadInput("the endpoint that is set for " + platform + " must be an https:// URL with no login or query.");
+            throw new BadInput(
+                    "the endpoint that is set for " + platform + " must be an https:// URL with no login or query.");
         }
         this.platform = platform;
         this.base = base.replaceFirst("/+$", "");
@@ -78,7 +82,10 @@ public final class JsonApi {
                 return answer;
             }
             if (trouble && (tries >= MOST_TRIES || (answer.code() != 429 && !method.equals("GET")))) {
-                throw CloudError.passing(platform + (answer.code() == 0 ? " did not answer (" + answer.body().asText() + ")" : " answered HTTP " + answer.code()));
+                throw CloudError.passing(platform
+                        + (answer.code() == 0
+                                ? " did not answer (" + answer.body().asText() + ")"
+                                : " answered HTTP " + answer.code()));
             }
             if (trouble) {
                 Patience.backOff(tries);
@@ -86,9 +93,12 @@ public final class JsonApi {
         }
     }
 
-    private Answer exchange(String method, String path, String contentType, String content, boolean fresh) throws InterruptedException {
-        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(base + path)).timeout(TIMEOUT).header("Accept", "application/json")
-            .method(method, HttpRequest.BodyPublishers.ofString(content));
+    private Answer exchange(String method, String path, String contentType, String content, boolean fresh)
+            throws InterruptedException {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(base + path))
+                .timeout(TIMEOUT)
+                .header("Accept", "application/json")
+                .method(method, HttpRequest.BodyPublishers.ofString(content));
         if (!content.isEmpty()) {
             request.header("Content-Type", contentType);
         }
@@ -96,13 +106,15 @@ public final class JsonApi {
         try {
             headers.forEach(request::header);
         } catch (IllegalArgumentException quotesTheToken) {
-            throw CloudError.lasting("the credentials for " + platform + " cannot be sent in a header. Check them for line breaks.");
+            throw CloudError.lasting(
+                    "the credentials for " + platform + " cannot be sent in a header. Check them for line breaks.");
         }
         try {
             HttpResponse<byte[]> response = client.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());
             return new Answer(response.statusCode(), parse(response.body()));
         } catch (IOException silence) {
-            return new Answer(0, JSON.getNodeFactory().textNode(silence.getClass().getSimpleName()));
+            return new Answer(
+                    0, JSON.getNodeFactory().textNode(silence.getClass().getSimpleName()));
         }
     }
 

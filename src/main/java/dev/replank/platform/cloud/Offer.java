@@ -2,6 +2,7 @@ package dev.replank.platform.cloud;
 
 import java.util.List;
 import java.util.Map;
+
 /**
  * What {@code status --available} lists, newest first and in the platform's own spelling.
  *

@@ -1,9 +1,10 @@
 package dev.replank.platform.cloud;
 
-import java.time.Duration;
 import dev.replank.model.Durations;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+
 /** Waiting for a platform, which has no watches. Each pause is longer than the last, and a little random. */
 public final class Patience {
     private static final long FIRST_MILLIS = 100;

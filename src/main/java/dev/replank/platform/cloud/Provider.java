@@ -1,13 +1,14 @@
 package dev.replank.platform.cloud;
 
-import dev.replank.model.Action;
-import java.util.List;
 import dev.replank.kube.Machine;
+import dev.replank.model.Action;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
-import java.util.Set;
 import dev.replank.model.Strategy;
+import java.util.List;
+import java.util.Set;
+
 /** What is known of a platform without asking it. An implementation loads no SDK, and seeks no credentials, before {@link #open}. */
 public interface Provider {
 

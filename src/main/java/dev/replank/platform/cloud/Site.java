@@ -1,19 +1,27 @@
 package dev.replank.platform.cloud;
 
 import dev.replank.kube.Connection;
-import java.util.function.Consumer;
-import java.util.List;
 import dev.replank.kube.Machine;
-import java.util.Map;
 import dev.replank.kube.Notes;
 import dev.replank.model.Request;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
 /**
  * What a platform is given to work with.
  *
  * @param machines those that it recognised when the command began; {@link Machine#list} has the present ones
  * @param tell takes a line for the user to read when the run has ended
  */
-public record Site(Connection connection, Request request, List<Machine> machines, Overrides overrides, Map<String, String> environment, Notes notes, Consumer<String> tell) {
+public record Site(
+        Connection connection,
+        Request request,
+        List<Machine> machines,
+        Overrides overrides,
+        Map<String, String> environment,
+        Notes notes,
+        Consumer<String> tell) {
 
     /** The flags that overrule what is detected. Each is empty unless it was given. */
     public record Overrides(String cluster, String region, String project, String adminKubeconfig, String workspace) {
@@ -23,7 +31,8 @@ public record Site(Connection connection, Request request, List<Machine> machine
     /** Whether the request means this pool's nodes, by their names and the half of the job. */
     public boolean coversWorkers(String pool) {
         Request.Scope scope = request.scope();
-        return scope.only() != Request.Part.CONTROL_PLANE && (scope.pools().isEmpty() || scope.pools().contains(pool));
+        return scope.only() != Request.Part.CONTROL_PLANE
+                && (scope.pools().isEmpty() || scope.pools().contains(pool));
     }
 
     @Override

@@ -1,17 +1,22 @@
 package dev.replank.platform.eks;
 
 import dev.replank.platform.aws.Aws;
-import org.jspecify.annotations.Nullable;
 import java.nio.charset.StandardCharsets;
-import java.util.function.Supplier;
 import java.util.UUID;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.autoscaling.AutoScalingClient;
 import software.amazon.awssdk.services.ec2.Ec2Client;
 import software.amazon.awssdk.services.eks.EksClient;
 import software.amazon.awssdk.services.ssm.SsmClient;
 
 /** The services of one region. Most runs need only some, and each is slow to load. */
-record Clients(String region, EksClient eks, Supplier<AutoScalingClient> autoScaling, Supplier<Ec2Client> ec2, Supplier<SsmClient> ssm) {
+record Clients(
+        String region,
+        EksClient eks,
+        Supplier<AutoScalingClient> autoScaling,
+        Supplier<Ec2Client> ec2,
+        Supplier<SsmClient> ssm) {
     static Clients of(Aws aws) {
         return new Clients(
                 aws.region(),

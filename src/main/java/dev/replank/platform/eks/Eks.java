@@ -1,16 +1,16 @@
 package dev.replank.platform.eks;
 
-import dev.replank.model.BadInput;
-import dev.replank.platform.cloud.Cloud;
-import java.util.List;
 import dev.replank.kube.Machine;
-import dev.replank.platform.cloud.Provider;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.BadInput;
 import dev.replank.model.Request;
-import java.util.Set;
-import dev.replank.platform.cloud.Site;
 import dev.replank.model.Strategy;
 import dev.replank.model.Version;
-import dev.replank.model.Action.Call.Verb;
+import dev.replank.platform.cloud.Cloud;
+import dev.replank.platform.cloud.Provider;
+import dev.replank.platform.cloud.Site;
+import java.util.List;
+import java.util.Set;
 
 /** Amazon EKS and its managed node groups. */
 public final class Eks implements Provider {
@@ -37,7 +37,8 @@ public final class Eks implements Provider {
     public void check(Request request) {
         Version to = request.target().to();
         if (to != null && to.hasPatch()) {
-            throw new BadInput("EKS chooses the patch itself. Use --to " + minorOf(to) + ", and name a release with --image if the nodes need a certain one.");
+            throw new BadInput("EKS chooses the patch itself. Use --to " + minorOf(to)
+                    + ", and name a release with --image if the nodes need a certain one.");
         }
         Image.parse(request.target().image());
         for (String key : request.green().labels().keySet()) {

@@ -1,20 +1,20 @@
 package dev.replank.platform.eks;
 
 import dev.replank.model.Action;
+import dev.replank.model.Outcome;
+import dev.replank.model.Request;
+import dev.replank.model.Version;
 import dev.replank.platform.aws.Aws;
 import dev.replank.platform.cloud.Cloud;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Inventory;
+import dev.replank.platform.cloud.Offer;
+import dev.replank.platform.cloud.Site;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.replank.platform.cloud.Offer;
 import java.util.Optional;
-import dev.replank.model.Outcome;
-import dev.replank.model.Request;
-import dev.replank.platform.cloud.Site;
 import java.util.TreeMap;
-import dev.replank.model.Version;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.eks.model.Cluster;
 import software.amazon.awssdk.services.eks.model.ClusterStatus;
 import software.amazon.awssdk.services.eks.model.Nodegroup;
@@ -34,12 +34,20 @@ final class EksCloud implements Cloud {
         this.locator = locator;
         this.closer = closer;
         Request.Target target = site.request().target();
-        this.goals = new Goals(target.to(), Image.parse(target.image()), new Releases(locator.clients(), kubernetes), new Templates(locator.clients()));
+        this.goals = new Goals(
+                target.to(),
+                Image.parse(target.image()),
+                new Releases(locator.clients(), kubernetes),
+                new Templates(locator.clients()));
     }
 
     static Cloud open(Site site) {
         Aws aws = new Aws(site);
-        return new EksCloud(site, new Kubernetes.Live(site), new Locator(Clients.of(aws), site.connection().whereabouts(), site.machines()), aws::close);
+        return new EksCloud(
+                site,
+                new Kubernetes.Live(site),
+                new Locator(Clients.of(aws), site.connection().whereabouts(), site.machines()),
+                aws::close);
     }
 
     @Override
@@ -52,9 +60,14 @@ final class EksCloud implements Cloud {
         String running = cluster().describe().version();
         Map<String, String> images = new TreeMap<>();
         for (Nodegroup group : cluster().groups()) {
-            goals.releases().recommended(group.amiTypeAsString(), goals.minorOf(group)).ifPresent(release -> images.put(group.nodegroupName(), release));
+            goals.releases()
+                    .recommended(group.amiTypeAsString(), goals.minorOf(group))
+                    .ifPresent(release -> images.put(group.nodegroupName(), release));
         }
-        return new Offer(new ControlPlaneFit(cluster()).versionsAfter(running), List.of(running), images,
+        return new Offer(
+                new ControlPlaneFit(cluster()).versionsAfter(running),
+                List.of(running),
+                images,
                 "EKS chooses the patch, and moves by one minor version a run. It names no latest image for Windows or a custom AMI.");
     }
 
@@ -90,10 +103,17 @@ final class EksCloud implements Cloud {
     private Outcome upgradeControlPlane(Action.Call call, TimeLimit limit) throws InterruptedException {
         EksCluster cluster = cluster();
         String minor = Eks.minorOf(call.version());
-        new Updates(cluster, kubernetes, null, call.id(), limit).run(token -> !Version.parse(minor).isNewerThan(Version.parse(cluster.describe().version()))
-                ? Optional.empty()
-                : Optional.of(EksCluster.change("eks:UpdateClusterVersion",
-                        () -> cluster.eks().updateClusterVersion(ask -> ask.name(cluster.name()).version(minor).clientRequestToken(token)).update())));
+        new Updates(cluster, kubernetes, null, call.id(), limit)
+                .run(token -> !Version.parse(minor)
+                                .isNewerThan(Version.parse(cluster.describe().version()))
+                        ? Optional.empty()
+                        : Optional.of(EksCluster.change(
+                                "eks:UpdateClusterVersion",
+                                () -> cluster.eks()
+                                        .updateClusterVersion(ask -> ask.name(cluster.name())
+                                                .version(minor)
+                                                .clientRequestToken(token))
+                                        .update())));
         return Outcome.DONE;
     }
 
@@ -107,25 +127,30 @@ final class EksCloud implements Cloud {
                 return Optional.empty();
             }
             Goals.Goal goal = goals.prepare(group, call.id());
-            return Optional.of(EksCluster.change("eks:UpdateNodegroupVersion", () -> cluster.eks()
-                    .updateNodegroupVersion(ask -> ask.clusterName(cluster.name())
-                            .nodegroupName(call.pool())
-                            .version(goal.version())
-                            .releaseVersion(goal.release())
-                            .launchTemplate(goal.template())
-                            .clientRequestToken(token))
-                    .update()));
+            return Optional.of(EksCluster.change(
+                    "eks:UpdateNodegroupVersion",
+                    () -> cluster.eks()
+                            .updateNodegroupVersion(ask -> ask.clusterName(cluster.name())
+                                    .nodegroupName(call.pool())
+                                    .version(goal.version())
+                                    .releaseVersion(goal.release())
+                                    .launchTemplate(goal.template())
+                                    .clientRequestToken(token))
+                            .update()));
         });
         return Outcome.DONE;
     }
 
     /** The API server shows its new version before EKS's update has ended, so a resumed run may get here early. */
     private void awaitControlPlane(TimeLimit limit) throws InterruptedException {
-        Cluster settled = limit.await("EKS to end its update of " + cluster().title(),
+        Cluster settled = limit.await(
+                "EKS to end its update of " + cluster().title(),
                 () -> Optional.of(cluster().describe()).filter(cluster -> cluster.status() != ClusterStatus.UPDATING));
         Version to = goals.to();
         if (to != null && to.isNewerThan(Version.parse(settled.version()))) {
-            throw CloudError.lasting("EKS says that the control plane runs " + settled.version() + ", so no node may run " + Eks.minorOf(to) + ". See aws eks list-updates --name " + settled.name());
+            throw CloudError.lasting(
+                    "EKS says that the control plane runs " + settled.version() + ", so no node may run "
+                            + Eks.minorOf(to) + ". See aws eks list-updates --name " + settled.name());
         }
     }
 

@@ -1,14 +1,14 @@
 package dev.replank.platform.eks;
 
-import java.util.ArrayList;
 import dev.replank.platform.aws.Aws;
 import dev.replank.platform.cloud.CloudError;
-import java.util.stream.Collectors;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.util.stream.Stream;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.autoscaling.model.AutoScalingGroup;
 import software.amazon.awssdk.services.eks.EksClient;
 import software.amazon.awssdk.services.eks.model.Cluster;
@@ -23,7 +23,9 @@ record EksCluster(Clients clients, String name) {
     }
 
     Optional<Cluster> find() throws InterruptedException {
-        return unlessMissing("eks:DescribeCluster", () -> eks().describeCluster(ask -> ask.name(name)).cluster());
+        return unlessMissing(
+                "eks:DescribeCluster",
+                () -> eks().describeCluster(ask -> ask.name(name)).cluster());
     }
 
     Cluster describe() throws InterruptedException {
@@ -31,28 +33,46 @@ record EksCluster(Clients clients, String name) {
     }
 
     Optional<Nodegroup> findGroup(String group) throws InterruptedException {
-        return unlessMissing("eks:DescribeNodegroup", () -> eks().describeNodegroup(ask -> ask.clusterName(name).nodegroupName(group)).nodegroup());
+        return unlessMissing(
+                "eks:DescribeNodegroup",
+                () -> eks().describeNodegroup(ask -> ask.clusterName(name).nodegroupName(group))
+                        .nodegroup());
     }
 
     Nodegroup group(String group) throws InterruptedException {
-        return findGroup(group).orElseThrow(() -> CloudError.lasting(title() + " has no managed node group " + group + "."));
+        return findGroup(group)
+                .orElseThrow(() -> CloudError.lasting(title() + " has no managed node group " + group + "."));
     }
 
     List<Nodegroup> groups() throws InterruptedException {
         List<Nodegroup> groups = new ArrayList<>();
-        for (String group : Aws.call("eks:ListNodegroups", () -> eks().listNodegroupsPaginator(ask -> ask.clusterName(name)).nodegroups().stream().toList())) {
+        for (String group : Aws.call(
+                "eks:ListNodegroups",
+                () -> eks().listNodegroupsPaginator(ask -> ask.clusterName(name)).nodegroups().stream()
+                        .toList())) {
             findGroup(group).ifPresent(groups::add);
         }
         return groups;
     }
 
     List<AutoScalingGroup> scalingGroupsOf(Nodegroup group) throws InterruptedException {
-        List<String> names = group.resources() == null ? List.of() : group.resources().autoScalingGroups().stream().map(each -> each.name()).toList();
+        List<String> names = group.resources() == null
+                ? List.of()
+                : group.resources().autoScalingGroups().stream()
+                        .map(each -> each.name())
+                        .toList();
         // With no names, the answer would be every group in the region.
         return names.isEmpty()
                 ? List.of()
-                : Aws.call("autoscaling:DescribeAutoScalingGroups",
-                        () -> clients.autoScaling().get().describeAutoScalingGroupsPaginator(ask -> ask.autoScalingGroupNames(names)).autoScalingGroups().stream().toList());
+                : Aws.call(
+                        "autoscaling:DescribeAutoScalingGroups",
+                        () -> clients
+                                .autoScaling()
+                                .get()
+                                .describeAutoScalingGroupsPaginator(ask -> ask.autoScalingGroupNames(names))
+                                .autoScalingGroups()
+                                .stream()
+                                .toList());
     }
 
     String title() {
@@ -61,13 +81,17 @@ record EksCluster(Clients clients, String name) {
 
     /** What EKS finds wrong with the group, for a message. */
     static String issuesOf(Nodegroup group) {
-        return reasons(group.health() == null
-                ? Stream.empty()
-                : group.health().issues().stream().map(issue -> reason(issue.codeAsString(), issue.message(), issue.resourceIds())));
+        return reasons(
+                group.health() == null
+                        ? Stream.empty()
+                        : group.health().issues().stream()
+                                .map(issue -> reason(issue.codeAsString(), issue.message(), issue.resourceIds())));
     }
 
     static String reason(String code, @Nullable String message, List<String> resources) {
-        return code + (message == null ? "" : ": " + message) + (resources.isEmpty() ? "" : " (" + String.join(", ", resources) + ")");
+        return code
+                + (message == null ? "" : ": " + message)
+                + (resources.isEmpty() ? "" : " (" + String.join(", ", resources) + ")");
     }
 
     static String reasons(Stream<String> each) {
@@ -81,7 +105,8 @@ record EksCluster(Clients clients, String name) {
             try {
                 return request.get();
             } catch (ResourceInUseException busy) {
-                throw CloudError.passing("EKS put off " + permission + " (" + busy.awsErrorDetails().errorMessage() + ")");
+                throw CloudError.passing("EKS put off " + permission + " ("
+                        + busy.awsErrorDetails().errorMessage() + ")");
             }
         });
     }

@@ -1,11 +1,11 @@
 package dev.replank.platform.eks;
 
+import dev.replank.kube.Machine;
+import dev.replank.model.Version;
 import dev.replank.platform.cloud.CloudError;
 import java.util.List;
-import dev.replank.kube.Machine;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.replank.model.Version;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.eks.model.AMITypes;
 import software.amazon.awssdk.services.eks.model.LaunchTemplateSpecification;
 import software.amazon.awssdk.services.eks.model.Nodegroup;
@@ -15,7 +15,10 @@ record Goals(@Nullable Version to, Image image, Releases releases, Templates tem
     private static final String TEMPLATE_LABEL = "eks.amazonaws.com/sourceLaunchTemplateVersion";
 
     /** The fields that creating and updating a group have in common. Null leaves one out. */
-    record Goal(@Nullable String version, @Nullable String release, @Nullable LaunchTemplateSpecification template) {}
+    record Goal(
+            @Nullable String version,
+            @Nullable String release,
+            @Nullable LaunchTemplateSpecification template) {}
 
     static boolean hasCustomAmi(Nodegroup group) {
         return group.amiType() == AMITypes.CUSTOM;
@@ -32,7 +35,9 @@ record Goals(@Nullable Version to, Image image, Releases releases, Templates tem
     /** Whether the machine lacks the image that was asked for. An update that failed may leave one behind its group. */
     boolean lacksImage(Machine machine, Nodegroup group) throws InterruptedException {
         String own = machine.label(TEMPLATE_LABEL);
-        boolean straggles = !own.isEmpty() && group.launchTemplate() != null && !own.equals(group.launchTemplate().version());
+        boolean straggles = !own.isEmpty()
+                && group.launchTemplate() != null
+                && !own.equals(group.launchTemplate().version());
         return image.form() != Image.Form.NONE && (straggles || !hasImage(group));
     }
 
@@ -49,7 +54,9 @@ record Goals(@Nullable Version to, Image image, Releases releases, Templates tem
     /** Makes a version of the launch template, if the goal needs one. */
     Goal prepare(Nodegroup group, String purpose) throws InterruptedException {
         LaunchTemplateSpecification template = templateFor(group, purpose);
-        return hasCustomAmi(group) ? new Goal(null, null, template) : new Goal(minorOf(group), releaseFor(group), template);
+        return hasCustomAmi(group)
+                ? new Goal(null, null, template)
+                : new Goal(minorOf(group), releaseFor(group), template);
     }
 
     Optional<String> latestFor(Nodegroup group) throws InterruptedException {
@@ -59,23 +66,32 @@ record Goals(@Nullable Version to, Image image, Releases releases, Templates tem
     private boolean hasImage(Nodegroup group) throws InterruptedException {
         return switch (image.form()) {
             case NONE -> true;
-            case LATEST -> latestFor(group).filter(release -> release.equals(group.releaseVersion())).isPresent();
+            case LATEST ->
+                latestFor(group)
+                        .filter(release -> release.equals(group.releaseVersion()))
+                        .isPresent();
             // EKS gives a custom AMI's id as the release.
             case RELEASE, AMI -> image.value().equals(group.releaseVersion());
-            case TEMPLATE -> group.launchTemplate() != null && image.value().equals(group.launchTemplate().version());
+            case TEMPLATE ->
+                group.launchTemplate() != null
+                        && image.value().equals(group.launchTemplate().version());
         };
     }
 
     private @Nullable String releaseFor(Nodegroup group) throws InterruptedException {
         return switch (image.form()) {
             case RELEASE -> image.value();
-            case LATEST -> latestFor(group).orElseThrow(() -> CloudError.lasting("AWS recommends no release for node group " + group.nodegroupName()));
+            case LATEST ->
+                latestFor(group)
+                        .orElseThrow(() -> CloudError.lasting(
+                                "AWS recommends no release for node group " + group.nodegroupName()));
             // Left out, it would be the newest, which only a new version calls for.
             case NONE, AMI, TEMPLATE -> minorOf(group).equals(group.version()) ? group.releaseVersion() : null;
         };
     }
 
-    private @Nullable LaunchTemplateSpecification templateFor(Nodegroup group, String purpose) throws InterruptedException {
+    private @Nullable LaunchTemplateSpecification templateFor(Nodegroup group, String purpose)
+            throws InterruptedException {
         LaunchTemplateSpecification now = group.launchTemplate();
         if (now == null) {
             return null;
@@ -86,6 +102,9 @@ record Goals(@Nullable Version to, Image image, Releases releases, Templates tem
             case NONE, LATEST, RELEASE -> now.version();
         };
         // EKS describes it by both id and name, and accepts only one.
-        return LaunchTemplateSpecification.builder().id(now.id()).version(version).build();
+        return LaunchTemplateSpecification.builder()
+                .id(now.id())
+                .version(version)
+                .build();
     }
 }

@@ -1,13 +1,13 @@
 package dev.replank.platform.eks;
 
+import dev.replank.kube.Machine;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
-import java.util.List;
-import dev.replank.kube.Machine;
-import java.util.Optional;
-import java.util.regex.Pattern;
 import dev.replank.model.Ref;
 import dev.replank.model.Version;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import software.amazon.awssdk.services.ec2.model.ResponseLaunchTemplateData;
 import software.amazon.awssdk.services.eks.model.Nodegroup;
 
@@ -20,7 +20,9 @@ record ImageFit(Goals goals, Nodegroup group, List<Machine> machines) {
     Optional<Finding> objection() throws InterruptedException {
         Image image = goals.image();
         if (machines.stream().anyMatch(this::isAhead)) {
-            return blocker("It runs a newer version than " + goals.minorOf(group) + ", and EKS takes no group back.", "Check --to.");
+            return blocker(
+                    "It runs a newer version than " + goals.minorOf(group) + ", and EKS takes no group back.",
+                    "Check --to.");
         }
         if (image.form() == Image.Form.TEMPLATE) {
             return ofTemplate(image.value());
@@ -33,7 +35,9 @@ record ImageFit(Goals goals, Nodegroup group, List<Machine> machines) {
             return ofSameAmi();
         }
         if (image.form() != Image.Form.AMI) {
-            return blocker("Its launch template names a custom AMI, so EKS has no release for it.", "Give --image ami-… or --image template:N, " + OTHER_POOLS);
+            return blocker(
+                    "Its launch template names a custom AMI, so EKS has no release for it.",
+                    "Give --image ami-… or --image template:N, " + OTHER_POOLS);
         }
         Optional<String> architecture = goals.templates().architectureOf(image.value());
         if (architecture.isEmpty()) {
@@ -43,46 +47,69 @@ record ImageFit(Goals goals, Nodegroup group, List<Machine> machines) {
                 .map(machine -> machine.label("kubernetes.io/arch"))
                 .filter(own -> !own.isEmpty() && !own.equals(architecture.get()))
                 .findFirst()
-                .flatMap(own -> blocker("Its machines are " + own + ", and " + image.value() + " is for " + architecture.get() + ".", "Check --image, " + OTHER_POOLS));
+                .flatMap(own -> blocker(
+                        "Its machines are " + own + ", and " + image.value() + " is for " + architecture.get() + ".",
+                        "Check --image, " + OTHER_POOLS));
     }
 
     private Optional<Finding> ofSameAmi() {
         return machines.stream().noneMatch(goals::isBehind)
                 ? Optional.empty()
-                : blocker("Its custom AMI, " + group.releaseVersion() + ", decides the kubelet's version, so it cannot follow --to alone.",
-                        "Give it an AMI for " + goals.minorOf(group) + " with --image ami-… or --image template:N, " + OTHER_POOLS);
+                : blocker(
+                        "Its custom AMI, " + group.releaseVersion()
+                                + ", decides the kubelet's version, so it cannot follow --to alone.",
+                        "Give it an AMI for " + goals.minorOf(group) + " with --image ami-… or --image template:N, "
+                                + OTHER_POOLS);
     }
 
     private Optional<Finding> ofOwnAmi(Image image) throws InterruptedException {
         String type = group.amiTypeAsString();
         String minor = goals.minorOf(group);
         if (type.startsWith("AL2_") && Version.parse(minor).isNewerThan(LAST_FOR_AMAZON_LINUX_2)) {
-            return blocker("It runs Amazon Linux 2, for which EKS has no AMI after 1.32.", "Make a group of AL2023 or Bottlerocket, and move to it with --platform none --green NAME.");
+            return blocker(
+                    "It runs Amazon Linux 2, for which EKS has no AMI after 1.32.",
+                    "Make a group of AL2023 or Bottlerocket, and move to it with --platform none --green NAME.");
         }
         return switch (image.form()) {
             case NONE, TEMPLATE -> Optional.empty();
-            case AMI -> blocker("EKS chooses its AMI. With one of yours, EKS would no longer add the user data by which its nodes join.", "Give --image latest or a release, " + OTHER_POOLS);
-            case LATEST -> goals.latestFor(group).isPresent()
-                    ? Optional.empty()
-                    : blocker("SSM names no recommended release of " + type + " for " + minor + ".", "Name a release with --image, " + OTHER_POOLS);
-            case RELEASE -> isReleaseOf(image.value(), type, minor)
-                    ? Optional.empty()
-                    : blocker(image.value() + " is not a release of " + type + " for " + minor + ".", "Check --image and --to, " + OTHER_POOLS);
+            case AMI ->
+                blocker(
+                        "EKS chooses its AMI. With one of yours, EKS would no longer add the user data by which its nodes join.",
+                        "Give --image latest or a release, " + OTHER_POOLS);
+            case LATEST ->
+                goals.latestFor(group).isPresent()
+                        ? Optional.empty()
+                        : blocker(
+                                "SSM names no recommended release of " + type + " for " + minor + ".",
+                                "Name a release with --image, " + OTHER_POOLS);
+            case RELEASE ->
+                isReleaseOf(image.value(), type, minor)
+                        ? Optional.empty()
+                        : blocker(
+                                image.value() + " is not a release of " + type + " for " + minor + ".",
+                                "Check --image and --to, " + OTHER_POOLS);
         };
     }
 
     private Optional<Finding> ofTemplate(String number) throws InterruptedException {
         if (group.launchTemplate() == null) {
-            return blocker("It was made with no launch template, and cannot be given one.", "Give --image latest or a release, " + OTHER_POOLS);
+            return blocker(
+                    "It was made with no launch template, and cannot be given one.",
+                    "Give --image latest or a release, " + OTHER_POOLS);
         }
         String template = "launch template " + group.launchTemplate().id();
-        Optional<ResponseLaunchTemplateData> data = goals.templates().version(group.launchTemplate().id(), number);
+        Optional<ResponseLaunchTemplateData> data =
+                goals.templates().version(group.launchTemplate().id(), number);
         if (data.isEmpty()) {
             return blocker("Its " + template + " has no version " + number + ".", "Check --image.");
         }
         String ami = data.get().imageId();
         if ((ami != null) != Goals.hasCustomAmi(group)) {
-            return blocker("Version " + number + " of its " + template + (ami == null ? " names no AMI, while the group has a custom one." : " names an AMI, while EKS chooses the group's."),
+            return blocker(
+                    "Version " + number + " of its " + template
+                            + (ami == null
+                                    ? " names no AMI, while the group has a custom one."
+                                    : " names an AMI, while EKS chooses the group's."),
                     "Make a group from that version, and move to it with --platform none --green NAME.");
         }
         if (ami == null) {
@@ -96,7 +123,9 @@ record ImageFit(Goals goals, Nodegroup group, List<Machine> machines) {
         if (type.startsWith("BOTTLEROCKET")) {
             return !DATED.matcher(release).matches() && !release.startsWith(minor + "-");
         }
-        return type.startsWith("WINDOWS") ? release.startsWith(minor + "-") : release.startsWith(minor + ".") && DATED.matcher(release).matches();
+        return type.startsWith("WINDOWS")
+                ? release.startsWith(minor + "-")
+                : release.startsWith(minor + ".") && DATED.matcher(release).matches();
     }
 
     private boolean isAhead(Machine machine) {

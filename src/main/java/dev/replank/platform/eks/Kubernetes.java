@@ -1,10 +1,11 @@
 package dev.replank.platform.eks;
 
-import java.util.List;
 import dev.replank.kube.Machine;
+import dev.replank.platform.cloud.Site;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.replank.platform.cloud.Site;
+
 /** What is needed of the cluster itself: the upgrade's {@link Notes}, and the machines as they are now. */
 interface Kubernetes {
     Optional<String> note(String key);
@@ -16,7 +17,9 @@ interface Kubernetes {
     List<Machine> machines();
 
     default List<Machine> machinesOf(String group) {
-        return machines().stream().filter(machine -> machine.label(Eks.GROUP_LABEL).equals(group)).toList();
+        return machines().stream()
+                .filter(machine -> machine.label(Eks.GROUP_LABEL).equals(group))
+                .toList();
     }
 
     /** The site's own. */

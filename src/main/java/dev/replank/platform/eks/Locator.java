@@ -1,17 +1,17 @@
 package dev.replank.platform.eks;
 
-import dev.replank.platform.aws.Aws;
-import dev.replank.model.BadInput;
-import dev.replank.platform.cloud.CloudError;
-import java.util.stream.Collectors;
-import java.util.List;
 import dev.replank.kube.Machine;
-import java.util.regex.Matcher;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.Set;
-import java.util.stream.Stream;
 import dev.replank.kube.Whereabouts;
+import dev.replank.model.BadInput;
+import dev.replank.platform.aws.Aws;
+import dev.replank.platform.cloud.CloudError;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import software.amazon.awssdk.services.eks.model.Cluster;
 import software.amazon.awssdk.services.eks.model.Nodegroup;
 
@@ -50,46 +50,63 @@ record Locator(Clients clients, Whereabouts kubeconfig, List<Machine> machines) 
 
     /** The likeliest first. */
     static List<String> guesses(Whereabouts kubeconfig, List<Machine> machines) {
-        Stream<String> ofPlugin = Stream.of("--cluster-name", "--cluster-id", "-i").flatMap(flag -> kubeconfig.argument(flag).stream());
+        Stream<String> ofPlugin =
+                Stream.of("--cluster-name", "--cluster-id", "-i").flatMap(flag -> kubeconfig.argument(flag).stream());
         Stream<String> ofEntries = Stream.of(kubeconfig.cluster(), kubeconfig.context())
                 .flatMap(entry -> ENTRIES.stream().map(form -> form.matcher(entry)))
                 .filter(Matcher::matches)
                 .map(parts -> parts.group(1));
         Stream<String> ofNodes = machines.stream().map(machine -> machine.label("alpha.eksctl.io/cluster-name"));
-        return Stream.concat(Stream.concat(ofEntries, ofPlugin), ofNodes).filter(name -> name.matches(NAME)).distinct().toList();
+        return Stream.concat(Stream.concat(ofEntries, ofPlugin), ofNodes)
+                .filter(name -> name.matches(NAME))
+                .distinct()
+                .toList();
     }
 
     private EksCluster named(String name) throws InterruptedException {
         if (!name.matches(NAME)) {
-            throw new BadInput("--cluster-name " + name + " cannot be the name of a cluster on EKS. See aws eks list-clusters.");
+            throw new BadInput(
+                    "--cluster-name " + name + " cannot be the name of a cluster on EKS. See aws eks list-clusters.");
         }
         EksCluster named = new EksCluster(clients, name);
-        Cluster cluster = named.find().orElseThrow(() -> new BadInput("EKS has no " + named.title() + ". Check --cluster-name, --region and the AWS account."));
+        Cluster cluster = named.find()
+                .orElseThrow(() -> new BadInput(
+                        "EKS has no " + named.title() + ". Check --cluster-name, --region and the AWS account."));
         if (!hasEndpoint(cluster) && !hasMachines(named)) {
-            throw new BadInput(named.title() + " is not the one that context " + kubeconfig.context() + " reaches: it has another endpoint, and none of these nodes. Check --cluster-name.");
+            throw new BadInput(named.title() + " is not the one that context " + kubeconfig.context()
+                    + " reaches: it has another endpoint, and none of these nodes. Check --cluster-name.");
         }
         return named;
     }
 
     private EksCluster byEndpoint() throws InterruptedException {
-        for (String name : Aws.call("eks:ListClusters", () -> clients.eks().listClustersPaginator().clusters().stream().toList())) {
+        for (String name : Aws.call(
+                "eks:ListClusters",
+                () -> clients.eks().listClustersPaginator().clusters().stream().toList())) {
             EksCluster listed = new EksCluster(clients, name);
             if (listed.find().filter(this::hasEndpoint).isPresent()) {
                 return listed;
             }
         }
-        throw new BadInput("no cluster of EKS in " + clients.region() + " has the endpoint of context " + kubeconfig.context() + ". Check the AWS account, or give --cluster-name.");
+        throw new BadInput("no cluster of EKS in " + clients.region() + " has the endpoint of context "
+                + kubeconfig.context() + ". Check the AWS account, or give --cluster-name.");
     }
 
     private boolean hasEndpoint(Cluster cluster) {
-        return ("https://" + kubeconfig.server().getAuthority()).replaceFirst(":443$", "").equalsIgnoreCase(cluster.endpoint());
+        return ("https://" + kubeconfig.server().getAuthority())
+                .replaceFirst(":443$", "")
+                .equalsIgnoreCase(cluster.endpoint());
     }
 
     /** Through a tunnel or a proxy the endpoint says nothing, and groups' names are alike in many clusters. */
     private boolean hasMachines(EksCluster cluster) throws InterruptedException {
-        Set<String> instances = machines.stream().flatMap(machine -> Aws.instanceOf(machine).stream()).collect(Collectors.toSet());
+        Set<String> instances = machines.stream()
+                .flatMap(machine -> Aws.instanceOf(machine).stream())
+                .collect(Collectors.toSet());
         for (Nodegroup group : cluster.groups()) {
-            if (cluster.scalingGroupsOf(group).stream().flatMap(each -> each.instances().stream()).anyMatch(each -> instances.contains(each.instanceId()))) {
+            if (cluster.scalingGroupsOf(group).stream()
+                    .flatMap(each -> each.instances().stream())
+                    .anyMatch(each -> instances.contains(each.instanceId()))) {
                 return true;
             }
         }

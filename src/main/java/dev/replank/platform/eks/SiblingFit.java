@@ -1,14 +1,14 @@
 package dev.replank.platform.eks;
 
-import java.util.ArrayList;
-import java.util.Base64;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
+import dev.replank.model.Ref;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import dev.replank.model.Ref;
-import java.nio.charset.StandardCharsets;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.ec2.model.ResponseLaunchTemplateData;
 import software.amazon.awssdk.services.eks.model.AuthenticationMode;
@@ -28,28 +28,53 @@ record SiblingFit(EksCluster cluster, Cluster described, String minor, Goals goa
         Ref pool = Ref.pool(blue.nodegroupName());
         List<Finding> found = new ArrayList<>();
         if (!NAME.matcher(green).matches()) {
-            found.add(Finding.blocker(Code.PLATFORM, Ref.pool(green), "A node group's name has at most 63 letters, digits, hyphens and underscores.", "Give another with --pool and --green."));
+            found.add(Finding.blocker(
+                    Code.PLATFORM,
+                    Ref.pool(green),
+                    "A node group's name has at most 63 letters, digits, hyphens and underscores.",
+                    "Give another with --pool and --green."));
         } else if (named(green).isPresent()) {
-            found.add(Finding.blocker(Code.PLATFORM, Ref.pool(green), "A node group of this name exists, and has no nodes.", "Delete it, scale it up to have it adopted, or give another name with --pool and --green."));
+            found.add(Finding.blocker(
+                    Code.PLATFORM,
+                    Ref.pool(green),
+                    "A node group of this name exists, and has no nodes.",
+                    "Delete it, scale it up to have it adopted, or give another name with --pool and --green."));
         }
         if (!Goals.hasCustomAmi(blue) && !goals.minorOf(blue).equals(minor)) {
-            found.add(Finding.blocker(Code.PLATFORM, pool, "EKS makes a group only at the control plane's version, " + minor + ", so its sibling cannot run " + goals.minorOf(blue) + ".",
+            found.add(Finding.blocker(
+                    Code.PLATFORM,
+                    pool,
+                    "EKS makes a group only at the control plane's version, " + minor + ", so its sibling cannot run "
+                            + goals.minorOf(blue) + ".",
                     "Use --to " + minor + ", or --strategy platform."));
         }
         if (namesItself(blue)) {
-            found.add(Finding.blocker(Code.PLATFORM_RISK, new Ref("LaunchTemplate", "", blue.launchTemplate().id()),
-                    "Its user data sets " + Eks.GROUP_LABEL + ", so the nodes of " + green + " would pass for another group's.",
+            found.add(Finding.blocker(
+                    Code.PLATFORM_RISK,
+                    new Ref("LaunchTemplate", "", blue.launchTemplate().id()),
+                    "Its user data sets " + Eks.GROUP_LABEL + ", so the nodes of " + green
+                            + " would pass for another group's.",
                     "Take that label out in a new version and give --image template:N, or use --strategy platform."));
         }
-        if (blue.tags().containsKey("alpha.eksctl.io/nodegroup-name") || blue.tags().containsKey("aws:cloudformation:stack-name")) {
-            found.add(Finding.warning(Code.PLATFORM_RISK, pool, "A CloudFormation stack made it, and may own the role and launch template that " + green + " will share.",
+        if (blue.tags().containsKey("alpha.eksctl.io/nodegroup-name")
+                || blue.tags().containsKey("aws:cloudformation:stack-name")) {
+            found.add(Finding.warning(
+                    Code.PLATFORM_RISK,
+                    pool,
+                    "A CloudFormation stack made it, and may own the role and launch template that " + green
+                            + " will share.",
                     "Keep that stack afterwards, or use --strategy platform."));
         }
         for (var scaling : cluster.scalingGroupsOf(blue)) {
-            List<String> attached = Stream.concat(scaling.targetGroupARNs().stream(), scaling.loadBalancerNames().stream()).toList();
+            List<String> attached = Stream.concat(
+                            scaling.targetGroupARNs().stream(), scaling.loadBalancerNames().stream())
+                    .toList();
             if (!attached.isEmpty()) {
-                found.add(Finding.blocker(Code.PLATFORM_RISK, new Ref("AutoScalingGroup", "", scaling.autoScalingGroupName()),
-                        "It puts the nodes of " + blue.nodegroupName() + " behind " + String.join(", ", attached) + ". Those of " + green + " would get no traffic from there.",
+                found.add(Finding.blocker(
+                        Code.PLATFORM_RISK,
+                        new Ref("AutoScalingGroup", "", scaling.autoScalingGroupName()),
+                        "It puts the nodes of " + blue.nodegroupName() + " behind " + String.join(", ", attached)
+                                + ". Those of " + green + " would get no traffic from there.",
                         "Use --strategy platform, or make " + green + " yourself and attach it first."));
             }
         }
@@ -58,17 +83,26 @@ record SiblingFit(EksCluster cluster, Cluster described, String minor, Goals goa
 
     /** For a green that the user has made. One that replank makes has blue's role, and so keeps it mapped. */
     List<Finding> ofAdopting(Nodegroup blue) {
-        boolean mapsRoles = described.accessConfig() == null || described.accessConfig().authenticationMode() != AuthenticationMode.API;
-        boolean shared = groups.stream().filter(group -> group.nodeRole().equals(blue.nodeRole())).count() > 1;
+        boolean mapsRoles = described.accessConfig() == null
+                || described.accessConfig().authenticationMode() != AuthenticationMode.API;
+        boolean shared = groups.stream()
+                        .filter(group -> group.nodeRole().equals(blue.nodeRole()))
+                        .count()
+                > 1;
         return shared || !mapsRoles
                 ? List.of()
-                : List.of(Finding.warning(Code.PLATFORM_RISK, Ref.pool(blue.nodegroupName()),
-                        "No other managed group has its role, " + blue.nodeRole() + ", so EKS takes that out of aws-auth with it. Any other nodes with that role would turn NotReady.",
+                : List.of(Finding.warning(
+                        Code.PLATFORM_RISK,
+                        Ref.pool(blue.nodegroupName()),
+                        "No other managed group has its role, " + blue.nodeRole()
+                                + ", so EKS takes that out of aws-auth with it. Any other nodes with that role would turn NotReady.",
                         "If there are some, give the role an access entry before you complete."));
     }
 
     private Optional<Nodegroup> named(String name) {
-        return groups.stream().filter(group -> group.nodegroupName().equals(name)).findFirst();
+        return groups.stream()
+                .filter(group -> group.nodegroupName().equals(name))
+                .findFirst();
     }
 
     /** Only with a custom AMI does the user data have the last word on the kubelet's flags. */
@@ -76,8 +110,11 @@ record SiblingFit(EksCluster cluster, Cluster described, String minor, Goals goa
         if (!Goals.hasCustomAmi(blue) || blue.launchTemplate() == null) {
             return false;
         }
-        String number = goals.image().form() == Image.Form.TEMPLATE ? goals.image().value() : blue.launchTemplate().version();
-        return goals.templates().version(blue.launchTemplate().id(), number)
+        String number = goals.image().form() == Image.Form.TEMPLATE
+                ? goals.image().value()
+                : blue.launchTemplate().version();
+        return goals.templates()
+                .version(blue.launchTemplate().id(), number)
                 .map(ResponseLaunchTemplateData::userData)
                 .map(encoded -> new String(Base64.getMimeDecoder().decode(encoded), StandardCharsets.UTF_8))
                 .filter(script -> script.contains(Eks.GROUP_LABEL + "=" + blue.nodegroupName()))

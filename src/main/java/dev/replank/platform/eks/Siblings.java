@@ -1,11 +1,11 @@
 package dev.replank.platform.eks;
 
 import dev.replank.model.Action;
+import dev.replank.model.Outcome;
 import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.Site;
 import java.util.Map;
 import java.util.Optional;
-import dev.replank.model.Outcome;
-import dev.replank.platform.cloud.Site;
 import java.util.TreeMap;
 import software.amazon.awssdk.services.eks.model.CreateNodegroupRequest;
 import software.amazon.awssdk.services.eks.model.Nodegroup;
@@ -30,13 +30,18 @@ record Siblings(Site site, Kubernetes kubernetes, EksCluster cluster, Goals goal
         String name = call.pool();
         Optional<Nodegroup> there = cluster.findGroup(name);
         if (there.isPresent() && !isMadeBy(call, there.get())) {
-            throw CloudError.lasting("a node group " + name + " exists, which this upgrade did not make. Roll back, and give --green another name");
+            throw CloudError.lasting("a node group " + name
+                    + " exists, which this upgrade did not make. Roll back, and give --green another name");
         }
         // An ARN differs between two groups of one name.
         String failed = kubernetes.note(FAILED + name).orElse("");
-        boolean spoilt = there.filter(group -> group.nodegroupArn().equals(failed) && group.status() != NodegroupStatus.ACTIVE).isPresent();
+        boolean spoilt = there.filter(
+                        group -> group.nodegroupArn().equals(failed) && group.status() != NodegroupStatus.ACTIVE)
+                .isPresent();
         if (spoilt && !kubernetes.machinesOf(name).isEmpty()) {
-            throw CloudError.lasting("node group " + name + " failed, but some of its nodes joined and may have pods. Roll back, which drains and removes it");
+            throw CloudError.lasting(
+                    "node group " + name
+                            + " failed, but some of its nodes joined and may have pods. Roll back, which drains and removes it");
         }
         if (spoilt) {
             delete(there.get(), limit);
@@ -49,7 +54,8 @@ record Siblings(Site site, Kubernetes kubernetes, EksCluster cluster, Goals goal
             if (green.status() == NodegroupStatus.CREATE_FAILED) {
                 kubernetes.keep(FAILED + name, green.nodegroupArn());
             }
-            throw CloudError.lasting("EKS says that node group " + name + " is " + green.statusAsString() + ": " + EksCluster.issuesOf(green));
+            throw CloudError.lasting("EKS says that node group " + name + " is " + green.statusAsString() + ": "
+                    + EksCluster.issuesOf(green));
         }
         return new Outcome(Outcome.Result.DONE, green.scalingConfig().minSize().toString());
     }
@@ -63,7 +69,9 @@ record Siblings(Site site, Kubernetes kubernetes, EksCluster cluster, Goals goal
         if (!call.origin().isEmpty() && !isMadeBy(call, group)) {
             // Told that it has gone, the engine would delete its Nodes.
             if (!kubernetes.machinesOf(name).isEmpty()) {
-                throw CloudError.lasting("node group " + name + " was not made by this upgrade, so it is not removed. Delete it yourself, and roll back again");
+                throw CloudError.lasting(
+                        "node group " + name
+                                + " was not made by this upgrade, so it is not removed. Delete it yourself, and roll back again");
             }
             site.tell().accept("Node group " + name + " was not made by this upgrade, and is left as it is.");
             return Outcome.DONE;
@@ -82,11 +90,17 @@ record Siblings(Site site, Kubernetes kubernetes, EksCluster cluster, Goals goal
             String name = note.getKey();
             int minimum = Integer.parseInt(note.getValue());
             if (isHeldAbove(name, minimum)) {
-                new Updates(cluster, kubernetes, name, call.id() + "-" + name, limit).run(token -> !isHeldAbove(name, minimum)
-                        ? Optional.empty()
-                        : Optional.of(EksCluster.change("eks:UpdateNodegroupConfig", () -> cluster.eks()
-                                .updateNodegroupConfig(ask -> ask.clusterName(cluster.name()).nodegroupName(name).clientRequestToken(token).scalingConfig(sizes -> sizes.minSize(minimum)))
-                                .update())));
+                new Updates(cluster, kubernetes, name, call.id() + "-" + name, limit)
+                        .run(token -> !isHeldAbove(name, minimum)
+                                ? Optional.empty()
+                                : Optional.of(EksCluster.change(
+                                        "eks:UpdateNodegroupConfig",
+                                        () -> cluster.eks()
+                                                .updateNodegroupConfig(ask -> ask.clusterName(cluster.name())
+                                                        .nodegroupName(name)
+                                                        .clientRequestToken(token)
+                                                        .scalingConfig(sizes -> sizes.minSize(minimum)))
+                                                .update())));
             }
         }
     }
@@ -95,7 +109,13 @@ record Siblings(Site site, Kubernetes kubernetes, EksCluster cluster, Goals goal
         Nodegroup blue = cluster.group(call.origin());
         int most = blue.scalingConfig().maxSize();
         // EKS learns late of what an autoscaler does.
-        int size = Math.min(most, Math.max(1, Math.max(blue.scalingConfig().desiredSize(), kubernetes.machinesOf(call.origin()).size())));
+        int size = Math.min(
+                most,
+                Math.max(
+                        1,
+                        Math.max(
+                                blue.scalingConfig().desiredSize(),
+                                kubernetes.machinesOf(call.origin()).size())));
         Goals.Goal goal = goals.prepare(blue, call.id());
         Map<String, String> labels = new TreeMap<>(blue.labels());
         labels.putAll(site.request().green().labels());
@@ -129,25 +149,35 @@ record Siblings(Site site, Kubernetes kubernetes, EksCluster cluster, Goals goal
     }
 
     private Nodegroup made(String name, TimeLimit limit) throws InterruptedException {
-        return limit.await("EKS to make node group " + name, () -> cluster.findGroup(name).filter(group -> group.status() != NodegroupStatus.CREATING));
+        return limit.await(
+                "EKS to make node group " + name,
+                () -> cluster.findGroup(name).filter(group -> group.status() != NodegroupStatus.CREATING));
     }
 
     private void delete(Nodegroup group, TimeLimit limit) throws InterruptedException {
         String name = group.nodegroupName();
         if (group.status() != NodegroupStatus.DELETING) {
-            EksCluster.unlessMissing("eks:DeleteNodegroup", () -> cluster.eks().deleteNodegroup(ask -> ask.clusterName(cluster.name()).nodegroupName(name)));
+            EksCluster.unlessMissing(
+                    "eks:DeleteNodegroup",
+                    () -> cluster.eks()
+                            .deleteNodegroup(
+                                    ask -> ask.clusterName(cluster.name()).nodegroupName(name)));
         }
         limit.await("EKS to delete node group " + name, () -> {
             Optional<Nodegroup> left = cluster.findGroup(name);
             if (left.isPresent() && left.get().status() == NodegroupStatus.DELETE_FAILED) {
-                throw CloudError.lasting("EKS failed to delete node group " + name + ": " + EksCluster.issuesOf(left.get()));
+                throw CloudError.lasting(
+                        "EKS failed to delete node group " + name + ": " + EksCluster.issuesOf(left.get()));
             }
             return left.isEmpty() ? Optional.of(name) : Optional.empty();
         });
     }
 
     private boolean isHeldAbove(String name, int minimum) throws InterruptedException {
-        return cluster.findGroup(name).filter(group -> group.tags().containsKey(MADE_BY) && group.scalingConfig().minSize() > minimum).isPresent();
+        return cluster.findGroup(name)
+                .filter(group -> group.tags().containsKey(MADE_BY)
+                        && group.scalingConfig().minSize() > minimum)
+                .isPresent();
     }
 
     private static boolean isMadeBy(Action.Call call, Nodegroup group) {

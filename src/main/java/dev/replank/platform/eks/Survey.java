@@ -1,22 +1,22 @@
 package dev.replank.platform.eks;
 
-import java.util.ArrayList;
-import dev.replank.model.Code;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import dev.replank.model.Finding;
-import java.util.HashMap;
-import dev.replank.platform.cloud.Hosted;
-import dev.replank.platform.cloud.Inventory;
-import java.util.List;
 import dev.replank.kube.Machine;
-import java.util.Map;
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
-import java.util.Set;
-import dev.replank.platform.cloud.Site;
 import dev.replank.model.Version;
+import dev.replank.platform.cloud.Hosted;
+import dev.replank.platform.cloud.Inventory;
+import dev.replank.platform.cloud.Site;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import software.amazon.awssdk.services.eks.model.Cluster;
 import software.amazon.awssdk.services.eks.model.ClusterStatus;
 import software.amazon.awssdk.services.eks.model.Nodegroup;
@@ -39,7 +39,8 @@ final class Survey {
         this.goals = goals;
         this.begun = kubernetes.note(Hosted.NOTE).isPresent();
         this.ownGreens = Siblings.noted(kubernetes).keySet();
-        this.machines = site.machines().stream().collect(Collectors.groupingBy(machine -> machine.label(Eks.GROUP_LABEL)));
+        this.machines =
+                site.machines().stream().collect(Collectors.groupingBy(machine -> machine.label(Eks.GROUP_LABEL)));
     }
 
     Inventory take() throws InterruptedException {
@@ -57,7 +58,10 @@ final class Survey {
         objectToSeveralTemplates(due);
         objectToStrays(groups);
         List<Inventory.Group> bounds = groups.stream()
-                .map(group -> new Inventory.Group(group.nodegroupName(), group.scalingConfig().minSize(), group.scalingConfig().maxSize()))
+                .map(group -> new Inventory.Group(
+                        group.nodegroupName(),
+                        group.scalingConfig().minSize(),
+                        group.scalingConfig().maxSize()))
                 .toList();
         // Only one of each code is kept for an object, and that must be the gravest.
         findings.sort(Comparator.comparing(Finding::severity));
@@ -68,9 +72,15 @@ final class Survey {
     private String examineControlPlane(Cluster described) throws InterruptedException {
         Version to = goals.to();
         if (described.status() != ClusterStatus.ACTIVE && described.status() != ClusterStatus.UPDATING) {
-            findings.add(Finding.blocker(Code.PLATFORM, Ref.PLATFORM, "EKS says that the cluster is " + described.statusAsString() + ".", "Wait until it is ACTIVE."));
+            findings.add(Finding.blocker(
+                    Code.PLATFORM,
+                    Ref.PLATFORM,
+                    "EKS says that the cluster is " + described.statusAsString() + ".",
+                    "Wait until it is ACTIVE."));
         }
-        if (to == null || !to.isNewerThan(Version.parse(described.version())) || site.request().scope().only() == Request.Part.NODES) {
+        if (to == null
+                || !to.isNewerThan(Version.parse(described.version()))
+                || site.request().scope().only() == Request.Part.NODES) {
             return described.version();
         }
         findings.addAll(new ControlPlaneFit(cluster).ofMoving(described.version(), Eks.minorOf(to)));
@@ -86,9 +96,17 @@ final class Survey {
             return false;
         }
         boolean leaving = group.status() == NodegroupStatus.DELETING;
-        if (own.isEmpty() && covered && !leaving && !(goals.minorOf(group).equals(group.version()) && goals.areMetBy(group, own))) {
-            findings.add(Finding.warning(Code.PLATFORM, Ref.pool(name), "It has no nodes, so it stays at " + group.releaseVersion() + ", and so will any that it starts later.",
-                    "Update it afterwards: aws eks update-nodegroup-version --cluster-name " + cluster.name() + " --nodegroup-name " + name));
+        if (own.isEmpty()
+                && covered
+                && !leaving
+                && !(goals.minorOf(group).equals(group.version()) && goals.areMetBy(group, own))) {
+            findings.add(Finding.warning(
+                    Code.PLATFORM,
+                    Ref.pool(name),
+                    "It has no nodes, so it stays at " + group.releaseVersion()
+                            + ", and so will any that it starts later.",
+                    "Update it afterwards: aws eks update-nodegroup-version --cluster-name " + cluster.name()
+                            + " --nodegroup-name " + name));
         }
         boolean due = false;
         for (Machine machine : own) {
@@ -118,16 +136,33 @@ final class Survey {
         Ref pool = Ref.pool(group.nodegroupName());
         NodegroupStatus status = group.status();
         if (status == NodegroupStatus.DEGRADED) {
-            findings.add(Finding.blocker(Code.PLATFORM_RISK, pool, "EKS says that it is DEGRADED: " + EksCluster.issuesOf(group) + ".", "Mend that first, as new nodes may suffer from it too."));
-        } else if (status != NodegroupStatus.ACTIVE && (status != NodegroupStatus.UPDATING || site.request().isBlueGreen())) {
-            findings.add(Finding.blocker(Code.PLATFORM, pool, "EKS says that it is " + group.statusAsString() + ".", "Wait until it is ACTIVE, or name the other groups with --pool."));
+            findings.add(Finding.blocker(
+                    Code.PLATFORM_RISK,
+                    pool,
+                    "EKS says that it is DEGRADED: " + EksCluster.issuesOf(group) + ".",
+                    "Mend that first, as new nodes may suffer from it too."));
+        } else if (status != NodegroupStatus.ACTIVE
+                && (status != NodegroupStatus.UPDATING || site.request().isBlueGreen())) {
+            findings.add(Finding.blocker(
+                    Code.PLATFORM,
+                    pool,
+                    "EKS says that it is " + group.statusAsString() + ".",
+                    "Wait until it is ACTIVE, or name the other groups with --pool."));
         }
     }
 
     private void objectToSeveralTemplates(List<Nodegroup> due) {
-        long templates = due.stream().filter(group -> group.launchTemplate() != null).map(group -> group.launchTemplate().id()).distinct().count();
+        long templates = due.stream()
+                .filter(group -> group.launchTemplate() != null)
+                .map(group -> group.launchTemplate().id())
+                .distinct()
+                .count();
         if (goals.image().form() == Image.Form.TEMPLATE && templates > 1) {
-            findings.add(Finding.blocker(Code.PLATFORM, Ref.PLATFORM, "The groups have different launch templates, so version " + goals.image().value() + " is a different thing for each.",
+            findings.add(Finding.blocker(
+                    Code.PLATFORM,
+                    Ref.PLATFORM,
+                    "The groups have different launch templates, so version "
+                            + goals.image().value() + " is a different thing for each.",
                     "Take them one at a time, with --pool."));
         }
     }
@@ -136,8 +171,16 @@ final class Survey {
     private void objectToStrays(List<Nodegroup> groups) {
         Set<String> known = groups.stream().map(Nodegroup::nodegroupName).collect(Collectors.toSet());
         machines.forEach((name, own) -> {
-            if (!begun && !known.contains(name) && site.coversWorkers(name) && own.stream().anyMatch(this::isDueAnyway)) {
-                findings.add(Finding.blocker(Code.PLATFORM, Ref.pool(name), "Its nodes have EKS's label, but " + cluster.title() + " has no managed node group of this name.", "Name the other groups with --pool."));
+            if (!begun
+                    && !known.contains(name)
+                    && site.coversWorkers(name)
+                    && own.stream().anyMatch(this::isDueAnyway)) {
+                findings.add(Finding.blocker(
+                        Code.PLATFORM,
+                        Ref.pool(name),
+                        "Its nodes have EKS's label, but " + cluster.title()
+                                + " has no managed node group of this name.",
+                        "Name the other groups with --pool."));
             }
         });
     }
@@ -145,7 +188,9 @@ final class Survey {
     /** A green that is adopted must have the image too. */
     private boolean isGreenOfCovered(String name) {
         return site.request().isBlueGreen()
-                && site.request().scope().pools().stream().anyMatch(blue -> site.coversWorkers(blue) && site.request().green().nameBeside(blue).equals(name));
+                && site.request().scope().pools().stream()
+                        .anyMatch(blue -> site.coversWorkers(blue)
+                                && site.request().green().nameBeside(blue).equals(name));
     }
 
     private boolean isDueAnyway(Machine machine) {

@@ -3,8 +3,8 @@ package dev.replank.platform.eks;
 import dev.replank.platform.aws.Aws;
 import dev.replank.platform.cloud.CloudError;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.eks.model.Update;
 import software.amazon.awssdk.services.eks.model.UpdateStatus;
 import software.amazon.awssdk.services.eks.model.UpdateType;
@@ -19,7 +19,8 @@ import software.amazon.awssdk.services.eks.model.UpdateType;
  * @param group null for the control plane
  * @param purpose the same for each repeat, and different for any other update
  */
-record Updates(EksCluster cluster, Kubernetes kubernetes, @Nullable String group, String purpose, TimeLimit limit) {
+record Updates(
+        EksCluster cluster, Kubernetes kubernetes, @Nullable String group, String purpose, TimeLimit limit) {
     /** What is to be done, once no other update is under way. */
     interface Start {
         /** Empty if there is no need. */
@@ -43,8 +44,16 @@ record Updates(EksCluster cluster, Kubernetes kubernetes, @Nullable String group
     }
 
     private void awaitOthers() throws InterruptedException {
-        List<String> ids = Aws.call("eks:ListUpdates",
-                () -> cluster.eks().listUpdatesPaginator(ask -> ask.name(cluster.name()).nodegroupName(group)).updateIds().stream().toList());
+        List<String> ids =
+                Aws.call(
+                        "eks:ListUpdates",
+                        () -> cluster
+                                .eks()
+                                .listUpdatesPaginator(
+                                        ask -> ask.name(cluster.name()).nodegroupName(group))
+                                .updateIds()
+                                .stream()
+                                .toList());
         for (String id : ids) {
             if (describe(id).status() == UpdateStatus.IN_PROGRESS) {
                 Update other = ended(id);
@@ -56,21 +65,30 @@ record Updates(EksCluster cluster, Kubernetes kubernetes, @Nullable String group
     }
 
     private Update ended(String id) throws InterruptedException {
-        return limit.await("EKS to end update " + id + " of " + subject() + ", which goes on without replank",
+        return limit.await(
+                "EKS to end update " + id + " of " + subject() + ", which goes on without replank",
                 () -> Optional.of(describe(id)).filter(update -> update.status() != UpdateStatus.IN_PROGRESS));
     }
 
     private void require(Update update) {
         if (update.status() != UpdateStatus.SUCCESSFUL) {
             kubernetes.keep(failedKey(), update.id());
-            throw CloudError.lasting("EKS's update " + update.id() + " of " + subject() + " ended as " + update.statusAsString() + ": "
-                    + EksCluster.reasons(update.errors().stream().map(error -> EksCluster.reason(error.errorCodeAsString(), error.errorMessage(), error.resourceIds())))
+            throw CloudError.lasting("EKS's update " + update.id() + " of " + subject() + " ended as "
+                    + update.statusAsString() + ": "
+                    + EksCluster.reasons(update.errors().stream()
+                            .map(error -> EksCluster.reason(
+                                    error.errorCodeAsString(), error.errorMessage(), error.resourceIds())))
                     + ". A resume starts a new one");
         }
     }
 
     private Update describe(String id) throws InterruptedException {
-        return Aws.call("eks:DescribeUpdate", () -> cluster.eks().describeUpdate(ask -> ask.name(cluster.name()).nodegroupName(group).updateId(id)).update());
+        return Aws.call(
+                "eks:DescribeUpdate",
+                () -> cluster.eks()
+                        .describeUpdate(ask ->
+                                ask.name(cluster.name()).nodegroupName(group).updateId(id))
+                        .update());
     }
 
     private String subject() {

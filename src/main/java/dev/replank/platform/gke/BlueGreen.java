@@ -26,15 +26,17 @@ record BlueGreen(Errand errand, KubeSide kube) {
         String mark = PoolCopy.markFor(call.id());
         Optional<Pool> earlier = errand.cluster().pool(name);
         if (earlier.isPresent() && !PoolCopy.bears(earlier.get(), mark)) {
-            throw CloudError.lasting("GKE has a pool " + name + " that this upgrade did not make. Delete that, or roll back and give --green another name.");
+            throw CloudError.lasting("GKE has a pool " + name
+                    + " that this upgrade did not make. Delete that, or roll back and give --green another name.");
         }
         if (earlier.isEmpty() || clearedAfterFailure(name)) {
             create(call, mark, labels);
         }
         Pool green = settled(name).orElseThrow(() -> CloudError.passing("GKE does not list pool " + name + " yet"));
         if (isBroken(green) && kube.machinesOf(name).size() < green.initialSize()) {
-            throw CloudError.lasting("pool " + name + " is " + green.condition()
-                    + ". Resume once GKE has made all its nodes, or run replank rollback, which drains and removes it.");
+            throw CloudError.lasting(
+                    "pool " + name + " is " + green.condition()
+                            + ". Resume once GKE has made all its nodes, or run replank rollback, which drains and removes it.");
         }
         return new Outcome(Outcome.Result.DONE, Integer.toString(green.initialSize()));
     }
@@ -48,7 +50,8 @@ record BlueGreen(Errand errand, KubeSide kube) {
         if (!call.origin().isEmpty() && !PoolCopy.bears(pool, PoolCopy.markFor(call.id()))) {
             // If this were done, the Nodes of machines that still run would be deleted next.
             if (!kube.machinesOf(name).isEmpty()) {
-                throw CloudError.lasting("this upgrade did not make pool " + name + ", and leaves it. Delete it yourself, and run the same command again.");
+                throw CloudError.lasting("this upgrade did not make pool " + name
+                        + ", and leaves it. Delete it yourself, and run the same command again.");
             }
             return Outcome.DONE;
         }
@@ -74,7 +77,10 @@ record BlueGreen(Errand errand, KubeSide kube) {
                 errand.join("UPDATE_CLUSTER", name);
                 Pool green = errand.cluster().pool(name).orElse(null);
                 if (green != null && PoolCopy.bears(green, note.path("mark").asText()) && !green.autoscales()) {
-                    errand.perform("POST", errand.address().poolPath(name) + ":setAutoscaling", holding("autoscaling", note.path("autoscaling")));
+                    errand.perform(
+                            "POST",
+                            errand.address().poolPath(name) + ":setAutoscaling",
+                            holding("autoscaling", note.path("autoscaling")));
                 }
             }
         }
@@ -84,7 +90,8 @@ record BlueGreen(Errand errand, KubeSide kube) {
     private void create(Action.Call call, String mark, Map<String, String> labels) throws InterruptedException {
         Cluster cluster = errand.cluster();
         Pool blue = cluster.existingPool(call.origin());
-        ObjectNode green = new PoolCopy(blue, kube.machinesOf(blue.name())).named(call.pool(), errand.nodeVersion(cluster, call.version()), mark, labels);
+        ObjectNode green = new PoolCopy(blue, kube.machinesOf(blue.name()))
+                .named(call.pool(), errand.nodeVersion(cluster, call.version()), mark, labels);
         ObjectNode note = blue.autoscales() ? holding("autoscaling", blue.autoscaling()) : JSON.createObjectNode();
         kube.note(NOTE + call.pool(), note.put("mark", mark).toString());
         errand.perform("POST", errand.address().path() + "/nodePools", holding("nodePool", green));
@@ -102,8 +109,11 @@ record BlueGreen(Errand errand, KubeSide kube) {
     }
 
     private Optional<Pool> settled(String name) throws InterruptedException {
-        return errand.await("GKE to end its work on pool " + name,
-                        cluster -> cluster.pool(name).filter(pool -> pool.status().matches("PROVISIONING|STOPPING")).isEmpty())
+        return errand.await(
+                        "GKE to end its work on pool " + name,
+                        cluster -> cluster.pool(name)
+                                .filter(pool -> pool.status().matches("PROVISIONING|STOPPING"))
+                                .isEmpty())
                 .pool(name);
     }
 
@@ -113,7 +123,8 @@ record BlueGreen(Errand errand, KubeSide kube) {
     }
 
     private void awaitGone(String name) throws InterruptedException {
-        errand.await("pool " + name + " to be gone", cluster -> cluster.pool(name).isEmpty());
+        errand.await(
+                "pool " + name + " to be gone", cluster -> cluster.pool(name).isEmpty());
     }
 
     private static boolean isBroken(Pool pool) {
@@ -128,7 +139,8 @@ record BlueGreen(Errand errand, KubeSide kube) {
         try {
             return JSON.readTree(note);
         } catch (JsonProcessingException edited) {
-            throw CloudError.lasting("the upgrade's note " + NOTE + pool + " is not JSON. Remove it from status.notes, and set the pool's autoscaling yourself.");
+            throw CloudError.lasting("the upgrade's note " + NOTE + pool
+                    + " is not JSON. Remove it from status.notes, and set the pool's autoscaling yourself.");
         }
     }
 }

@@ -33,7 +33,8 @@ record Clues(Address said, String host, List<Machine> machines) {
                 choose("--region", flags.region(), named.location()),
                 choose("--cluster-name", flags.cluster(), named.name()));
         if (said.project().isEmpty()) {
-            throw new BadInput("neither the kubeconfig nor the nodes say which project this GKE cluster is in. Give --project.");
+            throw new BadInput(
+                    "neither the kubeconfig nor the nodes say which project this GKE cluster is in. Give --project.");
         }
         return new Clues(said, Objects.requireNonNullElse(kubeconfig.server().getHost(), ""), machines);
     }
@@ -43,10 +44,17 @@ record Clues(Address said, String host, List<Machine> machines) {
         if (said.location().isEmpty() || said.name().isEmpty()) {
             return search(api);
         }
-        Cluster cluster = new Cluster(said, api.find(said.path(), "container.clusters.get")
-                .orElseThrow(() -> new BadInput("GKE has no " + said + ". Check --project, --region and --cluster-name; a zonal cluster's --region is its zone.")));
+        Cluster cluster = new Cluster(
+                said,
+                api.find(said.path(), "container.clusters.get")
+                        .orElseThrow(
+                                () -> new BadInput(
+                                        "GKE has no " + said
+                                                + ". Check --project, --region and --cluster-name; a zonal cluster's --region is its zone.")));
         if (!fits(cluster)) {
-            throw new BadInput(said + " is not the cluster of this kubeconfig: none of the nodes is in its instance groups. Check the context, --project, --region and --cluster-name.");
+            throw new BadInput(
+                    said
+                            + " is not the cluster of this kubeconfig: none of the nodes is in its instance groups. Check the context, --project, --region and --cluster-name.");
         }
         return cluster;
     }
@@ -54,14 +62,23 @@ record Clues(Address said, String host, List<Machine> machines) {
     private Cluster search(ContainerApi api) throws InterruptedException {
         Address anywhere = new Address(said.project(), said.location().isEmpty() ? "-" : said.location(), "");
         JsonNode list = api.get(anywhere.locationPath() + "/clusters", "container.clusters.list");
-        List<Cluster> found = list.path("clusters").valueStream()
-                .map(json -> new Cluster(new Address(said.project(), json.path("location").asText(), json.path("name").asText()), json))
-                .filter(cluster -> said.name().isEmpty() || said.name().equals(cluster.address().name()))
+        List<Cluster> found = list.path("clusters")
+                .valueStream()
+                .map(json -> new Cluster(
+                        new Address(
+                                said.project(),
+                                json.path("location").asText(),
+                                json.path("name").asText()),
+                        json))
+                .filter(cluster -> said.name().isEmpty()
+                        || said.name().equals(cluster.address().name()))
                 .filter(this::fits)
                 .toList();
         if (found.size() != 1) {
-            throw new BadInput((found.isEmpty() ? "no cluster" : "more than one cluster") + (said.name().isEmpty() ? "" : " named " + said.name())
-                    + (said.location().isEmpty() ? "" : " in " + said.location()) + " of project " + said.project() + " has this kubeconfig's nodes"
+            throw new BadInput((found.isEmpty() ? "no cluster" : "more than one cluster")
+                    + (said.name().isEmpty() ? "" : " named " + said.name())
+                    + (said.location().isEmpty() ? "" : " in " + said.location()) + " of project " + said.project()
+                    + " has this kubeconfig's nodes"
                     + (list.path("missingZones").isEmpty() ? "" : ", though GKE could not look in every zone")
                     + ". Give --project, --region and --cluster-name.");
         }
@@ -85,7 +102,8 @@ record Clues(Address said, String host, List<Machine> machines) {
     private static String choose(String flag, String given, String detected) {
         String value = given.isEmpty() ? detected : given;
         if (!value.matches("([a-z0-9][-a-z0-9.:]{0,99})?")) {
-            throw new BadInput("\"" + value + "\" is not a name that Google Cloud allows. Give the right one with " + flag + ".");
+            throw new BadInput(
+                    "\"" + value + "\" is not a name that Google Cloud allows. Give the right one with " + flag + ".");
         }
         return value;
     }

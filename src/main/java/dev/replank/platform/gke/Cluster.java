@@ -10,7 +10,8 @@ import java.util.Optional;
 record Cluster(Address address, JsonNode json) {
     Version master() {
         return Version.read(json.path("currentMasterVersion").asText())
-                .orElseThrow(() -> CloudError.lasting("GKE reports no version for the control plane of " + address + "."));
+                .orElseThrow(
+                        () -> CloudError.lasting("GKE reports no version for the control plane of " + address + "."));
     }
 
     /** Empty if it is in none. */
@@ -39,15 +40,19 @@ record Cluster(Address address, JsonNode json) {
     boolean hasPodRange(String name) {
         JsonNode policy = json.path("ipAllocationPolicy");
         return policy.path("clusterSecondaryRangeName").asText().equals(name)
-                || policy.at("/additionalPodRangesConfig/podRangeNames").valueStream().anyMatch(each -> each.asText().equals(name));
+                || policy.at("/additionalPodRangesConfig/podRangeNames")
+                        .valueStream()
+                        .anyMatch(each -> each.asText().equals(name));
     }
 
     /** Whether this is its public address or its DNS name. A private address may be another cluster's too. */
     boolean isServedAt(String host) {
         return !host.isEmpty()
                 && List.of(
-                                json.at("/controlPlaneEndpointsConfig/dnsEndpointConfig/endpoint").asText(),
-                                json.at("/controlPlaneEndpointsConfig/ipEndpointsConfig/publicEndpoint").asText(),
+                                json.at("/controlPlaneEndpointsConfig/dnsEndpointConfig/endpoint")
+                                        .asText(),
+                                json.at("/controlPlaneEndpointsConfig/ipEndpointsConfig/publicEndpoint")
+                                        .asText(),
                                 json.at("/privateClusterConfig/publicEndpoint").asText())
                         .contains(host);
     }

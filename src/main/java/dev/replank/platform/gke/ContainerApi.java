@@ -15,8 +15,8 @@ final class ContainerApi {
     private static final Pattern BUSY = Pattern.compile("incompatible operation|try again once it is done");
 
     /** These come with HTTP 403 too, and no permission on the cluster would help. */
-    private static final Pattern NO_MATTER_OF_PERMISSION =
-            Pattern.compile("SERVICE_DISABLED|BILLING_DISABLED|USER_PROJECT_DENIED|ACCESS_TOKEN_SCOPE_INSUFFICIENT|(?i:insufficient.* quota|quota.* exceeded)");
+    private static final Pattern NO_MATTER_OF_PERMISSION = Pattern.compile(
+            "SERVICE_DISABLED|BILLING_DISABLED|USER_PROJECT_DENIED|ACCESS_TOKEN_SCOPE_INSUFFICIENT|(?i:insufficient.* quota|quota.* exceeded)");
 
     private final JsonApi http;
 
@@ -53,7 +53,9 @@ final class ContainerApi {
         String words = error.path("message").asText("HTTP " + answer.code());
         List<String> reasons = error.findValuesAsText("reason");
         // A conflict is with a change whose reply was lost, or with someone else's. The next look tells which.
-        if (answer.code() == 409 || reasons.contains("CLUSTER_ALREADY_HAS_OPERATION") || BUSY.matcher(words).find()) {
+        if (answer.code() == 409
+                || reasons.contains("CLUSTER_ALREADY_HAS_OPERATION")
+                || BUSY.matcher(words).find()) {
             throw CloudError.passing("the cluster is busy: " + words);
         }
         if (reasons.contains("RATE_LIMIT_EXCEEDED")) {
@@ -62,7 +64,8 @@ final class ContainerApi {
         if (answer.code() == 401) {
             throw CloudError.lasting("GKE rejected the credentials. " + GoogleLogin.ADVICE);
         }
-        if (answer.code() == 403 && !NO_MATTER_OF_PERMISSION.matcher(reasons + words).find()) {
+        if (answer.code() == 403
+                && !NO_MATTER_OF_PERMISSION.matcher(reasons + words).find()) {
             throw CloudError.denied("GKE", permission, words);
         }
         throw CloudError.lasting("GKE refused: " + words);

@@ -44,9 +44,11 @@ final class Errand {
 
     /** GKE's name for what nodes get. */
     String nodeVersion(Cluster cluster, Version target) throws InterruptedException {
-        return Versions.spell(versions(cluster).forNodes(target, cluster.master())
-                .orElseThrow(() -> CloudError.lasting("GKE does not offer " + target + " for nodes under a control plane at "
-                        + cluster.master() + ". See replank status --available.")));
+        return Versions.spell(versions(cluster)
+                .forNodes(target, cluster.master())
+                .orElseThrow(
+                        () -> CloudError.lasting("GKE does not offer " + target + " for nodes under a control plane at "
+                                + cluster.master() + ". See replank status --available.")));
     }
 
     /** Starts an operation, and follows it to its end. */
@@ -61,10 +63,14 @@ final class Errand {
      */
     boolean join(String type, String pool) throws InterruptedException {
         // The link has the project's number, and says "zones" or "locations".
-        String target = "/" + address.location() + "/clusters/" + address.name() + (pool.isEmpty() ? "" : "/nodePools/" + pool);
+        String target =
+                "/" + address.location() + "/clusters/" + address.name() + (pool.isEmpty() ? "" : "/nodePools/" + pool);
         Optional<JsonNode> running = api.get(address.locationPath() + "/operations", "container.operations.list")
-                .path("operations").valueStream()
-                .filter(each -> !isDone(each) && each.path("operationType").asText().equals(type) && each.path("targetLink").asText().endsWith(target))
+                .path("operations")
+                .valueStream()
+                .filter(each -> !isDone(each)
+                        && each.path("operationType").asText().equals(type)
+                        && each.path("targetLink").asText().endsWith(target))
                 .findFirst();
         if (running.isPresent()) {
             follow(running.get());
@@ -80,9 +86,13 @@ final class Errand {
     private void follow(JsonNode started) throws InterruptedException {
         String name = started.path("name").asText();
         String title = "GKE's " + name + " (" + started.path("operationType").asText() + ")";
-        JsonNode ended = Patience.until(left(), title + ", which goes on", () -> Optional.of(
-                        api.get(address.locationPath() + "/operations/" + JsonApi.escape(name), "container.operations.get"))
-                .filter(Errand::isDone));
+        JsonNode ended = Patience.until(
+                left(),
+                title + ", which goes on",
+                () -> Optional.of(api.get(
+                                address.locationPath() + "/operations/" + JsonApi.escape(name),
+                                "container.operations.get"))
+                        .filter(Errand::isDone));
         JsonNode error = ended.path("error");
         // The status message is the older place for an error.
         if (!error.isEmpty() || !ended.path("statusMessage").asText().isEmpty()) {
@@ -91,12 +101,14 @@ final class Errand {
                     .filter(reason -> !reason.isEmpty())
                     .distinct()
                     .collect(Collectors.joining("; "));
-            throw CloudError.lasting(title + " failed: " + (reasons.isEmpty() ? ended.path("statusMessage").asText("code " + error.path("code")) : reasons));
+            throw CloudError.lasting(title + " failed: "
+                    + (reasons.isEmpty() ? ended.path("statusMessage").asText("code " + error.path("code")) : reasons));
         }
     }
 
     private Duration left() {
-        Duration left = limit.minusSeconds(Duration.ofNanos(System.nanoTime() - began).toSeconds());
+        Duration left =
+                limit.minusSeconds(Duration.ofNanos(System.nanoTime() - began).toSeconds());
         return left.isNegative() ? Duration.ZERO : left;
     }
 

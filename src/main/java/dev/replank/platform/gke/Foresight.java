@@ -48,7 +48,9 @@ final class Foresight {
             return;
         }
         Version to = request.target().to();
-        boolean lifts = to != null && to.isNewerThan(cluster.master()) && request.scope().only() != Request.Part.NODES;
+        boolean lifts = to != null
+                && to.isNewerThan(cluster.master())
+                && request.scope().only() != Request.Part.NODES;
         Map<String, List<Machine>> due = duePools();
         if (to != null && lifts) {
             lookAtMaster(to);
@@ -60,8 +62,13 @@ final class Foresight {
         }
         due.forEach(this::lookAtPool);
         for (Pool pool : cluster.pools()) {
-            if (to != null && covers(pool.name()) && pool.among(machines).isEmpty() && !to.isSatisfiedBy(pool.version())) {
-                findings.add(Finding.warning(Code.PLATFORM_RISK, Ref.pool(pool.name()),
+            if (to != null
+                    && covers(pool.name())
+                    && pool.among(machines).isEmpty()
+                    && !to.isSatisfiedBy(pool.version())) {
+                findings.add(Finding.warning(
+                        Code.PLATFORM_RISK,
+                        Ref.pool(pool.name()),
                         "It has no nodes, so it is left at " + pool.version() + ", which any that it gets will run.",
                         "Afterwards run: " + gcloudUpgrade() + " --node-pool " + pool.name()));
             }
@@ -71,11 +78,17 @@ final class Foresight {
     private void lookAtCluster() {
         String status = cluster.json().path("status").asText();
         if (status.equals("RECONCILING")) {
-            findings.add(Finding.warning(Code.PLATFORM_RISK, Ref.PLATFORM,
-                    "GKE is at work on the cluster, and runs one operation at a time. The upgrade will wait for it.", "See gcloud container operations list."));
+            findings.add(Finding.warning(
+                    Code.PLATFORM_RISK,
+                    Ref.PLATFORM,
+                    "GKE is at work on the cluster, and runs one operation at a time. The upgrade will wait for it.",
+                    "See gcloud container operations list."));
         } else if (!status.equals("RUNNING")) {
-            findings.add(Finding.blocker(Code.PLATFORM_RISK, Ref.PLATFORM,
-                    "GKE says that the cluster is " + status + ".", "See its conditions in gcloud container clusters describe, and mend that first."));
+            findings.add(Finding.blocker(
+                    Code.PLATFORM_RISK,
+                    Ref.PLATFORM,
+                    "GKE says that the cluster is " + status + ".",
+                    "See its conditions in gcloud container clusters describe, and mend that first."));
         }
     }
 
@@ -83,28 +96,41 @@ final class Foresight {
         if (cluster.json().path("enableKubernetesAlpha").asBoolean()) {
             block(Ref.CONTROL_PLANE, "It is an alpha cluster's, which GKE cannot upgrade.", "Make a new cluster.");
         } else if (versions.forMaster(to).isEmpty()) {
-            block(refOf(to), "GKE does not offer it for the control plane: it is not among " + versions.source() + ".", SEE_OFFER);
+            block(
+                    refOf(to),
+                    "GKE does not offer it for the control plane: it is not among " + versions.source() + ".",
+                    SEE_OFFER);
         }
         if (cluster.address().isZonal()) {
-            findings.add(Finding.warning(Code.PLATFORM_RISK, Ref.CONTROL_PLANE,
+            findings.add(Finding.warning(
+                    Code.PLATFORM_RISK,
+                    Ref.CONTROL_PLANE,
                     "The cluster is zonal, so its API is away for about ten minutes while it is upgraded. Pods keep running, but none is started or replaced.",
                     "Deploy nothing meanwhile."));
         }
         String behind = cluster.pools().stream()
-                .filter(pool -> pool.version().major() == to.major() && to.minor() - pool.version().minor() > LAG)
+                .filter(pool -> pool.version().major() == to.major()
+                        && to.minor() - pool.version().minor() > LAG)
                 .map(Pool::name)
                 .collect(Collectors.joining(", "));
         if (!behind.isEmpty()) {
-            findings.add(Finding.blocker(Code.PLATFORM_RISK, refOf(to),
-                    "GKE keeps nodes within two minor versions of the control plane, and these pools would be further behind: " + behind + ".",
-                    "Upgrade them first, with --to " + cluster.master().major() + "." + cluster.master().minor() + "."));
+            findings.add(Finding.blocker(
+                    Code.PLATFORM_RISK,
+                    refOf(to),
+                    "GKE keeps nodes within two minor versions of the control plane, and these pools would be further behind: "
+                            + behind + ".",
+                    "Upgrade them first, with --to " + cluster.master().major() + "."
+                            + cluster.master().minor() + "."));
         }
     }
 
     private void lookAtNodeVersion(Version to) {
         Version master = cluster.master();
         if (to.hasPatch() && Versions.ORDER.compare(to, master) > 0) {
-            block(refOf(to), "Nodes would be newer than the control plane, which runs " + master + ". replank does not move that for a new suffix alone.",
+            block(
+                    refOf(to),
+                    "Nodes would be newer than the control plane, which runs " + master
+                            + ". replank does not move that for a new suffix alone.",
                     "First run: " + gcloudUpgrade() + " --master --cluster-version " + Versions.spell(to));
         } else if (versions.forNodes(to, master).isEmpty()) {
             block(refOf(to), "GKE does not offer it for nodes: it is not among " + versions.source() + ".", SEE_OFFER);
@@ -114,11 +140,16 @@ final class Foresight {
     private void lookAtPool(String name, List<Machine> nodes) {
         Pool pool = cluster.pool(name).orElse(null);
         if (pool == null) {
-            block(Ref.pool(name), "Nodes carry its label, but GKE has no such pool.", "Delete those Nodes if their machines are gone, or name the other pools with --pool.");
+            block(
+                    Ref.pool(name),
+                    "Nodes carry its label, but GKE has no such pool.",
+                    "Delete those Nodes if their machines are gone, or name the other pools with --pool.");
         } else if (request.isBlueGreen()) {
             lookAtGreen(pool, nodes);
         } else {
-            findings.add(Finding.warning(Code.PLATFORM_RISK, Ref.pool(name),
+            findings.add(Finding.warning(
+                    Code.PLATFORM_RISK,
+                    Ref.pool(name),
                     "GKE's own update waits only so long for a node's disruption budgets, an hour as a rule, and then removes its pods regardless.",
                     "Use --strategy blue-green, which halts instead."));
         }
@@ -139,20 +170,34 @@ final class Foresight {
             block(green, Pool.NAME_RULE, "Give a shorter one: --pool " + blue.name() + " --green NAME");
         }
         JsonNode json = blue.json();
-        if (json.at("/queuedProvisioning/enabled").asBoolean() || json.at("/config/flexStart").asBoolean()) {
-            block(Ref.pool(blue.name()), "Only the autoscaler can make its nodes, so a copy cannot be given any.", "Name the other pools with --pool, or use --strategy platform.");
-        } else if (request.target().to() == null && versions.forNodes(blue.version(), cluster.master()).isEmpty()) {
-            block(Ref.pool(blue.name()), "GKE no longer offers its version, " + blue.version() + ", for a new pool.", "Give a version with --to.");
+        if (json.at("/queuedProvisioning/enabled").asBoolean()
+                || json.at("/config/flexStart").asBoolean()) {
+            block(
+                    Ref.pool(blue.name()),
+                    "Only the autoscaler can make its nodes, so a copy cannot be given any.",
+                    "Name the other pools with --pool, or use --strategy platform.");
+        } else if (request.target().to() == null
+                && versions.forNodes(blue.version(), cluster.master()).isEmpty()) {
+            block(
+                    Ref.pool(blue.name()),
+                    "GKE no longer offers its version, " + blue.version() + ", for a new pool.",
+                    "Give a version with --to.");
         }
         int size = new PoolCopy(blue, nodes).nodesPerZone() * blue.zones();
         if (size > nodes.size()) {
-            findings.add(Finding.warning(Code.PLATFORM_RISK, Ref.pool(blue.name()),
-                    "Its zones differ in size, and GKE makes a pool with the same count in each. So " + name + " gets " + size + " nodes, not " + nodes.size() + ".",
+            findings.add(Finding.warning(
+                    Code.PLATFORM_RISK,
+                    Ref.pool(blue.name()),
+                    "Its zones differ in size, and GKE makes a pool with the same count in each. So " + name + " gets "
+                            + size + " nodes, not " + nodes.size() + ".",
                     "Check that the project's quota allows that."));
         }
         if (blue.autoscales()) {
-            findings.add(Finding.warning(Code.PLATFORM_RISK, green,
-                    "It does not autoscale until the upgrade is complete, when it gets the limits of " + blue.name() + ".",
+            findings.add(Finding.warning(
+                    Code.PLATFORM_RISK,
+                    green,
+                    "It does not autoscale until the upgrade is complete, when it gets the limits of " + blue.name()
+                            + ".",
                     "Run replank complete before the load rises."));
         }
         lookAtPodRange(json.path("networkConfig"));
@@ -164,12 +209,18 @@ final class Foresight {
         double used = network.path("podIpv4RangeUtilization").asDouble();
         if (!name.isEmpty() && !cluster.hasPodRange(name)) {
             // The API does not say who made a range.
-            findings.add(Finding.blocker(Code.PLATFORM_RISK, range,
-                    "It is a pool's own, and green would share it. If GKE made it with that pool, it may try to delete it with the pool too.",
-                    "Accept this if you made the range yourself. Otherwise make green yourself, or use --strategy platform."));
+            findings.add(
+                    Finding.blocker(
+                            Code.PLATFORM_RISK,
+                            range,
+                            "It is a pool's own, and green would share it. If GKE made it with that pool, it may try to delete it with the pool too.",
+                            "Accept this if you made the range yourself. Otherwise make green yourself, or use --strategy platform."));
         } else if (used > 0.5) {
-            findings.add(Finding.warning(Code.PLATFORM_RISK, range,
-                    "It is " + Math.round(used * 100) + "% used, and green's nodes need addresses from it beside blue's.",
+            findings.add(Finding.warning(
+                    Code.PLATFORM_RISK,
+                    range,
+                    "It is " + Math.round(used * 100)
+                            + "% used, and green's nodes need addresses from it beside blue's.",
                     "Take one pool at a time with --pool, or use --strategy platform."));
         }
     }
@@ -179,10 +230,14 @@ final class Foresight {
         Version to = request.target().to();
         Map<String, List<Machine>> pools = machines.stream()
                 .filter(machine -> !machine.node().name().startsWith("gk3-"))
-                .collect(Collectors.groupingBy(machine -> machine.label(Gke.POOL_LABEL), TreeMap::new, Collectors.toList()));
+                .collect(Collectors.groupingBy(
+                        machine -> machine.label(Gke.POOL_LABEL), TreeMap::new, Collectors.toList()));
         pools.keySet().removeIf(name -> !covers(name));
-        pools.values().removeIf(nodes -> !request.target().replaceAll()
-                && nodes.stream().allMatch(machine -> to == null || to.isSatisfiedBy(machine.node().kubelet())));
+        pools.values()
+                .removeIf(nodes -> !request.target().replaceAll()
+                        && nodes.stream()
+                                .allMatch(machine -> to == null
+                                        || to.isSatisfiedBy(machine.node().kubelet())));
         return pools;
     }
 
@@ -197,7 +252,8 @@ final class Foresight {
 
     private String gcloudUpgrade() {
         Address address = cluster.address();
-        return "gcloud container clusters upgrade " + address.name() + " --project " + address.project() + " --location " + address.location();
+        return "gcloud container clusters upgrade " + address.name() + " --project " + address.project()
+                + " --location " + address.location();
     }
 
     private void block(Ref object, String message, String fix) {

@@ -19,7 +19,8 @@ public final class Gke implements Provider {
     @Override
     public boolean recognises(Machine machine) {
         return !machine.label(POOL_LABEL).isEmpty()
-                && machine.node().labels().keySet().stream().noneMatch(key -> key.startsWith("baremetal.cluster.gke.io/"))
+                && machine.node().labels().keySet().stream()
+                        .noneMatch(key -> key.startsWith("baremetal.cluster.gke.io/"))
                 && (machine.providerId().isEmpty() || machine.providerId().startsWith("gce://"));
     }
 
@@ -36,7 +37,8 @@ public final class Gke implements Provider {
     @Override
     public void check(Request request) {
         if (!request.target().image().isEmpty()) {
-            throw new BadInput("on GKE the version decides the image. Leave out --image, and give a version with --to.");
+            throw new BadInput(
+                    "on GKE the version decides the image. Leave out --image, and give a version with --to.");
         }
         String green = request.green().pool();
         if (!green.isEmpty() && !Pool.isValidName(green)) {

@@ -44,8 +44,14 @@ final class GkeCloud implements Cloud {
         return new Inventory(
                 cluster.address().toString(),
                 Map.of(),
-                cluster.pools().stream().map(pool -> pool.bounds(pool.among(machines).size())).toList(),
-                Foresight.of(request, Versions.of(api, cluster), machines, kube.notes(BlueGreen.NOTE).keySet()),
+                cluster.pools().stream()
+                        .map(pool -> pool.bounds(pool.among(machines).size()))
+                        .toList(),
+                Foresight.of(
+                        request,
+                        Versions.of(api, cluster),
+                        machines,
+                        kube.notes(BlueGreen.NOTE).keySet()),
                 Set.of());
     }
 
@@ -60,7 +66,8 @@ final class GkeCloud implements Cloud {
         return switch (call.verb()) {
             case UPGRADE_CONTROL_PLANE -> new Updates(errand, kube).upgradeMaster(call.version());
             case ROLL_POOL -> new Updates(errand, kube).roll(call.pool(), call.version());
-            case ADD_POOL -> new BlueGreen(errand, kube).add(call, request.green().labels());
+            case ADD_POOL ->
+                new BlueGreen(errand, kube).add(call, request.green().labels());
             case REMOVE_POOL -> new BlueGreen(errand, kube).remove(call);
             case RESTORE -> new BlueGreen(errand, kube).restore();
             default -> throw CloudError.lasting("GKE cannot " + call.describe() + ".");

@@ -15,11 +15,13 @@ import org.jspecify.annotations.Nullable;
 /** Signs requests with gcloud's access token if one is set, and else with the application default credentials. */
 final class GoogleLogin implements JsonApi.Signature {
     static final String TOKEN = "CLOUDSDK_AUTH_ACCESS_TOKEN";
-    static final String ADVICE = "Run gcloud auth application-default login, or set GOOGLE_APPLICATION_CREDENTIALS or " + TOKEN + ".";
+    static final String ADVICE =
+            "Run gcloud auth application-default login, or set GOOGLE_APPLICATION_CREDENTIALS or " + TOKEN + ".";
     private static final String SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 
     /** The library's messages may quote a key file or a reply, so only OAuth's error code is passed on. */
-    private static final Pattern OAUTH_ERROR = Pattern.compile("invalid_(grant|client|scope|request)|unauthorized_client|access_denied");
+    private static final Pattern OAUTH_ERROR =
+            Pattern.compile("invalid_(grant|client|scope|request)|unauthorized_client|access_denied");
 
     /** Finds the credentials. */
     interface Chain {
@@ -44,7 +46,8 @@ final class GoogleLogin implements JsonApi.Signature {
         String given = environment.getOrDefault(TOKEN, "").strip();
         if (!given.isEmpty()) {
             if (fresh) {
-                throw CloudError.lasting("GKE rejected the token in " + TOKEN + ", which may have expired. Set a new one, or unset it, and run the same command again.");
+                throw CloudError.lasting("GKE rejected the token in " + TOKEN
+                        + ", which may have expired. Set a new one, or unset it, and run the same command again.");
             }
             return headers(given, environment.getOrDefault("CLOUDSDK_BILLING_QUOTA_PROJECT", ""));
         }
@@ -60,7 +63,8 @@ final class GoogleLogin implements JsonApi.Signature {
                 throw CloudError.passing("Google's token service did not answer");
             }
             Matcher code = OAUTH_ERROR.matcher(String.valueOf(refused.getMessage()));
-            throw CloudError.lasting("Google gave no token for the application default credentials" + (code.find() ? " (" + code.group() + ")" : "") + ". " + ADVICE);
+            throw CloudError.lasting("Google gave no token for the application default credentials"
+                    + (code.find() ? " (" + code.group() + ")" : "") + ". " + ADVICE);
         }
         AccessToken token = Objects.requireNonNull(found.getAccessToken());
         return headers(token.getTokenValue(), Objects.requireNonNullElse(found.getQuotaProjectId(), ""));

@@ -16,14 +16,18 @@ interface KubeSide {
     void note(String key, String value);
 
     default List<Machine> machinesOf(String pool) {
-        return machines().stream().filter(machine -> machine.label(Gke.POOL_LABEL).equals(pool)).toList();
+        return machines().stream()
+                .filter(machine -> machine.label(Gke.POOL_LABEL).equals(pool))
+                .toList();
     }
 
     static KubeSide of(Site site) {
         return new KubeSide() {
             @Override
             public List<Machine> machines() {
-                return Machine.list(site.connection()).stream().filter(new Gke()::recognises).toList();
+                return Machine.list(site.connection()).stream()
+                        .filter(new Gke()::recognises)
+                        .toList();
             }
 
             @Override

@@ -16,7 +16,8 @@ record Pool(JsonNode json) {
             "A GKE pool's name has at most 40 lower-case letters, digits and hyphens, begins with a letter, and does not end with a hyphen.";
 
     /** GKE shortens the names of groups and instances, but both keep the group's hash. */
-    private static final Pattern GROUP = Pattern.compile(".*/zones/([^/]+)/instanceGroupManagers/[^/]*-([0-9a-f]{8})-grp");
+    private static final Pattern GROUP =
+            Pattern.compile(".*/zones/([^/]+)/instanceGroupManagers/[^/]*-([0-9a-f]{8})-grp");
 
     static boolean isValidName(String name) {
         return name.matches("[a-z]([-a-z0-9]{0,38}[a-z0-9])?");
@@ -58,13 +59,21 @@ record Pool(JsonNode json) {
         }
         JsonNode limits = autoscaling();
         return limits.path("totalMaxNodeCount").asInt() > 0
-                ? new Inventory.Group(name(), limits.path("totalMinNodeCount").asInt(), limits.path("totalMaxNodeCount").asInt())
-                : new Inventory.Group(name(), limits.path("minNodeCount").asInt() * zones(), limits.path("maxNodeCount").asInt() * zones());
+                ? new Inventory.Group(
+                        name(),
+                        limits.path("totalMinNodeCount").asInt(),
+                        limits.path("totalMaxNodeCount").asInt())
+                : new Inventory.Group(
+                        name(),
+                        limits.path("minNodeCount").asInt() * zones(),
+                        limits.path("maxNodeCount").asInt() * zones());
     }
 
     /** Its status, with GKE's reasons. */
     String condition() {
-        String reasons = Stream.concat(json.path("conditions").findValuesAsText("message").stream(), Stream.of(json.path("statusMessage").asText()))
+        String reasons = Stream.concat(
+                        json.path("conditions").findValuesAsText("message").stream(),
+                        Stream.of(json.path("statusMessage").asText()))
                 .filter(reason -> !reason.isEmpty())
                 .distinct()
                 .collect(Collectors.joining("; "));
@@ -72,15 +81,20 @@ record Pool(JsonNode json) {
     }
 
     List<Machine> among(List<Machine> machines) {
-        return machines.stream().filter(machine -> machine.label(Gke.POOL_LABEL).equals(name())).toList();
+        return machines.stream()
+                .filter(machine -> machine.label(Gke.POOL_LABEL).equals(name()))
+                .toList();
     }
 
     /** Whether one of its instance groups made one of these machines. A pool's name proves nothing, as most clusters have a default-pool. */
     boolean madeAnyOf(List<Machine> machines) {
-        return json.path("instanceGroupUrls").valueStream()
+        return json.path("instanceGroupUrls")
+                .valueStream()
                 .map(url -> GROUP.matcher(url.asText()))
                 .filter(Matcher::matches)
-                .map(group -> "gce://[^/]+/" + Pattern.quote(group.group(1)) + "/[^/]*-" + group.group(2) + "-[a-z0-9]+")
-                .anyMatch(instance -> among(machines).stream().anyMatch(machine -> machine.providerId().matches(instance)));
+                .map(group ->
+                        "gce://[^/]+/" + Pattern.quote(group.group(1)) + "/[^/]*-" + group.group(2) + "-[a-z0-9]+")
+                .anyMatch(instance -> among(machines).stream()
+                        .anyMatch(machine -> machine.providerId().matches(instance)));
     }
 }

@@ -20,16 +20,27 @@ record PoolCopy(Pool blue, List<Machine> machines) {
     private static final String SANDBOX = "sandbox.gke.io/runtime";
 
     /** Labels that GKE may refuse in a pool. */
-    private static final Pattern RESERVED = Pattern.compile("(.*\\.)?(kubernetes\\.io|k8s\\.io|gke\\.io)/.*|cloud\\.google\\.com/gke-.*");
+    private static final Pattern RESERVED =
+            Pattern.compile("(.*\\.)?(kubernetes\\.io|k8s\\.io|gke\\.io)/.*|cloud\\.google\\.com/gke-.*");
 
     /** What only GKE may write, and what would make a second pod range like blue's. */
     private static final List<String> DROPPED = List.of(
-            "/selfLink", "/instanceGroupUrls", "/status", "/statusMessage", "/conditions", "/podIpv4CidrSize", "/updateInfo", "/etag",
+            "/selfLink",
+            "/instanceGroupUrls",
+            "/status",
+            "/statusMessage",
+            "/conditions",
+            "/podIpv4CidrSize",
+            "/updateInfo",
+            "/etag",
             "/config/effectiveCgroupMode",
             "/management/upgradeOptions",
-            "/maintenancePolicy/exclusionUntilEndOfSupport/startTime", "/maintenancePolicy/exclusionUntilEndOfSupport/endTime",
-            "/networkConfig/podIpv4RangeUtilization", "/networkConfig/networkTierConfig",
-            "/networkConfig/createPodRange", "/networkConfig/podIpv4CidrBlock");
+            "/maintenancePolicy/exclusionUntilEndOfSupport/startTime",
+            "/maintenancePolicy/exclusionUntilEndOfSupport/endTime",
+            "/networkConfig/podIpv4RangeUtilization",
+            "/networkConfig/networkTierConfig",
+            "/networkConfig/createPodRange",
+            "/networkConfig/podIpv4CidrBlock");
 
     /** A call's id is too long for a label. */
     static String markFor(String callId) {
@@ -42,8 +53,13 @@ record PoolCopy(Pool blue, List<Machine> machines) {
 
     /** GKE takes one count for all zones. That of blue's fullest leaves room for the pods whose disks tie them to it. */
     int nodesPerZone() {
-        return machines.stream().collect(Collectors.groupingBy(machine -> machine.node().zone(), Collectors.counting()))
-                .values().stream().mapToInt(Long::intValue).max().orElse(1);
+        return machines.stream()
+                .collect(Collectors.groupingBy(machine -> machine.node().zone(), Collectors.counting()))
+                .values()
+                .stream()
+                .mapToInt(Long::intValue)
+                .max()
+                .orElse(1);
     }
 
     /** It does not autoscale, or it would shrink before the pods are on it. */
@@ -55,7 +71,10 @@ record PoolCopy(Pool blue, List<Machine> machines) {
                 parent.remove(pointer.substring(last + 1));
             }
         }
-        green.put("name", name).put("version", version).put("initialNodeCount", nodesPerZone()).remove("autoscaling");
+        green.put("name", name)
+                .put("version", version)
+                .put("initialNodeCount", nodesPerZone())
+                .remove("autoscaling");
         ObjectNode config = green.withObjectProperty("config");
         dropWhatGkeAdds(config);
         config.withObjectProperty("resourceLabels").put(MARK, mark);
@@ -73,13 +92,18 @@ record PoolCopy(Pool blue, List<Machine> machines) {
         if (config.path("taints") instanceof ArrayNode taints) {
             boolean gpus = !config.path("accelerators").isEmpty();
             taints.removeIf(taint -> taint.path("key").asText().equals(SANDBOX)
-                    || (gpus && taint.path("key").asText().equals("nvidia.com/gpu") && taint.path("effect").asText().equals("NO_SCHEDULE")));
+                    || (gpus
+                            && taint.path("key").asText().equals("nvidia.com/gpu")
+                            && taint.path("effect").asText().equals("NO_SCHEDULE")));
         }
     }
 
     private static void dropKeys(JsonNode map, Predicate<String> unwanted) {
         if (map instanceof ObjectNode object) {
-            object.remove(object.propertyStream().map(Map.Entry::getKey).filter(unwanted).toList());
+            object.remove(object.propertyStream()
+                    .map(Map.Entry::getKey)
+                    .filter(unwanted)
+                    .toList());
         }
     }
 }

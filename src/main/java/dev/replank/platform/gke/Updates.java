@@ -17,8 +17,12 @@ record Updates(Errand errand, KubeSide kube) {
         }
         Versions versions = errand.versions(cluster);
         Version next = versions.forMaster(target)
-                .orElseThrow(() -> CloudError.lasting(target + " is not among " + versions.source() + ". See replank status --available."));
-        errand.perform("POST", errand.address().path() + ":updateMaster", JsonNodeFactory.instance.objectNode().put("masterVersion", Versions.spell(next)));
+                .orElseThrow(() -> CloudError.lasting(
+                        target + " is not among " + versions.source() + ". See replank status --available."));
+        errand.perform(
+                "POST",
+                errand.address().path() + ":updateMaster",
+                JsonNodeFactory.instance.objectNode().put("masterVersion", Versions.spell(next)));
         return Outcome.DONE;
     }
 
@@ -28,12 +32,19 @@ record Updates(Errand errand, KubeSide kube) {
         Pool pool = cluster.existingPool(name);
         // An update that failed half-way may leave the pool with its new version, and some nodes with the old.
         if (target.isSatisfiedBy(pool.version())
-                && (justEnded || kube.machinesOf(name).stream().allMatch(machine -> target.isSatisfiedBy(machine.node().kubelet())))) {
+                && (justEnded
+                        || kube.machinesOf(name).stream()
+                                .allMatch(machine ->
+                                        target.isSatisfiedBy(machine.node().kubelet())))) {
             return Outcome.DONE;
         }
-        errand.perform("PUT", errand.address().poolPath(name), JsonNodeFactory.instance.objectNode()
-                .put("nodeVersion", errand.nodeVersion(cluster, target))
-                .put("imageType", pool.json().at("/config/imageType").asText()));
+        errand.perform(
+                "PUT",
+                errand.address().poolPath(name),
+                JsonNodeFactory.instance
+                        .objectNode()
+                        .put("nodeVersion", errand.nodeVersion(cluster, target))
+                        .put("imageType", pool.json().at("/config/imageType").asText()));
         return Outcome.DONE;
     }
 }

@@ -18,7 +18,8 @@ record Versions(Cluster cluster, JsonNode config) {
             .thenComparingLong(Versions::build);
 
     static Versions of(ContainerApi api, Cluster cluster) throws InterruptedException {
-        return new Versions(cluster, api.get(cluster.address().locationPath() + "/serverConfig", "container.clusters.list"));
+        return new Versions(
+                cluster, api.get(cluster.address().locationPath() + "/serverConfig", "container.clusters.list"));
     }
 
     /** GKE writes no v. */
@@ -29,7 +30,9 @@ record Versions(Cluster cluster, JsonNode config) {
     /** The newest that the control plane can be given for this target. A named patch of its own minor may come from another channel. */
     Optional<Version> forMaster(Version target) {
         boolean anyChannel = target.hasPatch() && target.sameMinor(cluster.master());
-        return listed("validMasterVersions").filter(target::isSatisfiedBy).findFirst()
+        return listed("validMasterVersions")
+                .filter(target::isSatisfiedBy)
+                .findFirst()
                 .or(() -> newestFirst(config.path("channels").findValues("validVersions").stream())
                         .filter(version -> anyChannel && target.isSatisfiedBy(version))
                         .findFirst());
@@ -37,13 +40,17 @@ record Versions(Cluster cluster, JsonNode config) {
 
     /** What nodes get under this control plane: its own version if that will do, or else the newest that is not ahead of it. */
     Optional<Version> forNodes(Version target, Version master) {
-        return Stream.concat(Stream.of(master), upTo(master)).filter(target::isSatisfiedBy).findFirst();
+        return Stream.concat(Stream.of(master), upTo(master))
+                .filter(target::isSatisfiedBy)
+                .findFirst();
     }
 
     Offer offer() {
         Version master = cluster.master();
         List<String> masters = listed("validMasterVersions")
-                .filter(version -> version.isNewerThan(master) && version.major() == master.major() && version.minor() <= master.minor() + 1)
+                .filter(version -> version.isNewerThan(master)
+                        && version.major() == master.major()
+                        && version.minor() <= master.minor() + 1)
                 .map(Versions::spell)
                 .toList();
         List<String> nodes = Stream.concat(Stream.of(master), upTo(master))
@@ -51,8 +58,12 @@ record Versions(Cluster cluster, JsonNode config) {
                 .distinct()
                 .map(Versions::spell)
                 .toList();
-        return new Offer(masters, cluster.isAutopilot() ? List.of() : nodes, Map.of(),
-                "These are " + source() + ". The control plane moves by one minor version a run, and nodes may follow it.");
+        return new Offer(
+                masters,
+                cluster.isAutopilot() ? List.of() : nodes,
+                Map.of(),
+                "These are " + source()
+                        + ". The control plane moves by one minor version a run, and nodes may follow it.");
     }
 
     /** As it reads after "these are". */
@@ -68,18 +79,25 @@ record Versions(Cluster cluster, JsonNode config) {
 
     /** A channel has one list, for the control plane and nodes alike. */
     private Stream<Version> listed(String outsideChannels) {
-        return newestFirst(cluster.channel().isEmpty()
-                ? Stream.of(config.path(outsideChannels))
-                : config.path("channels").valueStream()
-                        .filter(channel -> channel.path("channel").asText().equals(cluster.channel()))
-                        .map(channel -> channel.path("validVersions")));
+        return newestFirst(
+                cluster.channel().isEmpty()
+                        ? Stream.of(config.path(outsideChannels))
+                        : config.path("channels")
+                                .valueStream()
+                                .filter(channel ->
+                                        channel.path("channel").asText().equals(cluster.channel()))
+                                .map(channel -> channel.path("validVersions")));
     }
 
     private static Stream<Version> newestFirst(Stream<JsonNode> lists) {
-        return lists.flatMap(JsonNode::valueStream).flatMap(text -> Version.read(text.asText()).stream()).sorted(ORDER.reversed());
+        return lists.flatMap(JsonNode::valueStream)
+                .flatMap(text -> Version.read(text.asText()).stream())
+                .sorted(ORDER.reversed());
     }
 
     private static long build(Version version) {
-        return version.suffix().matches("-gke\\.\\d{1,18}") ? Long.parseLong(version.suffix().substring("-gke.".length())) : 0;
+        return version.suffix().matches("-gke\\.\\d{1,18}")
+                ? Long.parseLong(version.suffix().substring("-gke.".length()))
+                : 0;
     }
 }

@@ -49,11 +49,12 @@ public final class Hooks implements Platform {
     }
 
     /** Whether it has a hook that is more than a gate, whether or not that can be run. */
-public boolean touchMachines() {
-return Arrays.stream(Action.Call.Verb.values()).anyMatch(verb -> verb.isHook() && !verb.isGate() && Files.exists(hook(verb)));
-}
+    public boolean touchMachines() {
+        return Arrays.stream(Action.Call.Verb.values())
+                .anyMatch(verb -> verb.isHook() && !verb.isGate() && Files.exists(hook(verb)));
+    }
 
-/** Throws {@link BadInput}, naming each of these hooks that cannot be run. */
+    /** Throws {@link BadInput}, naming each of these hooks that cannot be run. */
     public void require(Set<Action.Call.Verb> needed) {
         Set<Action.Call.Verb> usable = verbs();
         // An optional hook that is there but cannot run would be a safeguard silently left out.

@@ -1,19 +1,24 @@
 package dev.replank.platform.iks;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.replank.model.Version;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.replank.model.Version;
+
 /**
  * A managed add-on that the cluster has.
  *
  * @param range the Kubernetes versions that it supports, as in {@code >=1.30.0 <1.34.0}
  */
 record Addon(String name, String version, String range) {
-    private static final Pattern CEILING = Pattern.compile("(?:>=?\\s*[\\d.]+[\\s,]+)?<(=?)\\s*(\\d{1,4}\\.\\d{1,4}\\.\\d{1,4})");
+    private static final Pattern CEILING =
+            Pattern.compile("(?:>=?\\s*[\\d.]+[\\s,]+)?<(=?)\\s*(\\d{1,4}\\.\\d{1,4}\\.\\d{1,4})");
 
     static Addon read(JsonNode json) {
-        return new Addon(json.path("name").asText(), json.path("version").asText(), json.path("supportedKubeRange").asText(""));
+        return new Addon(
+                json.path("name").asText(),
+                json.path("version").asText(),
+                json.path("supportedKubeRange").asText(""));
     }
 
     /** False for a range of any other form, which says nothing certain. */

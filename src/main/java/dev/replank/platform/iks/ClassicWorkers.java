@@ -1,11 +1,11 @@
 package dev.replank.platform.iks;
 
-import dev.replank.platform.cloud.CloudError;
-import java.util.Optional;
-import dev.replank.platform.cloud.Patience;
 import dev.replank.model.Action.Call;
 import dev.replank.model.Node;
+import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.Patience;
 import dev.replank.platform.iks.Ledger.Subject;
+import java.util.Optional;
 
 /** Reimages a classic worker in place, once for each call. */
 record ClassicWorkers(ContainersApi api, Kube kube) {
@@ -20,8 +20,13 @@ record ClassicWorkers(ContainersApi api, Kube kube) {
         Scene scene = Scene.read(api, kube);
         Ledger ledger = new Ledger(kube);
         Subject noted = ledger.subjects().get(call.id());
-        Worker worker = Optional.ofNullable(noted).map(Subject::worker).or(() -> scene.workerIdOf(call.node())).flatMap(scene::worker).filter(each -> !each.leaving())
-                .orElseThrow(() -> CloudError.lasting("IBM Cloud has no worker for " + call.subject() + ". If its machine is gone, delete the Node and resume"));
+        Worker worker = Optional.ofNullable(noted)
+                .map(Subject::worker)
+                .or(() -> scene.workerIdOf(call.node()))
+                .flatMap(scene::worker)
+                .filter(each -> !each.leaving())
+                .orElseThrow(() -> CloudError.lasting("IBM Cloud has no worker for " + call.subject()
+                        + ". If its machine is gone, delete the Node and resume"));
         Node node = scene.nodes().get(worker.id());
         // A reload leaves the version as it was, so there only the boot shows that it has happened.
         String state = worker.isOutdated() || node == null ? worker.actual() : worker.actual() + "/" + node.bootId();

@@ -1,12 +1,12 @@
 package dev.replank.platform.iks;
 
+import dev.replank.kube.Machine;
+import dev.replank.kube.Whereabouts;
 import dev.replank.model.BadInput;
 import java.util.List;
-import java.util.regex.Matcher;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.replank.kube.Whereabouts;
-import dev.replank.kube.Machine;
 
 /** Works out which of the account's clusters is meant. */
 final class ClusterId {
@@ -22,23 +22,34 @@ final class ClusterId {
     static String of(String flag, List<Machine> machines, Whereabouts kubeconfig) {
         if (!flag.isEmpty()) {
             if (!flag.matches("\\w[\\w.-]{0,127}")) {
-                throw new BadInput("--cluster-name is not the name or id of an IBM Cloud cluster. ibmcloud ks cluster ls lists them.");
+                throw new BadInput(
+                        "--cluster-name is not the name or id of an IBM Cloud cluster. ibmcloud ks cluster ls lists them.");
             }
             return flag;
         }
-        List<String> workers = machines.stream().map(machine -> machine.label(Iks.WORKER_ID)).toList();
+        List<String> workers =
+                machines.stream().map(machine -> machine.label(Iks.WORKER_ID)).toList();
         return in(machines.stream().map(Machine::providerId).toList(), PROVIDER_ID)
                 .or(() -> in(workers, WORKER))
                 .or(() -> in(workers, OLD_WORKER))
                 .or(() -> in(List.of(kubeconfig.cluster()), CONTEXT))
                 .or(() -> in(List.of(kubeconfig.context()), CONTEXT))
-                .orElseThrow(() -> new BadInput("neither the nodes nor the kubeconfig say which IBM Cloud cluster this is. Give --cluster-name."));
+                .orElseThrow(
+                        () -> new BadInput(
+                                "neither the nodes nor the kubeconfig say which IBM Cloud cluster this is. Give --cluster-name."));
     }
 
     private static Optional<String> in(List<String> texts, Pattern form) {
-        List<String> ids = texts.stream().map(form::matcher).filter(Matcher::matches).map(match -> match.group(1)).distinct().sorted().toList();
+        List<String> ids = texts.stream()
+                .map(form::matcher)
+                .filter(Matcher::matches)
+                .map(match -> match.group(1))
+                .distinct()
+                .sorted()
+                .toList();
         if (ids.size() > 1) {
-            throw new BadInput("the nodes name several IBM Cloud clusters: " + String.join(", ", ids) + ". Give --cluster-name.");
+            throw new BadInput(
+                    "the nodes name several IBM Cloud clusters: " + String.join(", ", ids) + ". Give --cluster-name.");
         }
         return ids.stream().findFirst();
     }

@@ -1,16 +1,16 @@
 package dev.replank.platform.iks;
 
-import dev.replank.platform.cloud.CloudError;
-import java.util.HashMap;
-import dev.replank.platform.cloud.JsonApi;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.model.Version;
+import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.JsonApi;
+import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.stream.Stream;
-import dev.replank.model.Version;
-import java.time.InstantSource;
 
 /** IBM's calls about one cluster. Its lists come whole, with no pages. */
 final class ContainersApi {
@@ -25,24 +25,27 @@ final class ContainersApi {
         this.cluster = cluster;
         Iam iam = new Iam(environment, InstantSource.system());
         String endpoint = environment.getOrDefault("IBMCLOUD_CS_API_ENDPOINT", "");
-        this.api = new JsonApi("IBM Cloud", endpoint.isEmpty() ? "https://containers.cloud.ibm.com/global" : endpoint, fresh -> {
-            Map<String, String> headers = new HashMap<>(iam.headers(fresh));
-            if (!resourceGroup.isEmpty()) {
-                headers.put("X-Auth-Resource-Group", resourceGroup);
-            }
-            return headers;
-        });
+        this.api = new JsonApi(
+                "IBM Cloud", endpoint.isEmpty() ? "https://containers.cloud.ibm.com/global" : endpoint, fresh -> {
+                    Map<String, String> headers = new HashMap<>(iam.headers(fresh));
+                    if (!resourceGroup.isEmpty()) {
+                        headers.put("X-Auth-Resource-Group", resourceGroup);
+                    }
+                    return headers;
+                });
     }
 
     Master master() throws InterruptedException {
         JsonApi.Answer answer = api.get("/v2/getCluster?cluster=" + JsonApi.escape(cluster));
         if (answer.code() == 404) {
-            throw CloudError.lasting("IBM Cloud shows these credentials no cluster " + cluster + ". Check their account and --cluster-name, and that they have " + READ + ".");
+            throw CloudError.lasting("IBM Cloud shows these credentials no cluster " + cluster
+                    + ". Check their account and --cluster-name, and that they have " + READ + ".");
         }
         JsonNode json = require(answer, "describe cluster " + cluster, READ);
         Master master = Master.read(json);
         if (master.version().equals(Version.UNKNOWN)) {
-            throw CloudError.lasting("IBM Cloud gave no version for the master of cluster " + cluster + ". Check IBMCLOUD_CS_API_ENDPOINT.");
+            throw CloudError.lasting("IBM Cloud gave no version for the master of cluster " + cluster
+                    + ". Check IBMCLOUD_CS_API_ENDPOINT.");
         }
         resourceGroup = json.path("resourceGroup").asText("");
         return master;
@@ -50,32 +53,52 @@ final class ContainersApi {
 
     /** With those that are being deleted, and without those that have been. */
     List<Worker> workers() throws InterruptedException {
-        return list("/v2/getWorkers?showDeleted=false&cluster=" + JsonApi.escape(cluster), "workers").map(Worker::read).filter(worker -> !worker.state().equals("deleted")).toList();
+        return list("/v2/getWorkers?showDeleted=false&cluster=" + JsonApi.escape(cluster), "workers")
+                .map(Worker::read)
+                .filter(worker -> !worker.state().equals("deleted"))
+                .toList();
     }
 
     List<WorkerPool> pools() throws InterruptedException {
-        return list("/v2/getWorkerPools?cluster=" + JsonApi.escape(cluster), "worker pools").map(WorkerPool::read).toList();
+        return list("/v2/getWorkerPools?cluster=" + JsonApi.escape(cluster), "worker pools")
+                .map(WorkerPool::read)
+                .toList();
     }
 
     List<Addon> addons() throws InterruptedException {
-        return require(api.get("/v1/clusters/" + JsonApi.escape(cluster) + "/addons"), "list the add-ons", READ).valueStream().map(Addon::read).toList();
+        return require(api.get("/v1/clusters/" + JsonApi.escape(cluster) + "/addons"), "list the add-ons", READ)
+                .valueStream()
+                .map(Addon::read)
+                .toList();
     }
 
     /** The one patch of each minor version that a master can be given, newest first. */
     List<Version> versions() throws InterruptedException {
-        return require(api.get("/v1/versions"), "list its versions", READ).path("kubernetes").valueStream()
-                .map(each -> new Version(each.path("major").asInt(), each.path("minor").asInt(), each.path("patch").asInt(), ""))
+        return require(api.get("/v1/versions"), "list its versions", READ)
+                .path("kubernetes")
+                .valueStream()
+                .map(each -> new Version(
+                        each.path("major").asInt(),
+                        each.path("minor").asInt(),
+                        each.path("patch").asInt(),
+                        ""))
                 .sorted(Version.OLDEST_FIRST.reversed())
                 .toList();
     }
 
     void updateMaster(Version version) throws InterruptedException {
-        post("/v2/updateMaster", body().put("version", version.toString().substring(1)).put("force", false), "update the master");
+        post(
+                "/v2/updateMaster",
+                body().put("version", version.toString().substring(1)).put("force", false),
+                "update the master");
     }
 
     /** Brings every zone to this size, by adding workers or by deleting those of IBM's choice. */
     void resize(WorkerPool pool, int size) throws InterruptedException {
-        post("/v2/resizeWorkerPool", body().put("workerpool", pool.id()).put("size", size), "resize pool " + pool.name());
+        post(
+                "/v2/resizeWorkerPool",
+                body().put("workerpool", pool.id()).put("size", size),
+                "resize pool " + pool.name());
     }
 
     /** The same, to the size that the pool has. */
@@ -89,14 +112,20 @@ final class ContainersApi {
     }
 
     void replace(Worker worker) throws InterruptedException {
-        post("/v2/vpc/replaceWorker", body().put("workerID", worker.id()).put("update", true), "replace worker " + worker.id());
+        post(
+                "/v2/vpc/replaceWorker",
+                body().put("workerID", worker.id()).put("update", true),
+                "replace worker " + worker.id());
     }
 
     /** One that is up to date can only be reloaded. */
     void reimage(Worker worker) throws InterruptedException {
         String action = worker.isOutdated() ? "update" : "reload";
         String path = "/v1/clusters/" + JsonApi.escape(cluster) + "/workers/" + JsonApi.escape(worker.id());
-        require(api.send("PUT", path, JsonNodeFactory.instance.objectNode().put("action", action)), action + " worker " + worker.id(), OPERATE);
+        require(
+                api.send("PUT", path, JsonNodeFactory.instance.objectNode().put("action", action)),
+                action + " worker " + worker.id(),
+                OPERATE);
     }
 
     private ObjectNode body() {
@@ -122,9 +151,15 @@ final class ContainersApi {
         }
         JsonNode error = answer.body();
         String words = error.path("description").asText("HTTP " + answer.code())
-                + (error.hasNonNull("code") ? " (" + error.path("code").asText() + ", incident " + error.path("incidentID").asText("unknown") + ")" : "");
+                + (error.hasNonNull("code")
+                        ? " (" + error.path("code").asText() + ", incident "
+                                + error.path("incidentID").asText("unknown") + ")"
+                        : "");
         throw switch (answer.code()) {
-            case 401 -> CloudError.lasting("IBM Cloud would not " + doing + " for these credentials. Check that they have not expired, and have " + permission + ". It said: " + words);
+            case 401 ->
+                CloudError.lasting("IBM Cloud would not " + doing
+                        + " for these credentials. Check that they have not expired, and have " + permission
+                        + ". It said: " + words);
             case 403 -> CloudError.denied("IBM Cloud", permission, words);
             case 409 -> CloudError.passing("IBM Cloud cannot " + doing + " now: " + words);
             default -> CloudError.lasting("IBM Cloud would not " + doing + ": " + words);

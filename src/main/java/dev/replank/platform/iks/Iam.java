@@ -1,25 +1,26 @@
 package dev.replank.platform.iks;
 
-import dev.replank.platform.cloud.CloudError;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.Instant;
-import dev.replank.platform.cloud.JsonApi;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.Map;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Optional;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.JsonApi;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Base64;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Signs requests with an IAM token, got for an API key or for the login of the {@code ibmcloud} CLI. */
 final class Iam implements JsonApi.Signature {
     /** The public client id under which the CLI's refresh tokens are issued. */
-    private static final String CLI_CLIENT = "Basic " + Base64.getEncoder().encodeToString("bx:bx".getBytes(StandardCharsets.UTF_8));
+    private static final String CLI_CLIENT =
+            "Basic " + Base64.getEncoder().encodeToString("bx:bx".getBytes(StandardCharsets.UTF_8));
 
     private final Map<String, String> environment;
     private final InstantSource clock;
@@ -30,7 +31,10 @@ final class Iam implements JsonApi.Signature {
     Iam(Map<String, String> environment, InstantSource clock) {
         this.environment = environment;
         this.clock = clock;
-        this.api = new JsonApi("IBM Cloud IAM", variable("IBMCLOUD_IAM_API_ENDPOINT").orElse("https://iam.cloud.ibm.com"), fresh -> Map.of("Authorization", CLI_CLIENT));
+        this.api = new JsonApi(
+                "IBM Cloud IAM",
+                variable("IBMCLOUD_IAM_API_ENDPOINT").orElse("https://iam.cloud.ibm.com"),
+                fresh -> Map.of("Authorization", CLI_CLIENT));
     }
 
     @Override
@@ -44,7 +48,11 @@ final class Iam implements JsonApi.Signature {
     private void renew() throws InterruptedException {
         Optional<String> key = variable("IBMCLOUD_API_KEY", "IC_API_KEY");
         if (key.isPresent()) {
-            exchange("grant_type=" + JsonApi.escape("urn:ibm:params:oauth:grant-type:apikey") + "&apikey=", key.get(), "the API key", "Check IBMCLOUD_API_KEY or IC_API_KEY.");
+            exchange(
+                    "grant_type=" + JsonApi.escape("urn:ibm:params:oauth:grant-type:apikey") + "&apikey=",
+                    key.get(),
+                    "the API key",
+                    "Check IBMCLOUD_API_KEY or IC_API_KEY.");
             return;
         }
         // Read each time, so that a login in another terminal rescues a long run.
@@ -52,19 +60,28 @@ final class Iam implements JsonApi.Signature {
         String refresh = login.path("IAMRefreshToken").asText("");
         String access = login.path("IAMToken").asText("");
         if (!refresh.isEmpty()) {
-            exchange("grant_type=refresh_token&refresh_token=", refresh, "the login of the ibmcloud CLI", "Run ibmcloud login, or set IBMCLOUD_API_KEY.");
+            exchange(
+                    "grant_type=refresh_token&refresh_token=",
+                    refresh,
+                    "the login of the ibmcloud CLI",
+                    "Run ibmcloud login, or set IBMCLOUD_API_KEY.");
         } else if (!access.isEmpty()) {
             token = access.replaceFirst("(?i)^bearer ", "");
         } else {
-            throw CloudError.lasting("found no credentials for IBM Cloud. Set IBMCLOUD_API_KEY, or run ibmcloud login.");
+            throw CloudError.lasting(
+                    "found no credentials for IBM Cloud. Set IBMCLOUD_API_KEY, or run ibmcloud login.");
         }
     }
 
     private void exchange(String form, String secret, String what, String fix) throws InterruptedException {
-        JsonApi.Answer answer = api.send("POST", "/identity/token", "application/x-www-form-urlencoded", form + JsonApi.escape(secret));
+        JsonApi.Answer answer =
+                api.send("POST", "/identity/token", "application/x-www-form-urlencoded", form + JsonApi.escape(secret));
         String granted = answer.body().path("access_token").asText("");
         if (!answer.succeeded() || granted.isEmpty()) {
-            String words = answer.body().path("errorMessage").asText("HTTP " + answer.code()).replace(secret, "(hidden)");
+            String words = answer.body()
+                    .path("errorMessage")
+                    .asText("HTTP " + answer.code())
+                    .replace(secret, "(hidden)");
             throw CloudError.lasting("IBM Cloud IAM did not accept " + what + " (" + words + "). " + fix);
         }
         token = granted;
@@ -72,18 +89,28 @@ final class Iam implements JsonApi.Signature {
     }
 
     private JsonNode cliLogin() {
-        Optional<Path> file = variable("IBMCLOUD_CONFIG_HOME").map(Path::of)
-                .or(() -> variable("IBMCLOUD_HOME", "BLUEMIX_HOME", "HOME").map(home -> Files.exists(Path.of(home, ".ibmcloud")) ? Path.of(home, ".ibmcloud") : Path.of(home, ".bluemix")))
+        Optional<Path> file = variable("IBMCLOUD_CONFIG_HOME")
+                .map(Path::of)
+                .or(() -> variable("IBMCLOUD_HOME", "BLUEMIX_HOME", "HOME")
+                        .map(home -> Files.exists(Path.of(home, ".ibmcloud"))
+                                ? Path.of(home, ".ibmcloud")
+                                : Path.of(home, ".bluemix")))
                 .map(folder -> folder.resolve("config.json"))
                 .filter(Files::exists);
         try {
-            return file.isEmpty() ? JsonNodeFactory.instance.missingNode() : new ObjectMapper().readTree(file.get().toFile());
+            return file.isEmpty()
+                    ? JsonNodeFactory.instance.missingNode()
+                    : new ObjectMapper().readTree(file.get().toFile());
         } catch (IOException quotesTheFile) {
-            throw CloudError.lasting("cannot read the ibmcloud CLI's login in " + file.orElseThrow() + ". Run ibmcloud login, or set IBMCLOUD_API_KEY.");
+            throw CloudError.lasting("cannot read the ibmcloud CLI's login in " + file.orElseThrow()
+                    + ". Run ibmcloud login, or set IBMCLOUD_API_KEY.");
         }
     }
 
     private Optional<String> variable(String... names) {
-        return Stream.of(names).map(name -> environment.getOrDefault(name, "").strip()).filter(value -> !value.isEmpty()).findFirst();
+        return Stream.of(names)
+                .map(name -> environment.getOrDefault(name, "").strip())
+                .filter(value -> !value.isEmpty())
+                .findFirst();
     }
 }

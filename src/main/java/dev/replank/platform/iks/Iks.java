@@ -1,16 +1,16 @@
 package dev.replank.platform.iks;
 
-import dev.replank.model.BadInput;
-import dev.replank.platform.cloud.Cloud;
-import java.util.List;
-import dev.replank.platform.cloud.Provider;
-import java.util.Set;
-import dev.replank.platform.cloud.Site;
-import dev.replank.model.Strategy;
-import dev.replank.model.Version;
 import dev.replank.kube.Machine;
 import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.BadInput;
 import dev.replank.model.Request;
+import dev.replank.model.Strategy;
+import dev.replank.model.Version;
+import dev.replank.platform.cloud.Cloud;
+import dev.replank.platform.cloud.Provider;
+import dev.replank.platform.cloud.Site;
+import java.util.List;
+import java.util.Set;
 
 /** IBM Cloud Kubernetes Service: workers are replaced by surge on VPC, and reimaged in place on classic infrastructure. */
 public final class Iks implements Provider {
@@ -28,7 +28,8 @@ public final class Iks implements Provider {
 
     @Override
     public List<Strategy> strategies(List<Machine> machines) {
-        boolean classic = machines.stream().anyMatch(machine -> machine.label(INFRASTRUCTURE).equals(CLASSIC));
+        boolean classic = machines.stream()
+                .anyMatch(machine -> machine.label(INFRASTRUCTURE).equals(CLASSIC));
         return List.of(classic ? Strategy.IN_PLACE : Strategy.SURGE);
     }
 
@@ -39,15 +40,20 @@ public final class Iks implements Provider {
 
     @Override
     public void check(Request request) {
-        if (!request.target().image().isEmpty() || !request.steering().rollbackImage().isEmpty()) {
-            throw new BadInput("IBM Cloud chooses its workers' image. Leave out --image and --to-image; with no --to, workers get the latest fix pack.");
+        if (!request.target().image().isEmpty()
+                || !request.steering().rollbackImage().isEmpty()) {
+            throw new BadInput(
+                    "IBM Cloud chooses its workers' image. Leave out --image and --to-image; with no --to, workers get the latest fix pack.");
         }
-        if (request.pace().strategy() == Strategy.SURGE && !request.scope().poolLabel().isEmpty()) {
-            throw new BadInput("IBM Cloud adds workers by its own pools. Leave out --pool-label, and choose nodes with -l.");
+        if (request.pace().strategy() == Strategy.SURGE
+                && !request.scope().poolLabel().isEmpty()) {
+            throw new BadInput(
+                    "IBM Cloud adds workers by its own pools. Leave out --pool-label, and choose nodes with -l.");
         }
         Version to = request.target().to();
         if (to != null && !to.suffix().isEmpty() && !to.suffix().equals("+IKS")) {
-            throw new BadInput("no kubelet of IBM Cloud reports " + to + ". Use --to " + to.major() + "." + to.minor() + ".");
+            throw new BadInput(
+                    "no kubelet of IBM Cloud reports " + to + ". Use --to " + to.major() + "." + to.minor() + ".");
         }
     }
 

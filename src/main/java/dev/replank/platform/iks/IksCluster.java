@@ -1,26 +1,26 @@
 package dev.replank.platform.iks;
 
-import java.util.ArrayList;
+import dev.replank.model.Action;
 import dev.replank.model.BadInput;
+import dev.replank.model.Finding;
+import dev.replank.model.Node;
+import dev.replank.model.Outcome;
+import dev.replank.model.Request;
+import dev.replank.model.Ruling;
+import dev.replank.model.Version;
 import dev.replank.platform.cloud.Cloud;
 import dev.replank.platform.cloud.CloudError;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import dev.replank.model.Finding;
-import java.util.HashMap;
 import dev.replank.platform.cloud.Inventory;
-import java.util.List;
-import java.util.Map;
 import dev.replank.platform.cloud.Offer;
-import dev.replank.model.Outcome;
-import dev.replank.model.Ruling;
-import java.util.Set;
 import dev.replank.platform.cloud.Site;
 import dev.replank.rules.Skew;
-import dev.replank.model.Version;
-import dev.replank.model.Action;
-import dev.replank.model.Node;
-import dev.replank.model.Request;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
 
 /** One cluster of IBM Cloud Kubernetes Service. */
 final class IksCluster implements Cloud {
@@ -37,7 +37,8 @@ final class IksCluster implements Cloud {
     }
 
     static Cloud at(Site site) {
-        String id = ClusterId.of(site.overrides().cluster(), site.machines(), site.connection().whereabouts());
+        String id = ClusterId.of(
+                site.overrides().cluster(), site.machines(), site.connection().whereabouts());
         return new IksCluster(new ContainersApi(id, site.environment()), Kube.of(site), site.request(), site.tell());
     }
 
@@ -45,32 +46,55 @@ final class IksCluster implements Cloud {
     public Inventory inventory() throws InterruptedException {
         Scene scene = Scene.read(api, kube).steeredBy(request);
         Master master = scene.master();
-        if (scene.nodes().keySet().stream().noneMatch(id -> scene.worker(id).isPresent() || id.startsWith("kube-" + master.id() + "-"))) {
-            throw new BadInput("no node of this context is a worker of IBM Cloud's cluster " + master.name() + ". Check the context and --cluster-name.");
+        if (scene.nodes().keySet().stream()
+                .noneMatch(id -> scene.worker(id).isPresent() || id.startsWith("kube-" + master.id() + "-"))) {
+            throw new BadInput("no node of this context is a worker of IBM Cloud's cluster " + master.name()
+                    + ". Check the context and --cluster-name.");
         }
         if (master.type().equals("openshift")) {
-            throw new BadInput("cluster " + master.name() + " runs OpenShift, whose versions replank does not know. Drive its machines with --hooks.");
+            throw new BadInput("cluster " + master.name()
+                    + " runs OpenShift, whose versions replank does not know. Drive its machines with --hooks.");
         }
         Foresight foresight = new Foresight(scene, request);
         foresight.checkRollback();
         List<Finding> findings = new ArrayList<>(foresight.ofPools());
         Version to = request.target().to();
         if (to != null) {
-            findings.addAll(Skew.lifts(request, master.version()) ? foresight.ofLift(to, api.versions(), api.addons()) : foresight.ofWorkersAlone(to));
+            findings.addAll(
+                    Skew.lifts(request, master.version())
+                            ? foresight.ofLift(to, api.versions(), api.addons())
+                            : foresight.ofWorkersAlone(to));
         }
-        List<Inventory.Group> groups = scene.pools().stream().filter(pool -> !pool.autoscaled())
-                .map(pool -> new Inventory.Group(pool.name(), pool.size() * pool.zones().size(), pool.size() * pool.zones().size()))
+        List<Inventory.Group> groups = scene.pools().stream()
+                .filter(pool -> !pool.autoscaled())
+                .map(pool -> new Inventory.Group(
+                        pool.name(),
+                        pool.size() * pool.zones().size(),
+                        pool.size() * pool.zones().size()))
                 .toList();
-        return new Inventory("cluster " + master.name() + " in " + master.region(), rulings(scene), groups, findings, Set.of());
+        return new Inventory(
+                "cluster " + master.name() + " in " + master.region(), rulings(scene), groups, findings, Set.of());
     }
 
     @Override
     public Offer offer() throws InterruptedException {
         Master master = api.master();
         Version running = master.version();
-        List<String> next = api.versions().stream().filter(each -> each.isNewerThan(running) && each.minor() <= running.minor() + 1).map(each -> each.toString().substring(1)).toList();
-        List<String> targets = api.workers().stream().map(Worker::target).filter(target -> !target.isEmpty()).distinct().sorted(Comparator.reverseOrder()).toList();
-        return new Offer(next, targets, Map.of(), "The master moves by one minor version a run. Workers get its minor version, at IBM's latest fix pack.");
+        List<String> next = api.versions().stream()
+                .filter(each -> each.isNewerThan(running) && each.minor() <= running.minor() + 1)
+                .map(each -> each.toString().substring(1))
+                .toList();
+        List<String> targets = api.workers().stream()
+                .map(Worker::target)
+                .filter(target -> !target.isEmpty())
+                .distinct()
+                .sorted(Comparator.reverseOrder())
+                .toList();
+        return new Offer(
+                next,
+                targets,
+                Map.of(),
+                "The master moves by one minor version a run. Workers get its minor version, at IBM's latest fix pack.");
     }
 
     @Override
@@ -90,7 +114,9 @@ final class IksCluster implements Cloud {
 
     private Map<String, Ruling> rulings(Scene scene) {
         Map<String, Ruling> byWorker = new HashMap<>();
-        scene.workers().stream().filter(worker -> Scene.isDue(worker, request)).forEach(worker -> byWorker.put(worker.id(), Ruling.DUE));
+        scene.workers().stream()
+                .filter(worker -> Scene.isDue(worker, request))
+                .forEach(worker -> byWorker.put(worker.id(), Ruling.DUE));
         for (Tally tally : Tally.all(scene, new Ledger(kube))) {
             // A fix pack that comes out in mid-upgrade does not make the spares outdated.
             tally.pool().zones().forEach(zone -> tally.spares(zone).forEach(worker -> byWorker.remove(worker.id())));

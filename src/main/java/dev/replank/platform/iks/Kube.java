@@ -1,18 +1,19 @@
 package dev.replank.platform.iks;
 
+import dev.replank.kube.Machine;
+import dev.replank.kube.Upgrades;
+import dev.replank.model.Upgrade;
+import dev.replank.platform.cloud.Site;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.replank.platform.cloud.Site;
-import dev.replank.model.Upgrade;
-import dev.replank.kube.Upgrades;
-import dev.replank.kube.Machine;
 
 /** What this platform reads from Kubernetes, always afresh, and the notes that it keeps there. */
 interface Kube {
     List<Machine> machines();
 
-    @Nullable Upgrade upgrade();
+    @Nullable
+    Upgrade upgrade();
 
     /** By the rest of their keys. */
     Map<String, String> notes(String prefix);

@@ -1,12 +1,12 @@
 package dev.replank.platform.iks;
 
+import dev.replank.model.Action;
+import dev.replank.model.Turn;
 import dev.replank.platform.cloud.CloudError;
-import java.util.function.Function;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import dev.replank.model.Turn;
-import dev.replank.model.Action;
+import java.util.function.Function;
 
 /** What an upgrade has done to the pools and workers. Each entry is written before the act that it stands for. */
 record Ledger(Kube kube) {
@@ -37,12 +37,19 @@ record Ledger(Kube kube) {
 
     /** By the pool's id. */
     Map<String, Origin> origins() {
-        return read(POOL, words -> new Origin(Integer.parseInt(words.get(0)), Integer.parseInt(words.get(1)), words.subList(2, words.size())));
+        return read(
+                POOL,
+                words -> new Origin(
+                        Integer.parseInt(words.get(0)),
+                        Integer.parseInt(words.get(1)),
+                        words.subList(2, words.size())));
     }
 
     /** By the worker's id. */
     Map<String, Claim> claims() {
-        return read(CLAIM, words -> new Claim(Integer.parseInt(words.get(0)), Integer.parseInt(words.get(1)), words.get(2)));
+        return read(
+                CLAIM,
+                words -> new Claim(Integer.parseInt(words.get(0)), Integer.parseInt(words.get(1)), words.get(2)));
     }
 
     /** By the call's id. */
@@ -51,7 +58,9 @@ record Ledger(Kube kube) {
     }
 
     void put(WorkerPool pool, Origin origin) {
-        kube.note(POOL + pool.id(), (origin.size() + " " + origin.raised() + " " + String.join(" ", origin.workers())).strip());
+        kube.note(
+                POOL + pool.id(),
+                (origin.size() + " " + origin.raised() + " " + String.join(" ", origin.workers())).strip());
     }
 
     void put(Worker worker, Claim claim) {
@@ -67,7 +76,8 @@ record Ledger(Kube kube) {
         try {
             kube.notes(prefix).forEach((key, value) -> entries.put(key, parse.apply(List.of(value.split(" ", -1)))));
         } catch (NumberFormatException | IndexOutOfBoundsException edited) {
-            throw CloudError.lasting("the upgrade's notes under " + prefix + " are not as replank wrote them. Delete the upgrade, check the pools' sizes, and begin again.");
+            throw CloudError.lasting("the upgrade's notes under " + prefix
+                    + " are not as replank wrote them. Delete the upgrade, check the pools' sizes, and begin again.");
         }
         return entries;
     }

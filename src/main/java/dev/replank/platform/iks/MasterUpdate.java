@@ -1,11 +1,11 @@
 package dev.replank.platform.iks;
 
-import dev.replank.platform.cloud.CloudError;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.replank.platform.cloud.Patience;
-import dev.replank.model.Version;
 import dev.replank.model.Action;
+import dev.replank.model.Version;
+import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.Patience;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One call's update of the master. It keeps no note, as the master's own state says whether an update is under way. */
 final class MasterUpdate {
@@ -41,8 +41,11 @@ final class MasterUpdate {
             return Optional.of(master);
         }
         if (!asked) {
-            api.updateMaster(api.versions().stream().filter(wanted::isSatisfiedBy).findFirst()
-                    .orElseThrow(() -> CloudError.lasting("IBM Cloud does not offer " + wanted + ". replank status --available lists what it does")));
+            api.updateMaster(api.versions().stream()
+                    .filter(wanted::isSatisfiedBy)
+                    .findFirst()
+                    .orElseThrow(() -> CloudError.lasting(
+                            "IBM Cloud does not offer " + wanted + ". replank status --available lists what it does")));
             asked = true;
             before = master;
         }

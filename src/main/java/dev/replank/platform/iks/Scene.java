@@ -1,29 +1,34 @@
 package dev.replank.platform.iks;
 
-import dev.replank.platform.cloud.CloudError;
-import java.util.Comparator;
+import dev.replank.model.Action;
 import dev.replank.model.Horizon;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.replank.rules.Outdated;
+import dev.replank.model.Node;
 import dev.replank.model.Progress;
+import dev.replank.model.Request;
 import dev.replank.model.Ruling;
-import java.util.TreeMap;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
-import dev.replank.model.Action;
-import dev.replank.model.Node;
-import dev.replank.model.Request;
+import dev.replank.platform.cloud.CloudError;
+import dev.replank.rules.Outdated;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * IBM's account of the cluster and Kubernetes', read together.
  *
  * @param nodes by their workers' ids
  */
-record Scene(Master master, List<WorkerPool> pools, List<Worker> workers, Map<String, Node> nodes, @Nullable Upgrade upgrade) {
+record Scene(
+        Master master,
+        List<WorkerPool> pools,
+        List<Worker> workers,
+        Map<String, Node> nodes,
+        @Nullable Upgrade upgrade) {
     /** The nodes are read last, so that a worker that has none here had none a moment ago. */
     static Scene read(ContainersApi api, Kube kube) throws InterruptedException {
         Master master = api.master();
@@ -42,7 +47,9 @@ record Scene(Master master, List<WorkerPool> pools, List<Worker> workers, Map<St
 
     /** A command's request, such as a rollback, is recorded only after the platform has been asked about it. */
     Scene steeredBy(Request request) {
-        return upgrade == null || !upgrade.isCarriedOnBy(request) ? this : new Scene(master, pools, workers, nodes, new Upgrade(upgrade.meta(), request, upgrade.progress()));
+        return upgrade == null || !upgrade.isCarriedOnBy(request)
+                ? this
+                : new Scene(master, pools, workers, nodes, new Upgrade(upgrade.meta(), request, upgrade.progress()));
     }
 
     List<Turn> turns() {
@@ -50,11 +57,15 @@ record Scene(Master master, List<WorkerPool> pools, List<Worker> workers, Map<St
     }
 
     boolean rollingBack() {
-        return upgrade != null && (upgrade.progress().rollingBack() || upgrade.request().steering().rollback());
+        return upgrade != null
+                && (upgrade.progress().rollingBack()
+                        || upgrade.request().steering().rollback());
     }
 
     Turn turnOf(Action.Call call) {
-        return turns().stream().filter(turn -> turn.node().equals(call.node())).findFirst()
+        return turns().stream()
+                .filter(turn -> turn.node().equals(call.node()))
+                .findFirst()
                 .orElseThrow(() -> CloudError.lasting("the upgrade has no open turn for " + call.subject()));
     }
 
@@ -64,7 +75,10 @@ record Scene(Master master, List<WorkerPool> pools, List<Worker> workers, Map<St
 
     /** The id on the Node of this name. */
     Optional<String> workerIdOf(String node) {
-        return nodes.entrySet().stream().filter(each -> each.getValue().name().equals(node)).map(Map.Entry::getKey).findFirst();
+        return nodes.entrySet().stream()
+                .filter(each -> each.getValue().name().equals(node))
+                .map(Map.Entry::getKey)
+                .findFirst();
     }
 
     /** Whether only IBM knows that the worker is outdated, and the request leaves that to it. */
@@ -75,13 +89,21 @@ record Scene(Master master, List<WorkerPool> pools, List<Worker> workers, Map<St
     /** The workers whose nodes the request has yet to bring up to date. */
     List<Worker> outdated(Request request) {
         Progress.Start start = upgrade == null ? null : upgrade.progress().start();
-        Horizon horizon = start != null ? start.horizon()
-                : Horizon.after(nodes.values().stream().sorted(Comparator.comparing((Node node) -> node.meta().created()).reversed()).toList());
+        Horizon horizon = start != null
+                ? start.horizon()
+                : Horizon.after(nodes.values().stream()
+                        .sorted(Comparator.comparing((Node node) -> node.meta().created())
+                                .reversed())
+                        .toList());
         Outdated rule = new Outdated(request.target(), request.scope(), horizon, false);
-        return workers.stream().filter(worker -> {
-            Node node = nodes.get(worker.id());
-            return node != null && rule.groupOf((isDue(worker, request) ? Ruling.DUE : Ruling.CURRENT).attachTo(node)) != null;
-        }).toList();
+        return workers.stream()
+                .filter(worker -> {
+                    Node node = nodes.get(worker.id());
+                    return node != null
+                            && rule.groupOf((isDue(worker, request) ? Ruling.DUE : Ruling.CURRENT).attachTo(node))
+                                    != null;
+                })
+                .toList();
     }
 
     Version versionForWorkers() {
@@ -91,16 +113,21 @@ record Scene(Master master, List<WorkerPool> pools, List<Worker> workers, Map<St
     /** Throws unless a worker that is made or updated now would run what the call's turn must end with. */
     void requireVersionFor(Action.Call call) {
         boolean back = turns().stream().anyMatch(turn -> turn.node().equals(call.node()) && turn.is(Turn.Flag.BACK));
-        Version wanted = back ? call.version() : upgrade == null ? null : upgrade.request().target().to();
+        Version wanted = back
+                ? call.version()
+                : upgrade == null ? null : upgrade.request().target().to();
         if (master.isBusy()) {
             throw CloudError.passing("the master is busy: " + master.status());
         }
         if (wanted != null && !wanted.withoutSuffix().isSatisfiedBy(versionForWorkers())) {
             if (master.hasFailed()) {
-                throw CloudError.lasting("the master is " + master.state() + " (" + master.status() + "). Finish its update with ibmcloud ks cluster master update, and resume");
+                throw CloudError.lasting("the master is " + master.state() + " (" + master.status()
+                        + "). Finish its update with ibmcloud ks cluster master update, and resume");
             }
-            throw CloudError.lasting("IBM Cloud now gives workers only " + versionForWorkers() + ", not " + wanted.withoutSuffix()
-                    + ". Give this upgrade up with kubectl delete upgrade, check the pools' sizes, and upgrade to " + master.version().major() + "." + master.version().minor() + ".");
+            throw CloudError.lasting(
+                    "IBM Cloud now gives workers only " + versionForWorkers() + ", not " + wanted.withoutSuffix()
+                            + ". Give this upgrade up with kubectl delete upgrade, check the pools' sizes, and upgrade to "
+                            + master.version().major() + "." + master.version().minor() + ".");
         }
     }
 }

@@ -1,17 +1,17 @@
 package dev.replank.platform.iks;
 
+import dev.replank.model.Node;
+import dev.replank.model.Ruling;
+import dev.replank.model.Turn;
+import dev.replank.model.Upgrade;
+import dev.replank.platform.iks.Ledger.Claim;
+import dev.replank.platform.iks.Ledger.Origin;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import dev.replank.model.Ruling;
 import java.util.stream.Stream;
-import dev.replank.model.Turn;
-import dev.replank.model.Upgrade;
-import dev.replank.model.Node;
-import dev.replank.platform.iks.Ledger.Claim;
-import dev.replank.platform.iks.Ledger.Origin;
 
 /** One VPC pool's supply of new workers and its need of them, zone by zone. A spare is a worker that this upgrade added and no turn has. */
 record Tally(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> claims) {
@@ -19,7 +19,8 @@ record Tally(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> cla
     static List<Tally> all(Scene scene, Ledger ledger) {
         Map<String, Origin> origins = ledger.origins();
         Map<String, Claim> claims = ledger.claims();
-        return scene.pools().stream().filter(pool -> origins.containsKey(pool.id()))
+        return scene.pools().stream()
+                .filter(pool -> origins.containsKey(pool.id()))
                 .map(pool -> new Tally(scene, pool, Objects.requireNonNull(origins.get(pool.id())), claims))
                 .toList();
     }
@@ -30,7 +31,9 @@ record Tally(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> cla
     }
 
     List<Worker> staying(String zone) {
-        return workers().filter(worker -> worker.zone().equals(zone) && !worker.leaving()).toList();
+        return workers()
+                .filter(worker -> worker.zone().equals(zone) && !worker.leaving())
+                .toList();
     }
 
     List<Worker> leaving() {
@@ -39,44 +42,64 @@ record Tally(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> cla
 
     /** The least size that deletes no worker. */
     int fullestZone() {
-        return pool.zones().stream().mapToInt(zone -> staying(zone).size()).max().orElse(0);
+        return pool.zones().stream()
+                .mapToInt(zone -> staying(zone).size())
+                .max()
+                .orElse(0);
     }
 
     Optional<Worker> claimedBy(Turn turn) {
-        return workers().filter(worker -> {
-            Claim claim = claims.get(worker.id());
-            return !worker.leaving() && claim != null && claim.isBy(turn);
-        }).findFirst();
+        return workers()
+                .filter(worker -> {
+                    Claim claim = claims.get(worker.id());
+                    return !worker.leaving() && claim != null && claim.isBy(turn);
+                })
+                .findFirst();
     }
 
     /** Those that have joined come first, and those that have failed last. */
     List<Worker> spares(String zone) {
-        return staying(zone).stream().filter(this::isSpare)
-                .sorted(Comparator.comparing((Worker worker) -> !hasJoined(worker)).thenComparing(Worker::hasFailed).thenComparing(Worker::id))
+        return staying(zone).stream()
+                .filter(this::isSpare)
+                .sorted(Comparator.comparing((Worker worker) -> !hasJoined(worker))
+                        .thenComparing(Worker::hasFailed)
+                        .thenComparing(Worker::id))
                 .toList();
     }
 
     /** The spares that no node will need. */
     List<Worker> unneeded() {
-        return pool.zones().stream().flatMap(zone -> spares(zone).stream().skip(need(zone))).toList();
+        return pool.zones().stream()
+                .flatMap(zone -> spares(zone).stream().skip(need(zone)))
+                .toList();
     }
 
     /** How many new workers the zone has yet to hand out. A rollback makes them only as its turns ask. */
     long need(String zone) {
-        long open = scene.turns().stream().filter(turn -> zone.equals(turn.old().zone()) && wantsAWorker(turn) && claimedBy(turn).isEmpty()).count();
+        long open = scene.turns().stream()
+                .filter(turn -> zone.equals(turn.old().zone())
+                        && wantsAWorker(turn)
+                        && claimedBy(turn).isEmpty())
+                .count();
         Upgrade upgrade = scene.upgrade();
         if (upgrade == null || scene.rollingBack()) {
             return isTheTurnsPool() ? open : 0;
         }
         long waiting = scene.outdated(upgrade.request()).stream()
-                .filter(worker -> worker.poolId().equals(pool.id()) && worker.zone().equals(zone) && origin.workers().contains(worker.id()) && !isInATurn(worker))
+                .filter(worker -> worker.poolId().equals(pool.id())
+                        && worker.zone().equals(zone)
+                        && origin.workers().contains(worker.id())
+                        && !isInATurn(worker))
                 .count();
         return waiting + (isTheTurnsPool() ? open : 0);
     }
 
     /** A rollback has no use for the successor of a node that is still there. */
     boolean wantsAWorker(Turn turn) {
-        boolean undone = scene.rollingBack() && !turn.is(Turn.Flag.BACK) && turn.route() == Turn.Route.ADD_FIRST && scene.workerIdOf(turn.node()).isPresent();
+        boolean undone = scene.rollingBack()
+                && !turn.is(Turn.Flag.BACK)
+                && turn.route() == Turn.Route.ADD_FIRST
+                && scene.workerIdOf(turn.node()).isPresent();
         return turn.route().steps().contains(Turn.Step.ADDING) && !turn.is(Turn.Flag.SKIPPED) && !undone;
     }
 
@@ -91,7 +114,9 @@ record Tally(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> cla
 
     private boolean isSpare(Worker worker) {
         Claim claim = claims.get(worker.id());
-        boolean claimed = claim != null && (!claim.node().isEmpty() || scene.turns().stream().anyMatch(turn -> claim.isBy(turn) && wantsAWorker(turn)));
+        boolean claimed = claim != null
+                && (!claim.node().isEmpty()
+                        || scene.turns().stream().anyMatch(turn -> claim.isBy(turn) && wantsAWorker(turn)));
         Node node = scene.nodes().get(worker.id());
         boolean ruledOut = node != null && Ruling.on(node) == Ruling.SURPLUS;
         return !origin.workers().contains(worker.id()) && !claimed && !ruledOut && !isInATurn(worker);
@@ -99,7 +124,10 @@ record Tally(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> cla
 
     private boolean isInATurn(Worker worker) {
         Node node = scene.nodes().get(worker.id());
-        return node != null && scene.turns().stream().anyMatch(turn -> turn.node().equals(node.name()) || turn.replacement().equals(node.name()));
+        return node != null
+                && scene.turns().stream()
+                        .anyMatch(turn -> turn.node().equals(node.name())
+                                || turn.replacement().equals(node.name()));
     }
 
     private Stream<Worker> workers() {

@@ -1,19 +1,19 @@
 package dev.replank.platform.iks;
 
+import dev.replank.model.Action.Call;
+import dev.replank.model.Node;
+import dev.replank.model.Turn;
 import dev.replank.platform.cloud.CloudError;
-import java.util.function.Consumer;
+import dev.replank.platform.cloud.Patience;
+import dev.replank.platform.iks.Ledger.Claim;
+import dev.replank.platform.iks.Ledger.Origin;
+import dev.replank.platform.iks.Ledger.Subject;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.replank.platform.cloud.Patience;
 import java.util.Set;
-import dev.replank.model.Turn;
-import dev.replank.model.Action.Call;
-import dev.replank.model.Node;
-import dev.replank.platform.iks.Ledger.Claim;
-import dev.replank.platform.iks.Ledger.Origin;
-import dev.replank.platform.iks.Ledger.Subject;
+import java.util.function.Consumer;
 
 /**
  * Surges a VPC pool, whose size counts per zone.
@@ -44,7 +44,10 @@ final class VpcWorkers {
     /** The name of the turn's new Node, once it has registered. */
     String add(Call call) throws InterruptedException {
         Set<List<String>> grownFrom = new HashSet<>();
-        return Patience.until(call.limit(), "a new worker of pool " + call.pool() + " to join in " + call.zone() + "; ibmcloud ks worker ls shows how far it is",
+        return Patience.until(
+                call.limit(),
+                "a new worker of pool " + call.pool() + " to join in " + call.zone()
+                        + "; ibmcloud ks worker ls shows how far it is",
                 () -> tryToAdd(call, grownFrom));
     }
 
@@ -56,7 +59,10 @@ final class VpcWorkers {
     }
 
     void restore(Call call) throws InterruptedException {
-        Patience.until(call.limit(), "the removed workers to be deleted, so that the pools' sizes can be set back", this::tryToRestore);
+        Patience.until(
+                call.limit(),
+                "the removed workers to be deleted, so that the pools' sizes can be set back",
+                this::tryToRestore);
     }
 
     /** IBM may list new workers late, so the call asks for more only once for each set of workers that it sees in the zone. */
@@ -67,7 +73,8 @@ final class VpcWorkers {
         Worker worker = tally.claimedBy(turn).orElse(null);
         if (worker == null || !tally.hasJoined(worker)) {
             if (!tally.wantsAWorker(turn)) {
-                throw CloudError.lasting("no worker is added for " + call.subject() + ", as the upgrade is being rolled back");
+                throw CloudError.lasting(
+                        "no worker is added for " + call.subject() + ", as the upgrade is being rolled back");
             }
             scene.requireVersionFor(call);
         }
@@ -76,7 +83,8 @@ final class VpcWorkers {
             worker = tally.spares(call.zone()).stream().findFirst().orElse(null);
         }
         if (worker == null) {
-            List<String> present = tally.staying(call.zone()).stream().map(Worker::id).sorted().toList();
+            List<String> present =
+                    tally.staying(call.zone()).stream().map(Worker::id).sorted().toList();
             if (replacementsDue(tally, call.zone()) == 0 && !grownFrom.contains(present)) {
                 grow(tally, call.zone());
                 grownFrom.add(present);
@@ -86,7 +94,8 @@ final class VpcWorkers {
         Node node = scene.nodes().get(worker.id());
         if (node == null && worker.hasFailed()) {
             api.remove(worker);
-            throw CloudError.lasting("the new worker " + worker.id() + " is " + worker.state() + " (" + worker.message() + "), and has been removed. A resume orders another");
+            throw CloudError.lasting("the new worker " + worker.id() + " is " + worker.state() + " (" + worker.message()
+                    + "), and has been removed. A resume orders another");
         }
         ledger.put(worker, Claim.by(turn, node == null ? "" : node.name()));
         return Optional.ofNullable(node).map(Node::name);
@@ -127,17 +136,30 @@ final class VpcWorkers {
 
     /** With no Node to ask, the name is one that a turn was given, or the address of a worker that was there before. */
     private Optional<String> subjectOf(Scene scene, Call call) {
-        Origin origin = scene.pools().stream().filter(pool -> pool.name().equals(call.pool())).findFirst().map(pool -> ledger.origins().get(pool.id())).orElse(null);
+        Origin origin = scene.pools().stream()
+                .filter(pool -> pool.name().equals(call.pool()))
+                .findFirst()
+                .map(pool -> ledger.origins().get(pool.id()))
+                .orElse(null);
         Map<String, Claim> claims = ledger.claims();
-        return Optional.ofNullable(ledger.subjects().get(call.id())).map(Subject::worker)
+        return Optional.ofNullable(ledger.subjects().get(call.id()))
+                .map(Subject::worker)
                 .or(() -> scene.workerIdOf(call.node()))
-                .or(() -> scene.workers().stream().filter(worker -> {
-                    Claim claim = claims.get(worker.id());
-                    boolean named = claim != null
-                            ? claim.node().equals(call.node())
-                            : (origin == null || origin.workers().contains(worker.id())) && List.of(worker.address(), worker.id()).contains(call.node());
-                    return named && !worker.leaving() && worker.pool().equals(call.pool()) && !scene.nodes().containsKey(worker.id());
-                }).map(Worker::id).findFirst());
+                .or(() -> scene.workers().stream()
+                        .filter(worker -> {
+                            Claim claim = claims.get(worker.id());
+                            boolean named = claim != null
+                                    ? claim.node().equals(call.node())
+                                    : (origin == null || origin.workers().contains(worker.id()))
+                                            && List.of(worker.address(), worker.id())
+                                                    .contains(call.node());
+                            return named
+                                    && !worker.leaving()
+                                    && worker.pool().equals(call.pool())
+                                    && !scene.nodes().containsKey(worker.id());
+                        })
+                        .map(Worker::id)
+                        .findFirst());
     }
 
     private synchronized Optional<Boolean> tryToRestore() throws InterruptedException {
@@ -152,20 +174,24 @@ final class VpcWorkers {
         WorkerPool pool = tally.pool();
         int size = tally.origin().size();
         if (tally.wasResizedByAnother()) {
-            tell.accept("Pool " + pool.name() + " was resized to " + pool.size() + " per zone during the upgrade, and is left so. It had " + size + ".");
+            tell.accept("Pool " + pool.name() + " was resized to " + pool.size()
+                    + " per zone during the upgrade, and is left so. It had " + size + ".");
             return true;
         }
         if (removeUnneeded(tally)) {
             return false;
         }
         if (!tally.unneeded().isEmpty()) {
-            throw CloudError.lasting("the spare worker " + tally.unneeded().get(0).id() + " has joined, and no node needed it. Run replank resume, which drains and removes it");
+            throw CloudError.lasting(
+                    "the spare worker " + tally.unneeded().get(0).id()
+                            + " has joined, and no node needed it. Run replank resume, which drains and removes it");
         }
         if (pool.size() == size) {
             return true;
         }
         if (tally.fullestZone() > size) {
-            tell.accept("Pool " + pool.name() + " is left at " + pool.size() + " per zone: at its former " + size + ", IBM Cloud would delete workers that may have pods."
+            tell.accept("Pool " + pool.name() + " is left at " + pool.size() + " per zone: at its former " + size
+                    + ", IBM Cloud would delete workers that may have pods."
                     + " Drain and remove those that you do not want, then run ibmcloud ks worker-pool resize.");
             return true;
         }
@@ -180,7 +206,9 @@ final class VpcWorkers {
 
     /** Whether there was any. One that has joined may have pods, so it is the engine's to drain. */
     private boolean removeUnneeded(Tally tally) throws InterruptedException {
-        List<Worker> idle = tally.unneeded().stream().filter(worker -> !tally.hasJoined(worker)).toList();
+        List<Worker> idle = tally.unneeded().stream()
+                .filter(worker -> !tally.hasJoined(worker))
+                .toList();
         for (Worker worker : idle) {
             api.remove(worker);
         }
@@ -190,23 +218,34 @@ final class VpcWorkers {
     /** IBM may list a replacement only once the worker before it is deleted. */
     private long replacementsDue(Tally tally, String zone) {
         Set<Subject> subjects = Set.copyOf(ledger.subjects().values());
-        long replaced = tally.leaving().stream().filter(worker -> worker.zone().equals(zone) && subjects.contains(new Subject(worker.id(), REPLACED))).count();
-        return Math.min(replaced, Math.max(0, tally.pool().size() - tally.staying(zone).size()));
+        long replaced = tally.leaving().stream()
+                .filter(worker -> worker.zone().equals(zone) && subjects.contains(new Subject(worker.id(), REPLACED)))
+                .count();
+        return Math.min(
+                replaced, Math.max(0, tally.pool().size() - tally.staying(zone).size()));
     }
 
     /** Notes the pool as it is, the first time. */
     private Tally tally(Scene scene, WorkerPool pool) {
         if (pool.autoscaled()) {
-            throw CloudError.lasting("the cluster autoscaler manages pool " + pool.name() + ". " + WorkerPool.STOP_AUTOSCALING);
+            throw CloudError.lasting(
+                    "the cluster autoscaler manages pool " + pool.name() + ". " + WorkerPool.STOP_AUTOSCALING);
         }
         Origin origin = ledger.origins().get(pool.id());
         if (origin == null) {
-            origin = new Origin(pool.size(), pool.size(), scene.workers().stream().filter(worker -> worker.poolId().equals(pool.id())).map(Worker::id).toList());
+            origin = new Origin(
+                    pool.size(),
+                    pool.size(),
+                    scene.workers().stream()
+                            .filter(worker -> worker.poolId().equals(pool.id()))
+                            .map(Worker::id)
+                            .toList());
             ledger.put(pool, origin);
         }
         Tally tally = new Tally(scene, pool, origin, ledger.claims());
         if (tally.wasResizedByAnother()) {
-            throw CloudError.lasting("pool " + pool.name() + " was resized to " + pool.size() + " per zone by someone else, so its spare workers cannot be told from theirs."
+            throw CloudError.lasting("pool " + pool.name() + " was resized to " + pool.size()
+                    + " per zone by someone else, so its spare workers cannot be told from theirs."
                     + " Give this upgrade up with kubectl delete upgrade, and begin another");
         }
         return tally;
@@ -215,13 +254,17 @@ final class VpcWorkers {
     private static WorkerPool poolOf(Scene scene, Call call) {
         WorkerPool pool = pool(scene, call.pool());
         if (!pool.zones().contains(call.zone())) {
-            throw CloudError.lasting("pool " + pool.name() + " does not span the zone of " + call.subject() + ", \"" + call.zone() + "\"");
+            throw CloudError.lasting("pool " + pool.name() + " does not span the zone of " + call.subject() + ", \""
+                    + call.zone() + "\"");
         }
         return pool;
     }
 
     private static WorkerPool pool(Scene scene, String name) {
-        return scene.pools().stream().filter(pool -> pool.name().equals(name)).findFirst()
-                .orElseThrow(() -> CloudError.lasting("IBM Cloud has no worker pool " + name + " in cluster " + scene.master().name()));
+        return scene.pools().stream()
+                .filter(pool -> pool.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> CloudError.lasting("IBM Cloud has no worker pool " + name + " in cluster "
+                        + scene.master().name()));
     }
 }

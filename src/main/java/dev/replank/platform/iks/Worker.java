@@ -1,6 +1,7 @@
 package dev.replank.platform.iks;
 
 import com.fasterxml.jackson.databind.JsonNode;
+
 /**
  * A machine as IBM describes it.
  *
@@ -9,16 +10,44 @@ import com.fasterxml.jackson.databind.JsonNode;
  * @param target what an update would bring it to
  * @param leaving whether it is being deleted
  */
-record Worker(String id, String poolId, String pool, String zone, String address, String actual, String desired, String target, String state, String operation, boolean leaving, String message) {
+record Worker(
+        String id,
+        String poolId,
+        String pool,
+        String zone,
+        String address,
+        String actual,
+        String desired,
+        String target,
+        String state,
+        String operation,
+        boolean leaving,
+        String message) {
     static Worker read(JsonNode json) {
         JsonNode life = json.path("lifecycle");
         JsonNode version = json.path("kubeVersion");
         String state = life.path("actualState").asText("");
-        String address = json.path("networkInterfaces").valueStream().filter(each -> each.path("primary").asBoolean()).map(each -> each.path("ipAddress").asText("")).findFirst().orElse("");
-        return new Worker(json.path("id").asText(), json.path("poolID").asText(), json.path("poolName").asText(), json.path("location").asText(), address,
-                version.path("actual").asText(""), version.path("desired").asText(""), version.path("target").asText(""), state, life.path("pendingOperation").asText(""),
+        String address = json.path("networkInterfaces")
+                .valueStream()
+                .filter(each -> each.path("primary").asBoolean())
+                .map(each -> each.path("ipAddress").asText(""))
+                .findFirst()
+                .orElse("");
+        return new Worker(
+                json.path("id").asText(),
+                json.path("poolID").asText(),
+                json.path("poolName").asText(),
+                json.path("location").asText(),
+                address,
+                version.path("actual").asText(""),
+                version.path("desired").asText(""),
+                version.path("target").asText(""),
+                state,
+                life.path("pendingOperation").asText(""),
                 life.path("desiredState").asText().equals("deleted") || state.startsWith("delet"),
-                (life.path("message").asText("") + " " + life.path("messageDetails").asText("")).strip());
+                (life.path("message").asText("") + " "
+                                + life.path("messageDetails").asText(""))
+                        .strip());
     }
 
     boolean isOutdated() {
@@ -30,6 +59,10 @@ record Worker(String id, String poolId, String pool, String zone, String address
     }
 
     boolean isBeingReimaged() {
-        return !hasFailed() && (state.startsWith("reload") || operation.startsWith("reload") || operation.startsWith("updat") || (!desired.isEmpty() && !desired.equals(actual)));
+        return !hasFailed()
+                && (state.startsWith("reload")
+                        || operation.startsWith("reload")
+                        || operation.startsWith("updat")
+                        || (!desired.isEmpty() && !desired.equals(actual)));
     }
 }

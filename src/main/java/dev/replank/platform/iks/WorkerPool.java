@@ -2,16 +2,25 @@ package dev.replank.platform.iks;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+
 /**
  * A worker pool as IBM describes it.
  *
  * @param size the workers that it should have in each zone
  */
 record WorkerPool(String id, String name, int size, List<String> zones, boolean autoscaled) {
-    static final String STOP_AUTOSCALING = "Set its \"enabled\" to false in workerPoolsConfig.json until the upgrade is over: kubectl edit configmap iks-ca-configmap -n kube-system";
+    static final String STOP_AUTOSCALING =
+            "Set its \"enabled\" to false in workerPoolsConfig.json until the upgrade is over: kubectl edit configmap iks-ca-configmap -n kube-system";
 
     static WorkerPool read(JsonNode json) {
-        return new WorkerPool(json.path("id").asText(), json.path("poolName").asText(), json.path("workerCount").asInt(),
-                json.path("zones").valueStream().map(zone -> zone.path("id").asText()).toList(), json.path("autoscaleEnabled").asBoolean());
+        return new WorkerPool(
+                json.path("id").asText(),
+                json.path("poolName").asText(),
+                json.path("workerCount").asInt(),
+                json.path("zones")
+                        .valueStream()
+                        .map(zone -> zone.path("id").asText())
+                        .toList(),
+                json.path("autoscaleEnabled").asBoolean());
     }
 }

@@ -51,7 +51,11 @@ final class AnyRecord {
                             Arbitraries.of(Map.<String, String>of(), Map.of("a.io/b", "c", "d", "")),
                             any(Share.class),
                             any(boolean.class),
-                            any(Duration.class), any(Duration.class), any(String.class).list().ofMaxSize(2)).as((pool, labels, batch, byZone, batchSoak, soak, addresses) -> construct(plain, List.of(pool, labels, batch, byZone, batchSoak, soak, addresses)));
+                            any(Duration.class),
+                            any(Duration.class),
+                            any(String.class).list().ofMaxSize(2))
+                    .as((pool, labels, batch, byZone, batchSoak, soak, addresses) ->
+                            construct(plain, List.of(pool, labels, batch, byZone, batchSoak, soak, addresses)));
         }
         Arbitrary<?> leaf = leaves().get(plain);
         if (leaf != null) {

@@ -1,8 +1,9 @@
 package dev.replank.platform.anthos;
 
 import dev.replank.platform.contract.Contract;
-import java.io.IOException;
 import dev.replank.platform.contract.Rig;
+import java.io.IOException;
+
 class AnthosContractIT extends Contract {
     @Override
     protected Rig rig() throws IOException {

@@ -1,15 +1,17 @@
 package dev.replank.platform.anthos;
 
-import org.junit.jupiter.api.BeforeEach;
-import java.io.IOException;
-import org.junit.jupiter.api.extension.RegisterExtension;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.replank.sandbox.Sandbox;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.User;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import java.io.IOException;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
 @Tag("long")
 class AnthosIT {
     @RegisterExtension
@@ -27,11 +29,13 @@ class AnthosIT {
         try (AnthosRig rig = new AnthosRig(sandbox, false)) {
             sandbox.given(rig.start().with(deployment("web").replicas(2)));
 
-            assertThat(rig.run("status", "--available").stdout()).contains("user cluster shop at " + FakeAdmin.OLD, "v1.34 (Anthos " + FakeAdmin.NEW + ")");
+            assertThat(rig.run("status", "--available").stdout())
+                    .contains("user cluster shop at " + FakeAdmin.OLD, "v1.34 (Anthos " + FakeAdmin.NEW + ")");
             assertThat(rig.run("plan", "--to", "1.34").stdout()).contains("Green needs 2 spare machines");
             assertThat(rig.fake.bmctlCalls()).isEmpty();
 
-            var moved = rig.run("upgrade", "--to", "1.34", "--yes", "--green-address", String.join(",", FakeAdmin.SPARES));
+            var moved =
+                    rig.run("upgrade", "--to", "1.34", "--yes", "--green-address", String.join(",", FakeAdmin.SPARES));
             assertThat(moved.exitCode()).as(moved.toString()).isEqualTo(4);
             assertThat(moved.stdout() + moved.stderr()).contains("Add NodePool workers-green to ");
 
@@ -57,8 +61,12 @@ class AnthosIT {
 
             var resumed = rig.run(upgrade);
             assertThat(resumed.exitCode()).as(resumed.toString()).isZero();
-            assertThat(user.versions()).filteredOn(version -> version.startsWith("v1.34")).hasSize(2);
-            assertThat(rig.fake.bmctlCalls()).containsExactly("check cluster", "backup cluster", "check preflight", "upgrade cluster", "upgrade cluster");
+            assertThat(user.versions())
+                    .filteredOn(version -> version.startsWith("v1.34"))
+                    .hasSize(2);
+            assertThat(rig.fake.bmctlCalls())
+                    .containsExactly(
+                            "check cluster", "backup cluster", "check preflight", "upgrade cluster", "upgrade cluster");
         }
     }
 }

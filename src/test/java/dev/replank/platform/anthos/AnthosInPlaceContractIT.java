@@ -1,9 +1,10 @@
 package dev.replank.platform.anthos;
 
 import dev.replank.platform.contract.Contract;
-import java.io.IOException;
 import dev.replank.platform.contract.Rig;
+import java.io.IOException;
 import org.junit.jupiter.api.Tag;
+
 @Tag("long")
 class AnthosInPlaceContractIT extends Contract {
     @Override

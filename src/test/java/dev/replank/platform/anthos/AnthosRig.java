@@ -1,17 +1,19 @@
 package dev.replank.platform.anthos;
 
-import dev.replank.sandbox.ClusterBuilder;
-import java.time.Duration;
-import java.io.IOException;
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.replank.model.Labels;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
 import dev.replank.platform.contract.OwnUpdate;
 import dev.replank.platform.contract.Rig;
+import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.MachineSpec;
 import dev.replank.sandbox.TestSandbox;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.replank.sandbox.ClusterBuilder.cluster;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
 /** A user cluster of two control plane nodes and two workers. */
 final class AnthosRig extends Rig implements FakeAdmin.Metal {
     private static final String UPGRADED = "v1.34.3-gke.400";
@@ -35,7 +37,9 @@ final class AnthosRig extends Rig implements FakeAdmin.Metal {
                 .label(Anthos.NAMESPACE_LABEL, FakeAdmin.NAMESPACE)
                 .label("cloud.google.com/gke-nodepool", pool);
         return pool.equals("shop")
-                ? machine.label(Labels.CONTROL_PLANE, "").label(Anthos.LOAD_BALANCER_LABEL, "true").taint(Labels.CONTROL_PLANE, "", "NoSchedule")
+                ? machine.label(Labels.CONTROL_PLANE, "")
+                        .label(Anthos.LOAD_BALANCER_LABEL, "true")
+                        .taint(Labels.CONTROL_PLANE, "", "NoSchedule")
                 : machine;
     }
 
@@ -54,7 +58,9 @@ final class AnthosRig extends Rig implements FakeAdmin.Metal {
 
     @Override
     public List<String> requestFlags() {
-        return inPlace ? List.of("--strategy", "platform") : List.of("--green-address", String.join(",", FakeAdmin.SPARES));
+        return inPlace
+                ? List.of("--strategy", "platform")
+                : List.of("--green-address", String.join(",", FakeAdmin.SPARES));
     }
 
     @Override
@@ -64,7 +70,9 @@ final class AnthosRig extends Rig implements FakeAdmin.Metal {
 
     @Override
     public String permission() {
-        return inPlace ? "bmctl upgrade cluster exited with code 1: Error: cannot update resource clusters" : "create nodepools.baremetal.cluster.gke.io";
+        return inPlace
+                ? "bmctl upgrade cluster exited with code 1: Error: cannot update resource clusters"
+                : "create nodepools.baremetal.cluster.gke.io";
     }
 
     @Override
@@ -80,11 +88,15 @@ final class AnthosRig extends Rig implements FakeAdmin.Metal {
     @Override
     public void assertRestored() {
         assertThat(fake.pools).containsOnlyKeys("shop", inPlace ? "workers" : "workers-green");
-        assertThat(fake.pools.values()).allMatch(pool -> new NodePool(pool).asked().isEmpty());
-        assertThat(fake.bmctlCalls()).startsWith("check cluster", "backup cluster", "check preflight").containsOnlyOnce("backup cluster");
+        assertThat(fake.pools.values())
+                .allMatch(pool -> new NodePool(pool).asked().isEmpty());
+        assertThat(fake.bmctlCalls())
+                .startsWith("check cluster", "backup cluster", "check preflight")
+                .containsOnlyOnce("backup cluster");
         // In place: the refused one, the control plane's and the pool's.
         assertThat(fake.bmctlCalls()).filteredOn("upgrade cluster"::equals).hasSize(inPlace ? 3 : 1);
-        assertThat(fake.bmctl.file.resolveSibling("shop.yaml.before-" + FakeAdmin.NEW)).hasContent(BmctlStandIn.FILE);
+        assertThat(fake.bmctl.file.resolveSibling("shop.yaml.before-" + FakeAdmin.NEW))
+                .hasContent(BmctlStandIn.FILE);
     }
 
     @Override

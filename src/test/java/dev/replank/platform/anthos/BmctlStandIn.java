@@ -1,13 +1,14 @@
 package dev.replank.platform.anthos;
 
+import dev.replank.platform.contract.Rig;
 import java.io.File;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.Map;
+import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import dev.replank.platform.contract.Rig;
-import java.net.URI;
+import java.util.Map;
+
 /** A workspace, and a bmctl that hands its command and the cluster's file to the fake admin cluster. */
 final class BmctlStandIn {
     static final String FILE = """
@@ -60,7 +61,8 @@ final class BmctlStandIn {
 
     BmctlStandIn(Path home, String url) throws IOException {
         workspace = home.resolve(Workspace.USUAL);
-        file = Files.writeString(Files.createDirectories(workspace.resolve("shop")).resolve("shop.yaml"), FILE);
+        file = Files.writeString(
+                Files.createDirectories(workspace.resolve("shop")).resolve("shop.yaml"), FILE);
         Path admin = Files.createDirectories(workspace.resolve("hq"));
         Files.writeString(admin.resolve("hq.yaml"), "{kind: Cluster, metadata: {name: hq}, spec: {type: admin}}");
         kubeconfig = Files.writeString(admin.resolve("hq-kubeconfig"), """
@@ -72,7 +74,9 @@ final class BmctlStandIn {
                 users: [{name: hq-admin, user: {token: %s}}]
                 """.formatted(url, Rig.SECRET));
         bin = Files.createDirectories(home.resolve("bin"));
-        Path script = Files.writeString(bin.resolve("bmctl"), SCRIPT.replace("PORT", Integer.toString(URI.create(url).getPort())));
+        Path script = Files.writeString(
+                bin.resolve("bmctl"),
+                SCRIPT.replace("PORT", Integer.toString(URI.create(url).getPort())));
         Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwx------"));
         become(FakeAdmin.NEW);
     }

@@ -1,13 +1,14 @@
 package dev.replank.platform.anthos;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import dev.replank.platform.contract.Rig;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.replank.platform.contract.Rig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ClusterFileTest {
@@ -20,24 +21,30 @@ class ClusterFileTest {
     void anEditKeepsCommentsLineEndsAndEveryOtherCharacter() {
         String before = ("\uFEFF# \uD83D\uDE80\n" + BmctlStandIn.FILE).replace("\n", "\r\n");
 
-        ClusterFile after = file(before).with("Cluster", "shop", FakeAdmin.NEW).with("NodePool", "workers", FakeAdmin.OLD);
+        ClusterFile after =
+                file(before).with("Cluster", "shop", FakeAdmin.NEW).with("NodePool", "workers", FakeAdmin.OLD);
 
-        assertThat(after.text()).isEqualTo(before.replace(FakeAdmin.OLD, FakeAdmin.NEW)
-                .replace("  # Rack 4.", "  anthosBareMetalVersion: " + FakeAdmin.OLD + "\r\n  # Rack 4."));
+        assertThat(after.text())
+                .isEqualTo(before.replace(FakeAdmin.OLD, FakeAdmin.NEW)
+                        .replace("  # Rack 4.", "  anthosBareMetalVersion: " + FakeAdmin.OLD + "\r\n  # Rack 4."));
     }
 
     @Test
     void quotedEmptyAndFlowValuesAreEditedInTheirOwnStyle() {
-        assertThat(edited("spec:\n    anthosBareMetalVersion: '1.16.0'", "1.16.8")).isEqualTo("spec:\n    anthosBareMetalVersion: '1.16.8'");
-        assertThat(edited("spec:\n  anthosBareMetalVersion:\n  x: y", "1.16.8")).isEqualTo("spec:\n  anthosBareMetalVersion: 1.16.8\n  x: y");
-        assertThat(edited("spec:\n  anthosBareMetalVersion: 1.16.0 # held", "")).isEqualTo("spec:\n  anthosBareMetalVersion: \"\" # held");
+        assertThat(edited("spec:\n    anthosBareMetalVersion: '1.16.0'", "1.16.8"))
+                .isEqualTo("spec:\n    anthosBareMetalVersion: '1.16.8'");
+        assertThat(edited("spec:\n  anthosBareMetalVersion:\n  x: y", "1.16.8"))
+                .isEqualTo("spec:\n  anthosBareMetalVersion: 1.16.8\n  x: y");
+        assertThat(edited("spec:\n  anthosBareMetalVersion: 1.16.0 # held", ""))
+                .isEqualTo("spec:\n  anthosBareMetalVersion: \"\" # held");
         assertThat(edited("spec: {x: y}", "1.16.8")).isEqualTo("spec: {\"anthosBareMetalVersion\": \"1.16.8\", x: y}");
         assertThat(edited("spec: {x: y}", "")).isEqualTo("spec: {x: y}");
     }
 
     @Test
     void aValueThatOthersMayReferToIsLeftAlone() {
-        assertThatThrownBy(() -> edited("spec:\n  anthosBareMetalVersion: &v 1.16.0\n  x: *v", "1.16.8")).hasMessageContaining("cannot edit");
+        assertThatThrownBy(() -> edited("spec:\n  anthosBareMetalVersion: &v 1.16.0\n  x: *v", "1.16.8"))
+                .hasMessageContaining("cannot edit");
     }
 
     @Test
@@ -60,7 +67,9 @@ class ClusterFileTest {
         assertThat(link).isSymbolicLink();
         assertThat(real).content().contains(FakeAdmin.NEW);
         assertThat(copy).hasContent(BmctlStandIn.FILE);
-        assertThat(Files.getPosixFilePermissions(copy)).isEqualTo(Files.getPosixFilePermissions(real)).hasSize(3);
+        assertThat(Files.getPosixFilePermissions(copy))
+                .isEqualTo(Files.getPosixFilePermissions(real))
+                .hasSize(3);
         assertThat(folder.toFile().list()).hasSize(3);
     }
 

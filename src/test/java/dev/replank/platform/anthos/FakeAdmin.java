@@ -1,22 +1,23 @@
 package dev.replank.platform.anthos;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.ConcurrentSkipListMap;
-import dev.replank.platform.contract.FakeServer;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import java.util.regex.Matcher;
-import dev.replank.platform.contract.Mishaps;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.util.UUID;
-import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import dev.replank.platform.contract.FakeServer;
 import dev.replank.platform.contract.FakeServer.Answered;
 import dev.replank.platform.contract.FakeServer.Asked;
+import dev.replank.platform.contract.Mishaps;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** An admin cluster that manages the user cluster "shop", and does what the stand-in bmctl asks of it. Lists come one item a page. */
 final class FakeAdmin implements AutoCloseable {
@@ -26,7 +27,8 @@ final class FakeAdmin implements AutoCloseable {
     static final List<String> HEADS = List.of("192.0.2.1", "192.0.2.2");
     static final List<String> WORKERS = List.of("192.0.2.11", "192.0.2.12");
     static final List<String> SPARES = List.of("192.0.2.21", "192.0.2.22");
-    private static final Pattern ROUTE = Pattern.compile("/apis/baremetal.cluster.gke.io/v1(?:/namespaces/" + NAMESPACE + ")?/(clusters|nodepools)(?:/([^/]+))?");
+    private static final Pattern ROUTE = Pattern.compile(
+            "/apis/baremetal.cluster.gke.io/v1(?:/namespaces/" + NAMESPACE + ")?/(clusters|nodepools)(?:/([^/]+))?");
 
     /** What becomes of the machines. With none, everything happens at once. */
     interface Metal {
@@ -67,14 +69,19 @@ final class FakeAdmin implements AutoCloseable {
 
     ObjectNode addPool(String name, List<String> addresses) {
         ObjectNode pool = resource("NodePool", name, NAMESPACE);
-        nodes(pool.putObject("spec").put("clusterName", "shop"), addresses).putObject("labels").put("tier", "web");
+        nodes(pool.putObject("spec").put("clusterName", "shop"), addresses)
+                .putObject("labels")
+                .put("tier", "web");
         settle(pool, OLD);
         pools.put(name, pool);
         return pool;
     }
 
     List<String> bmctlCalls() {
-        return mishaps.calls().stream().filter(call -> call.startsWith("bmctl ")).map(call -> call.substring("bmctl ".length())).toList();
+        return mishaps.calls().stream()
+                .filter(call -> call.startsWith("bmctl "))
+                .map(call -> call.substring("bmctl ".length()))
+                .toList();
     }
 
     static ObjectNode nodes(ObjectNode spec, List<String> addresses) {
@@ -94,7 +101,11 @@ final class FakeAdmin implements AutoCloseable {
         var conditions = resource.withObjectProperty("status").putArray("conditions");
         conditions.addObject().put("type", "Reconciling").put("status", reconciling);
         conditions.addObject().put("type", "Ready").put("status", reconciling.equals("False") ? "True" : "False");
-        conditions.addObject().put("type", "Stalled").put("status", stalled.isEmpty() ? "False" : "True").put("message", stalled);
+        conditions
+                .addObject()
+                .put("type", "Stalled")
+                .put("status", stalled.isEmpty() ? "False" : "True")
+                .put("message", stalled);
     }
 
     @Override
@@ -104,14 +115,26 @@ final class FakeAdmin implements AutoCloseable {
 
     private ObjectNode cluster(String name, String type, String release, List<String> heads) {
         ObjectNode cluster = resource("Cluster", name, "cluster-" + name);
-        nodes(cluster.putObject("spec").put("type", type).put(Resource.VERSION, release).putObject("controlPlane").putObject("nodePoolSpec"), heads);
+        nodes(
+                cluster.putObject("spec")
+                        .put("type", type)
+                        .put(Resource.VERSION, release)
+                        .putObject("controlPlane")
+                        .putObject("nodePoolSpec"),
+                heads);
         settle(cluster, release);
         return cluster;
     }
 
     private static ObjectNode resource(String kind, String name, String namespace) {
-        ObjectNode resource = FakeServer.JSON.createObjectNode().put("apiVersion", AdminCluster.API).put("kind", kind);
-        resource.putObject("metadata").put("name", name).put("namespace", namespace).put("uid", UUID.randomUUID().toString());
+        ObjectNode resource = FakeServer.JSON
+                .createObjectNode()
+                .put("apiVersion", AdminCluster.API)
+                .put("kind", kind);
+        resource.putObject("metadata")
+                .put("name", name)
+                .put("namespace", namespace)
+                .put("uid", UUID.randomUUID().toString());
         return resource;
     }
 
@@ -149,9 +172,11 @@ final class FakeAdmin implements AutoCloseable {
             case "list clusters" -> page(List.of(admin, shop), asked);
             case "list nodepools" -> page(List.copyOf(pools.values()), asked);
             case "get clusters" -> name.equals("shop") ? Answered.json(200, shop) : failure(404, "not found", name);
-            case "get nodepools" -> pools.containsKey(name) ? Answered.json(200, pools.get(name)) : failure(404, "not found", name);
+            case "get nodepools" ->
+                pools.containsKey(name) ? Answered.json(200, pools.get(name)) : failure(404, "not found", name);
             case "create nodepools" -> create((ObjectNode) asked.json());
-            case "delete nodepools" -> pools.containsKey(name) ? delete(pools.get(name), asked.json()) : failure(404, "not found", name);
+            case "delete nodepools" ->
+                pools.containsKey(name) ? delete(pools.get(name), asked.json()) : failure(404, "not found", name);
             default -> throw new AssertionError(operation);
         };
     }
@@ -161,11 +186,15 @@ final class FakeAdmin implements AutoCloseable {
         if (pools.containsKey(pool.name())) {
             return failure(409, "already exists", pool.name());
         }
-        assertThat(new ClusterResource(shop).isAtRest()).as("the cluster is at rest").isTrue();
+        assertThat(new ClusterResource(shop).isAtRest())
+                .as("the cluster is at rest")
+                .isTrue();
         assertThat(pool.belongsTo(new ClusterResource(shop))).isTrue();
         assertThat(pool.asked()).isEmpty();
         assertThat(json.has("status") || json.path("metadata").has("uid")).isFalse();
-        pools.values().forEach(other -> assertThat(pool.addresses()).doesNotContainAnyElementsOf(new NodePool(other).addresses()));
+        pools.values()
+                .forEach(other ->
+                        assertThat(pool.addresses()).doesNotContainAnyElementsOf(new NodePool(other).addresses()));
         json.withObjectProperty("metadata").put("uid", UUID.randomUUID().toString());
         pools.put(pool.name(), json);
         Answered answer = Answered.json(201, json);
@@ -192,8 +221,17 @@ final class FakeAdmin implements AutoCloseable {
         if (mishaps.before("bmctl " + command) == Mishaps.Fate.DENY) {
             return new Answered(403, Map.of(), "Error: cannot update resource clusters");
         }
-        List<JsonNode> documents = new YAMLMapper().readerFor(JsonNode.class).<JsonNode>readValues(file).readAll();
-        String release = documents.stream().filter(each -> each.path("kind").asText().equals("Cluster")).findFirst().orElseThrow().path("spec").path(Resource.VERSION).asText();
+        List<JsonNode> documents = new YAMLMapper()
+                .readerFor(JsonNode.class)
+                .<JsonNode>readValues(file)
+                .readAll();
+        String release = documents.stream()
+                .filter(each -> each.path("kind").asText().equals("Cluster"))
+                .findFirst()
+                .orElseThrow()
+                .path("spec")
+                .path(Resource.VERSION)
+                .asText();
         if (command.equals("check preflight") || command.equals("upgrade cluster")) {
             assertThat(release).as("the file's version is bmctl's").isEqualTo(NEW);
         }
@@ -205,11 +243,19 @@ final class FakeAdmin implements AutoCloseable {
     /** As in Anthos, every pool that the file does not hold back moves with the cluster. */
     private String upgrade(List<JsonNode> documents) {
         synchronized (this) {
-            assertThat(new ClusterResource(shop).managesItself() || new ClusterResource(admin).running().toString().equals(NEW)).as("the admin cluster went first").isTrue();
+            assertThat(new ClusterResource(shop).managesItself()
+                            || new ClusterResource(admin).running().toString().equals(NEW))
+                    .as("the admin cluster went first")
+                    .isTrue();
             shop.withObjectProperty("spec").put(Resource.VERSION, NEW);
             conditions(shop, "True", "");
-            documents.stream().filter(each -> each.path("kind").asText().equals("NodePool")).forEach(each -> pools.get(each.at("/metadata/name").asText())
-                    .withObjectProperty("spec").put(Resource.VERSION, each.path("spec").path(Resource.VERSION).asText()));
+            documents.stream()
+                    .filter(each -> each.path("kind").asText().equals("NodePool"))
+                    .forEach(each -> pools.get(each.at("/metadata/name").asText())
+                            .withObjectProperty("spec")
+                            .put(
+                                    Resource.VERSION,
+                                    each.path("spec").path(Resource.VERSION).asText()));
         }
         if (!new NodePool(pools.get("shop")).releases().toString().contains(NEW)) {
             metal.upgradeControlPlane();
@@ -222,7 +268,8 @@ final class FakeAdmin implements AutoCloseable {
         }
         for (ObjectNode json : pools.values()) {
             NodePool pool = new NodePool(json);
-            if (pool.asked().map(Release::toString).orElse(NEW).equals(NEW) && !pool.releases().toString().contains(NEW)) {
+            if (pool.asked().map(Release::toString).orElse(NEW).equals(NEW)
+                    && !pool.releases().toString().contains(NEW)) {
                 conditions(json, "True", "");
                 metal.upgrade(pool.addresses());
                 settle(json, NEW);
@@ -241,7 +288,11 @@ final class FakeAdmin implements AutoCloseable {
     }
 
     private static Answered failure(int code, String message, String name) {
-        ObjectNode status = FakeServer.JSON.createObjectNode().put("kind", "Status").put("code", code).put("message", message);
+        ObjectNode status = FakeServer.JSON
+                .createObjectNode()
+                .put("kind", "Status")
+                .put("code", code)
+                .put("message", message);
         status.putObject("details").put("name", name);
         return Answered.json(code, status);
     }

@@ -1,33 +1,37 @@
 package dev.replank.platform.anthos;
 
-import dev.replank.model.BadInput;
-import dev.replank.model.Code;
-import java.util.stream.Collectors;
-import java.nio.file.Files;
-import dev.replank.model.Finding;
-import dev.replank.model.Green;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import dev.replank.model.Strategy;
-import org.junit.jupiter.api.Test;
-import dev.replank.model.Version;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.replank.model.BadInput;
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
+import dev.replank.model.Green;
 import dev.replank.model.Request;
+import dev.replank.model.Strategy;
+import dev.replank.model.Version;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 
 class ForecastTest extends WithFakeAdmin {
     private Version server = Version.parse("v1.33.4-gke.900");
 
     @Test
     void aSoundRequestIsOnlyWarnedOfTheDrain() throws Exception {
-        assertThat(findings(TO, Strategy.BLUE_GREEN, FakeAdmin.SPARES)).singleElement().matches(finding -> !finding.blocks() && finding.message().contains("20 minutes"));
+        assertThat(findings(TO, Strategy.BLUE_GREEN, FakeAdmin.SPARES))
+                .singleElement()
+                .matches(finding -> !finding.blocks() && finding.message().contains("20 minutes"));
     }
 
     @Test
     void greenNeedsEnoughMachinesThatNothingUses() throws Exception {
-        assertThat(blockers(List.of())).contains("needs 2 spare machines", "gives none", "--green-address", "--strategy platform");
+        assertThat(blockers(List.of()))
+                .contains("needs 2 spare machines", "gives none", "--green-address", "--strategy platform");
         assertThat(blockers(List.of("192.0.2.21"))).contains("gives 1");
         assertThat(blockers(List.of("192.0.2.21", "192.0.2.11"))).contains("in use by NodePool cluster-shop/workers");
         assertThat(blockers(List.of("192.0.2.21", "192.0.2.100"))).contains("in use by Cluster hq");
@@ -41,7 +45,8 @@ class ForecastTest extends WithFakeAdmin {
         fake.addPool("workers-green", FakeAdmin.SPARES);
         assertThat(blockers(List.of())).contains("It exists, but has no nodes");
 
-        FakeAdmin.SPARES.forEach(address -> join(AnthosRig.machine("workers-green", address).version(server.toString())));
+        FakeAdmin.SPARES.forEach(
+                address -> join(AnthosRig.machine("workers-green", address).version(server.toString())));
         assertThat(blockers(List.of())).isEmpty();
     }
 
@@ -50,7 +55,8 @@ class ForecastTest extends WithFakeAdmin {
         fake.addPool("batch", List.of("192.0.2.13"));
         Green green = green(List.of("192.0.2.20", "192.0.2.21", "192.0.2.22"));
         List<String> blues = List.of("workers", "batch");
-        assertThat(Spares.deal(fleet(), blues, green)).isEqualTo(Map.of("batch", List.of("192.0.2.20"), "workers", FakeAdmin.SPARES));
+        assertThat(Spares.deal(fleet(), blues, green))
+                .isEqualTo(Map.of("batch", List.of("192.0.2.20"), "workers", FakeAdmin.SPARES));
 
         fake.addPool("workers-green", FakeAdmin.SPARES);
         assertThat(Spares.deal(fleet(), blues, green)).isEqualTo(Map.of("batch", List.of("192.0.2.20")));
@@ -61,26 +67,35 @@ class ForecastTest extends WithFakeAdmin {
         for (String bad : List.of("spare.example", "192.0.2.256", "192.0.2.07", "192.0.2.0/24", "127.0.0.1", "")) {
             assertThatThrownBy(() -> Spares.check(List.of(bad))).isInstanceOf(BadInput.class);
         }
-        assertThatThrownBy(() -> Spares.check(List.of("192.0.2.7", "192.0.2.7"))).hasMessageContaining("twice");
+        assertThatThrownBy(() -> Spares.check(List.of("192.0.2.7", "192.0.2.7")))
+                .hasMessageContaining("twice");
     }
 
     @Test
     void bmctlMustCarryTheTarget() throws Exception {
         fake.bmctl.become("1.16.0-gke.26");
         assertThat(blockers(FakeAdmin.SPARES)).contains("bmctl 1.16.0 carries Kubernetes v1.27, not v1.34");
-        assertThat(Release.read("1.13.2").orElseThrow().carries(Version.parse("1.24"))).isTrue();
-        assertThatThrownBy(() -> new Bmctl(Map.of(), Workspace.at(""), "shop", home).release()).hasMessage("bmctl is not on the PATH.");
+        assertThat(Release.read("1.13.2").orElseThrow().carries(Version.parse("1.24")))
+                .isTrue();
+        assertThatThrownBy(() -> new Bmctl(Map.of(), Workspace.at(""), "shop", home).release())
+                .hasMessage("bmctl is not on the PATH.");
     }
 
     @Test
     void aPatchCannotBePromised() throws Exception {
-        assertThat(findings(Version.parse("1.34.3"), Strategy.PLATFORM, List.of())).filteredOn(Finding::blocks).extracting(Finding::code).containsExactly(Code.PLATFORM_RISK);
+        assertThat(findings(Version.parse("1.34.3"), Strategy.PLATFORM, List.of()))
+                .filteredOn(Finding::blocks)
+                .extracting(Finding::code)
+                .containsExactly(Code.PLATFORM_RISK);
     }
 
     @Test
     void theAdminClusterGoesFirstUnlessTheClusterManagesItself() throws Exception {
         fake.settle(fake.admin, FakeAdmin.OLD);
-        assertThat(blockers(FakeAdmin.SPARES)).contains("replank upgrade --to 1.34 --only control-plane --kubeconfig " + fake.bmctl.kubeconfig, "--cluster-name hq");
+        assertThat(blockers(FakeAdmin.SPARES))
+                .contains(
+                        "replank upgrade --to 1.34 --only control-plane --kubeconfig " + fake.bmctl.kubeconfig,
+                        "--cluster-name hq");
 
         fake.shop.withObjectProperty("spec").put("type", "standalone");
         assertThat(blockers(FakeAdmin.SPARES)).isEmpty();
@@ -92,7 +107,9 @@ class ForecastTest extends WithFakeAdmin {
         fake.addPool("shop-lb", List.of("192.0.2.31"));
         join(AnthosRig.machine("shop-lb", "192.0.2.31"));
 
-        assertThat(blockers(FakeAdmin.SPARES)).startsWith("Pool shop-lb: It carries the load balancer").hasLineCount(1);
+        assertThat(blockers(FakeAdmin.SPARES))
+                .startsWith("Pool shop-lb: It carries the load balancer")
+                .hasLineCount(1);
         assertThat(findings(TO, Strategy.PLATFORM, List.of())).noneMatch(Finding::blocks);
     }
 
@@ -115,7 +132,8 @@ class ForecastTest extends WithFakeAdmin {
 
     @Test
     void aWrongNameNeverFindsAnotherCluster() {
-        assertThatThrownBy(() -> Fleet.find(admin, "hq", machines)).hasMessageContaining("Cluster hq does not have this kubeconfig's control plane nodes");
+        assertThatThrownBy(() -> Fleet.find(admin, "hq", machines))
+                .hasMessageContaining("Cluster hq does not have this kubeconfig's control plane nodes");
         fake.shop.withObjectProperty("metadata").put("namespace", "cluster-twin");
         assertThatThrownBy(this::fleet).hasMessageContaining("no Cluster of the admin cluster has");
         assertThatThrownBy(() -> Workspace.at("").fileOf("../shop")).hasMessageContaining("cannot be the name");
@@ -130,7 +148,8 @@ class ForecastTest extends WithFakeAdmin {
         Files.writeString(edge.resolve("edge.yaml"), "{kind: Cluster, metadata: {name: edge}, spec: {type: hybrid}}");
         Path own = Files.createFile(edge.resolve("edge-kubeconfig"));
         assertThat(workspace.adminKubeconfig(List.of("edge"))).isEqualTo(own);
-        assertThatThrownBy(() -> workspace.adminKubeconfig(List.of("shop"))).hasMessageContaining("more than one admin cluster. Give --admin-kubeconfig");
+        assertThatThrownBy(() -> workspace.adminKubeconfig(List.of("shop")))
+                .hasMessageContaining("more than one admin cluster. Give --admin-kubeconfig");
     }
 
     @Test
@@ -138,7 +157,8 @@ class ForecastTest extends WithFakeAdmin {
         mishaps.throttle();
         assertThat(fleet().pools()).hasSize(2);
         mishaps.deny("list nodepools");
-        assertThatThrownBy(this::fleet).hasMessageContaining("needs the permission list nodepools.baremetal.cluster.gke.io");
+        assertThatThrownBy(this::fleet)
+                .hasMessageContaining("needs the permission list nodepools.baremetal.cluster.gke.io");
     }
 
     private String blockers(List<String> spares) throws InterruptedException {
@@ -149,8 +169,15 @@ class ForecastTest extends WithFakeAdmin {
     }
 
     private List<Finding> findings(Version to, Strategy strategy, List<String> spares) throws InterruptedException {
-        Request request = new Request(new Request.Target(to, "", false), Request.Scope.ALL, Request.Pace.of(strategy, null, null),
-                Request.Timeouts.DEFAULT, List.of(), Request.Caution.DEFAULT, green(spares), Request.Steering.NONE);
+        Request request = new Request(
+                new Request.Target(to, "", false),
+                Request.Scope.ALL,
+                Request.Pace.of(strategy, null, null),
+                Request.Timeouts.DEFAULT,
+                List.of(),
+                Request.Caution.DEFAULT,
+                green(spares),
+                Request.Steering.NONE);
         return new Forecast(fleet(), fake.bmctl.forShop(), request, machines, server).findings();
     }
 }

@@ -1,23 +1,24 @@
 package dev.replank.platform.anthos;
 
-import dev.replank.model.Action;
-import java.util.Collections;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.util.concurrent.FutureTask;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Optional;
-import dev.replank.model.Outcome;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Outcome;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Test;
 
 class StepsTest extends WithFakeAdmin {
     private static final Duration LIMIT = Duration.ofSeconds(30);
@@ -28,11 +29,15 @@ class StepsTest extends WithFakeAdmin {
     @Test
     void theControlPlaneMovesAloneAndThenOnePoolAtATime() throws Exception {
         fake.addPool("batch", List.of("192.0.2.13"));
-        Files.writeString(fake.bmctl.file, BmctlStandIn.FILE + "---\n{kind: NodePool, metadata: {name: batch}, spec: {nodes: [{address: 192.0.2.13}]}}\n");
+        Files.writeString(
+                fake.bmctl.file,
+                BmctlStandIn.FILE
+                        + "---\n{kind: NodePool, metadata: {name: batch}, spec: {nodes: [{address: 192.0.2.13}]}}\n");
 
         lift();
         lift();
-        assertThat(fake.bmctlCalls()).containsExactly("check cluster", "backup cluster", "check preflight", "upgrade cluster");
+        assertThat(fake.bmctlCalls())
+                .containsExactly("check cluster", "backup cluster", "check preflight", "upgrade cluster");
         assertThat(upgraded()).containsExactly("shop");
 
         upgrades().roll("workers", TimeLeft.of(LIMIT));
@@ -44,13 +49,16 @@ class StepsTest extends WithFakeAdmin {
     @Test
     void aFailedPreflightPutsTheFileBackAndTheBackupIsNotRepeated() throws Exception {
         mishaps.deny("bmctl check preflight");
-        assertThatThrownBy(this::lift).hasMessage("bmctl check preflight exited with code 1: Error: cannot update resource clusters");
+        assertThatThrownBy(this::lift)
+                .hasMessage("bmctl check preflight exited with code 1: Error: cannot update resource clusters");
         assertThat(fake.bmctl.file).hasContent(BmctlStandIn.FILE);
         assertThat(upgrades().finishControlPlane(TimeLeft.of(LIMIT))).isFalse();
 
         mishaps.deny("");
         lift();
-        assertThat(fake.bmctlCalls()).containsExactly("check cluster", "backup cluster", "check preflight", "check preflight", "upgrade cluster");
+        assertThat(fake.bmctlCalls())
+                .containsExactly(
+                        "check cluster", "backup cluster", "check preflight", "check preflight", "upgrade cluster");
     }
 
     @Test
@@ -76,7 +84,8 @@ class StepsTest extends WithFakeAdmin {
         new Thread(orphan).start();
         await().until(mishaps::isHolding);
 
-        assertThatThrownBy(() -> upgrades().upgradeControlPlane(TO, TimeLeft.of(Duration.ZERO))).hasMessageContaining("the bmctl that is running already to end (process ");
+        assertThatThrownBy(() -> upgrades().upgradeControlPlane(TO, TimeLeft.of(Duration.ZERO)))
+                .hasMessageContaining("the bmctl that is running already to end (process ");
         assertThat(fake.bmctlCalls()).containsExactly("backup cluster");
 
         mishaps.release();
@@ -87,14 +96,16 @@ class StepsTest extends WithFakeAdmin {
     @Test
     void nothingRunsWhileTheClusterIsReconciling() {
         fake.conditions(fake.shop, "True", "");
-        assertThatThrownBy(() -> upgrades().upgradeControlPlane(TO, TimeLeft.of(Duration.ZERO))).hasMessageContaining("Reconciling=False");
+        assertThatThrownBy(() -> upgrades().upgradeControlPlane(TO, TimeLeft.of(Duration.ZERO)))
+                .hasMessageContaining("Reconciling=False");
         assertThat(fake.bmctlCalls()).isEmpty();
     }
 
     @Test
     void aWorkspaceOfAnotherNameIsGivenToBmctl() throws Exception {
         Path moved = Files.move(fake.bmctl.workspace, home.resolve("my clusters"));
-        new Bmctl(fake.bmctl.environment(), new Workspace(moved), "shop", moved.resolve("hq/hq-kubeconfig")).run("check cluster", TimeLeft.of(LIMIT));
+        new Bmctl(fake.bmctl.environment(), new Workspace(moved), "shop", moved.resolve("hq/hq-kubeconfig"))
+                .run("check cluster", TimeLeft.of(LIMIT));
         assertThat(fake.bmctlCalls()).containsExactly("check cluster");
     }
 
@@ -104,8 +115,11 @@ class StepsTest extends WithFakeAdmin {
         assertThat(add("id").detail()).isEqualTo("2");
         assertThat(add("id").detail()).isEqualTo("2");
         assertThat(mishaps.calls()).containsOnlyOnce("create nodepools");
-        assertThat(fake.pools.get("workers-green").at("/spec/labels")).hasToString("{\"tier\":\"web\",\"colour\":\"green\"}");
-        assertThat(told).anyMatch(line -> line.startsWith("Add NodePool workers-green") && line.contains("192.0.2.21, 192.0.2.22"));
+        assertThat(fake.pools.get("workers-green").at("/spec/labels"))
+                .hasToString("{\"tier\":\"web\",\"colour\":\"green\"}");
+        assertThat(told)
+                .anyMatch(line ->
+                        line.startsWith("Add NodePool workers-green") && line.contains("192.0.2.21, 192.0.2.22"));
 
         assertThatThrownBy(() -> add("other")).hasMessageContaining("did not make it");
         remove("other", "workers-green", "workers");
@@ -123,7 +137,8 @@ class StepsTest extends WithFakeAdmin {
         add("id");
         fake.conditions(fake.pools.get("workers-green"), "True", "192.0.2.22 failed its preflight check");
 
-        assertThatThrownBy(() -> add("id")).hasMessage("NodePool workers-green has stalled: 192.0.2.22 failed its preflight check");
+        assertThatThrownBy(() -> add("id"))
+                .hasMessage("NodePool workers-green has stalled: 192.0.2.22 failed its preflight check");
         assertThat(remove("id", "workers-green", "workers")).isEqualTo(Outcome.DONE);
         assertThat(fake.pools).doesNotContainKey("workers-green");
     }
@@ -145,7 +160,11 @@ class StepsTest extends WithFakeAdmin {
     }
 
     private List<String> upgraded() {
-        return fake.pools.values().stream().map(NodePool::new).filter(pool -> pool.runs(Release.read(FakeAdmin.NEW).orElseThrow())).map(NodePool::name).toList();
+        return fake.pools.values().stream()
+                .map(NodePool::new)
+                .filter(pool -> pool.runs(Release.read(FakeAdmin.NEW).orElseThrow()))
+                .map(NodePool::name)
+                .toList();
     }
 
     private void lift() throws InterruptedException {
@@ -153,7 +172,10 @@ class StepsTest extends WithFakeAdmin {
     }
 
     private Outcome add(String id) throws InterruptedException {
-        return pools().add(new Action.Call(Verb.ADD_POOL, id, "", "workers-green", "", TO, "", LIMIT, false, "workers"), List.of("workers"), green(FakeAdmin.SPARES));
+        return pools().add(
+                        new Action.Call(Verb.ADD_POOL, id, "", "workers-green", "", TO, "", LIMIT, false, "workers"),
+                        List.of("workers"),
+                        green(FakeAdmin.SPARES));
     }
 
     private Outcome remove(String id, String pool, String origin) throws InterruptedException {
@@ -161,7 +183,12 @@ class StepsTest extends WithFakeAdmin {
     }
 
     private BmctlSteps upgrades() throws InterruptedException {
-        return new BmctlSteps(admin, fleet(), fake.bmctl.forShop(), new BmctlSteps.Memory(key -> Optional.ofNullable(notes.get(key)), notes::put), told::add);
+        return new BmctlSteps(
+                admin,
+                fleet(),
+                fake.bmctl.forShop(),
+                new BmctlSteps.Memory(key -> Optional.ofNullable(notes.get(key)), notes::put),
+                told::add);
     }
 
     private PoolSteps pools() throws InterruptedException {

@@ -1,23 +1,23 @@
 package dev.replank.platform.anthos;
 
-import java.util.ArrayList;
-import java.time.Duration;
-import dev.replank.platform.contract.FakeServer;
-import dev.replank.model.Green;
-import java.io.IOException;
-import dev.replank.model.Kind;
-import java.util.List;
 import dev.replank.kube.Machine;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
-import dev.replank.platform.contract.Mishaps;
 import dev.replank.kube.json.ObjectReader;
-import java.nio.file.Path;
+import dev.replank.model.Green;
+import dev.replank.model.Kind;
+import dev.replank.model.Node;
 import dev.replank.model.Version;
-import org.junit.jupiter.api.io.TempDir;
+import dev.replank.platform.contract.FakeServer;
+import dev.replank.platform.contract.Mishaps;
+import dev.replank.sandbox.MachineSpec;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import dev.replank.model.Node;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The fake admin cluster and bmctl, with no machines behind them. */
 abstract class WithFakeAdmin {
@@ -49,7 +49,8 @@ abstract class WithFakeAdmin {
 
     void join(MachineSpec spec) {
         Node node = (Node) new ObjectReader().read(Kind.NODE, FakeServer.JSON.valueToTree(spec.readyNode()));
-        machines.add(new Machine(node, spec.identity().providerId(), spec.identity().address(), Map.of()));
+        machines.add(
+                new Machine(node, spec.identity().providerId(), spec.identity().address(), Map.of()));
     }
 
     Fleet fleet() throws InterruptedException {
@@ -57,6 +58,7 @@ abstract class WithFakeAdmin {
     }
 
     static Green green(List<String> addresses) {
-        return new Green("", Map.of("colour", "green"), Green.DEFAULT.batch(), false, Duration.ZERO, Duration.ZERO, addresses);
+        return new Green(
+                "", Map.of("colour", "green"), Green.DEFAULT.batch(), false, Duration.ZERO, Duration.ZERO, addresses);
     }
 }

@@ -1,8 +1,8 @@
 package dev.replank.platform.asg;
 
-import java.util.List;
 import dev.replank.platform.contract.Contract;
 import dev.replank.platform.contract.Rig;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 
 @Tag("long")

@@ -1,18 +1,18 @@
 package dev.replank.platform.asg;
 
-import dev.replank.platform.cloud.CloudError;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import java.net.URI;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.contract.FakeServer;
 import dev.replank.platform.contract.FakeServer.Answered;
 import dev.replank.platform.contract.Rig;
+import java.net.URI;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Test;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
@@ -21,8 +21,9 @@ import software.amazon.awssdk.services.autoscaling.AutoScalingClient;
 import software.amazon.awssdk.services.ec2.Ec2Client;
 
 class AwsScalingTest {
-    private static final String TEMPLATES = "<DescribeLaunchTemplatesResponse><launchTemplates><item><launchTemplateId>lt-a</launchTemplateId>"
-            + "<defaultVersionNumber>2</defaultVersionNumber><latestVersionNumber>5</latestVersionNumber></item></launchTemplates></DescribeLaunchTemplatesResponse>";
+    private static final String TEMPLATES =
+            "<DescribeLaunchTemplatesResponse><launchTemplates><item><launchTemplateId>lt-a</launchTemplateId>"
+                    + "<defaultVersionNumber>2</defaultVersionNumber><latestVersionNumber>5</latestVersionNumber></item></launchTemplates></DescribeLaunchTemplatesResponse>";
 
     @Test
     void readsWhatEachKindOfGroupLaunchesFromEveryPage() throws Exception {
@@ -30,23 +31,31 @@ class AwsScalingTest {
                 "<LaunchConfigurationName>old-style</LaunchConfigurationName>",
                 "<LaunchTemplate>" + template("lt-a", "$Latest") + "</LaunchTemplate>",
                 "<LaunchTemplate>" + template("lt-a", "$Default") + "</LaunchTemplate>",
-                "<MixedInstancesPolicy><LaunchTemplate><LaunchTemplateSpecification>" + template("lt-a", "3") + "</LaunchTemplateSpecification>"
-                        + "<Overrides><member><WeightedCapacity>2</WeightedCapacity><LaunchTemplateSpecification>" + template("lt-b", "7")
+                "<MixedInstancesPolicy><LaunchTemplate><LaunchTemplateSpecification>" + template("lt-a", "3")
+                        + "</LaunchTemplateSpecification>"
+                        + "<Overrides><member><WeightedCapacity>2</WeightedCapacity><LaunchTemplateSpecification>"
+                        + template("lt-b", "7")
                         + "</LaunchTemplateSpecification></member></Overrides></LaunchTemplate></MixedInstancesPolicy>");
         try (var server = new FakeServer(asked -> {
                     if (asked.form().get("Action").equals("DescribeLaunchTemplates")) {
                         return xml(200, TEMPLATES);
                     }
                     int page = Integer.parseInt(asked.form().getOrDefault("NextToken", "0"));
-                    return xml(200, "<DescribeAutoScalingGroupsResponse><DescribeAutoScalingGroupsResult><AutoScalingGroups><member>"
-                            + "<AutoScalingGroupName>g</AutoScalingGroupName><MinSize>0</MinSize><MaxSize>0</MaxSize><DesiredCapacity>0</DesiredCapacity>"
-                            + pages.get(page) + "</member></AutoScalingGroups>" + (page + 1 < pages.size() ? "<NextToken>" + (page + 1) + "</NextToken>" : "")
-                            + "</DescribeAutoScalingGroupsResult></DescribeAutoScalingGroupsResponse>");
+                    return xml(
+                            200,
+                            "<DescribeAutoScalingGroupsResponse><DescribeAutoScalingGroupsResult><AutoScalingGroups><member>"
+                                    + "<AutoScalingGroupName>g</AutoScalingGroupName><MinSize>0</MinSize><MaxSize>0</MaxSize><DesiredCapacity>0</DesiredCapacity>"
+                                    + pages.get(page) + "</member></AutoScalingGroups>"
+                                    + (page + 1 < pages.size() ? "<NextToken>" + (page + 1) + "</NextToken>" : "")
+                                    + "</DescribeAutoScalingGroupsResult></DescribeAutoScalingGroupsResponse>");
                 });
                 Scaling scaling = at(server)) {
             List<Group> groups = scaling.groupsOfCluster("shop");
 
-            assertThat(groups).extracting(Group::launches).isEqualTo(List.of(Set.of("old-style"), Set.of("lt-a:5"), Set.of("lt-a:2"), Set.of("lt-a:3", "lt-b:7")));
+            assertThat(groups)
+                    .extracting(Group::launches)
+                    .isEqualTo(List.of(
+                            Set.of("old-style"), Set.of("lt-a:5"), Set.of("lt-a:2"), Set.of("lt-a:3", "lt-b:7")));
             assertThat(groups).extracting(Group::weighted).containsExactly(false, false, false, true);
         }
     }
@@ -59,22 +68,31 @@ class AwsScalingTest {
                     return xml(503, "<ErrorResponse><Error><Code>ServiceUnavailable</Code></Error></ErrorResponse>");
                 });
                 Scaling scaling = at(server)) {
-            assertThatThrownBy(() -> scaling.terminate("i-1", true)).isInstanceOfSatisfying(CloudError.class, error -> assertThat(error.isPassing()).isTrue());
+            assertThatThrownBy(() -> scaling.terminate("i-1", true))
+                    .isInstanceOfSatisfying(
+                            CloudError.class,
+                            error -> assertThat(error.isPassing()).isTrue());
             assertThatThrownBy(() -> scaling.setDesired("g", 3)).isInstanceOf(CloudError.class);
             assertThatThrownBy(() -> scaling.setMax("g", 3)).isInstanceOf(CloudError.class);
 
-            assertThat(sent).containsExactly("TerminateInstanceInAutoScalingGroup", "SetDesiredCapacity", "UpdateAutoScalingGroup");
+            assertThat(sent)
+                    .containsExactly(
+                            "TerminateInstanceInAutoScalingGroup", "SetDesiredCapacity", "UpdateAutoScalingGroup");
         }
     }
 
     @Test
     void aFailedActivityKeepsItsWords() throws Exception {
-        try (var server = new FakeServer(asked -> xml(200, "<DescribeScalingActivitiesResponse><DescribeScalingActivitiesResult><Activities>"
-                        + "<member><ActivityId>b</ActivityId><StatusCode>Failed</StatusCode><StatusMessage>No capacity.</StatusMessage></member>"
-                        + "<member><ActivityId>a</ActivityId><StatusCode>Successful</StatusCode></member>"
-                        + "</Activities></DescribeScalingActivitiesResult></DescribeScalingActivitiesResponse>"));
+        try (var server = new FakeServer(
+                        asked -> xml(
+                                200,
+                                "<DescribeScalingActivitiesResponse><DescribeScalingActivitiesResult><Activities>"
+                                        + "<member><ActivityId>b</ActivityId><StatusCode>Failed</StatusCode><StatusMessage>No capacity.</StatusMessage></member>"
+                                        + "<member><ActivityId>a</ActivityId><StatusCode>Successful</StatusCode></member>"
+                                        + "</Activities></DescribeScalingActivitiesResult></DescribeScalingActivitiesResponse>"));
                 Scaling scaling = at(server)) {
-            assertThat(scaling.attempts("g")).containsExactly(new Scaling.Attempt("b", "No capacity."), new Scaling.Attempt("a", ""));
+            assertThat(scaling.attempts("g"))
+                    .containsExactly(new Scaling.Attempt("b", "No capacity."), new Scaling.Attempt("a", ""));
         }
     }
 

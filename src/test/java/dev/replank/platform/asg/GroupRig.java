@@ -1,28 +1,28 @@
 package dev.replank.platform.asg;
 
-import dev.replank.sandbox.ClusterBuilder;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.HashMap;
-import java.io.IOException;
-import dev.replank.model.Labels;
-import java.util.LinkedHashMap;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import dev.replank.sandbox.TestSandbox;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.MachineSpec.machine;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.replank.model.Labels;
 import dev.replank.platform.aws.Moto;
 import dev.replank.platform.contract.FakeServer;
 import dev.replank.platform.contract.FakeServer.Answered;
 import dev.replank.platform.contract.FakeServer.Asked;
 import dev.replank.platform.contract.Mishaps;
 import dev.replank.platform.contract.Rig;
+import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.MachineSpec;
+import dev.replank.sandbox.TestSandbox;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Pattern;
 import software.amazon.awssdk.services.autoscaling.AutoScalingClient;
 import software.amazon.awssdk.services.autoscaling.model.AutoScalingGroup;
 import software.amazon.awssdk.services.autoscaling.model.Tag;
@@ -36,7 +36,8 @@ abstract class GroupRig extends Rig {
     static final String CLUSTER = "shop.k8s.local";
     static final String END_CONTROL_PLANE = "TerminateInstanceInAutoScalingGroup of the control plane";
     private static final String ZONE = Moto.REGION + "a";
-    private static final Pattern INSTANCE_VERSION = Pattern.compile("(?s)(<InstanceId>(i-\\w+)</InstanceId>.*?<Version>)\\d+");
+    private static final Pattern INSTANCE_VERSION =
+            Pattern.compile("(?s)(<InstanceId>(i-\\w+)</InstanceId>.*?<Version>)\\d+");
 
     private record Shape(String role, int size, String template) {}
 
@@ -67,11 +68,25 @@ abstract class GroupRig extends Rig {
     /** Makes a group whose minimum and maximum are its size, and returns the cluster so far. */
     synchronized ClusterBuilder group(String name, String role, int size) {
         String template = ec2.createLaunchTemplate(request -> request.launchTemplateName(name)
-                .launchTemplateData(data -> data.imageId("ami-00000001").instanceType("t3.large"))).launchTemplate().launchTemplateId();
-        Map<String, String> tags = kops ? Map.of("KubernetesCluster", CLUSTER, Kops.INSTANCE_GROUP, name, "k8s.io/role/" + role, "1") : Map.of();
-        scaling.createAutoScalingGroup(request -> request.autoScalingGroupName(name).minSize(size).maxSize(size).desiredCapacity(size).availabilityZones(ZONE)
+                        .launchTemplateData(data -> data.imageId("ami-00000001").instanceType("t3.large")))
+                .launchTemplate()
+                .launchTemplateId();
+        Map<String, String> tags = kops
+                ? Map.of("KubernetesCluster", CLUSTER, Kops.INSTANCE_GROUP, name, "k8s.io/role/" + role, "1")
+                : Map.of();
+        scaling.createAutoScalingGroup(request -> request.autoScalingGroupName(name)
+                .minSize(size)
+                .maxSize(size)
+                .desiredCapacity(size)
+                .availabilityZones(ZONE)
                 .launchTemplate(spec -> spec.launchTemplateId(template).version("$Latest"))
-                .tags(tags.entrySet().stream().map(tag -> Tag.builder().key(tag.getKey()).value(tag.getValue()).propagateAtLaunch(true).build()).toList()));
+                .tags(tags.entrySet().stream()
+                        .map(tag -> Tag.builder()
+                                .key(tag.getKey())
+                                .value(tag.getValue())
+                                .propagateAtLaunch(true)
+                                .build())
+                        .toList()));
         shapes.put(name, new Shape(role, size, template));
         versions.put(name, 1L);
         for (var instance : describe(name).instances()) {
@@ -83,16 +98,25 @@ abstract class GroupRig extends Rig {
 
     /** Gives every group the next version of its template, as kops update cluster does. */
     synchronized void updateTemplates() {
-        shapes.forEach((name, shape) -> versions.put(name, ec2.createLaunchTemplateVersion(request -> request.launchTemplateId(shape.template())
-                .launchTemplateData(data -> data.imageId("ami-00000002").instanceType("t3.large"))).launchTemplateVersion().versionNumber()));
+        shapes.forEach((name, shape) -> versions.put(
+                name,
+                ec2.createLaunchTemplateVersion(request -> request.launchTemplateId(shape.template())
+                                .launchTemplateData(
+                                        data -> data.imageId("ami-00000002").instanceType("t3.large")))
+                        .launchTemplateVersion()
+                        .versionNumber()));
     }
 
     /** What an interrupted kops rolling-update leaves. */
     synchronized void detachOneOf(String group) {
         String instance = describe(group).instances().get(0).instanceId();
         ec2.createTags(request -> request.resources(instance)
-                .tags(software.amazon.awssdk.services.ec2.model.Tag.builder().key("kops.k8s.io/detached-from-asg").value(group).build()));
-        scaling.detachInstances(request -> request.autoScalingGroupName(group).instanceIds(instance).shouldDecrementDesiredCapacity(false));
+                .tags(software.amazon.awssdk.services.ec2.model.Tag.builder()
+                        .key("kops.k8s.io/detached-from-asg")
+                        .value(group)
+                        .build()));
+        scaling.detachInstances(request ->
+                request.autoScalingGroupName(group).instanceIds(instance).shouldDecrementDesiredCapacity(false));
         bootNewInstances();
     }
 
@@ -105,7 +129,13 @@ abstract class GroupRig extends Rig {
     public void assertRestored() {
         shapes.forEach((name, shape) -> {
             AutoScalingGroup group = describe(name);
-            assertThat(List.of(group.minSize(), group.maxSize(), group.desiredCapacity(), group.instances().size())).as(name).containsOnly(shape.size());
+            assertThat(List.of(
+                            group.minSize(),
+                            group.maxSize(),
+                            group.desiredCapacity(),
+                            group.instances().size()))
+                    .as(name)
+                    .containsOnly(shape.size());
             assertThat(group.suspendedProcesses()).as(name).isEmpty();
         });
     }
@@ -121,8 +151,11 @@ abstract class GroupRig extends Rig {
 
     private Answered answer(Asked asked) throws IOException, InterruptedException {
         Map<String, String> form = asked.form();
-        String ended = form.get("Action").startsWith("Terminate") ? form.getOrDefault("InstanceId", form.get("InstanceId.1")) : "";
-        boolean controlPlane = !ended.isEmpty() && shapes.get(instances.get(ended).group()).role().equals("control-plane");
+        String ended = form.get("Action").startsWith("Terminate")
+                ? form.getOrDefault("InstanceId", form.get("InstanceId.1"))
+                : "";
+        boolean controlPlane = !ended.isEmpty()
+                && shapes.get(instances.get(ended).group()).role().equals("control-plane");
         String operation = controlPlane ? END_CONTROL_PLANE : form.get("Action");
         Mishaps.Fate fate = mishaps.before(operation);
         if (fate != Mishaps.Fate.PASS) {
@@ -133,7 +166,8 @@ abstract class GroupRig extends Rig {
         return answer;
     }
 
-    private synchronized Answered act(Asked asked, String ended, boolean controlPlane) throws IOException, InterruptedException {
+    private synchronized Answered act(Asked asked, String ended, boolean controlPlane)
+            throws IOException, InterruptedException {
         String action = asked.form().get("Action");
         requireWithinBounds(asked.form());
         Answered answer = moto.forward(asked);
@@ -148,21 +182,34 @@ abstract class GroupRig extends Rig {
         if (!action.startsWith("Describe")) {
             bootNewInstances();
         }
-        return !action.equals("DescribeAutoScalingGroups") ? answer : new Answered(200, answer.headers(),
-                INSTANCE_VERSION.matcher(answer.body()).replaceAll(found -> found.group(1) + instances.get(found.group(2)).version()));
+        return !action.equals("DescribeAutoScalingGroups")
+                ? answer
+                : new Answered(
+                        200,
+                        answer.headers(),
+                        INSTANCE_VERSION
+                                .matcher(answer.body())
+                                .replaceAll(found -> found.group(1)
+                                        + instances.get(found.group(2)).version()));
     }
 
     private void requireWithinBounds(Map<String, String> form) {
         if (form.containsKey("DesiredCapacity")) {
             AutoScalingGroup group = describe(form.get("AutoScalingGroupName"));
-            assertThat(Integer.parseInt(form.get("DesiredCapacity"))).isBetween(group.instances().size(), group.maxSize());
-            assertThat(group.suspendedProcesses()).as("suspended while it surges").isNotEmpty();
+            assertThat(Integer.parseInt(form.get("DesiredCapacity")))
+                    .isBetween(group.instances().size(), group.maxSize());
+            assertThat(group.suspendedProcesses())
+                    .as("suspended while it surges")
+                    .isNotEmpty();
         }
         if (form.containsKey("MaxSize")) {
-            assertThat(Integer.parseInt(form.get("MaxSize"))).isGreaterThanOrEqualTo(describe(form.get("AutoScalingGroupName")).desiredCapacity());
+            assertThat(Integer.parseInt(form.get("MaxSize")))
+                    .isGreaterThanOrEqualTo(
+                            describe(form.get("AutoScalingGroupName")).desiredCapacity());
         }
         if ("true".equals(form.get("ShouldDecrementDesiredCapacity"))) {
-            AutoScalingGroup group = describe(instances.get(form.get("InstanceId")).group());
+            AutoScalingGroup group =
+                    describe(instances.get(form.get("InstanceId")).group());
             assertThat(group.desiredCapacity()).isGreaterThan(group.minSize());
         }
     }
@@ -182,14 +229,21 @@ abstract class GroupRig extends Rig {
     private Optional<MachineSpec> specOf(String instance) {
         Launched launched = instances.get(instance);
         String role = shapes.get(launched.group()).role();
-        MachineSpec spec = machine(instance).version(launched.version() % 2 == 1 ? "v1.33.4" : "v1.34.3").zone(ZONE).identity("aws:///" + ZONE + "/" + instance, "");
+        MachineSpec spec = machine(instance)
+                .version(launched.version() % 2 == 1 ? "v1.33.4" : "v1.34.3")
+                .zone(ZONE)
+                .identity("aws:///" + ZONE + "/" + instance, "");
         if (role.equals("control-plane")) {
             spec = spec.label(Labels.CONTROL_PLANE, "").taint(Labels.CONTROL_PLANE, "", "NoSchedule");
         }
-        return role.equals("bastion") ? Optional.empty() : Optional.of(kops ? spec.label(Kops.INSTANCE_GROUP, launched.group()) : spec);
+        return role.equals("bastion")
+                ? Optional.empty()
+                : Optional.of(kops ? spec.label(Kops.INSTANCE_GROUP, launched.group()) : spec);
     }
 
     private AutoScalingGroup describe(String name) {
-        return scaling.describeAutoScalingGroups(request -> request.autoScalingGroupNames(name)).autoScalingGroups().get(0);
+        return scaling.describeAutoScalingGroups(request -> request.autoScalingGroupNames(name))
+                .autoScalingGroups()
+                .get(0);
     }
 }

@@ -1,16 +1,5 @@
 package dev.replank.platform.asg;
 
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.MachineSpec.machine;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,6 +7,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.replank.kube.Machine;
 import dev.replank.model.Node;
 import dev.replank.plan.Models;
+import dev.replank.sandbox.MachineSpec;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** One group and its cluster in memory. The group acts at once, and a process can be killed before or after any write. */
 final class Imagined implements Scaling, Cluster {
@@ -64,7 +64,8 @@ final class Imagined implements Scaling, Cluster {
             members.add(new Group.Member(id, "InService", launch));
             attempts.add(0, new Attempt(id, ""));
             if (registering) {
-                machines.add(machineOf(machine("n" + launched).label(Kops.INSTANCE_GROUP, "nodes"), "aws:///eu-west-1a/" + id));
+                machines.add(machineOf(
+                        machine("n" + launched).label(Kops.INSTANCE_GROUP, "nodes"), "aws:///eu-west-1a/" + id));
             }
         }
     }
@@ -95,7 +96,11 @@ final class Imagined implements Scaling, Cluster {
 
     @Override
     public synchronized List<Group> groupsOf(Collection<String> instances) {
-        return group(NAME).filter(group -> instances.stream().anyMatch(id -> group.member(id).isPresent())).stream().toList();
+        return group(NAME)
+                .filter(group ->
+                        instances.stream().anyMatch(id -> group.member(id).isPresent()))
+                .stream()
+                .toList();
     }
 
     @Override
@@ -105,7 +110,18 @@ final class Imagined implements Scaling, Cluster {
 
     @Override
     public synchronized Optional<Group> group(String name) {
-        return Optional.of(new Group(NAME, min, max, desired, Set.of(launch), List.copyOf(members), tags, Set.copyOf(suspended), 1, false, !warm.isEmpty()));
+        return Optional.of(new Group(
+                NAME,
+                min,
+                max,
+                desired,
+                Set.of(launch),
+                List.copyOf(members),
+                tags,
+                Set.copyOf(suspended),
+                1,
+                false,
+                !warm.isEmpty()));
     }
 
     @Override
@@ -181,7 +197,8 @@ final class Imagined implements Scaling, Cluster {
 
     @Override
     public synchronized Map<String, String> notes(String prefix) {
-        return notes.entrySet().stream().filter(note -> note.getKey().startsWith(prefix))
+        return notes.entrySet().stream()
+                .filter(note -> note.getKey().startsWith(prefix))
                 .collect(Collectors.toMap(note -> note.getKey().substring(prefix.length()), Map.Entry::getValue));
     }
 

@@ -1,11 +1,11 @@
 package dev.replank.platform.asg;
 
-import dev.replank.sandbox.ClusterBuilder;
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.replank.platform.contract.Contract;
 import dev.replank.platform.contract.Rig;
+import dev.replank.sandbox.ClusterBuilder;
+import java.util.List;
 
 class KopsContractIT extends Contract {
     @Override
@@ -38,7 +38,16 @@ class KopsContractIT extends Contract {
             @Override
             public void assertRestored() {
                 super.assertRestored();
-                assertThat(history).containsExactly("-bastions", "+bastions", "-control-plane-a", "+control-plane-a", "+nodes", "-nodes", "+nodes", "-nodes");
+                assertThat(history)
+                        .containsExactly(
+                                "-bastions",
+                                "+bastions",
+                                "-control-plane-a",
+                                "+control-plane-a",
+                                "+nodes",
+                                "-nodes",
+                                "+nodes",
+                                "-nodes");
             }
         };
     }

@@ -1,16 +1,16 @@
 package dev.replank.platform.asg;
 
-import java.time.Duration;
-import java.util.List;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import dev.replank.sandbox.Subprocess;
-import org.junit.jupiter.api.Test;
-import dev.replank.sandbox.TestSandbox;
-import dev.replank.sandbox.User;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.replank.sandbox.Subprocess;
+import dev.replank.sandbox.TestSandbox;
+import dev.replank.sandbox.User;
+import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 @Tag("long")
 class KopsIT {
@@ -28,10 +28,14 @@ class KopsIT {
             sandbox.awaitReady();
 
             var status = rig.run("status", "--available");
-            assertThat(status.stdout()).as(status.stderr()).contains(GroupRig.CLUSTER, "kops upgrade cluster", "bastions", "MIN", "MAX");
-            var upgrade = rig.run("upgrade", "--yes", "--instance-group-roles", "node", "--max-surge", "0", "--node-timeout", "60s");
+            assertThat(status.stdout()).as(status.stderr()).contains(GroupRig.CLUSTER, "kops upgrade cluster");
+            assertThat(rig.run("status").stdout()).contains("bastions", "MIN", "MAX");
+            var upgrade = rig.run(
+                    "upgrade", "--yes", "--instance-group-roles", "node", "--max-surge", "0", "--node-timeout", "60s");
 
-            assertThat(upgrade.exitCode()).as(upgrade.stdout() + upgrade.stderr()).isZero();
+            assertThat(upgrade.exitCode())
+                    .as(upgrade.stdout() + upgrade.stderr())
+                    .isZero();
             assertThat(rig.history).containsExactlyInAnyOrder("+nodes", "-nodes", "-nodes", "+nodes");
             assertThat(user.versions()).containsExactly("v1.34.3", "v1.34.3");
             rig.assertRestored();

@@ -1,24 +1,24 @@
 package dev.replank.platform.asg;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.replank.kube.Machine;
 import dev.replank.model.Action;
-import java.util.concurrent.Callable;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Version;
+import dev.replank.plan.Models;
 import dev.replank.platform.cloud.Cloud;
 import dev.replank.platform.cloud.CloudError;
 import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import dev.replank.model.Action.Call.Verb;
-import dev.replank.kube.Machine;
-import dev.replank.model.Version;
-import dev.replank.plan.Models;
 
 class ReplacementsTest {
     private Imagined aws = new Imagined();
@@ -56,8 +56,10 @@ class ReplacementsTest {
     void surgesAtOnceGetANodeEach() throws Exception {
         Cloud cloud = cloud();
         ExecutorService threads = Executors.newFixedThreadPool(2);
-        var first = threads.submit(() -> cloud.call(callOf(Verb.ADD_NODE, "n1", true, "")).detail());
-        var second = threads.submit(() -> cloud.call(callOf(Verb.ADD_NODE, "n2", true, "")).detail());
+        var first = threads.submit(
+                () -> cloud.call(callOf(Verb.ADD_NODE, "n1", true, "")).detail());
+        var second = threads.submit(
+                () -> cloud.call(callOf(Verb.ADD_NODE, "n2", true, "")).detail());
         threads.shutdown();
 
         assertThat(List.of(first.get(), second.get())).containsExactlyInAnyOrder("n3", "n4");
@@ -79,7 +81,8 @@ class ReplacementsTest {
         aws.lose("i-3");
         call(Verb.REMOVE_NODE, "n3", true);
 
-        assertThat(cloud().call(callOf(Verb.ADD_NODE, "n1", true, "again")).detail()).isEqualTo("n4");
+        assertThat(cloud().call(callOf(Verb.ADD_NODE, "n1", true, "again")).detail())
+                .isEqualTo("n4");
         assertThat(aws.desired).isEqualTo(3);
     }
 
@@ -119,7 +122,8 @@ class ReplacementsTest {
     void noCapacityHaltsInTheGroupsWordsAndAResumeRaisesNoFurther() throws Exception {
         aws.shortage = "We currently do not have sufficient m5.large capacity";
         assertThatThrownBy(() -> call(Verb.ADD_NODE, "n1", true))
-                .isInstanceOfSatisfying(CloudError.class, error -> assertThat(error.isPassing()).isFalse())
+                .isInstanceOfSatisfying(
+                        CloudError.class, error -> assertThat(error.isPassing()).isFalse())
                 .hasMessageContaining(aws.shortage);
         aws.shortage = "";
         aws.fill();
@@ -168,8 +172,10 @@ class ReplacementsTest {
     void aRollbackNeitherAddsNorRemovesFirstUntilTheTemplateIsReverted() throws Exception {
         aws.launch = "lt:1";
         rollBack("n1");
-        assertThatThrownBy(() -> call(Verb.ADD_NODE, "n1", true)).hasMessageContaining("can only launch its current template");
-        assertThatThrownBy(() -> call(Verb.REMOVE_NODE, "n1", false)).hasMessageContaining("can only launch its current template");
+        assertThatThrownBy(() -> call(Verb.ADD_NODE, "n1", true))
+                .hasMessageContaining("can only launch its current template");
+        assertThatThrownBy(() -> call(Verb.REMOVE_NODE, "n1", false))
+                .hasMessageContaining("can only launch its current template");
         aws.launch = "lt:3";
 
         assertThat(call(Verb.ADD_NODE, "n1", true)).isEqualTo("n3");
@@ -192,7 +198,8 @@ class ReplacementsTest {
     void aControlPlaneNodeIsKeptIfNoneCouldFollowIt() {
         aws.suspended.add("Launch");
 
-        assertThatThrownBy(() -> call(Verb.REPLACE_CONTROL_PLANE_NODE, "n1", false)).hasMessageContaining("Launch is suspended");
+        assertThatThrownBy(() -> call(Verb.REPLACE_CONTROL_PLANE_NODE, "n1", false))
+                .hasMessageContaining("Launch is suspended");
         assertThat(aws.ended).isEmpty();
     }
 
@@ -237,6 +244,7 @@ class ReplacementsTest {
     }
 
     private Action.Call callOf(Verb verb, String node, boolean surge, String attempt) {
-        return new Action.Call(verb, verb + node + attempt, node, "nodes", "", Version.parse("1.34"), "", limit, surge, "");
+        return new Action.Call(
+                verb, verb + node + attempt, node, "nodes", "", Version.parse("1.34"), "", limit, surge, "");
     }
 }

@@ -1,8 +1,9 @@
 package dev.replank.platform.asg;
 
 import dev.replank.sandbox.ClusterBuilder;
-import java.io.IOException;
 import dev.replank.sandbox.TestSandbox;
+import java.io.IOException;
+
 /** One group of two workers, under a control plane that somebody else has upgraded. */
 class WorkersRig extends GroupRig {
     WorkersRig(TestSandbox sandbox, boolean kops) throws IOException, InterruptedException {

@@ -1,10 +1,11 @@
 package dev.replank.platform.contract;
 
-import java.nio.file.Files;
 import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.net.URI;
+
 /** Lets a shell script ask {@link Mishaps} about a call: {@code SCRIPT before NAME} prints its fate, and {@code SCRIPT after NAME} may block. */
 public final class Asking implements AutoCloseable {
     private final FakeServer server;
@@ -19,7 +20,8 @@ public final class Asking implements AutoCloseable {
             mishaps.after(operation);
             return FakeServer.Answered.json(200, "");
         });
-        script = executable(folder.resolve("ask"), """
+        script = executable(
+                folder.resolve("ask"), """
             #!/bin/bash
             PATH=/usr/bin:/bin
             exec 3<>/dev/tcp/127.0.0.1/%d

@@ -1,25 +1,28 @@
 package dev.replank.platform.contract;
 
-import dev.replank.sandbox.ClusterBuilder;
-import java.time.Duration;
-import java.util.List;
-import dev.replank.sandbox.Observation;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import dev.replank.sandbox.Sandbox;
-import java.util.stream.Stream;
-import dev.replank.sandbox.Subprocess;
-import org.junit.jupiter.api.Test;
-import dev.replank.sandbox.TestSandbox;
-import dev.replank.sandbox.User;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static dev.replank.sandbox.WorkloadBuilder.deployment;
+
+import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.Observation;
+import dev.replank.sandbox.Sandbox;
+import dev.replank.sandbox.Subprocess;
+import dev.replank.sandbox.TestSandbox;
+import dev.replank.sandbox.User;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
 /**
  * What every platform must do, told as one story so that each pays for one upgrade: the control plane and every node go from
  * 1.33 to 1.34 under traffic, through a refused call, throttling and a crash.
  */
 public abstract class Contract {
-    private static final List<String> PATIENT = List.of("--yes", "--node-timeout", "60s", "--ready-timeout", "60s", "--control-plane-timeout", "90s");
+    private static final List<String> PATIENT =
+            List.of("--yes", "--node-timeout", "60s", "--ready-timeout", "60s", "--control-plane-timeout", "90s");
 
     @RegisterExtension
     protected final TestSandbox sandbox = new TestSandbox();
@@ -34,11 +37,14 @@ public abstract class Contract {
         sandbox.controlPlane().switchTo(TestSandbox.programs(Sandbox.OLD_VERSION));
         sandbox.setTimings(TestSandbox.GRACEFUL);
         try (Rig rig = rig()) {
-            ClusterBuilder cluster = rig.start().with(deployment("web").replicas(2).maxUnavailable(1));
+            ClusterBuilder cluster =
+                    rig.start().with(deployment("web").replicas(2).maxUnavailable(1));
             sandbox.given(rig.startsFirst() ? cluster.with(deployment("cart").minAvailable(1)) : cluster);
             int machines = sandbox.machines().names().size();
             var observer = sandbox.observe();
-            List<String> upgrade = Stream.of(List.of("upgrade", "--to", "1.34"), rig.requestFlags(), PATIENT).flatMap(List::stream).toList();
+            List<String> upgrade = Stream.of(List.of("upgrade", "--to", "1.34"), rig.requestFlags(), PATIENT)
+                    .flatMap(List::stream)
+                    .toList();
 
             rig.mishaps.deny(rig.keyOperation());
             var refused = noted(rig.begin(upgrade).awaitExit());
@@ -88,9 +94,11 @@ public abstract class Contract {
         assertThat(user.cordoned()).isEmpty();
         assertThat(user.leftovers()).isEmpty();
         rig.assertRestored();
-        assertThat(printed + sandbox.kubectl("get", "upgrades,nodes,events", "-A", "-o", "json").stdout())
-            .contains("\"phase\": \"Complete\"")
-            .doesNotContain(Rig.SECRET);
+        assertThat(printed
+                        + sandbox.kubectl("get", "upgrades,nodes,events", "-A", "-o", "json")
+                                .stdout())
+                .contains("\"phase\": \"Complete\"")
+                .doesNotContain(Rig.SECRET);
     }
 
     private Subprocess.Result noted(Subprocess.Result result) {

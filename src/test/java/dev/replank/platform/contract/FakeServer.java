@@ -1,24 +1,25 @@
 package dev.replank.platform.contract;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.charset.StandardCharsets;
-import java.net.URI;
-import java.io.UncheckedIOException;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
 import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 
 /** An HTTP server on loopback, for a fake platform. */
 public final class FakeServer implements AutoCloseable {
@@ -49,7 +50,9 @@ public final class FakeServer implements AutoCloseable {
             var fields = new LinkedHashMap<String, String>();
             for (String pair : encoded == null || encoded.isEmpty() ? new String[0] : encoded.split("&", -1)) {
                 String[] parts = pair.split("=", 2);
-                fields.put(URLDecoder.decode(parts[0], StandardCharsets.UTF_8), parts.length < 2 ? "" : URLDecoder.decode(parts[1], StandardCharsets.UTF_8));
+                fields.put(
+                        URLDecoder.decode(parts[0], StandardCharsets.UTF_8),
+                        parts.length < 2 ? "" : URLDecoder.decode(parts[1], StandardCharsets.UTF_8));
             }
             return fields;
         }
@@ -94,7 +97,8 @@ public final class FakeServer implements AutoCloseable {
             String body = new String(exchange.getRequestBody().readAllBytes(), StandardCharsets.UTF_8);
             Answered answer;
             try {
-                answer = handler.answer(new Asked(exchange.getRequestMethod(), exchange.getRequestURI(), exchange.getRequestHeaders(), body));
+                answer = handler.answer(new Asked(
+                        exchange.getRequestMethod(), exchange.getRequestURI(), exchange.getRequestHeaders(), body));
             } catch (Exception | AssertionError defect) {
                 defects.add(defect);
                 answer = Answered.json(400, JSON.createObjectNode().put("message", defect.toString()));

@@ -1,10 +1,11 @@
 package dev.replank.platform.contract;
 
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.List;
-import java.util.Set;
+
 /** What goes wrong with a fake platform's calls. A fake asks {@link #before} of each call, and tells {@link #after} of its effect. */
 public final class Mishaps {
 

@@ -1,14 +1,15 @@
 package dev.replank.platform.contract;
 
-import java.time.Duration;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Set;
-import dev.replank.sandbox.TestSandbox;
 import static org.awaitility.Awaitility.await;
+
+import dev.replank.sandbox.MachineSpec;
+import dev.replank.sandbox.TestSandbox;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
 import org.awaitility.core.ConditionTimeoutException;
 
 /** What a platform's own rolling update does to nodes, with real cordons and evictions. */
@@ -21,14 +22,24 @@ public record OwnUpdate(TestSandbox sandbox) {
     }
 
     public void awaitReady(String name, String version) {
-        await().pollInterval(Duration.ofMillis(50)).atMost(Duration.ofMinutes(1)).until(() -> {
-            var node = sandbox.client().nodes().withName(name);
-            return node.isReady() && node.get().getStatus().getNodeInfo().getKubeletVersion().equals(version);
-        });
+        await().pollInterval(Duration.ofMillis(50))
+                .atMost(Duration.ofMinutes(1))
+                .until(() -> {
+                    var node = sandbox.client().nodes().withName(name);
+                    return node.isReady()
+                            && node.get()
+                                    .getStatus()
+                                    .getNodeInfo()
+                                    .getKubeletVersion()
+                                    .equals(version);
+                });
     }
 
     public void cordon(String name, boolean on) {
-        sandbox.client().nodes().withName(name).patch(PatchContext.of(PatchType.JSON_MERGE), "{\"spec\":{\"unschedulable\":" + on + "}}");
+        sandbox.client()
+                .nodes()
+                .withName(name)
+                .patch(PatchContext.of(PatchType.JSON_MERGE), "{\"spec\":{\"unschedulable\":" + on + "}}");
     }
 
     /** Cordons the node and evicts its pods, again and again. Says whether it was empty in time. */
@@ -50,9 +61,12 @@ public record OwnUpdate(TestSandbox sandbox) {
 
     private boolean evictFrom(String name) {
         List<Pod> pods = sandbox.podsOn(name).stream()
-            .filter(pod -> pod.getMetadata().getOwnerReferences().stream().noneMatch(owner -> Set.of("DaemonSet", "Node").contains(owner.getKind())))
-            .toList();
-        pods.stream().filter(pod -> !pod.isMarkedForDeletion()).forEach(pod -> sandbox.client().pods().resource(pod).evict());
+                .filter(pod -> pod.getMetadata().getOwnerReferences().stream()
+                        .noneMatch(owner -> Set.of("DaemonSet", "Node").contains(owner.getKind())))
+                .toList();
+        pods.stream()
+                .filter(pod -> !pod.isMarkedForDeletion())
+                .forEach(pod -> sandbox.client().pods().resource(pod).evict());
         return pods.isEmpty();
     }
 }

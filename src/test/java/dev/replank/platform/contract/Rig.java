@@ -1,22 +1,24 @@
 package dev.replank.platform.contract;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.Sandbox;
+import dev.replank.sandbox.Subprocess;
+import dev.replank.sandbox.TestSandbox;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.nio.file.Path;
-import dev.replank.sandbox.Sandbox;
 import java.util.stream.Stream;
-import dev.replank.sandbox.Subprocess;
-import dev.replank.sandbox.TestSandbox;
-import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
+
 /** A stand-in for one platform, whose machines are the sandbox's. */
 public abstract class Rig implements AutoCloseable {
     /** Stands in every credential, so that a leak of any can be found. */
@@ -102,7 +104,10 @@ public abstract class Rig implements AutoCloseable {
         var yaml = new YAMLMapper();
         var config = (ObjectNode) yaml.readTree(sandbox.kubeconfig().toFile());
         config.put("current-context", context);
-        ((ObjectNode) config.at("/contexts/0")).put("name", context).withObjectProperty("context").put("cluster", cluster);
+        ((ObjectNode) config.at("/contexts/0"))
+                .put("name", context)
+                .withObjectProperty("context")
+                .put("cluster", cluster);
         ((ObjectNode) config.at("/clusters/0")).put("name", cluster);
         Path file = Files.createTempFile(sandbox.home(), "kubeconfig", ".yaml");
         yaml.writeValue(file.toFile(), config);

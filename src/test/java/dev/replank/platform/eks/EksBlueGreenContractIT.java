@@ -1,8 +1,9 @@
 package dev.replank.platform.eks;
 
+import dev.replank.model.Strategy;
 import dev.replank.platform.contract.Contract;
 import dev.replank.platform.contract.Rig;
-import dev.replank.model.Strategy;
+
 class EksBlueGreenContractIT extends Contract {
     @Override
     protected Rig rig() {

@@ -1,26 +1,26 @@
 package dev.replank.platform.eks;
 
+import static dev.replank.platform.eks.PaperCluster.request;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
 import dev.replank.model.Action;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Outcome;
+import dev.replank.model.Request;
+import dev.replank.model.Strategy;
+import dev.replank.model.Version;
 import dev.replank.platform.cloud.Cloud;
 import dev.replank.platform.cloud.CloudError;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import dev.replank.model.Outcome;
-import dev.replank.model.Strategy;
-import org.junit.jupiter.api.Test;
-import dev.replank.model.Version;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
-import static dev.replank.platform.eks.PaperCluster.request;
-
-import dev.replank.model.Action.Call.Verb;
-import dev.replank.model.Request;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import software.amazon.awssdk.services.eks.model.Nodegroup;
 import software.amazon.awssdk.services.eks.model.Taint;
 
@@ -45,14 +45,20 @@ class EksCallsTest {
 
     @Test
     void greenCopiesBlueOnceAndCannotShrinkUntilItIsRestored() throws Exception {
-        paper.eks.given("apps", group -> group.diskSize(80)
-                .instanceTypes("m7i.large", "m6i.large")
-                .capacityType("SPOT")
-                .remoteAccess(access -> access.ec2SshKey("ops"))
-                .labels(Map.of("tier", "web"))
-                .taints(Taint.builder().key("only").value("web").effect("NO_SCHEDULE").build())
-                .tags(Map.of("team", "shop", "aws:cloudformation:stack-name", "nodes"))
-                .scalingConfig(sizes -> sizes.minSize(1).desiredSize(2).maxSize(5)));
+        paper.eks.given(
+                "apps",
+                group -> group.diskSize(80)
+                        .instanceTypes("m7i.large", "m6i.large")
+                        .capacityType("SPOT")
+                        .remoteAccess(access -> access.ec2SshKey("ops"))
+                        .labels(Map.of("tier", "web"))
+                        .taints(Taint.builder()
+                                .key("only")
+                                .value("web")
+                                .effect("NO_SCHEDULE")
+                                .build())
+                        .tags(Map.of("team", "shop", "aws:cloudformation:stack-name", "nodes"))
+                        .scalingConfig(sizes -> sizes.minSize(1).desiredSize(2).maxSize(5)));
 
         assertThat(addGreen().detail()).isEqualTo("2");
         assertThat(addGreen().detail()).isEqualTo("2");
@@ -60,9 +66,23 @@ class EksCallsTest {
         Nodegroup green = paper.prod().group("green");
         assertThat(paper.count("CreateNodegroup")).isOne();
         assertThat(green)
-                .extracting(Nodegroup::diskSize, Nodegroup::instanceTypes, Nodegroup::capacityTypeAsString, Nodegroup::labels, Nodegroup::nodeRole, Nodegroup::releaseVersion)
-                .containsExactly(80, List.of("m7i.large", "m6i.large"), "SPOT", Map.of("tier", "web"), FakeEks.ROLE, "1.34.3-20251209");
-        assertThat(green.taints()).isEqualTo(paper.prod().group("apps").taints()).hasSize(1);
+                .extracting(
+                        Nodegroup::diskSize,
+                        Nodegroup::instanceTypes,
+                        Nodegroup::capacityTypeAsString,
+                        Nodegroup::labels,
+                        Nodegroup::nodeRole,
+                        Nodegroup::releaseVersion)
+                .containsExactly(
+                        80,
+                        List.of("m7i.large", "m6i.large"),
+                        "SPOT",
+                        Map.of("tier", "web"),
+                        FakeEks.ROLE,
+                        "1.34.3-20251209");
+        assertThat(green.taints())
+                .isEqualTo(paper.prod().group("apps").taints())
+                .hasSize(1);
         assertThat(green.remoteAccess().ec2SshKey()).isEqualTo("ops");
         assertThat(green.tags()).containsOnlyKeys("team", Siblings.MADE_BY);
         assertThat(green.scalingConfig().minSize()).isEqualTo(2);
@@ -70,14 +90,18 @@ class EksCallsTest {
         call(Verb.RESTORE, "", "");
         call(Verb.RESTORE, "", "");
 
-        assertThat(paper.prod().group("green").scalingConfig()).isEqualTo(paper.prod().group("apps").scalingConfig());
+        assertThat(paper.prod().group("green").scalingConfig())
+                .isEqualTo(paper.prod().group("apps").scalingConfig());
         assertThat(paper.count("UpdateNodegroupConfig")).isOne();
     }
 
     @Test
     void aGroupOfAnothersMakingIsNeitherTakenNorRemoved() throws Exception {
         paper.eks.given("apps", group -> {});
-        paper.eks.given("green", group -> group.scalingConfig(sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
+        paper.eks.given(
+                "green",
+                group -> group.scalingConfig(
+                        sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
 
         assertThatThrownBy(this::addGreen).hasMessageContaining("did not make");
         assertThat(call(Verb.REMOVE_POOL, "green", "apps")).isEqualTo(Outcome.DONE);
@@ -92,7 +116,8 @@ class EksCallsTest {
         paper.eks.given("apps", group -> {});
         paper.eks.groups.doom = true;
 
-        assertThatThrownBy(this::addGreen).hasMessageContaining("CREATE_FAILED: NodeCreationFailure: Instances failed to join (i-0bad)");
+        assertThatThrownBy(this::addGreen)
+                .hasMessageContaining("CREATE_FAILED: NodeCreationFailure: Instances failed to join (i-0bad)");
 
         assertThat(addGreen().detail()).isEqualTo("1");
         assertThat(paper.machinesOf("green")).hasSize(1);
@@ -103,7 +128,9 @@ class EksCallsTest {
         paper.eks.given("apps", group -> {});
         abandon(this::addGreen);
 
-        assertThat(whileEksGoesOn("DescribeNodegroup", () -> call(Verb.REMOVE_POOL, "green", "apps")).result()).isEqualTo(Outcome.Result.STALE);
+        assertThat(whileEksGoesOn("DescribeNodegroup", () -> call(Verb.REMOVE_POOL, "green", "apps"))
+                        .result())
+                .isEqualTo(Outcome.Result.STALE);
         assertThat(call(Verb.REMOVE_POOL, "green", "apps")).isEqualTo(Outcome.DONE);
         assertThat(call(Verb.REMOVE_POOL, "green", "apps")).isEqualTo(Outcome.DONE);
         call(Verb.RESTORE, "", "");
@@ -123,21 +150,34 @@ class EksCallsTest {
         addGreen();
         call(Verb.ROLL_POOL, "apps", "");
 
-        assertThat(paper.eks.ec2.describeLaunchTemplateVersions(ask -> ask.launchTemplateId(template)).launchTemplateVersions()).hasSize(2);
-        assertThat(paper.prod().groups()).hasSize(2).allMatch(group -> group.releaseVersion().equals(ami) && group.launchTemplate().version().equals("2"));
+        assertThat(paper.eks
+                        .ec2
+                        .describeLaunchTemplateVersions(ask -> ask.launchTemplateId(template))
+                        .launchTemplateVersions())
+                .hasSize(2);
+        assertThat(paper.prod().groups())
+                .hasSize(2)
+                .allMatch(group -> group.releaseVersion().equals(ami)
+                        && group.launchTemplate().version().equals("2"));
         assertThat(paper.open(request).inventory().rulings()).isEmpty();
     }
 
     @Test
     void anExistingVersionOfTheTemplateKeepsTheRelease() throws Exception {
         String template = paper.eks.template("apps", null, "");
-        paper.eks.ec2.createLaunchTemplateVersion(ask -> ask.launchTemplateId(template).launchTemplateData(data -> data.keyName("ops")));
-        paper.eks.given("apps", group -> group.launchTemplate(spec -> spec.id(template).version("1")));
+        paper.eks.ec2.createLaunchTemplateVersion(
+                ask -> ask.launchTemplateId(template).launchTemplateData(data -> data.keyName("ops")));
+        paper.eks.given(
+                "apps", group -> group.launchTemplate(spec -> spec.id(template).version("1")));
         request = request(Strategy.PLATFORM, "", "template:2");
 
         call(Verb.ROLL_POOL, "apps", "");
 
-        assertThat(paper.prod().group("apps")).extracting(Nodegroup::releaseVersion, group -> group.launchTemplate().version()).containsExactly(FakeEks.OLD_RELEASE, "2");
+        assertThat(paper.prod().group("apps"))
+                .extracting(
+                        Nodegroup::releaseVersion,
+                        group -> group.launchTemplate().version())
+                .containsExactly(FakeEks.OLD_RELEASE, "2");
     }
 
     @Test
@@ -160,8 +200,10 @@ class EksCallsTest {
         paper.eks.given("apps", group -> {});
         paper.drains = false;
         assertThatThrownBy(() -> call(Verb.ROLL_POOL, "apps", ""))
-                .isInstanceOfSatisfying(CloudError.class, error -> assertThat(error.isPassing()).isFalse())
-                .hasMessageContaining("PodEvictionFailure: Reached max retries while trying to evict pods (ip-10-0-0-1)");
+                .isInstanceOfSatisfying(
+                        CloudError.class, error -> assertThat(error.isPassing()).isFalse())
+                .hasMessageContaining(
+                        "PodEvictionFailure: Reached max retries while trying to evict pods (ip-10-0-0-1)");
         paper.drains = true;
 
         call(Verb.ROLL_POOL, "apps", "");
@@ -177,12 +219,14 @@ class EksCallsTest {
     void anUpdateThatWasNeverNotedIsFollowedAndNotDoubled() throws Exception {
         paper.eks.runs("1.33");
         paper.eks.updates.doom = FakeUpdates.failure("InsufficientFreeAddresses", "The subnet is full", "subnet-1");
-        assertThatThrownBy(() -> call(Verb.UPGRADE_CONTROL_PLANE, "", "")).hasMessageContaining("InsufficientFreeAddresses: The subnet is full (subnet-1)");
+        assertThatThrownBy(() -> call(Verb.UPGRADE_CONTROL_PLANE, "", ""))
+                .hasMessageContaining("InsufficientFreeAddresses: The subnet is full (subnet-1)");
         assertThatThrownBy(this::addGreen).hasMessageContaining("the control plane runs 1.33");
         abandon(() -> call(Verb.UPGRADE_CONTROL_PLANE, "", ""));
         paper.notes.clear();
 
-        assertThat(whileEksGoesOn("DescribeUpdate", () -> call(Verb.UPGRADE_CONTROL_PLANE, "", ""))).isEqualTo(Outcome.DONE);
+        assertThat(whileEksGoesOn("DescribeUpdate", () -> call(Verb.UPGRADE_CONTROL_PLANE, "", "")))
+                .isEqualTo(Outcome.DONE);
 
         assertThat(paper.count("UpdateClusterVersion")).isEqualTo(2);
         assertThat(paper.prod().describe().version()).isEqualTo("1.34");
@@ -215,6 +259,16 @@ class EksCallsTest {
     }
 
     private Action.Call callOf(Verb verb, String pool, String origin) {
-        return new Action.Call(verb, "uid-" + (pool.isEmpty() ? verb.name() : pool), "", pool, "", Version.parse("1.34"), request.target().image(), limit, false, origin);
+        return new Action.Call(
+                verb,
+                "uid-" + (pool.isEmpty() ? verb.name() : pool),
+                "",
+                pool,
+                "",
+                Version.parse("1.34"),
+                request.target().image(),
+                limit,
+                false,
+                origin);
     }
 }

@@ -1,14 +1,16 @@
 package dev.replank.platform.eks;
 
-import java.util.List;
-import org.junit.jupiter.api.extension.RegisterExtension;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.replank.model.Strategy;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.User;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
 @Tag("long")
 class EksIT {
     @RegisterExtension
@@ -21,12 +23,20 @@ class EksIT {
         try (var rig = new EksRig(sandbox, Strategy.BLUE_GREEN)) {
             sandbox.given(rig.start());
             rig.eks.runs("1.34");
-            rig.eks.given("spare", group -> group.scalingConfig(sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
+            rig.eks.given(
+                    "spare",
+                    group -> group.scalingConfig(
+                            sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
 
             assertThat(rig.run("status").stdout()).contains("apps", "system");
             assertThat(rig.mishaps.calls()).isEmpty();
             assertThat(rig.run("status", "--available").stdout())
-                    .contains("EKS, cluster prod in eu-west-1", "MIN", "MAX", "Available for the control plane: 1.35", "Latest image for apps: 1.33.5-20251209");
+                    .contains(
+                            "EKS, cluster prod in eu-west-1",
+                            "MIN",
+                            "MAX",
+                            "Available for the control plane: 1.35",
+                            "Latest image for apps: 1.33.5-20251209");
             assertThat(rig.run("plan", "--to", "1.34").stdout()).contains("spare", "It has no nodes");
 
             var wrong = rig.run("upgrade", "--to", "1.34", "--cluster-name", "other", "--yes");
@@ -44,7 +54,9 @@ class EksIT {
             var observer = sandbox.observeWithoutTraffic();
 
             var waiting = rig.run("upgrade", "--image", "latest", "--pool", "apps", "--yes");
-            assertThat(waiting.exitCode()).as(waiting.stdout() + waiting.stderr()).isEqualTo(4);
+            assertThat(waiting.exitCode())
+                    .as(waiting.stdout() + waiting.stderr())
+                    .isEqualTo(4);
             assertThat(user.versions()).contains("v1.33.5-eks-99d6cc0");
             var back = rig.run("rollback", "--yes");
 

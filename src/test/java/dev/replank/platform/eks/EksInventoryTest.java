@@ -1,23 +1,23 @@
 package dev.replank.platform.eks;
 
-import org.junit.jupiter.api.AfterEach;
+import static dev.replank.model.Strategy.BLUE_GREEN;
+import static dev.replank.model.Strategy.PLATFORM;
+import static dev.replank.platform.eks.PaperCluster.kubeconfig;
+import static dev.replank.platform.eks.PaperCluster.request;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.replank.model.BadInput;
-import org.junit.jupiter.api.BeforeEach;
+import dev.replank.model.Request;
+import dev.replank.model.Ruling;
 import dev.replank.platform.cloud.Cloud;
 import dev.replank.platform.cloud.Hosted;
 import dev.replank.platform.cloud.Inventory;
 import java.util.List;
 import java.util.Map;
-import dev.replank.model.Ruling;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.replank.platform.eks.PaperCluster.kubeconfig;
-import static dev.replank.platform.eks.PaperCluster.request;
-import static dev.replank.model.Strategy.BLUE_GREEN;
-import static dev.replank.model.Strategy.PLATFORM;
-
-import dev.replank.model.Request;
 
 class EksInventoryTest {
     private PaperCluster paper;
@@ -35,12 +35,17 @@ class EksInventoryTest {
 
     @Test
     void aClusterIsKnownByItsEndpointOrItsInstancesAndNeverByANameAlone() throws Exception {
-        var direct = new Locator(paper.clients, kubeconfig("other.eu-west-1.eksctl.io", "https://abc123.eks.invalid:443"), paper.machines());
+        var direct = new Locator(
+                paper.clients,
+                kubeconfig("other.eu-west-1.eksctl.io", "https://abc123.eks.invalid:443"),
+                paper.machines());
         var tunnelled = new Locator(paper.clients, kubeconfig("", "https://tunnel.invalid"), paper.machines());
 
         assertThat(direct.find("").name()).isEqualTo("prod");
         assertThat(tunnelled.find("prod").name()).isEqualTo("prod");
-        assertThatThrownBy(() -> direct.find("other")).isInstanceOf(BadInput.class).hasMessageContaining("is not the one that context mine reaches");
+        assertThatThrownBy(() -> direct.find("other"))
+                .isInstanceOf(BadInput.class)
+                .hasMessageContaining("is not the one that context mine reaches");
         assertThatThrownBy(() -> direct.find("absent")).hasMessageContaining("EKS has no cluster absent");
         assertThatThrownBy(() -> tunnelled.find("")).hasMessageContaining("give --cluster-name");
         paper.mishaps.deny("DescribeCluster");
@@ -56,27 +61,38 @@ class EksInventoryTest {
 
         assertThat(inventory.rulings()).isEqualTo(Map.of("ip-10-0-0-1", Ruling.DUE));
         assertThat(inventory.findings()).isEmpty();
-        assertThat(inventory.groups()).containsExactly(new Inventory.Group("apps", 0, 3), new Inventory.Group("fresh", 0, 3));
+        assertThat(inventory.groups())
+                .containsExactly(new Inventory.Group("apps", 0, 3), new Inventory.Group("fresh", 0, 3));
         assertThat(paper.notes).isEmpty();
-        assertThat(paper.open(request(BLUE_GREEN, "1.34", "")).inventory().rulings()).isEmpty();
+        assertThat(paper.open(request(BLUE_GREEN, "1.34", "")).inventory().rulings())
+                .isEmpty();
         assertThat(cloud.offer().controlPlane()).containsExactly("1.35", "1.34");
     }
 
     @Test
     void addOnsAndEmptyGroupsThatWouldStayBehindAreNamed() throws Exception {
         paper.eks.addOns.put("vpc-cni", "v1.0.0-eksbuild.1");
-        paper.eks.given("spare", group -> group.scalingConfig(sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
+        paper.eks.given(
+                "spare",
+                group -> group.scalingConfig(
+                        sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
 
-        assertThat(findings(request(BLUE_GREEN, "1.34", ""))).satisfiesExactly(
-                addOn -> assertThat(addOn).startsWith("BLOCKER PLATFORM_RISK AddOn vpc-cni").endsWith("--addon-version v2.0.0-eksbuild.1"),
-                empty -> assertThat(empty).startsWith("WARNING PLATFORM Pool spare: It has no nodes"));
+        assertThat(findings(request(BLUE_GREEN, "1.34", "")))
+                .satisfiesExactly(
+                        addOn -> assertThat(addOn)
+                                .startsWith("BLOCKER PLATFORM_RISK AddOn vpc-cni")
+                                .endsWith("--addon-version v2.0.0-eksbuild.1"),
+                        empty -> assertThat(empty).startsWith("WARNING PLATFORM Pool spare: It has no nodes"));
         assertOnly(request(BLUE_GREEN, "1.36", "", "apps"), "EKS does not offer 1.36");
     }
 
     @Test
     void anEmptyGroupWithACustomAmiStaysBehindToo() throws Exception {
         String template = paper.eks.template("own", paper.eks.ami("own-1.33.4", "x86_64"), "");
-        paper.eks.given("own", group -> group.launchTemplate(spec -> spec.id(template).version("1")).scalingConfig(sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
+        paper.eks.given(
+                "own",
+                group -> group.launchTemplate(spec -> spec.id(template).version("1"))
+                        .scalingConfig(sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
 
         assertOnly(request(PLATFORM, "1.34", ""), "Pool own: It has no nodes");
     }
@@ -96,7 +112,9 @@ class EksInventoryTest {
         assertOnly(request(PLATFORM, "1.34", paper.eks.ami("arm-1.34.3", "arm64"), "own"), "Its machines are amd64");
         assertOnly(request(PLATFORM, "1.34", ami, "apps"), "user data");
         assertOnly(request(PLATFORM, "1.34", "template:2", "apps"), "no launch template");
-        assertOnly(request(PLATFORM, "1.34", "1.33.5-20251209", "apps"), "is not a release of AL2023_x86_64_STANDARD for 1.34");
+        assertOnly(
+                request(PLATFORM, "1.34", "1.33.5-20251209", "apps"),
+                "is not a release of AL2023_x86_64_STANDARD for 1.34");
         assertOnly(request(PLATFORM, "1.34", "1.34.3-20251209", "rocket"), "is not a release of BOTTLEROCKET");
         assertOnly(request(PLATFORM, "1.34", "latest", "rocket"), "no recommended release");
         assertOnly(request(PLATFORM, "1.34", "", "old"), "Amazon Linux 2");
@@ -109,7 +127,8 @@ class EksInventoryTest {
         paper.givenCustom("one", "");
         paper.givenCustom("two", "");
 
-        assertThat(findings(request(PLATFORM, "", "template:2", "one", "two"))).anyMatch(finding -> finding.contains("different launch templates"));
+        assertThat(findings(request(PLATFORM, "", "template:2", "one", "two")))
+                .anyMatch(finding -> finding.contains("different launch templates"));
     }
 
     @Test
@@ -118,20 +137,26 @@ class EksInventoryTest {
         assertOnly(request(BLUE_GREEN, "", "latest"), "only at the control plane's version, 1.34");
 
         paper.givenCustom("own", "--node-labels=eks.amazonaws.com/nodegroup=own");
-        assertOnly(request(BLUE_GREEN, "1.34", paper.eks.ami("next-1.34.3", "x86_64"), "own"), "would pass for another group's");
+        assertOnly(
+                request(BLUE_GREEN, "1.34", paper.eks.ami("next-1.34.3", "x86_64"), "own"),
+                "would pass for another group's");
 
         paper.eks.behindLoadBalancers.add("apps");
         assertOnly(request(BLUE_GREEN, "1.34", "", "apps"), "targetgroup/shop");
         assertThat(findings(request(PLATFORM, "1.34", "", "apps"))).isEmpty();
 
         paper.eks.behindLoadBalancers.clear();
-        paper.eks.given("apps-green", group -> group.scalingConfig(sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
+        paper.eks.given(
+                "apps-green",
+                group -> group.scalingConfig(
+                        sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
         assertOnly(request(BLUE_GREEN, "1.34", "", "apps"), "exists, and has no nodes");
     }
 
     @Test
     void anAdoptedGreenWithAnotherRoleLeavesBluesUnmapped() throws Exception {
-        paper.eks.given("apps-green", group -> group.nodeRole(FakeEks.ROLE + "-2").releaseVersion("1.33.5-20251209"));
+        paper.eks.given(
+                "apps-green", group -> group.nodeRole(FakeEks.ROLE + "-2").releaseVersion("1.33.5-20251209"));
 
         assertOnly(request(BLUE_GREEN, "", "latest", "apps"), "out of aws-auth");
     }
@@ -154,7 +179,8 @@ class EksInventoryTest {
 
     private List<String> findings(Request request) throws InterruptedException {
         return paper.open(request).inventory().findings().stream()
-                .map(each -> each.severity() + " " + each.code().name() + " " + each.object() + ": " + each.message() + " " + each.fix())
+                .map(each -> each.severity() + " " + each.code().name() + " " + each.object() + ": " + each.message()
+                        + " " + each.fix())
                 .toList();
     }
 }

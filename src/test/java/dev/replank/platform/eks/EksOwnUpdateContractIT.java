@@ -1,9 +1,10 @@
 package dev.replank.platform.eks;
 
+import dev.replank.model.Strategy;
 import dev.replank.platform.contract.Contract;
 import dev.replank.platform.contract.Rig;
-import dev.replank.model.Strategy;
 import org.junit.jupiter.api.Tag;
+
 @Tag("long")
 class EksOwnUpdateContractIT extends Contract {
     @Override

@@ -1,20 +1,21 @@
 package dev.replank.platform.eks;
 
-import dev.replank.sandbox.ClusterBuilder;
-import java.time.Duration;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.replank.model.Strategy;
 import dev.replank.platform.aws.Moto;
 import dev.replank.platform.contract.OwnUpdate;
-import java.nio.file.Path;
 import dev.replank.platform.contract.Rig;
-import dev.replank.model.Strategy;
+import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.MachineSpec;
 import dev.replank.sandbox.TestSandbox;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.replank.sandbox.ClusterBuilder.cluster;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import software.amazon.awssdk.services.eks.model.Nodegroup;
 
 /** The groups {@code apps} and {@code system}, of one sandbox machine each. Only the first has a launch template. */
@@ -36,10 +37,14 @@ final class EksRig extends Rig implements Fleet {
     @Override
     public ClusterBuilder start() throws Exception {
         kubeconfig = kubeconfig(ARN, ARN);
-        eks = new FakeEks(mishaps, this, "https://" + sandbox.client().getMasterUrl().getAuthority());
+        eks = new FakeEks(
+                mishaps, this, "https://" + sandbox.client().getMasterUrl().getAuthority());
         String template = eks.template("apps", null, "");
         ClusterBuilder cluster = cluster();
-        eks.given("apps", group -> group.launchTemplate(spec -> spec.id(template).version("1"))).forEach(cluster::node);
+        eks.given(
+                        "apps",
+                        group -> group.launchTemplate(spec -> spec.id(template).version("1")))
+                .forEach(cluster::node);
         eks.given("system", group -> group.diskSize(50)).forEach(cluster::node);
         return cluster;
     }
@@ -80,7 +85,9 @@ final class EksRig extends Rig implements Fleet {
 
     void assertGroupsAre(List<String> names) {
         assertThat(eks.stored()).extracting(Nodegroup::nodegroupName).isEqualTo(names);
-        assertThat(eks.stored()).extracting(Nodegroup::scalingConfig).allMatch(sizes -> sizes.minSize() == 0 && sizes.desiredSize() == 1 && sizes.maxSize() == 3);
+        assertThat(eks.stored())
+                .extracting(Nodegroup::scalingConfig)
+                .allMatch(sizes -> sizes.minSize() == 0 && sizes.desiredSize() == 1 && sizes.maxSize() == 3);
     }
 
     @Override

@@ -1,56 +1,83 @@
 package dev.replank.platform.eks;
 
-import java.time.Instant;
+import static dev.replank.platform.eks.PaperCluster.kubeconfig;
+import static dev.replank.platform.eks.PaperCluster.request;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.replank.kube.Machine;
+import dev.replank.model.BadInput;
 import dev.replank.model.Meta;
 import dev.replank.model.Node;
 import dev.replank.model.Resources;
+import dev.replank.model.Strategy;
 import dev.replank.model.Version;
-import dev.replank.model.BadInput;
-import org.junit.jupiter.params.provider.CsvSource;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.replank.model.Strategy;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static dev.replank.platform.eks.PaperCluster.kubeconfig;
-import static dev.replank.platform.eks.PaperCluster.request;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What needs no AWS at all. */
 class EksTest {
     @ParameterizedTest
-    @CsvSource({"latest,LATEST", "1.34.3-20251209,RELEASE", "1.51.0-4743a79f,RELEASE", "1.34-2025.11.11,RELEASE", "ami-0123456789abcdef0,AMI", "template:12,TEMPLATE"})
+    @CsvSource({
+        "latest,LATEST",
+        "1.34.3-20251209,RELEASE",
+        "1.51.0-4743a79f,RELEASE",
+        "1.34-2025.11.11,RELEASE",
+        "ami-0123456789abcdef0,AMI",
+        "template:12,TEMPLATE"
+    })
     void anImageIsKnownByItsForm(String text, Image.Form form) {
         assertThat(Image.parse(text).form()).isEqualTo(form);
     }
 
     @ParameterizedTest
-    @CsvSource({"1.34.3,'',Use --to 1.34", "1.34,newest,means nothing to EKS", "1.34,template:0,means nothing to EKS", "1.34,ami-xyz,means nothing to EKS"})
+    @CsvSource({
+        "1.34.3,'',Use --to 1.34",
+        "1.34,newest,means nothing to EKS",
+        "1.34,template:0,means nothing to EKS",
+        "1.34,ami-xyz,means nothing to EKS"
+    })
     void whatEksCannotHonourIsRefused(String to, String image, String words) {
-        assertThatThrownBy(() -> new Eks().check(request(Strategy.BLUE_GREEN, to, image))).isInstanceOf(BadInput.class).hasMessageContaining(words);
+        assertThatThrownBy(() -> new Eks().check(request(Strategy.BLUE_GREEN, to, image)))
+                .isInstanceOf(BadInput.class)
+                .hasMessageContaining(words);
     }
 
     @ParameterizedTest
-    @CsvSource({"arn:aws:eks:eu-west-1:123456789012:cluster/prod", "arn:aws-cn:eks:cn-north-1:123456789012:cluster/prod", "prod.eu-west-1.eksctl.io", "me@corp.test@prod.eu-west-1.eksctl.io"})
+    @CsvSource({
+        "arn:aws:eks:eu-west-1:123456789012:cluster/prod",
+        "arn:aws-cn:eks:cn-north-1:123456789012:cluster/prod",
+        "prod.eu-west-1.eksctl.io",
+        "me@corp.test@prod.eu-west-1.eksctl.io"
+    })
     void theNameIsReadFromAKubeconfigsEntry(String entry) {
-        assertThat(Locator.guesses(kubeconfig(entry, PaperCluster.ENDPOINT), List.of())).containsExactly("prod");
+        assertThat(Locator.guesses(kubeconfig(entry, PaperCluster.ENDPOINT), List.of()))
+                .containsExactly("prod");
     }
 
     @Test
     void theNameIsReadFromEksctlsLabel() {
         var meta = Meta.of("", "node", "uid", Instant.EPOCH).withLabel("alpha.eksctl.io/cluster-name", "prod");
-        var node = new Node(meta, false, List.of(), Resources.NONE, Version.UNKNOWN, "", Node.Readiness.READY, List.of());
+        var node =
+                new Node(meta, false, List.of(), Resources.NONE, Version.UNKNOWN, "", Node.Readiness.READY, List.of());
 
-        assertThat(Locator.guesses(kubeconfig("", PaperCluster.ENDPOINT), List.of(Machine.of(node)))).containsExactly("prod");
+        assertThat(Locator.guesses(kubeconfig("", PaperCluster.ENDPOINT), List.of(Machine.of(node))))
+                .containsExactly("prod");
     }
 
     @Test
     void theNameIsReadFromThePluginUnlessItCannotBeOne() {
-        assertThat(Locator.guesses(kubeconfig("", PaperCluster.ENDPOINT, "eks", "get-token", "--cluster-name", "prod"), List.of())).containsExactly("prod");
-        assertThat(Locator.guesses(kubeconfig("", PaperCluster.ENDPOINT, "token", "-i", "prod"), List.of())).containsExactly("prod");
-        assertThat(Locator.guesses(kubeconfig("", PaperCluster.ENDPOINT, "--cluster-name=my cluster"), List.of())).isEmpty();
+        assertThat(Locator.guesses(
+                        kubeconfig("", PaperCluster.ENDPOINT, "eks", "get-token", "--cluster-name", "prod"), List.of()))
+                .containsExactly("prod");
+        assertThat(Locator.guesses(kubeconfig("", PaperCluster.ENDPOINT, "token", "-i", "prod"), List.of()))
+                .containsExactly("prod");
+        assertThat(Locator.guesses(kubeconfig("", PaperCluster.ENDPOINT, "--cluster-name=my cluster"), List.of()))
+                .isEmpty();
     }
 
     @ParameterizedTest

@@ -1,26 +1,26 @@
 package dev.replank.platform.eks;
 
-import java.util.Base64;
-import java.util.stream.Collectors;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import dev.replank.platform.contract.FakeServer;
-import java.io.IOException;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
-import dev.replank.platform.contract.Mishaps;
-import dev.replank.platform.aws.Moto;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Set;
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
-import java.net.URI;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.replank.platform.contract.FakeServer.JSON;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.platform.aws.Moto;
+import dev.replank.platform.contract.FakeServer;
 import dev.replank.platform.contract.FakeServer.Answered;
 import dev.replank.platform.contract.FakeServer.Asked;
+import dev.replank.platform.contract.Mishaps;
+import dev.replank.sandbox.MachineSpec;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import software.amazon.awssdk.services.ec2.Ec2Client;
 import software.amazon.awssdk.services.eks.EksClient;
 import software.amazon.awssdk.services.eks.model.CreateNodegroupRequest;
@@ -52,9 +52,11 @@ final class FakeEks implements AutoCloseable {
             Map.entry("POST /clusters/prod/node-groups/[^/]+/update-config", "UpdateNodegroupConfig"));
 
     /** By Kubernetes' version, for AL2023_x86_64_STANDARD. */
-    final Map<String, String> recommended = new ConcurrentHashMap<>(Map.of("1.33", "1.33.5-20251209", "1.34", "1.34.3-20251209"));
+    final Map<String, String> recommended =
+            new ConcurrentHashMap<>(Map.of("1.33", "1.33.5-20251209", "1.34", "1.34.3-20251209"));
     /** The version of each that is installed. Version 1 supports 1.33, 2 both, and 3 only 1.34. */
     final Map<String, String> addOns = new ConcurrentHashMap<>(Map.of("coredns", "v2.0.0-eksbuild.1"));
+
     final Set<String> behindLoadBalancers = ConcurrentHashMap.newKeySet();
     final FakeUpdates updates;
     final FakeGroups groups;
@@ -111,13 +113,18 @@ final class FakeEks implements AutoCloseable {
     /** Its id. The AMI may be null. */
     String template(String name, String ami, String userData) {
         String encoded = Base64.getEncoder().encodeToString(userData.getBytes(StandardCharsets.UTF_8));
-        return ec2.createLaunchTemplate(ask -> ask.launchTemplateName(name).launchTemplateData(data -> data.imageId(ami).userData(encoded))).launchTemplate().launchTemplateId();
+        return ec2.createLaunchTemplate(ask -> ask.launchTemplateName(name)
+                        .launchTemplateData(data -> data.imageId(ami).userData(encoded)))
+                .launchTemplate()
+                .launchTemplateId();
     }
 
     /** The groups as moto has them. */
     List<Nodegroup> stored() {
         return eks.listNodegroups(ask -> ask.clusterName("prod")).nodegroups().stream()
-                .map(name -> eks.describeNodegroup(ask -> ask.clusterName("prod").nodegroupName(name)).nodegroup())
+                .map(name -> eks.describeNodegroup(
+                                ask -> ask.clusterName("prod").nodegroupName(name))
+                        .nodegroup())
                 .toList();
     }
 
@@ -126,7 +133,10 @@ final class FakeEks implements AutoCloseable {
     }
 
     static Answered error(int code, String type, String message) {
-        return new Answered(code, Map.of("Content-Type", "application/json", "X-Amzn-ErrorType", type), JSON.createObjectNode().put("message", message).toString());
+        return new Answered(
+                code,
+                Map.of("Content-Type", "application/json", "X-Amzn-ErrorType", type),
+                JSON.createObjectNode().put("message", message).toString());
     }
 
     static Answered ok(String field, Object value) {
@@ -153,7 +163,12 @@ final class FakeEks implements AutoCloseable {
 
     private static String operationOf(Asked asked) {
         return switch (Moto.serviceOf(asked)) {
-            case "eks" -> OPERATIONS.entrySet().stream().filter(each -> (asked.method() + " " + asked.path()).matches(each.getKey())).findFirst().orElseThrow().getValue();
+            case "eks" ->
+                OPERATIONS.entrySet().stream()
+                        .filter(each -> (asked.method() + " " + asked.path()).matches(each.getKey()))
+                        .findFirst()
+                        .orElseThrow()
+                        .getValue();
             case "ssm" -> asked.headers().getFirst("X-Amz-Target").replace("AmazonSSM.", "");
             default -> asked.form().get("Action");
         };
@@ -162,18 +177,41 @@ final class FakeEks implements AutoCloseable {
     private Answered act(String operation, Asked asked) throws Exception {
         String[] path = asked.path().split("/", -1);
         return switch (operation) {
-            case "ListClusters", "ListNodegroups" -> moto.forward(new Asked("GET",
-                    URI.create(asked.uri() + (asked.query().isEmpty() ? "?" : "&") + "maxResults=1"), asked.headers(), ""));
+            case "ListClusters", "ListNodegroups" ->
+                moto.forward(new Asked(
+                        "GET",
+                        URI.create(asked.uri() + (asked.query().isEmpty() ? "?" : "&") + "maxResults=1"),
+                        asked.headers(),
+                        ""));
             case "DescribeCluster" -> cluster(path[2], moto.forward(asked));
-            case "DescribeClusterVersions" -> page(asked, "clusterVersions", Stream.of("1.33", "1.35", "1.34")
-                    .map(minor -> Map.of("clusterVersion", minor, "versionStatus", "STANDARD_SUPPORT")).toList());
-            case "ListAddons" -> page(asked, "addons", addOns.keySet().stream().sorted().toList());
+            case "DescribeClusterVersions" ->
+                page(
+                        asked,
+                        "clusterVersions",
+                        Stream.of("1.33", "1.35", "1.34")
+                                .map(minor -> Map.of("clusterVersion", minor, "versionStatus", "STANDARD_SUPPORT"))
+                                .toList());
+            case "ListAddons" ->
+                page(asked, "addons", addOns.keySet().stream().sorted().toList());
             case "DescribeAddon" -> ok("addon", Map.of("addonVersion", addOns.get(path[4])));
-            case "DescribeAddonVersions" -> page(asked, "addons", (asked.query().get("kubernetesVersion").equals("1.33") ? Stream.of(2, 1) : Stream.of(3, 2))
-                    .map(number -> Map.of("addonVersions", List.of(Map.of("addonVersion", "v" + number + ".0.0-eksbuild.1")))).toList());
-            case "ListUpdates" -> page(asked, "updateIds", updates.of(asked.query().getOrDefault("nodegroupName", "")));
+            case "DescribeAddonVersions" ->
+                page(
+                        asked,
+                        "addons",
+                        (asked.query().get("kubernetesVersion").equals("1.33") ? Stream.of(2, 1) : Stream.of(3, 2))
+                                .map(number -> Map.of(
+                                        "addonVersions",
+                                        List.of(Map.of("addonVersion", "v" + number + ".0.0-eksbuild.1"))))
+                                .toList());
+            case "ListUpdates" ->
+                page(asked, "updateIds", updates.of(asked.query().getOrDefault("nodegroupName", "")));
             case "DescribeUpdate" -> updates.describe(asked.query().getOrDefault("nodegroupName", ""), path[4]);
-            case "UpdateClusterVersion" -> updates.start("", "VersionUpdate", asked, () -> upgrade(asked.json().path("version").asText()));
+            case "UpdateClusterVersion" ->
+                updates.start(
+                        "",
+                        "VersionUpdate",
+                        asked,
+                        () -> upgrade(asked.json().path("version").asText()));
             case "CreateNodegroup" -> groups.create(asked, version);
             case "DescribeNodegroup" -> groups.describe(path[4], asked);
             case "DeleteNodegroup" -> groups.delete(path[4]);
@@ -196,7 +234,11 @@ final class FakeEks implements AutoCloseable {
             return answer;
         }
         var cluster = (ObjectNode) JSON.readTree(answer.body()).get("cluster");
-        return ok("cluster", cluster.put("status", updates.isBusy("") ? "UPDATING" : "ACTIVE").put("version", version).put("endpoint", endpoint));
+        return ok(
+                "cluster",
+                cluster.put("status", updates.isBusy("") ? "UPDATING" : "ACTIVE")
+                        .put("version", version)
+                        .put("endpoint", endpoint));
     }
 
     private List<Map<String, Object>> upgrade(String minor) {
@@ -208,7 +250,8 @@ final class FakeEks implements AutoCloseable {
 
     private Answered parameter(String name) {
         return recommended.entrySet().stream()
-                .filter(each -> name.equals("/aws/service/eks/optimized-ami/" + each.getKey() + "/amazon-linux-2023/x86_64/standard/recommended/release_version"))
+                .filter(each -> name.equals("/aws/service/eks/optimized-ami/" + each.getKey()
+                        + "/amazon-linux-2023/x86_64/standard/recommended/release_version"))
                 .map(each -> ok("Parameter", Map.of("Value", each.getValue())))
                 .findFirst()
                 .orElse(Answered.json(400, "{\"__type\": \"ParameterNotFound\"}"));
@@ -216,19 +259,25 @@ final class FakeEks implements AutoCloseable {
 
     /** moto forgets that of an AMI that was registered. */
     private Answered withArchitecture(String ami, Answered answer) {
-        return new Answered(answer.code(), answer.headers(), answer.body().replace("<imageId>", "<architecture>" + architectures.get(ami) + "</architecture><imageId>"));
+        return new Answered(
+                answer.code(),
+                answer.headers(),
+                answer.body()
+                        .replace("<imageId>", "<architecture>" + architectures.get(ami) + "</architecture><imageId>"));
     }
 
     private Answered scalingGroup(String name) {
         String group = name.substring("eks-".length());
         String instances = groups.machinesOf(group).stream()
-                .map(machine -> "<member><InstanceId>" + machine.identity().providerId().replaceFirst(".*/", "") + "</InstanceId></member>")
+                .map(machine -> "<member><InstanceId>"
+                        + machine.identity().providerId().replaceFirst(".*/", "") + "</InstanceId></member>")
                 .collect(Collectors.joining());
         return new Answered(200, Map.of("Content-Type", "text/xml"), """
                 <DescribeAutoScalingGroupsResponse><DescribeAutoScalingGroupsResult><AutoScalingGroups><member>
                 <AutoScalingGroupName>%s</AutoScalingGroupName><Instances>%s</Instances><TargetGroupARNs>%s</TargetGroupARNs>
                 </member></AutoScalingGroups></DescribeAutoScalingGroupsResult></DescribeAutoScalingGroupsResponse>
-                """.formatted(name, instances, behindLoadBalancers.contains(group) ? "<member>targetgroup/shop</member>" : ""));
+                """.formatted(
+                name, instances, behindLoadBalancers.contains(group) ? "<member>targetgroup/shop</member>" : ""));
     }
 
     private static Answered page(Asked asked, String field, List<?> all) {

@@ -1,22 +1,22 @@
 package dev.replank.platform.eks;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
-import dev.replank.platform.aws.Moto;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Set;
-import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.replank.platform.contract.FakeServer.JSON;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.platform.aws.Moto;
 import dev.replank.platform.contract.FakeServer.Answered;
 import dev.replank.platform.contract.FakeServer.Asked;
+import dev.replank.sandbox.MachineSpec;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import software.amazon.awssdk.services.ec2.Ec2Client;
 import software.amazon.awssdk.services.eks.EksClient;
 import software.amazon.awssdk.services.eks.model.CreateNodegroupRequest;
@@ -37,7 +37,13 @@ final class FakeGroups {
     private final Set<String> tokens = ConcurrentHashMap.newKeySet();
     private final AtomicInteger booted = new AtomicInteger();
 
-    FakeGroups(Moto moto, EksClient eks, Ec2Client ec2, Fleet fleet, FakeUpdates updates, Map<String, String> recommended) {
+    FakeGroups(
+            Moto moto,
+            EksClient eks,
+            Ec2Client ec2,
+            Fleet fleet,
+            FakeUpdates updates,
+            Map<String, String> recommended) {
         this.moto = moto;
         this.eks = eks;
         this.ec2 = ec2;
@@ -48,22 +54,33 @@ final class FakeGroups {
 
     List<MachineSpec> seed(CreateNodegroupRequest request) {
         eks.createNodegroup(request);
-        ObjectNode json = JSON.createObjectNode().put("version", request.version()).put("releaseVersion", request.releaseVersion()).put("amiType", request.amiTypeAsString());
+        ObjectNode json = JSON.createObjectNode()
+                .put("version", request.version())
+                .put("releaseVersion", request.releaseVersion())
+                .put("amiType", request.amiTypeAsString());
         if (request.launchTemplate() != null) {
-            json.putObject("launchTemplate").put("id", request.launchTemplate().id()).put("version", request.launchTemplate().version());
+            json.putObject("launchTemplate")
+                    .put("id", request.launchTemplate().id())
+                    .put("version", request.launchTemplate().version());
         }
         overlays.put(request.nodegroupName(), resolved(json, "1.33").put("status", "ACTIVE"));
-        return Stream.generate(() -> machine(request.nodegroupName(), overlays.get(request.nodegroupName()))).limit(request.scalingConfig().desiredSize()).toList();
+        return Stream.generate(() -> machine(request.nodegroupName(), overlays.get(request.nodegroupName())))
+                .limit(request.scalingConfig().desiredSize())
+                .toList();
     }
 
     Answered create(Asked asked, String clusterVersion) throws IOException, InterruptedException {
         JsonNode json = asked.json();
         String name = json.path("nodegroupName").asText();
         check(json);
-        assertThat(json.path("version").asText(clusterVersion)).as("a new group's version").isEqualTo(clusterVersion);
+        assertThat(json.path("version").asText(clusterVersion))
+                .as("a new group's version")
+                .isEqualTo(clusterVersion);
         assertThat(json.path("tags").properties()).noneMatch(tag -> tag.getKey().startsWith("aws:"));
         assertThat(updates.isBusy("")).as("the cluster is updating").isFalse();
-        assertThat(tokens.add(json.path("clientRequestToken").asText())).as("the token is new").isTrue();
+        assertThat(tokens.add(json.path("clientRequestToken").asText()))
+                .as("the token is new")
+                .isTrue();
         Answered answer = moto.forward(asked);
         if (answer.code() == 200) {
             ObjectNode overlay = resolved(json, clusterVersion).put("status", "CREATING");
@@ -71,7 +88,9 @@ final class FakeGroups {
             boolean doomed = doom;
             doom = false;
             fleet.later(() -> {
-                for (int i = 0; !doomed && i < json.at("/scalingConfig/desiredSize").asInt(); i++) {
+                for (int i = 0;
+                        !doomed && i < json.at("/scalingConfig/desiredSize").asInt();
+                        i++) {
                     fleet.add(machine(name, overlay));
                 }
                 mark(name, doomed ? "CREATE_FAILED" : "ACTIVE");
@@ -90,7 +109,17 @@ final class FakeGroups {
         group.setAll(overlay);
         group.set("resources", JSON.valueToTree(Map.of("autoScalingGroups", List.of(Map.of("name", "eks-" + name)))));
         if (group.get("status").asText().matches(".*_FAILED|DEGRADED")) {
-            group.set("health", JSON.valueToTree(Map.of("issues", List.of(Map.of("code", "NodeCreationFailure", "message", "Instances failed to join", "resourceIds", List.of("i-0bad"))))));
+            group.set(
+                    "health",
+                    JSON.valueToTree(Map.of(
+                            "issues",
+                            List.of(Map.of(
+                                    "code",
+                                    "NodeCreationFailure",
+                                    "message",
+                                    "Instances failed to join",
+                                    "resourceIds",
+                                    List.of("i-0bad"))))));
         }
         return FakeEks.ok("nodegroup", updates.isBusy(name) ? group.put("status", "UPDATING") : group);
     }
@@ -115,15 +144,19 @@ final class FakeGroups {
     Answered updateVersion(String name, Asked asked, String clusterVersion) {
         check(asked.json());
         ObjectNode now = overlays.get(name);
-        assertThat(asked.json().at("/launchTemplate/id")).as("the launch template").isEqualTo(now.at("/launchTemplate/id"));
-        ObjectNode next = resolved(((ObjectNode) asked.json()).set("amiType", now.get("amiType")), clusterVersion).put("status", "ACTIVE");
+        assertThat(asked.json().at("/launchTemplate/id"))
+                .as("the launch template")
+                .isEqualTo(now.at("/launchTemplate/id"));
+        ObjectNode next = resolved(((ObjectNode) asked.json()).set("amiType", now.get("amiType")), clusterVersion)
+                .put("status", "ACTIVE");
         return updates.start(name, "VersionUpdate", asked, () -> {
             for (MachineSpec old : machinesOf(name)) {
                 MachineSpec fresh = machine(name, next);
                 fleet.add(fresh);
                 if (!fleet.drain(old.name())) {
                     remove(fresh);
-                    return FakeUpdates.failure("PodEvictionFailure", "Reached max retries while trying to evict pods", old.name());
+                    return FakeUpdates.failure(
+                            "PodEvictionFailure", "Reached max retries while trying to evict pods", old.name());
                 }
                 remove(old);
             }
@@ -141,12 +174,16 @@ final class FakeGroups {
     }
 
     List<MachineSpec> machinesOf(String group) {
-        return machines.stream().filter(machine -> machine.labels().get(Eks.GROUP_LABEL).equals(group)).toList();
+        return machines.stream()
+                .filter(machine -> machine.labels().get(Eks.GROUP_LABEL).equals(group))
+                .toList();
     }
 
     /** The model's rules on launch templates, beyond those that moto has. */
     private void check(JsonNode request) {
-        assertThat(request.at("/launchTemplate/name").isMissingNode()).as("a template is given by id alone").isTrue();
+        assertThat(request.at("/launchTemplate/name").isMissingNode())
+                .as("a template is given by id alone")
+                .isTrue();
         if (customAmiOf(request) != null) {
             assertThat(request.fieldNames()).toIterable().doesNotContain("amiType", "version", "releaseVersion");
         }
@@ -156,15 +193,22 @@ final class FakeGroups {
         JsonNode template = request.path("launchTemplate");
         return template.isMissingNode()
                 ? null
-                : ec2.describeLaunchTemplateVersions(ask -> ask.launchTemplateId(template.get("id").asText()).versions(template.get("version").asText()))
-                        .launchTemplateVersions().get(0).launchTemplateData().imageId();
+                : ec2.describeLaunchTemplateVersions(
+                                ask -> ask.launchTemplateId(template.get("id").asText())
+                                        .versions(template.get("version").asText()))
+                        .launchTemplateVersions()
+                        .get(0)
+                        .launchTemplateData()
+                        .imageId();
     }
 
     /** What EKS makes of a request, where moto would give defaults or nothing. */
     private ObjectNode resolved(JsonNode request, String clusterVersion) {
-        ObjectNode overlay = request.<ObjectNode>deepCopy().retain("amiType", "launchTemplate", "updateConfig", "nodeRepairConfig");
+        ObjectNode overlay =
+                request.<ObjectNode>deepCopy().retain("amiType", "launchTemplate", "updateConfig", "nodeRepairConfig");
         String version = request.path("version").asText(clusterVersion);
-        overlay.put("version", version).put("releaseVersion", request.path("releaseVersion").asText(recommended.get(version)));
+        overlay.put("version", version)
+                .put("releaseVersion", request.path("releaseVersion").asText(recommended.get(version)));
         if (overlay.has("launchTemplate")) {
             overlay.withObjectProperty("launchTemplate").put("name", "template");
         }
@@ -176,14 +220,22 @@ final class FakeGroups {
         int number = booted.incrementAndGet();
         String release = overlay.get("releaseVersion").asText();
         String kubelet = release.startsWith("ami-")
-                ? ec2.describeImages(ask -> ask.imageIds(release)).images().get(0).name().replaceFirst(".*-", "")
+                ? ec2.describeImages(ask -> ask.imageIds(release))
+                        .images()
+                        .get(0)
+                        .name()
+                        .replaceFirst(".*-", "")
                 : release.replaceFirst("-.*", "");
         MachineSpec machine = MachineSpec.machine("ip-10-0-0-" + number)
                 .version("v" + kubelet + "-eks-99d6cc0")
                 .zone(Moto.REGION + "a")
                 .label(Eks.GROUP_LABEL, group)
                 .identity("aws:///" + Moto.REGION + "a/i-0abc" + number, "");
-        machine = overlay.has("launchTemplate") ? machine.label("eks.amazonaws.com/sourceLaunchTemplateVersion", overlay.at("/launchTemplate/version").asText()) : machine;
+        machine = overlay.has("launchTemplate")
+                ? machine.label(
+                        "eks.amazonaws.com/sourceLaunchTemplateVersion",
+                        overlay.at("/launchTemplate/version").asText())
+                : machine;
         machines.add(machine);
         return machine;
     }

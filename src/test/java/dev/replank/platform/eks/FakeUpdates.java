@@ -1,14 +1,15 @@
 package dev.replank.platform.eks;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.platform.contract.FakeServer;
+import dev.replank.platform.contract.FakeServer.Answered;
+import dev.replank.platform.contract.FakeServer.Asked;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.function.Supplier;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.replank.platform.contract.FakeServer.Answered;
-import dev.replank.platform.contract.FakeServer.Asked;
 
 /** EKS's updates, of which a node group, or the cluster under the empty name, has one at a time. */
 final class FakeUpdates {
@@ -42,7 +43,11 @@ final class FakeUpdates {
             return FakeEks.error(409, "ResourceInUseException", "An update is in progress");
         }
         String id = "update-" + (entries.size() + 1);
-        ObjectNode json = FakeServer.JSON.createObjectNode().put("id", id).put("type", type).put("status", "InProgress");
+        ObjectNode json = FakeServer.JSON
+                .createObjectNode()
+                .put("id", id)
+                .put("type", type)
+                .put("status", "InProgress");
         entries.put(id, new Entry(group, token, json));
         Answered accepted = FakeEks.ok("update", json);
         List<Map<String, Object>> fate = doom;
@@ -53,18 +58,24 @@ final class FakeUpdates {
 
     synchronized Answered describe(String group, String id) {
         Entry entry = entries.get(id);
-        return entry == null || !entry.group().equals(group) ? FakeEks.error(404, "ResourceNotFoundException", "No update found") : FakeEks.ok("update", entry.json());
+        return entry == null || !entry.group().equals(group)
+                ? FakeEks.error(404, "ResourceNotFoundException", "No update found")
+                : FakeEks.ok("update", entry.json());
     }
 
     synchronized List<String> of(String group) {
-        return entries.keySet().stream().filter(id -> entries.get(id).group().equals(group)).toList();
+        return entries.keySet().stream()
+                .filter(id -> entries.get(id).group().equals(group))
+                .toList();
     }
 
     synchronized boolean isBusy(String group) {
-        return of(group).stream().anyMatch(id -> entries.get(id).json().get("status").asText().equals("InProgress"));
+        return of(group).stream()
+                .anyMatch(id -> entries.get(id).json().get("status").asText().equals("InProgress"));
     }
 
     private synchronized void end(ObjectNode json, List<Map<String, Object>> errors) {
-        json.put("status", errors.isEmpty() ? "Successful" : "Failed").set("errors", FakeServer.JSON.valueToTree(errors));
+        json.put("status", errors.isEmpty() ? "Successful" : "Failed")
+                .set("errors", FakeServer.JSON.valueToTree(errors));
     }
 }

@@ -1,6 +1,7 @@
 package dev.replank.platform.eks;
 
 import dev.replank.sandbox.MachineSpec;
+
 /** Where the fake's machines live: in the sandbox, or only on paper. */
 interface Fleet {
     /** Does what EKS does after it has answered. */

@@ -1,30 +1,30 @@
 package dev.replank.platform.eks;
 
-import java.util.ArrayList;
-import dev.replank.platform.cloud.Cloud;
-import java.util.stream.Collectors;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
 import dev.replank.kube.Machine;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
-import dev.replank.model.Meta;
-import dev.replank.platform.contract.Mishaps;
-import dev.replank.platform.aws.Moto;
-import java.util.Optional;
-import dev.replank.model.Resources;
-import dev.replank.platform.contract.Rig;
-import dev.replank.model.Selector;
-import dev.replank.platform.cloud.Site;
-import dev.replank.model.Strategy;
-import java.net.URI;
-import dev.replank.model.Version;
 import dev.replank.kube.Whereabouts;
+import dev.replank.model.Meta;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
+import dev.replank.model.Resources;
+import dev.replank.model.Selector;
+import dev.replank.model.Strategy;
+import dev.replank.model.Version;
+import dev.replank.platform.aws.Moto;
+import dev.replank.platform.cloud.Cloud;
+import dev.replank.platform.cloud.Site;
+import dev.replank.platform.contract.Mishaps;
+import dev.replank.platform.contract.Rig;
+import dev.replank.sandbox.MachineSpec;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
@@ -60,8 +60,12 @@ final class PaperCluster implements Fleet, Kubernetes, AutoCloseable {
 
     /** The version may be empty. */
     static Request request(Strategy strategy, String to, String image, String... pools) {
-        return new Request(new Request.Target(Version.read(to).orElse(null), image, false), new Request.Scope(List.of(pools), Selector.EVERYTHING, ""),
-                Request.Pace.of(strategy, null, null), Request.Timeouts.DEFAULT, List.of());
+        return new Request(
+                new Request.Target(Version.read(to).orElse(null), image, false),
+                new Request.Scope(List.of(pools), Selector.EVERYTHING, ""),
+                Request.Pace.of(strategy, null, null),
+                Request.Timeouts.DEFAULT,
+                List.of());
     }
 
     static Whereabouts kubeconfig(String entry, String server, String... arguments) {
@@ -70,7 +74,8 @@ final class PaperCluster implements Fleet, Kubernetes, AutoCloseable {
 
     /** As a new process would. */
     Cloud open(Request request) {
-        var site = new Site(null, request, machines(), new Site.Overrides("prod", "", "", "", ""), Map.of(), null, told::add);
+        var site = new Site(
+                null, request, machines(), new Site.Overrides("prod", "", "", "", ""), Map.of(), null, told::add);
         return new EksCloud(site, this, new Locator(clients, kubeconfig("", ENDPOINT), machines()), () -> {});
     }
 
@@ -129,7 +134,9 @@ final class PaperCluster implements Fleet, Kubernetes, AutoCloseable {
 
     @Override
     public Map<String, String> notesUnder(String prefix) {
-        return notes.keySet().stream().filter(key -> key.startsWith(prefix)).collect(Collectors.toMap(key -> key.substring(prefix.length()), notes::get));
+        return notes.keySet().stream()
+                .filter(key -> key.startsWith(prefix))
+                .collect(Collectors.toMap(key -> key.substring(prefix.length()), notes::get));
     }
 
     @Override
@@ -142,15 +149,30 @@ final class PaperCluster implements Fleet, Kubernetes, AutoCloseable {
     public List<Machine> machines() {
         return eks.groups.machines().stream()
                 .map(spec -> new Machine(
-                        new Node(Meta.of("", spec.name(), spec.name(), Instant.EPOCH).withLabels(spec.labels()), false, List.of(), Resources.NONE,
-                                Version.parse(spec.version()), "", Node.Readiness.READY, List.of()),
-                        spec.identity().providerId(), "", Map.of()))
+                        new Node(
+                                Meta.of("", spec.name(), spec.name(), Instant.EPOCH)
+                                        .withLabels(spec.labels()),
+                                false,
+                                List.of(),
+                                Resources.NONE,
+                                Version.parse(spec.version()),
+                                "",
+                                Node.Readiness.READY,
+                                List.of()),
+                        spec.identity().providerId(),
+                        "",
+                        Map.of()))
                 .toList();
     }
 
     @Override
     public void close() {
-        List.of(clients.eks(), clients.autoScaling().get(), clients.ec2().get(), clients.ssm().get()).forEach(client -> client.close());
+        List.of(
+                        clients.eks(),
+                        clients.autoScaling().get(),
+                        clients.ec2().get(),
+                        clients.ssm().get())
+                .forEach(client -> client.close());
         eks.close();
     }
 

@@ -52,18 +52,27 @@ final class Bench implements Compute, KubeSide, AutoCloseable {
     }
 
     static Machine machine(MachineSpec spec) {
-        return new Machine(Models.snapshot(ClusterBuilder.cluster().node(spec)).nodes().get(0), spec.identity().providerId(), "", Map.of());
+        return new Machine(
+                Models.snapshot(ClusterBuilder.cluster().node(spec)).nodes().get(0),
+                spec.identity().providerId(),
+                "",
+                Map.of());
     }
 
     /** As a new process has it. The key is handed over, so the default chain is never searched. */
     Cloud open() {
-        var login = new GoogleLogin(environment, () -> ServiceAccountCredentials.fromStream(new ByteArrayInputStream(gke.tokens.key().getBytes(UTF_8))));
+        var login = new GoogleLogin(
+                environment,
+                () -> ServiceAccountCredentials.fromStream(
+                        new ByteArrayInputStream(gke.tokens.key().getBytes(UTF_8))));
         var kubeconfig = new Whereabouts(context, context, URI.create("https://127.0.0.1"), List.of(), Map.of());
-        return new GkeCloud(new ContainerApi(environment, login), Clues.of(flags, kubeconfig, machines()), request, this);
+        return new GkeCloud(
+                new ContainerApi(environment, login), Clues.of(flags, kubeconfig, machines()), request, this);
     }
 
     Outcome call(Verb verb, String pool, String origin) throws InterruptedException {
-        return open().call(new Action.Call(verb, "uid-pool-" + pool, "", pool, "", Version.parse("1.34"), "", limit, false, origin));
+        return open().call(new Action.Call(
+                verb, "uid-pool-" + pool, "", pool, "", Version.parse("1.34"), "", limit, false, origin));
     }
 
     ObjectNode pool(String name) {

@@ -21,7 +21,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 final class FakeGke implements AutoCloseable {
     static final String OLD = "1.33.4-gke.1350000";
     static final String NEW = "1.34.3-gke.1200000";
-    private static final List<String> REGULAR = List.of("1.34.3-gke.900", NEW, "1.33.4-gke.1400000", OLD, "1.33.2-gke.100");
+    private static final List<String> REGULAR =
+            List.of("1.34.3-gke.900", NEW, "1.33.4-gke.1400000", OLD, "1.33.2-gke.100");
     private static final List<String> RAPID = List.of("1.35.0-gke.1", "1.34.4-gke.7", "1.33.6-gke.5");
 
     final FakeTokens tokens = new FakeTokens();
@@ -45,7 +46,10 @@ final class FakeGke implements AutoCloseable {
         this.location = location;
         this.mishaps = mishaps;
         this.compute = compute;
-        cluster.put("name", "prod").put("location", location).put("status", "RUNNING").put("currentMasterVersion", OLD);
+        cluster.put("name", "prod")
+                .put("location", location)
+                .put("status", "RUNNING")
+                .put("currentMasterVersion", OLD);
         cluster.putObject("releaseChannel").put("channel", "REGULAR");
         cluster.putObject("ipAllocationPolicy").put("clusterSecondaryRangeName", "pods");
         pools.fill(pools.add(FakePools.request("workers", OLD, zones), "RUNNING"));
@@ -58,12 +62,19 @@ final class FakeGke implements AutoCloseable {
     }
 
     List<String> operationTypes() {
-        return operations.stream().map(operation -> operation.path("operationType").asText()).toList();
+        return operations.stream()
+                .map(operation -> operation.path("operationType").asText())
+                .toList();
     }
 
     static Answered error(int code, String reason, String message) {
         ObjectNode body = JSON.createObjectNode();
-        body.putObject("error").put("code", code).put("message", message).putArray("details").addObject().put("reason", reason);
+        body.putObject("error")
+                .put("code", code)
+                .put("message", message)
+                .putArray("details")
+                .addObject()
+                .put("reason", reason);
         return Answered.json(code, body);
     }
 
@@ -75,7 +86,8 @@ final class FakeGke implements AutoCloseable {
     }
 
     private Answered answer(Asked asked) {
-        if (!tokens.valid.contains(String.valueOf(asked.headers().getFirst("Authorization")).replaceFirst("^Bearer ", ""))) {
+        if (!tokens.valid.contains(
+                String.valueOf(asked.headers().getFirst("Authorization")).replaceFirst("^Bearer ", ""))) {
             return error(401, "ACCESS_TOKEN_EXPIRED", "Request had invalid authentication credentials.");
         }
         quotaProjects.add(String.valueOf(asked.headers().getFirst("x-goog-user-project")));
@@ -115,14 +127,21 @@ final class FakeGke implements AutoCloseable {
         ObjectNode prod = cluster.deepCopy();
         prod.putArray("nodePools").addAll(pools.byName.values());
         ObjectNode staging = cluster.deepCopy().put("name", "staging");
-        staging.putArray("nodePools").addObject().put("name", "workers").putArray("instanceGroupUrls")
-                .add("https://www.googleapis.com/compute/v1/projects/shop/zones/europe-west1-b/instanceGroupManagers/gke-staging-workers-0badcafe-grp");
+        staging.putArray("nodePools")
+                .addObject()
+                .put("name", "workers")
+                .putArray("instanceGroupUrls")
+                .add(
+                        "https://www.googleapis.com/compute/v1/projects/shop/zones/europe-west1-b/instanceGroupManagers/gke-staging-workers-0badcafe-grp");
         return switch (method) {
             case "getServerConfig" -> Answered.json(200, serverConfig());
-            case "clusters.list" -> Answered.json(200, JSON.createObjectNode().set("clusters", JSON.valueToTree(List.of(staging, prod))));
+            case "clusters.list" ->
+                Answered.json(200, JSON.createObjectNode().set("clusters", JSON.valueToTree(List.of(staging, prod))));
             case "clusters.get" -> Answered.json(200, name.equals("prod") ? prod : staging);
-            case "operations.list" -> Answered.json(200, JSON.createObjectNode().set("operations", JSON.valueToTree(operations)));
-            case "operations.get" -> Answered.json(200, operations.get(Integer.parseInt(name.replace("operation-", ""))));
+            case "operations.list" ->
+                Answered.json(200, JSON.createObjectNode().set("operations", JSON.valueToTree(operations)));
+            case "operations.get" ->
+                Answered.json(200, operations.get(Integer.parseInt(name.replace("operation-", ""))));
             default -> error(404, "", "Not found.");
         };
     }
@@ -131,8 +150,14 @@ final class FakeGke implements AutoCloseable {
         ObjectNode config = JSON.createObjectNode();
         config.set("validMasterVersions", JSON.valueToTree(List.of("1.34.4-gke.7", NEW, OLD)));
         config.set("validNodeVersions", JSON.valueToTree(List.of("1.34.4-gke.7", NEW, OLD, "1.32.9-gke.3")));
-        config.withArrayProperty("channels").addObject().put("channel", "RAPID").set("validVersions", JSON.valueToTree(RAPID));
-        config.withArrayProperty("channels").addObject().put("channel", "REGULAR").set("validVersions", JSON.valueToTree(REGULAR));
+        config.withArrayProperty("channels")
+                .addObject()
+                .put("channel", "RAPID")
+                .set("validVersions", JSON.valueToTree(RAPID));
+        config.withArrayProperty("channels")
+                .addObject()
+                .put("channel", "REGULAR")
+                .set("validVersions", JSON.valueToTree(REGULAR));
         return config;
     }
 
@@ -141,15 +166,22 @@ final class FakeGke implements AutoCloseable {
         if (refusal != null) {
             return refusal;
         }
-        if (operations.stream().anyMatch(operation -> !operation.path("status").asText().equals("DONE"))) {
+        if (operations.stream()
+                .anyMatch(operation -> !operation.path("status").asText().equals("DONE"))) {
             return error(400, "CLUSTER_ALREADY_HAS_OPERATION", "Cluster is running incompatible operation.");
         }
         return switch (method) {
-            case "clusters.updateMaster" -> updateMaster(body.path("masterVersion").asText());
+            case "clusters.updateMaster" ->
+                updateMaster(body.path("masterVersion").asText());
             case "nodePools.create" -> create((ObjectNode) body.get("nodePool"));
             case "nodePools.update" -> update(name, body);
             case "nodePools.delete" -> delete(name);
-            default -> start("UPDATE_CLUSTER", name, () -> {}, () -> pools.byName.get(name).set("autoscaling", body.required("autoscaling")));
+            default ->
+                start(
+                        "UPDATE_CLUSTER",
+                        name,
+                        () -> {},
+                        () -> pools.byName.get(name).set("autoscaling", body.required("autoscaling")));
         };
     }
 
@@ -161,10 +193,23 @@ final class FakeGke implements AutoCloseable {
     private Answered create(ObjectNode pool) {
         String name = pool.path("name").asText();
         assertThat(name).hasSizeLessThanOrEqualTo(40).isNotIn(pools.byName.keySet());
-        assertThat(pool.toString()).doesNotContain("\"status\"", "etag", "selfLink", "instanceGroupUrls", "podIpv4", "effectiveCgroupMode", "goog-gke-", "sandbox.gke.io");
+        assertThat(pool.toString())
+                .doesNotContain(
+                        "\"status\"",
+                        "etag",
+                        "selfLink",
+                        "instanceGroupUrls",
+                        "podIpv4",
+                        "effectiveCgroupMode",
+                        "goog-gke-",
+                        "sandbox.gke.io");
         assertFitsMaster(pool.path("version").asText());
         pools.add(pool, failure.isEmpty() ? "PROVISIONING" : "ERROR");
-        return start("CREATE_NODE_POOL", name, () -> pools.fill(pool).forEach(compute::boot), () -> pool.put("status", "RUNNING"));
+        return start(
+                "CREATE_NODE_POOL",
+                name,
+                () -> pools.fill(pool).forEach(compute::boot),
+                () -> pool.put("status", "RUNNING"));
     }
 
     /** A surge of one. The pool shows its new version from the start. */
@@ -183,7 +228,11 @@ final class FakeGke implements AutoCloseable {
 
     private Answered delete(String name) {
         pools.byName.get(name).put("status", "STOPPING");
-        return start("DELETE_NODE_POOL", name, () -> pools.instancesOf(name).forEach(this::end), () -> pools.byName.remove(name));
+        return start(
+                "DELETE_NODE_POOL",
+                name,
+                () -> pools.instancesOf(name).forEach(this::end),
+                () -> pools.byName.remove(name));
     }
 
     private void end(MachineSpec machine) {
@@ -192,13 +241,21 @@ final class FakeGke implements AutoCloseable {
     }
 
     private void assertFitsMaster(String version) {
-        assertThat(version).as("the nodes' version").isIn(cluster.path("currentMasterVersion").asText(), OLD);
+        assertThat(version)
+                .as("the nodes' version")
+                .isIn(cluster.path("currentMasterVersion").asText(), OLD);
     }
 
     private Answered start(String type, String pool, Runnable work, Runnable effect) {
-        ObjectNode operation = JSON.createObjectNode().put("name", "operation-" + operations.size()).put("operationType", type).put("status", "RUNNING")
-                .put("targetLink", "https://container.googleapis.com/v1/projects/123/" + (location.matches(".*-[a-z]") ? "zones/" : "locations/")
-                        + location + "/clusters/prod" + (pool.isEmpty() ? "" : "/nodePools/" + pool));
+        ObjectNode operation = JSON.createObjectNode()
+                .put("name", "operation-" + operations.size())
+                .put("operationType", type)
+                .put("status", "RUNNING")
+                .put(
+                        "targetLink",
+                        "https://container.googleapis.com/v1/projects/123/"
+                                + (location.matches(".*-[a-z]") ? "zones/" : "locations/") + location + "/clusters/prod"
+                                + (pool.isEmpty() ? "" : "/nodePools/" + pool));
         operations.add(operation);
         Answered accepted = Answered.json(200, operation);
         if (!failure.isEmpty()) {

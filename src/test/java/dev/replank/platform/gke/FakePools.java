@@ -20,23 +20,42 @@ final class FakePools {
 
     /** A pool as a user asks for it, with one node in each zone, and a field that is newer than replank. */
     static ObjectNode request(String name, String version, List<String> zones) {
-        ObjectNode pool = JSON.createObjectNode().put("name", name).put("version", version).put("initialNodeCount", 1);
+        ObjectNode pool = JSON.createObjectNode()
+                .put("name", name)
+                .put("version", version)
+                .put("initialNodeCount", 1);
         zones.forEach(pool.putArray("locations")::add);
-        pool.putObject("config").put("machineType", "e2-standard-4").put("imageType", "UBUNTU_CONTAINERD").put("fieldOfNextYear", "kept");
-        pool.putObject("autoscaling").put("enabled", true).put("minNodeCount", 1).put("maxNodeCount", 3).put("locationPolicy", "BALANCED");
+        pool.putObject("config")
+                .put("machineType", "e2-standard-4")
+                .put("imageType", "UBUNTU_CONTAINERD")
+                .put("fieldOfNextYear", "kept");
+        pool.putObject("autoscaling")
+                .put("enabled", true)
+                .put("minNodeCount", 1)
+                .put("maxNodeCount", 3)
+                .put("locationPolicy", "BALANCED");
         return pool;
     }
 
     /** Stores the pool, with what GKE adds to it. */
     ObjectNode add(ObjectNode pool, String status) {
         String name = pool.path("name").asText();
-        pool.put("status", status).put("etag", "e" + serial.incrementAndGet()).put("selfLink", "pools/" + name).put("podIpv4CidrSize", 24);
-        pool.withObjectProperty("config").put("effectiveCgroupMode", "EFFECTIVE_CGROUP_MODE_V2")
-                .withObjectProperty("resourceLabels").put("goog-gke-node-pool-provisioning-model", "on-demand");
-        pool.withObjectProperty("networkConfig").put("podRange", "pods").put("podIpv4CidrBlock", "10.8.0.0/14").put("podIpv4RangeUtilization", 0.01);
+        pool.put("status", status)
+                .put("etag", "e" + serial.incrementAndGet())
+                .put("selfLink", "pools/" + name)
+                .put("podIpv4CidrSize", 24);
+        pool.withObjectProperty("config")
+                .put("effectiveCgroupMode", "EFFECTIVE_CGROUP_MODE_V2")
+                .withObjectProperty("resourceLabels")
+                .put("goog-gke-node-pool-provisioning-model", "on-demand");
+        pool.withObjectProperty("networkConfig")
+                .put("podRange", "pods")
+                .put("podIpv4CidrBlock", "10.8.0.0/14")
+                .put("podIpv4RangeUtilization", 0.01);
         for (JsonNode zone : pool.path("locations")) {
-            pool.withArrayProperty("instanceGroupUrls").add("https://www.googleapis.com/compute/v1/projects/shop/zones/" + zone.asText()
-                    + "/instanceGroupManagers/" + baseName(name, zone.asText()) + "-grp");
+            pool.withArrayProperty("instanceGroupUrls")
+                    .add("https://www.googleapis.com/compute/v1/projects/shop/zones/" + zone.asText()
+                            + "/instanceGroupManagers/" + baseName(name, zone.asText()) + "-grp");
         }
         byName.put(name, pool);
         return pool;
@@ -65,7 +84,9 @@ final class FakePools {
     }
 
     List<MachineSpec> instancesOf(String pool) {
-        return instances.stream().filter(machine -> machine.labels().get(Gke.POOL_LABEL).equals(pool)).toList();
+        return instances.stream()
+                .filter(machine -> machine.labels().get(Gke.POOL_LABEL).equals(pool))
+                .toList();
     }
 
     private static String baseName(String pool, String zone) {

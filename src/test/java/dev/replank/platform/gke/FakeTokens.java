@@ -40,7 +40,12 @@ final class FakeTokens implements AutoCloseable {
                 .put("client_id", "1")
                 .put("client_email", "replank@shop.iam.gserviceaccount.com")
                 .put("private_key_id", Rig.SECRET)
-                .put("private_key", "-----BEGIN PRIVATE KEY-----\n" + Base64.getEncoder().encodeToString(KEYS.getPrivate().getEncoded()) + "\n-----END PRIVATE KEY-----\n")
+                .put(
+                        "private_key",
+                        "-----BEGIN PRIVATE KEY-----\n"
+                                + Base64.getEncoder()
+                                        .encodeToString(KEYS.getPrivate().getEncoded())
+                                + "\n-----END PRIVATE KEY-----\n")
                 .put("token_uri", server.url() + "/token")
                 .put("quota_project_id", QUOTA_PROJECT)
                 .toString();
@@ -58,13 +63,21 @@ final class FakeTokens implements AutoCloseable {
         signature.initVerify(KEYS.getPublic());
         signature.update((jwt[0] + "." + jwt[1]).getBytes(UTF_8));
         assertThat(signature.verify(Base64.getUrlDecoder().decode(jwt[2]))).isTrue();
-        assertThat(JSON.readTree(Base64.getUrlDecoder().decode(jwt[1])).path("scope").asText()).endsWith("/auth/cloud-platform");
+        assertThat(JSON.readTree(Base64.getUrlDecoder().decode(jwt[1]))
+                        .path("scope")
+                        .asText())
+                .endsWith("/auth/cloud-platform");
         if (refusing) {
-            return Answered.json(400, JSON.createObjectNode().put("error", "invalid_grant").put("error_description", "No key " + Rig.SECRET));
+            return Answered.json(
+                    400,
+                    JSON.createObjectNode()
+                            .put("error", "invalid_grant")
+                            .put("error_description", "No key " + Rig.SECRET));
         }
         String token = Rig.SECRET + "-" + issued.incrementAndGet();
         valid.add(token);
-        return Answered.json(200, JSON.createObjectNode().put("access_token", token).put("expires_in", lifeSeconds));
+        return Answered.json(
+                200, JSON.createObjectNode().put("access_token", token).put("expires_in", lifeSeconds));
     }
 
     private static KeyPair newKeys() {

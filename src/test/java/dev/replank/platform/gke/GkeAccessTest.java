@@ -32,8 +32,10 @@ class GkeAccessTest {
         MachineSpec node = MachineSpec.machine("node-1").label(Gke.POOL_LABEL, "workers");
         var gke = new Gke();
         assertThat(gke.recognises(Bench.machine(node))).isTrue();
-        assertThat(gke.recognises(Bench.machine(node.label("baremetal.cluster.gke.io/node-pool", "workers")))).isFalse();
-        assertThat(gke.recognises(Bench.machine(node.identity("vsphere://4201", "")))).isFalse();
+        assertThat(gke.recognises(Bench.machine(node.label("baremetal.cluster.gke.io/node-pool", "workers"))))
+                .isFalse();
+        assertThat(gke.recognises(Bench.machine(node.identity("vsphere://4201", ""))))
+                .isFalse();
         assertThat(gke.recognises(Bench.machine(MachineSpec.machine("node-2")))).isFalse();
     }
 
@@ -59,9 +61,12 @@ class GkeAccessTest {
     @Test
     void anotherClusterWithAPoolOfTheSameNameIsRefused() {
         bench.flags = new Site.Overrides("staging", "europe-west1", "", "", "");
-        assertThatThrownBy(() -> bench.open().inventory()).isInstanceOf(BadInput.class).hasMessageContaining("is not the cluster of this kubeconfig");
+        assertThatThrownBy(() -> bench.open().inventory())
+                .isInstanceOf(BadInput.class)
+                .hasMessageContaining("is not the cluster of this kubeconfig");
         bench.flags = new Site.Overrides("staging", "", "", "", "");
-        assertThatThrownBy(() -> bench.open().inventory()).hasMessageContaining("no cluster named staging of project shop has this kubeconfig's nodes");
+        assertThatThrownBy(() -> bench.open().inventory())
+                .hasMessageContaining("no cluster named staging of project shop has this kubeconfig's nodes");
     }
 
     @Test
@@ -95,12 +100,15 @@ class GkeAccessTest {
 
     @Test
     void gcloudsTokenComesFirstAndCannotBeRenewed() throws Exception {
-        bench.environment.putAll(Map.of(GoogleLogin.TOKEN, Rig.SECRET + "\n", "CLOUDSDK_BILLING_QUOTA_PROJECT", "mine"));
+        bench.environment.putAll(
+                Map.of(GoogleLogin.TOKEN, Rig.SECRET + "\n", "CLOUDSDK_BILLING_QUOTA_PROJECT", "mine"));
         bench.gke.tokens.valid.add(Rig.SECRET);
         bench.open().inventory();
         assertThat(bench.gke.quotaProjects).containsOnly("mine");
         bench.gke.tokens.valid.clear();
-        assertThatThrownBy(() -> bench.open().inventory()).hasMessageContaining(GoogleLogin.TOKEN).hasMessageNotContaining(Rig.SECRET);
+        assertThatThrownBy(() -> bench.open().inventory())
+                .hasMessageContaining(GoogleLogin.TOKEN)
+                .hasMessageNotContaining(Rig.SECRET);
         assertThat(bench.gke.tokens.issued).hasValue(0);
     }
 

@@ -37,7 +37,8 @@ class GkeCallsTest {
     void aFailedMasterUpgradeShowsItsReasonAndIsStartedAfresh() throws Exception {
         bench.masterRuns(FakeGke.OLD);
         bench.gke.failure = "a webhook blocks the upgrade";
-        assertThatThrownBy(this::upgradeMaster).hasMessage("GKE's operation-0 (UPGRADE_MASTER) failed: a webhook blocks the upgrade");
+        assertThatThrownBy(this::upgradeMaster)
+                .hasMessage("GKE's operation-0 (UPGRADE_MASTER) failed: a webhook blocks the upgrade");
         upgradeMaster();
         upgradeMaster();
         assertThat(bench.gke.operations).hasSize(2);
@@ -55,7 +56,9 @@ class GkeCallsTest {
     @Test
     void aBusyClusterPassesAndAnExhaustedQuotaLasts() {
         abandon(() -> bench.call(Verb.ROLL_POOL, "workers", ""));
-        assertThatThrownBy(this::add).isInstanceOfSatisfying(CloudError.class, error -> assertThat(error.isPassing()).isTrue());
+        assertThatThrownBy(this::add)
+                .isInstanceOfSatisfying(
+                        CloudError.class, error -> assertThat(error.isPassing()).isTrue());
         bench.gke.refusal = FakeGke.error(403, "", "Insufficient regional quota to satisfy request");
         assertThatThrownBy(this::add).hasMessage("GKE refused: Insufficient regional quota to satisfy request");
     }
@@ -72,7 +75,8 @@ class GkeCallsTest {
             bench.call(Verb.RESTORE, "", "");
         }
         assertThat(bench.pool(GREEN).path("autoscaling")).isEqualTo(blue.path("autoscaling"));
-        assertThat(bench.gke.operationTypes()).containsExactly("CREATE_NODE_POOL", "DELETE_NODE_POOL", "UPDATE_CLUSTER");
+        assertThat(bench.gke.operationTypes())
+                .containsExactly("CREATE_NODE_POOL", "DELETE_NODE_POOL", "UPDATE_CLUSTER");
     }
 
     @Test
@@ -95,7 +99,8 @@ class GkeCallsTest {
     void aGreenThatFailedWithNoNodeIsMadeAfresh() throws Exception {
         failToAdd();
         assertThat(add().detail()).isEqualTo("2");
-        assertThat(bench.gke.operationTypes()).containsExactly("CREATE_NODE_POOL", "DELETE_NODE_POOL", "CREATE_NODE_POOL");
+        assertThat(bench.gke.operationTypes())
+                .containsExactly("CREATE_NODE_POOL", "DELETE_NODE_POOL", "CREATE_NODE_POOL");
     }
 
     @Test
@@ -110,7 +115,8 @@ class GkeCallsTest {
 
     @Test
     void someoneElsesPoolIsNeitherTakenNorRemoved() throws Exception {
-        ObjectNode theirs = bench.gke.pools.add(FakePools.request(GREEN, FakeGke.NEW, List.of("europe-west1-b")), "RUNNING");
+        ObjectNode theirs =
+                bench.gke.pools.add(FakePools.request(GREEN, FakeGke.NEW, List.of("europe-west1-b")), "RUNNING");
         assertThatThrownBy(this::add).hasMessageContaining("did not make");
         assertThat(undo()).isEqualTo(Outcome.DONE);
         bench.gke.pools.fill(theirs);
@@ -131,11 +137,14 @@ class GkeCallsTest {
     @Test
     void anUpdateThatLeftOldNodesIsRunAgain() throws Exception {
         bench.gke.failure = "no room for a surge node";
-        assertThatThrownBy(() -> bench.call(Verb.ROLL_POOL, "workers", "")).hasMessageContaining("no room for a surge node");
+        assertThatThrownBy(() -> bench.call(Verb.ROLL_POOL, "workers", ""))
+                .hasMessageContaining("no room for a surge node");
         bench.call(Verb.ROLL_POOL, "workers", "");
         bench.call(Verb.ROLL_POOL, "workers", "");
         assertThat(bench.gke.operations).hasSize(2);
-        assertThat(bench.gke.pools.instances).hasSize(2).allMatch(machine -> machine.version().equals("v" + FakeGke.NEW));
+        assertThat(bench.gke.pools.instances)
+                .hasSize(2)
+                .allMatch(machine -> machine.version().equals("v" + FakeGke.NEW));
     }
 
     private Outcome upgradeMaster() throws InterruptedException {
@@ -168,7 +177,8 @@ class GkeCallsTest {
         int before = Collections.frequency(bench.mishaps.calls(), method);
         var task = new FutureTask<>(call);
         new Thread(task).start();
-        await().pollInterval(Duration.ofMillis(10)).until(() -> Collections.frequency(bench.mishaps.calls(), method) >= before + 2);
+        await().pollInterval(Duration.ofMillis(10))
+                .until(() -> Collections.frequency(bench.mishaps.calls(), method) >= before + 2);
         bench.release();
         return task.get();
     }

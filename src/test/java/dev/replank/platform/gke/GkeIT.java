@@ -22,14 +22,21 @@ class GkeIT {
         try (GkeRig rig = new GkeRig(sandbox, Strategy.BLUE_GREEN)) {
             sandbox.given(rig.start());
             assertThat(rig.run("status", "--available").stdout())
-                    .contains("cluster prod in europe-west1 of project shop", "MIN", "MAX", "Available for the control plane: " + FakeGke.NEW)
+                    .contains(
+                            "cluster prod in europe-west1 of project shop",
+                            "MIN",
+                            "MAX",
+                            "Available for the control plane: " + FakeGke.NEW)
                     .containsPattern("workers .* 2 +6");
 
             var wrong = rig.run("upgrade", "--to", "1.34", "--yes", "--cluster-name", "staging");
             assertThat(wrong.exitCode()).isEqualTo(2);
             assertThat(wrong.stderr()).contains("is not the cluster of this kubeconfig");
 
-            rig.environment().put("GOOGLE_APPLICATION_CREDENTIALS", sandbox.home().resolve("missing.json").toString());
+            rig.environment()
+                    .put(
+                            "GOOGLE_APPLICATION_CREDENTIALS",
+                            sandbox.home().resolve("missing.json").toString());
             assertThat(rig.run("status").exitCode()).isZero();
             assertThat(rig.run("status", "--available").stderr()).contains("gcloud auth application-default login");
             assertThat(rig.gke.operations).isEmpty();

@@ -51,12 +51,18 @@ class GkeInventoryTest {
     void onlyAPatchOfTheMastersMinorMayComeFromAnotherChannel() throws Exception {
         assertThat(blockers("1.34")).isEmpty();
         assertThat(blockers("1.33.6")).isEmpty();
-        assertThat(blockers("1.34.4")).singleElement().asString().contains("does not offer it for the control plane", "REGULAR");
+        assertThat(blockers("1.34.4"))
+                .singleElement()
+                .asString()
+                .contains("does not offer it for the control plane", "REGULAR");
     }
 
     @Test
     void nodesMayNotPassTheMasterEvenByTheirSuffix() throws Exception {
-        assertThat(blockers("1.33.4-gke.1400000")).singleElement().asString().contains("newer than the control plane", "--master");
+        assertThat(blockers("1.33.4-gke.1400000"))
+                .singleElement()
+                .asString()
+                .contains("newer than the control plane", "--master");
         assertThat(blockers("1.33.3")).singleElement().asString().contains("does not offer it for nodes");
         bench.masterRuns(FakeGke.NEW);
         assertThat(blockers("1.34.3-gke.900")).isEmpty();
@@ -69,16 +75,18 @@ class GkeInventoryTest {
         assertThat(blockers("1.34")).isEmpty();
         pools.fill(pools.add(FakePools.request("b".repeat(35), FakeGke.OLD, ZONE), "RUNNING"));
         pools.add(FakePools.request("workers-green", FakeGke.NEW, ZONE), "RUNNING");
-        assertThat(blockers("1.34")).satisfiesExactly(
-                name -> assertThat(name).contains("bbb-green", "at most 40"),
-                taken -> assertThat(taken).contains("workers-green", "exists already"));
+        assertThat(blockers("1.34"))
+                .satisfiesExactly(
+                        name -> assertThat(name).contains("bbb-green", "at most 40"),
+                        taken -> assertThat(taken).contains("workers-green", "exists already"));
     }
 
     @Test
     void itsOwnGreenBlocksNoResume() throws Exception {
         bench.masterRuns(FakeGke.NEW);
         bench.gke.failure = "stockout";
-        assertThatThrownBy(() -> bench.call(Verb.ADD_POOL, "workers-green", "workers")).hasMessageContaining("stockout");
+        assertThatThrownBy(() -> bench.call(Verb.ADD_POOL, "workers-green", "workers"))
+                .hasMessageContaining("stockout");
         assertThat(blockers("1.34")).isEmpty();
     }
 
@@ -86,35 +94,44 @@ class GkeInventoryTest {
     void poolsThatCannotBeCopiedOrWouldFallTooFarBehindBlock() throws Exception {
         bench.pool("workers").putObject("queuedProvisioning").put("enabled", true);
         bench.gke.pools.add(FakePools.request("forgotten", "1.31.1-gke.1", ZONE), "RUNNING");
-        assertThat(blockers("1.34")).satisfiesExactly(
-                skew -> assertThat(skew).contains("two minor versions", "forgotten"),
-                queued -> assertThat(queued).contains("Only the autoscaler"));
+        assertThat(blockers("1.34"))
+                .satisfiesExactly(
+                        skew -> assertThat(skew).contains("two minor versions", "forgotten"),
+                        queued -> assertThat(queued).contains("Only the autoscaler"));
     }
 
     @Test
     void emptyPoolsUnevenZonesAndGreensFixedSizeAreWarnedOf() throws Exception {
         bench.gke.pools.add(FakePools.request("batch", FakeGke.OLD, ZONE), "RUNNING");
         bench.gke.pools.instance(bench.pool("workers"), "europe-west1-b");
-        assertThat(bench.open().inventory().findings()).noneMatch(Finding::blocks).map(Finding::toString).satisfiesExactly(
-                uneven -> assertThat(uneven).contains("gets 4 nodes, not 3"),
-                fixed -> assertThat(fixed).contains("does not autoscale"),
-                empty -> assertThat(empty).contains("Pool batch", "has no nodes"));
+        assertThat(bench.open().inventory().findings())
+                .noneMatch(Finding::blocks)
+                .map(Finding::toString)
+                .satisfiesExactly(
+                        uneven -> assertThat(uneven).contains("gets 4 nodes, not 3"),
+                        fixed -> assertThat(fixed).contains("does not autoscale"),
+                        empty -> assertThat(empty).contains("Pool batch", "has no nodes"));
     }
 
     @Test
     void aZonalMasterAndGkesOwnDrainAreWarnedOf() throws Exception {
         try (Bench zonal = new Bench("europe-west1-b")) {
             zonal.request = Bench.request("1.34", Strategy.PLATFORM);
-            assertThat(zonal.open().inventory().findings()).noneMatch(Finding::blocks).map(Finding::message).satisfiesExactly(
-                    master -> assertThat(master).contains("API is away"),
-                    drain -> assertThat(drain).contains("disruption budgets"));
+            assertThat(zonal.open().inventory().findings())
+                    .noneMatch(Finding::blocks)
+                    .map(Finding::message)
+                    .satisfiesExactly(
+                            master -> assertThat(master).contains("API is away"),
+                            drain -> assertThat(drain).contains("disruption budgets"));
         }
     }
 
     @Test
     void aFullPodRangeIsWarnedOfAndAPoolsOwnBlocks() throws Exception {
         var network = bench.pool("workers").withObjectProperty("networkConfig").put("podIpv4RangeUtilization", 0.75);
-        assertThat(bench.open().inventory().findings()).noneMatch(Finding::blocks).anyMatch(finding -> finding.message().contains("75% used"));
+        assertThat(bench.open().inventory().findings())
+                .noneMatch(Finding::blocks)
+                .anyMatch(finding -> finding.message().contains("75% used"));
         network.put("podRange", "workers-only");
         assertThat(blockers("1.34")).singleElement().asString().contains("PodRange workers-only");
     }
@@ -122,12 +139,16 @@ class GkeInventoryTest {
     @Test
     void anImageIsRefused() {
         Request usual = bench.request;
-        Request image = new Request(new Request.Target(null, "latest", false), usual.scope(), usual.pace(), usual.timeouts(), List.of());
+        Request image = new Request(
+                new Request.Target(null, "latest", false), usual.scope(), usual.pace(), usual.timeouts(), List.of());
         assertThatThrownBy(() -> new Gke().check(image)).hasMessageContaining("Leave out --image");
     }
 
     private List<String> blockers(String to) throws InterruptedException {
         bench.request = Bench.request(to, Strategy.BLUE_GREEN);
-        return bench.open().inventory().findings().stream().filter(Finding::blocks).map(Finding::toString).toList();
+        return bench.open().inventory().findings().stream()
+                .filter(Finding::blocks)
+                .map(Finding::toString)
+                .toList();
     }
 }

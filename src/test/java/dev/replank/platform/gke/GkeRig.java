@@ -38,9 +38,15 @@ final class GkeRig extends Rig implements Compute {
     @Override
     public ClusterBuilder start() throws IOException {
         environment.put(ContainerApi.ENDPOINT, gke.endpoint());
-        environment.put("GOOGLE_APPLICATION_CREDENTIALS", Files.writeString(sandbox.home().resolve("key.json"), gke.tokens.key()).toString());
+        environment.put(
+                "GOOGLE_APPLICATION_CREDENTIALS",
+                Files.writeString(sandbox.home().resolve("key.json"), gke.tokens.key())
+                        .toString());
         if (blueGreen) {
-            environment.put("KUBECONFIG", kubeconfig("gke_shop_europe-west1_prod", "gke_shop_europe-west1_prod").toString());
+            environment.put(
+                    "KUBECONFIG",
+                    kubeconfig("gke_shop_europe-west1_prod", "gke_shop_europe-west1_prod")
+                            .toString());
         }
         ClusterBuilder cluster = ClusterBuilder.cluster();
         gke.pools.instances.forEach(cluster::node);
@@ -77,12 +83,15 @@ final class GkeRig extends Rig implements Compute {
         String name = blueGreen ? "workers-green" : "workers";
         assertThat(gke.pools.byName).containsOnlyKeys(name);
         JsonNode pool = gke.pools.byName.get(name);
-        assertThat(pool.path("autoscaling")).isEqualTo(FakePools.request(name, FakeGke.OLD, ZONES).path("autoscaling"));
+        assertThat(pool.path("autoscaling"))
+                .isEqualTo(FakePools.request(name, FakeGke.OLD, ZONES).path("autoscaling"));
         assertThat(pool.at("/config/fieldOfNextYear").asText()).isEqualTo("kept");
         assertThat(pool.path("version").asText()).isEqualTo(FakeGke.NEW);
-        assertThat(gke.operationTypes()).isEqualTo(blueGreen
-                ? List.of("UPGRADE_MASTER", "CREATE_NODE_POOL", "DELETE_NODE_POOL", "UPDATE_CLUSTER")
-                : List.of("UPGRADE_MASTER", "UPGRADE_NODES"));
+        assertThat(gke.operationTypes())
+                .isEqualTo(
+                        blueGreen
+                                ? List.of("UPGRADE_MASTER", "CREATE_NODE_POOL", "DELETE_NODE_POOL", "UPDATE_CLUSTER")
+                                : List.of("UPGRADE_MASTER", "UPGRADE_NODES"));
         assertThat(gke.quotaProjects).containsOnly(FakeTokens.QUOTA_PROJECT);
     }
 

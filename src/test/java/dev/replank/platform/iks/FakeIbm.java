@@ -1,20 +1,21 @@
 package dev.replank.platform.iks;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.io.IOException;
-import java.time.Instant;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.platform.contract.FakeServer;
 import dev.replank.platform.contract.FakeServer.Answered;
 import dev.replank.platform.contract.FakeServer.Asked;
 import dev.replank.platform.contract.Mishaps;
 import dev.replank.platform.contract.Rig;
+import dev.replank.sandbox.MachineSpec;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 
 /** IAM and the containers API, for one cluster with one pool. Its time passes as it is asked, so a story goes the same way each time. */
 final class FakeIbm implements AutoCloseable {
@@ -88,16 +89,29 @@ final class FakeIbm implements AutoCloseable {
     }
 
     Map<String, String> environment() {
-        return Map.of("IBMCLOUD_API_KEY", Rig.SECRET, "IBMCLOUD_IAM_API_ENDPOINT", server.url(), "IBMCLOUD_CS_API_ENDPOINT", server.url() + "/global");
+        return Map.of(
+                "IBMCLOUD_API_KEY",
+                Rig.SECRET,
+                "IBMCLOUD_IAM_API_ENDPOINT",
+                server.url(),
+                "IBMCLOUD_CS_API_ENDPOINT",
+                server.url() + "/global");
     }
 
     synchronized List<MachineSpec> machines() {
-        return boxes.stream().filter(box -> box.state.equals("deployed")).map(this::spec).toList();
+        return boxes.stream()
+                .filter(box -> box.state.equals("deployed"))
+                .map(this::spec)
+                .toList();
     }
 
     /** The zone of each worker that is not being deleted. */
     synchronized List<String> workerZones() {
-        return boxes.stream().filter(box -> !box.state.equals("deleting")).map(box -> box.zone).sorted().toList();
+        return boxes.stream()
+                .filter(box -> !box.state.equals("deleting"))
+                .map(box -> box.zone)
+                .sorted()
+                .toList();
     }
 
     @Override
@@ -106,7 +120,9 @@ final class FakeIbm implements AutoCloseable {
     }
 
     private Answered answer(Asked asked) {
-        String operation = asked.method().equals("PUT") ? "updateWorker" : asked.path().substring(asked.path().lastIndexOf('/') + 1);
+        String operation = asked.method().equals("PUT")
+                ? "updateWorker"
+                : asked.path().substring(asked.path().lastIndexOf('/') + 1);
         Answered answer = switch (mishaps.before(operation)) {
             case DENY -> error(403, "E0045", "You do not have the required permissions.");
             case THROTTLE -> error(429, "E0429", "Too many requests.");
@@ -120,41 +136,73 @@ final class FakeIbm implements AutoCloseable {
 
     private synchronized Answered act(Asked asked) {
         if (asked.path().equals("/identity/token")) {
-            assertThat(asked.form()).containsEntry("grant_type", "urn:ibm:params:oauth:grant-type:apikey").containsEntry("apikey", Rig.SECRET);
-            return Answered.json(200, object().put("access_token", "token-" + Rig.SECRET).put("expires_in", 3600));
+            assertThat(asked.form())
+                    .containsEntry("grant_type", "urn:ibm:params:oauth:grant-type:apikey")
+                    .containsEntry("apikey", Rig.SECRET);
+            return Answered.json(
+                    200, object().put("access_token", "token-" + Rig.SECRET).put("expires_in", 3600));
         }
         assertThat(asked.headers().getFirst("Authorization")).isEqualTo("Bearer token-" + Rig.SECRET);
         String path = asked.path().replaceFirst("^/global", "");
-        if (path.startsWith("/v2/") && !CLUSTER.equals(asked.body().isEmpty() ? asked.query().get("cluster") : asked.json().path("cluster").asText())) {
+        if (path.startsWith("/v2/")
+                && !CLUSTER.equals(
+                        asked.body().isEmpty()
+                                ? asked.query().get("cluster")
+                                : asked.json().path("cluster").asText())) {
             return error(404, "G0004", "The specified cluster could not be found.");
         }
         return switch (asked.method() + " " + path.replaceFirst("/workers/.+", "/workers/W")) {
             case "GET /v2/getCluster" -> Answered.json(200, cluster());
             case "GET /v2/getWorkers" -> Answered.json(200, workers());
             case "GET /v2/getWorkerPools" -> Answered.json(200, pools());
-            case "GET /v1/versions" -> Answered.json(200, "{\"kubernetes\":[{\"major\":1,\"minor\":33,\"patch\":4},{\"major\":1,\"minor\":34,\"patch\":3},{\"major\":1,\"minor\":35,\"patch\":1}]}");
-            case "GET /v1/clusters/" + CLUSTER + "/addons" -> Answered.json(200, List.of(object().put("name", "istio").put("version", "1.24").put("supportedKubeRange", addonRange)));
+            case "GET /v1/versions" ->
+                Answered.json(
+                        200,
+                        "{\"kubernetes\":[{\"major\":1,\"minor\":33,\"patch\":4},{\"major\":1,\"minor\":34,\"patch\":3},{\"major\":1,\"minor\":35,\"patch\":1}]}");
+            case "GET /v1/clusters/" + CLUSTER + "/addons" ->
+                Answered.json(
+                        200,
+                        List.of(object().put("name", "istio")
+                                .put("version", "1.24")
+                                .put("supportedKubeRange", addonRange)));
             case "POST /v2/updateMaster" -> updateMaster(asked.json());
-            case "POST /v2/resizeWorkerPool" -> resize(asked.json(), asked.json().required("size").intValue());
+            case "POST /v2/resizeWorkerPool" ->
+                resize(asked.json(), asked.json().required("size").intValue());
             case "POST /v2/rebalanceWorkerPool" -> resize(asked.json(), size);
             case "POST /v2/removeWorker" -> delete(asked.json(), false);
             case "POST /v2/vpc/replaceWorker" -> delete(asked.json(), true);
-            case "PUT /v1/clusters/" + CLUSTER + "/workers/W" -> reimage(path.substring(path.lastIndexOf('/') + 1), asked.json());
+            case "PUT /v1/clusters/" + CLUSTER + "/workers/W" ->
+                reimage(path.substring(path.lastIndexOf('/') + 1), asked.json());
             default -> throw new AssertionError("IBM has no " + asked.method() + " " + path);
         };
     }
 
     private JsonNode cluster() {
         boolean updating = masterState.equals("updating");
-        ObjectNode json = object().put("id", CLUSTER).put("name", "prod").put("region", "us-south").put("type", "kubernetes").put("resourceGroup", "group-1")
+        ObjectNode json = object().put("id", CLUSTER)
+                .put("name", "prod")
+                .put("region", "us-south")
+                .put("type", "kubernetes")
+                .put("resourceGroup", "group-1")
                 .put("masterKubeVersion", updating ? master + " --> " + NEW + " (pending)" : master);
-        json.putObject("lifecycle").put("masterState", masterState).put("masterStatusModifiedDate", Instant.ofEpochSecond(masterChanges).toString())
-                .put("masterStatus", updating ? "Version update in progress." : masterState.equals("deployed") ? "Ready" : "Version update failed. " + masterFailure);
+        json.putObject("lifecycle")
+                .put("masterState", masterState)
+                .put(
+                        "masterStatusModifiedDate",
+                        Instant.ofEpochSecond(masterChanges).toString())
+                .put(
+                        "masterStatus",
+                        updating
+                                ? "Version update in progress."
+                                : masterState.equals("deployed") ? "Ready" : "Version update failed. " + masterFailure);
         return json;
     }
 
     private JsonNode pools() {
-        ObjectNode pool = object().put("id", CLUSTER + "-p1").put("poolName", "default").put("workerCount", size).put("autoscaleEnabled", autoscaled);
+        ObjectNode pool = object().put("id", CLUSTER + "-p1")
+                .put("poolName", "default")
+                .put("workerCount", size)
+                .put("autoscaleEnabled", autoscaled);
         zones.forEach(zone -> pool.withArrayProperty("zones").addObject().put("id", zone));
         return FakeServer.JSON.createArrayNode().add(pool);
     }
@@ -163,9 +211,18 @@ final class FakeIbm implements AutoCloseable {
         List.copyOf(boxes).forEach(this::age);
         var all = FakeServer.JSON.createArrayNode();
         for (Box box : boxes) {
-            ObjectNode json = all.addObject().put("id", box.id()).put("poolID", CLUSTER + "-p1").put("poolName", "default").put("location", box.zone);
-            json.putObject("kubeVersion").put("actual", box.version).put("desired", box.version).put("target", fixPack);
-            json.putObject("lifecycle").put("actualState", box.state).put("desiredState", box.state.equals("deleting") ? "deleted" : "deployed")
+            ObjectNode json = all.addObject()
+                    .put("id", box.id())
+                    .put("poolID", CLUSTER + "-p1")
+                    .put("poolName", "default")
+                    .put("location", box.zone);
+            json.putObject("kubeVersion")
+                    .put("actual", box.version)
+                    .put("desired", box.version)
+                    .put("target", fixPack);
+            json.putObject("lifecycle")
+                    .put("actualState", box.state)
+                    .put("desiredState", box.state.equals("deleting") ? "deleted" : "deployed")
                     .put("message", box.state.equals("provision_failed") ? "Insufficient capacity in the zone." : "");
             json.putArray("networkInterfaces").addObject().put("primary", true).put("ipAddress", box.address());
         }
@@ -215,8 +272,10 @@ final class FakeIbm implements AutoCloseable {
             return error(400, "Effc0", "The worker pool has autoscaling enabled.");
         }
         for (String zone : zones) {
-            assertThat(boxes.stream().filter(box -> box.zone.equals(zone) && (wanted < size || !box.state.equals("deleting"))))
-                    .as("the workers in %s, of which IBM would choose some to delete", zone).hasSizeLessThanOrEqualTo(wanted);
+            assertThat(boxes.stream()
+                            .filter(box -> box.zone.equals(zone) && (wanted < size || !box.state.equals("deleting"))))
+                    .as("the workers in %s, of which IBM would choose some to delete", zone)
+                    .hasSizeLessThanOrEqualTo(wanted);
         }
         size = wanted;
         rebalancing = true;
@@ -259,8 +318,13 @@ final class FakeIbm implements AutoCloseable {
     }
 
     private MachineSpec spec(Box box) {
-        return MachineSpec.machine(box.address()).version("v" + box.version.replaceFirst("_.*", "+IKS")).zone(box.zone)
-                .label(Iks.WORKER_ID, box.id()).label(Iks.INFRASTRUCTURE, classic ? "softlayer" : "g2").label("ibm-cloud.kubernetes.io/worker-pool-name", "default").pool("default")
+        return MachineSpec.machine(box.address())
+                .version("v" + box.version.replaceFirst("_.*", "+IKS"))
+                .zone(box.zone)
+                .label(Iks.WORKER_ID, box.id())
+                .label(Iks.INFRASTRUCTURE, classic ? "softlayer" : "g2")
+                .label("ibm-cloud.kubernetes.io/worker-pool-name", "default")
+                .pool("default")
                 .identity("ibm://account///" + CLUSTER + "/" + box.id(), box.address());
     }
 
@@ -273,6 +337,8 @@ final class FakeIbm implements AutoCloseable {
     }
 
     private static Answered error(int status, String code, String description) {
-        return Answered.json(status, object().put("code", code).put("description", description).put("incidentID", "incident-1"));
+        return Answered.json(
+                status,
+                object().put("code", code).put("description", description).put("incidentID", "incident-1"));
     }
 }

@@ -1,21 +1,22 @@
 package dev.replank.platform.iks;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.replank.platform.contract.FakeServer;
 import dev.replank.platform.contract.Rig;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class IamTest {
     private final List<Map<String, String>> forms = new CopyOnWriteArrayList<>();
@@ -30,7 +31,9 @@ class IamTest {
         server = new FakeServer(asked -> {
             forms.add(asked.form());
             return asked.body().contains("revoked")
-                    ? FakeServer.Answered.json(400, "{\"errorMessage\":\"No such key: " + asked.form().get("apikey") + "\"}")
+                    ? FakeServer.Answered.json(
+                            400,
+                            "{\"errorMessage\":\"No such key: " + asked.form().get("apikey") + "\"}")
                     : FakeServer.Answered.json(200, "{\"access_token\":\"t" + forms.size() + "\",\"expires_in\":3600}");
         });
     }
@@ -63,12 +66,17 @@ class IamTest {
         assertThat(iam(Map.of()).headers(false)).containsValue("Bearer t1");
         assertThat(forms).containsExactly(Map.of("grant_type", "refresh_token", "refresh_token", "refresh"));
         Files.writeString(file, "{\"IAMToken\":" + Rig.SECRET);
-        assertThatThrownBy(() -> iam(Map.of()).headers(false)).hasMessageContaining("cannot read").hasMessageNotContaining("dummy");
+        assertThatThrownBy(() -> iam(Map.of()).headers(false))
+                .hasMessageContaining("cannot read")
+                .hasMessageNotContaining("dummy");
     }
 
     @Test
     void aRefusalDoesNotQuoteTheKey() {
-        assertThatThrownBy(() -> iam(Map.of("IC_API_KEY", "revoked-" + Rig.SECRET)).headers(false)).hasMessageContaining("No such key").hasMessageNotContaining(Rig.SECRET);
+        assertThatThrownBy(
+                        () -> iam(Map.of("IC_API_KEY", "revoked-" + Rig.SECRET)).headers(false))
+                .hasMessageContaining("No such key")
+                .hasMessageNotContaining(Rig.SECRET);
     }
 
     private Iam iam(Map<String, String> keys) {

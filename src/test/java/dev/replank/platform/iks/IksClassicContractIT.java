@@ -1,9 +1,9 @@
 package dev.replank.platform.iks;
 
-import java.io.IOException;
-import org.junit.jupiter.api.Tag;
 import dev.replank.platform.contract.Contract;
 import dev.replank.platform.contract.Rig;
+import java.io.IOException;
+import org.junit.jupiter.api.Tag;
 
 @Tag("long")
 class IksClassicContractIT extends Contract {

@@ -1,17 +1,18 @@
 package dev.replank.platform.iks;
 
-import java.time.Duration;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import dev.replank.sandbox.Subprocess;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import dev.replank.sandbox.TestSandbox;
-import dev.replank.sandbox.User;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static dev.replank.sandbox.WorkloadBuilder.deployment;
+
+import dev.replank.sandbox.Subprocess;
+import dev.replank.sandbox.TestSandbox;
+import dev.replank.sandbox.User;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 @Tag("long")
 class IksIT {
@@ -27,7 +28,8 @@ class IksIT {
             rig.ibm.master = "1.33.4_1551";
             rig.ibm.fixPack = "1.33.4_1552";
 
-            assertThat(rig.run("status", "--available").stdout()).contains("cluster prod in us-south", "control plane: 1.34.3\n", "nodes: 1.33.4_1552");
+            assertThat(rig.run("status", "--available").stdout())
+                    .contains("cluster prod in us-south", "control plane: 1.34.3\n", "nodes: 1.33.4_1552");
             succeeds(rig.run("upgrade", "--yes"));
 
             assertThat(sandbox.machines().names()).containsExactly("10.240.0.3", "10.240.0.4");

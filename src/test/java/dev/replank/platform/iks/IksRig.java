@@ -1,13 +1,14 @@
 package dev.replank.platform.iks;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.replank.platform.contract.Rig;
 import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.MachineSpec;
+import dev.replank.sandbox.TestSandbox;
 import java.io.IOException;
 import java.util.List;
-import dev.replank.sandbox.MachineSpec;
 import java.util.Map;
-import dev.replank.sandbox.TestSandbox;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.replank.platform.contract.Rig;
 
 /** IBM Cloud, with the sandbox's machines as its workers. */
 final class IksRig extends Rig implements FakeIbm.Hardware {

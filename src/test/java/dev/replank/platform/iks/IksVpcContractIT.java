@@ -1,8 +1,8 @@
 package dev.replank.platform.iks;
 
-import java.io.IOException;
 import dev.replank.platform.contract.Contract;
 import dev.replank.platform.contract.Rig;
+import java.io.IOException;
 
 class IksVpcContractIT extends Contract {
     @Override

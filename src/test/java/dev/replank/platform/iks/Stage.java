@@ -1,30 +1,31 @@
 package dev.replank.platform.iks;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.replank.kube.Machine;
+import dev.replank.model.Action.Call;
+import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Horizon;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
 import dev.replank.model.Meta;
-import dev.replank.plan.Models;
+import dev.replank.model.Node;
 import dev.replank.model.Progress;
+import dev.replank.model.Request;
 import dev.replank.model.Resources;
-import java.util.TreeMap;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.replank.kube.Machine;
-import java.util.concurrent.ConcurrentSkipListMap;
-import dev.replank.model.Action.Call;
-import dev.replank.model.Action.Call.Verb;
-import dev.replank.model.Node;
-import dev.replank.model.Request;
+import dev.replank.plan.Models;
 import dev.replank.platform.contract.Mishaps;
+import dev.replank.sandbox.MachineSpec;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.stream.Collectors;
 
 /** The fake with no Kubernetes behind it. A test plays the engine's part. */
 final class Stage implements Kube, FakeIbm.Hardware, AutoCloseable {
@@ -70,7 +71,12 @@ final class Stage implements Kube, FakeIbm.Hardware, AutoCloseable {
 
     /** Workers are numbered from 1, as they are ordered. */
     Turn open(int worker, Turn.Route route) {
-        Turn turn = Turn.begin(++turnsStarted, Turn.Machine.of(nodes.get("10.240.0." + worker), "default"), route, Horizon.NONE, List.of());
+        Turn turn = Turn.begin(
+                ++turnsStarted,
+                Turn.Machine.of(nodes.get("10.240.0." + worker), "default"),
+                route,
+                Horizon.NONE,
+                List.of());
         turns.add(turn);
         return turn;
     }
@@ -85,7 +91,18 @@ final class Stage implements Kube, FakeIbm.Hardware, AutoCloseable {
     }
 
     String call(Verb verb, Turn turn) throws InterruptedException {
-        return cloud().call(new Call(verb, turn.number() + "-" + verb, turn.node(), "default", turn.old().zone(), Version.parse("1.34.3"), "", limit, turn.route().surges(), "")).detail();
+        return cloud().call(new Call(
+                        verb,
+                        turn.number() + "-" + verb,
+                        turn.node(),
+                        "default",
+                        turn.old().zone(),
+                        Version.parse("1.34.3"),
+                        "",
+                        limit,
+                        turn.route().surges(),
+                        ""))
+                .detail();
     }
 
     void call(Verb verb) throws InterruptedException {
@@ -96,7 +113,9 @@ final class Stage implements Kube, FakeIbm.Hardware, AutoCloseable {
     void replace(Turn.Route route, int... workers) throws InterruptedException {
         for (int worker : workers) {
             Turn turn = open(worker, route);
-            for (Verb verb : route.surges() ? List.of(Verb.ADD_NODE, Verb.REMOVE_NODE) : List.of(Verb.REMOVE_NODE, Verb.ADD_NODE)) {
+            for (Verb verb : route.surges()
+                    ? List.of(Verb.ADD_NODE, Verb.REMOVE_NODE)
+                    : List.of(Verb.REMOVE_NODE, Verb.ADD_NODE)) {
                 String first = call(verb, turn);
                 assertThat(call(verb, turn)).isEqualTo(first);
             }
@@ -106,7 +125,9 @@ final class Stage implements Kube, FakeIbm.Hardware, AutoCloseable {
 
     /** What has been asked of IBM, but for reads. */
     List<String> changes() {
-        return mishaps.calls().stream().filter(call -> call.matches("(re|update).*")).toList();
+        return mishaps.calls().stream()
+                .filter(call -> call.matches("(re|update).*"))
+                .toList();
     }
 
     @Override
@@ -116,13 +137,25 @@ final class Stage implements Kube, FakeIbm.Hardware, AutoCloseable {
 
     @Override
     public Upgrade upgrade() {
-        var start = new Progress.Start(Version.parse("1.34.3"), Horizon.NONE, List.of(new Progress.Pool("default", 2, Version.parse("v1.33.4+IKS"), "", false)), Map.of(), Map.of());
-        return begun ? new Upgrade(Meta.of("", "upgrade", "uid", Instant.EPOCH), request, Progress.NONE.startingFrom(start).withTurns(turns, turnsStarted)) : null;
+        var start = new Progress.Start(
+                Version.parse("1.34.3"),
+                Horizon.NONE,
+                List.of(new Progress.Pool("default", 2, Version.parse("v1.33.4+IKS"), "", false)),
+                Map.of(),
+                Map.of());
+        return begun
+                ? new Upgrade(
+                        Meta.of("", "upgrade", "uid", Instant.EPOCH),
+                        request,
+                        Progress.NONE.startingFrom(start).withTurns(turns, turnsStarted))
+                : null;
     }
 
     @Override
     public Map<String, String> notes(String prefix) {
-        return notes.keySet().stream().filter(key -> key.startsWith(prefix)).collect(Collectors.toMap(key -> key.substring(prefix.length()), notes::get));
+        return notes.keySet().stream()
+                .filter(key -> key.startsWith(prefix))
+                .collect(Collectors.toMap(key -> key.substring(prefix.length()), notes::get));
     }
 
     @Override
@@ -144,7 +177,17 @@ final class Stage implements Kube, FakeIbm.Hardware, AutoCloseable {
     @Override
     public void reimage(String name, String kubelet) {
         Node old = nodes.get(name);
-        nodes.put(name, new Node(old.meta(), false, List.of(), Resources.NONE, Version.parse(kubelet), old.bootId() + "-again", old.readiness(), List.of()));
+        nodes.put(
+                name,
+                new Node(
+                        old.meta(),
+                        false,
+                        List.of(),
+                        Resources.NONE,
+                        Version.parse(kubelet),
+                        old.bootId() + "-again",
+                        old.readiness(),
+                        List.of()));
     }
 
     @Override
@@ -158,7 +201,18 @@ final class Stage implements Kube, FakeIbm.Hardware, AutoCloseable {
     }
 
     private void register(MachineSpec machine) {
-        Meta meta = Meta.of("", machine.name(), "uid-" + machine.name(), Instant.EPOCH).withLabels(machine.labels());
-        nodes.put(machine.name(), new Node(meta, false, List.of(), Resources.NONE, Version.parse(machine.version()), "boot", Node.Readiness.READY, List.of()));
+        Meta meta = Meta.of("", machine.name(), "uid-" + machine.name(), Instant.EPOCH)
+                .withLabels(machine.labels());
+        nodes.put(
+                machine.name(),
+                new Node(
+                        meta,
+                        false,
+                        List.of(),
+                        Resources.NONE,
+                        Version.parse(machine.version()),
+                        "boot",
+                        Node.Readiness.READY,
+                        List.of()));
     }
 }

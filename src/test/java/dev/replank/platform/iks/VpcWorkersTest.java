@@ -1,19 +1,20 @@
 package dev.replank.platform.iks;
 
-import java.time.Duration;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
-import dev.replank.plan.Models;
-import dev.replank.model.Ruling;
-import dev.replank.model.Selector;
-import org.junit.jupiter.api.Test;
-import dev.replank.model.Turn;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Request;
+import dev.replank.model.Ruling;
+import dev.replank.model.Selector;
+import dev.replank.model.Turn;
 import dev.replank.model.Turn.Route;
+import dev.replank.plan.Models;
+import dev.replank.sandbox.MachineSpec;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 
 class VpcWorkersTest {
     @Test
@@ -26,7 +27,14 @@ class VpcWorkersTest {
             assertThat(stage.booted).isEqualTo(4);
             assertThat(stage.ibm.size).isEqualTo(2);
             assertThat(stage.ibm.workerZones()).containsExactly("a", "a", "b", "b");
-            assertThat(stage.changes()).containsExactly("resizeWorkerPool", "replaceWorker", "replaceWorker", "removeWorker", "removeWorker", "resizeWorkerPool");
+            assertThat(stage.changes())
+                    .containsExactly(
+                            "resizeWorkerPool",
+                            "replaceWorker",
+                            "replaceWorker",
+                            "removeWorker",
+                            "removeWorker",
+                            "resizeWorkerPool");
         }
     }
 
@@ -49,7 +57,8 @@ class VpcWorkersTest {
             Turn first = stage.open(1, Route.ADD_FIRST);
             Turn second = stage.open(2, Route.ADD_FIRST);
 
-            assertThat(List.of(stage.call(Verb.ADD_NODE, first), stage.call(Verb.ADD_NODE, second))).containsExactly("10.240.0.3", "10.240.0.4");
+            assertThat(List.of(stage.call(Verb.ADD_NODE, first), stage.call(Verb.ADD_NODE, second)))
+                    .containsExactly("10.240.0.3", "10.240.0.4");
         }
     }
 
@@ -67,7 +76,8 @@ class VpcWorkersTest {
     void aSpareForAZoneThatIsNotSelectedNeverBoots() throws Exception {
         Request all = Models.surge();
         var zoneA = new Request.Scope(List.of(), Selector.parse(MachineSpec.ZONE_LABEL + "=a"), "");
-        try (Stage stage = Stage.underWay("a", "b").asking(new Request(all.target(), zoneA, all.pace(), all.timeouts(), List.of()))) {
+        try (Stage stage = Stage.underWay("a", "b")
+                .asking(new Request(all.target(), zoneA, all.pace(), all.timeouts(), List.of()))) {
             stage.replace(Route.ADD_FIRST, 1);
             stage.call(Verb.RESTORE);
 
@@ -98,7 +108,8 @@ class VpcWorkersTest {
             assertThatThrownBy(() -> stage.call(Verb.ADD_NODE, turn)).hasMessageContaining("to join in a");
             stage.limit = usual;
 
-            stage.asking(Models.surge().steered(new Request.Steering(false, true, ""))).call(Verb.RESTORE);
+            stage.asking(Models.surge().steered(new Request.Steering(false, true, "")))
+                    .call(Verb.RESTORE);
 
             assertThat(stage.booted).isZero();
             assertThat(stage.ibm.size).isEqualTo(1);
@@ -149,7 +160,8 @@ class VpcWorkersTest {
         try (Stage stage = Stage.underWay("a").asking(Models.to("1.34.3", Request.Part.BOTH, Models.surge()))) {
             stage.ibm.fixPack = "1.34.5_1530";
 
-            assertThatThrownBy(() -> stage.replace(Route.REMOVE_FIRST, 1)).hasMessageContaining("only v1.34.5, not v1.34.3");
+            assertThatThrownBy(() -> stage.replace(Route.REMOVE_FIRST, 1))
+                    .hasMessageContaining("only v1.34.5, not v1.34.3");
             assertThat(stage.changes()).isEmpty();
         }
     }

@@ -1,21 +1,23 @@
 package dev.replank.platform.kubeadm;
 
-import dev.replank.platform.contract.Asking;
-import dev.replank.sandbox.ClusterBuilder;
-import dev.replank.platform.contract.Contract;
-import java.time.Duration;
-import dev.replank.sandbox.Host;
-import java.io.IOException;
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.replank.model.Labels;
-import java.util.List;
-import dev.replank.sandbox.MachineSpec;
-import java.util.Map;
+import dev.replank.platform.contract.Asking;
+import dev.replank.platform.contract.Contract;
 import dev.replank.platform.contract.Rig;
+import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.Host;
+import dev.replank.sandbox.MachineSpec;
 import dev.replank.sandbox.Sandbox;
 import dev.replank.sandbox.SshServer;
 import dev.replank.sandbox.TestSandbox;
-import static org.assertj.core.api.Assertions.assertThat;
-import static dev.replank.sandbox.ClusterBuilder.cluster;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
 /** Over a real sshd. What stands for throttling is a node whose lock is taken at first. */
 class KubeadmContractIT extends Contract {
     private static final List<String> NODES = List.of("cp-1", "worker-apt", "worker-dnf");
@@ -30,7 +32,8 @@ class KubeadmContractIT extends Contract {
             @Override
             public ClusterBuilder start() throws IOException {
                 asking = new Asking(mishaps, sandbox.home());
-                Host.offer(sandbox.controlPlane(), sandbox.hooks(), TestSandbox.programs(Sandbox.VERSION), Duration.ZERO);
+                Host.offer(
+                        sandbox.controlPlane(), sandbox.hooks(), TestSandbox.programs(Sandbox.VERSION), Duration.ZERO);
                 server = new SshServer(sandbox.home(), NODES);
                 machines = StandIns.of(server, sandbox.home(), sandbox.hooksFolder(), NODES);
                 machines.before("systemctl", """
@@ -39,11 +42,17 @@ class KubeadmContractIT extends Contract {
                     trap "%1$s after restart" EXIT
                     fi
                     """.formatted(asking.command()));
-                server.standIn("flock", "[ \"$(" + asking.command() + " before flock)\" = PASS ] && PATH=/usr/bin:/bin exec flock \"$@\"");
+                server.standIn(
+                        "flock",
+                        "[ \"$(" + asking.command()
+                                + " before flock)\" = PASS ] && PATH=/usr/bin:/bin exec flock \"$@\"");
                 return cluster()
-                    .node(MachineSpec.machine("cp-1").pool("masters").label(Labels.CONTROL_PLANE, "").taint(Labels.CONTROL_PLANE, "", "NoSchedule"))
-                    .node(MachineSpec.machine("worker-apt"))
-                    .node(MachineSpec.machine("worker-dnf"));
+                        .node(MachineSpec.machine("cp-1")
+                                .pool("masters")
+                                .label(Labels.CONTROL_PLANE, "")
+                                .taint(Labels.CONTROL_PLANE, "", "NoSchedule"))
+                        .node(MachineSpec.machine("worker-apt"))
+                        .node(MachineSpec.machine("worker-dnf"));
             }
 
             @Override
@@ -58,7 +67,8 @@ class KubeadmContractIT extends Contract {
 
             @Override
             public List<String> platformFlags() {
-                return List.of("--platform", "kubeadm", "--ssh-config", server.config().toString());
+                return List.of(
+                        "--platform", "kubeadm", "--ssh-config", server.config().toString());
             }
 
             @Override
@@ -78,8 +88,10 @@ class KubeadmContractIT extends Contract {
 
             @Override
             public void assertRestored() {
-                assertThat(machines.journal("cp-1")).containsSubsequence("kubeadm upgrade apply v1.34.3 --yes", "apt-mark hold kubelet kubectl");
-                assertThat(machines.journal("worker-apt")).containsSubsequence("kubeadm upgrade node", "apt-mark hold kubelet kubectl");
+                assertThat(machines.journal("cp-1"))
+                        .containsSubsequence("kubeadm upgrade apply v1.34.3 --yes", "apt-mark hold kubelet kubectl");
+                assertThat(machines.journal("worker-apt"))
+                        .containsSubsequence("kubeadm upgrade node", "apt-mark hold kubelet kubectl");
             }
 
             @Override

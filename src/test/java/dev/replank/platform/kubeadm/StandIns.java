@@ -1,8 +1,8 @@
 package dev.replank.platform.kubeadm;
 
-import java.io.UncheckedIOException;
 import dev.replank.sandbox.SshServer;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -61,24 +61,26 @@ record StandIns(SshServer server, Path home) {
     }
 
     /** Has a program that every node has run these lines first. */
-void before(String program, String lines) throws IOException {
-Path script = server.standInFile(program);
-Files.writeString(script, Files.readString(script).replace("#!/bin/sh\n", "#!/bin/sh\n" + lines));
-}
+    void before(String program, String lines) throws IOException {
+        Path script = server.standInFile(program);
+        Files.writeString(script, Files.readString(script).replace("#!/bin/sh\n", "#!/bin/sh\n" + lines));
+    }
 
-/** Makes the second {@code kubeadm upgrade node} fail. */
+    /** Makes the second {@code kubeadm upgrade node} fail. */
     void failOnce() throws IOException {
         write(home.resolve("fail"), "");
     }
 
     /** Each command so far, after its node's name, less the package managers' options. */
     List<String> journal() {
-try {
-return Files.readAllLines(home.resolve("journal")).stream().map(line -> line.replaceAll("install -.*? (kube\\w+[=-]1)", "install $1")).toList();
-} catch (IOException e) {
-throw new UncheckedIOException(e);
-}
-}
+        try {
+            return Files.readAllLines(home.resolve("journal")).stream()
+                    .map(line -> line.replaceAll("install -.*? (kube\\w+[=-]1)", "install $1"))
+                    .toList();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
 
     List<String> journal(String node) {
         return journal().stream()
