@@ -158,10 +158,25 @@
         </exclusion>
       </exclusions>
     </dependency>
-    <!-- The standard chain of credentials needs these for roles and single sign-on. -->
+    <!-- The standard chain of credentials needs these for roles, aws login and single sign-on. -->
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>sts</artifactId>
+      <scope>runtime</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>netty-nio-client</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
+          <artifactId>apache5-client</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>signin</artifactId>
       <scope>runtime</scope>
       <exclusions>
         <exclusion>

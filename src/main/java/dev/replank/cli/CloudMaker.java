@@ -133,16 +133,8 @@ final class CloudMaker implements Maker {
     @Override
     public Platform open(Request request) {
         check(request);
-        Contact made = contact(request);
-        Upgrade unfinished = new Upgrades(Objects.requireNonNull(connection)).unfinished();
-        boolean underWay = unfinished != null && unfinished.progress().turnsStarted() > 0;
-        Optional<String> began = made.notes().get(Hosted.NOTE);
-        if (flags.platform == null && !began.map(Words.of(name)::equals).orElse(!underWay)) {
-            throw new BadInput("the unfinished upgrade did not begin with " + name.title()
-                    + ", which this cluster looks like. Give "
-                    + began.map(other -> "--platform " + other).orElse("the --hooks or --platform that it began with")
-                    + ".");
-        }
+        Maker.requireTheSame(Objects.requireNonNull(connection), Words.of(name));
+Contact made = contact(request);
         Set<Verb> own =
                 made.advice().verbs().stream().filter(verb -> !verb.isGate()).collect(Collectors.toUnmodifiableSet());
         return flags.gated(new Hosted(Words.of(name), made.cloud(), own, made.notes()));

@@ -57,7 +57,7 @@ final class PlatformOptions {
         if (platform != null) {
             return PlatformName.parse(platform);
         }
-        return hooks != null && new Hooks(hooks).touchMachines() ? PlatformName.HOOKS : null;
+        return hooks != null && !new Hooks(hooks).areOnlyGates() ? PlatformName.HOOKS : null;
     }
 
     /** Refuses what cannot work on any cluster, before one is read. */

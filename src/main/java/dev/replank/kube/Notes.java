@@ -62,7 +62,12 @@ public final class Notes {
                 .require("keep a note in " + upgrade.ref()));
     }
 
-    private Map<String, String> all() {
+    /** Has them read again. */
+public synchronized void forget() {
+known = null;
+}
+
+private Map<String, String> all() {
         if (known == null) {
             Upgrade upgrade = new Lister(connection)
                     .read(Set.of(), Set.of(Kind.UPGRADE))

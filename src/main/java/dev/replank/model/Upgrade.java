@@ -10,10 +10,10 @@ public record Upgrade(Meta meta, Request request, Progress progress) implements 
         return Kind.UPGRADE;
     }
 
-    /** A rollback, once asked for, cannot be turned round again. */
+    /** A rollback, once asked for, cannot be turned round again, unless it was asked for too late. */
     public boolean isCarriedOnBy(Request other) {
         return request.sameJobAs(other)
-                && (other.steering().rollback() || !request.steering().rollback());
+                && (other.steering().rollback() || !request.steering().rollback() || isPastReturn());
     }
 
     /** Whether it has come so far that it can only go on. */

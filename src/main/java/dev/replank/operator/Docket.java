@@ -42,7 +42,7 @@ record Docket(List<Ticket> unfinished) {
     static boolean wantsDriver(Upgrade upgrade, boolean changed) {
         Request.Steering steering = upgrade.request().steering();
         Progress progress = upgrade.progress();
-        boolean asked = changed || (steering.rollback() && !progress.rollingBack() && !progress.isPastReturn());
+        boolean asked = changed || (steering.rollback() && !progress.rollingBack() && !upgrade.isPastReturn());
         // The messages cover a spec that changed while the run was stopping, which its last write counts as seen.
         return switch (progress.phase()) {
             case RUNNING, FINISHING -> true;

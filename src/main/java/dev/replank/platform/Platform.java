@@ -9,8 +9,11 @@ public interface Platform {
     /** What it can be asked to do. */
     Set<Action.Call.Verb> verbs();
 
-    /**
-     * Blocks until the platform has accepted or refused the request, for at most the call's limit. Accepted is not
+    /** Called once the upgrade is stored and the Lease is held, before any call. */
+default void takeOver() {}
+
+/**
+ * Blocks until the platform has accepted or refused the request, for at most the call's limit. Accepted is not
      * finished: the result shows in the cluster.
      */
     Outcome call(Action.Call call) throws InterruptedException;

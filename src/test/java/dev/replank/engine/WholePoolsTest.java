@@ -133,7 +133,19 @@ class WholePoolsTest {
     }
 
     @Test
-    void withoutTheGuardAPlatformsOwnUpdateHasFindingsForWhatCouldGoDark() {
+void aRollbackThatCannotBeHonouredRollsNoFurtherPool() {
+var run = new Run(twoPools(), request(Strategy.PLATFORM, Green.DEFAULT)).offering(Verb.ROLL_POOL)
+ .answering(action -> action instanceof Action.Call ? new Outcome(Outcome.Result.FAILED, "no") : null);
+run.go();
+Upgrade halted = run.state.view().unfinishedUpgrade().orElseThrow();
+run.state.put(new Upgrade(halted.meta(), halted.request().steered(new Request.Steering(false, true, "")), halted.progress()));
+
+assertThat(run.go().halt().reason()).contains("cannot be rolled back");
+assertThat(poolCalls(run)).hasSize(1);
+}
+
+@Test
+void withoutTheGuardAPlatformsOwnUpdateHasFindingsForWhatCouldGoDark() {
         Store view = Models.snapshot(cluster()
                 .nodes(2)
                 .with(

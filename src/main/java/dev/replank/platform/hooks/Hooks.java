@@ -1,5 +1,6 @@
 package dev.replank.platform.hooks;
 
+import java.util.List;
 import dev.replank.model.Action;
 import dev.replank.model.BadInput;
 import dev.replank.model.Outcome;
@@ -48,11 +49,11 @@ public final class Hooks implements Platform {
         return verbs;
     }
 
-    /** Whether it has a hook that is more than a gate, whether or not that can be run. */
-    public boolean touchMachines() {
-        return Arrays.stream(Action.Call.Verb.values())
-                .anyMatch(verb -> verb.isHook() && !verb.isGate() && Files.exists(hook(verb)));
-    }
+    /** Whether it has gates and no other hook. A folder with none at all is a mistake, which must not pass for this. */
+public boolean areOnlyGates() {
+List<Action.Call.Verb> present = Arrays.stream(Action.Call.Verb.values()).filter(verb -> verb.isHook() && Files.exists(hook(verb))).toList();
+return !present.isEmpty() && present.stream().allMatch(Action.Call.Verb::isGate);
+}
 
     /** Throws {@link BadInput}, naming each of these hooks that cannot be run. */
     public void require(Set<Action.Call.Verb> needed) {

@@ -52,7 +52,12 @@ public abstract class Contract {
             assertThat(refused.stderr()).contains(rig.permission());
             assertThat(sandbox.machines().made()).isZero();
 
-            rig.mishaps.deny("");
+            if (!rig.platformFlags().contains("--hooks") && !rig.platformFlags().contains("kubeadm")) {
+// Hooks would know nothing of what the platform has begun.
+assertThat(user.resume().exitCode()).isEqualTo(2);
+}
+
+rig.mishaps.deny("");
             rig.mishaps.throttle();
             crashInside(rig, upgrade);
 
