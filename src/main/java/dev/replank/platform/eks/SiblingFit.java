@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import software.amazon.awssdk.services.autoscaling.model.AutoScalingGroup;
 import software.amazon.awssdk.services.ec2.model.ResponseLaunchTemplateData;
 import software.amazon.awssdk.services.eks.model.AuthenticationMode;
 import software.amazon.awssdk.services.eks.model.Cluster;
@@ -65,24 +66,68 @@ record SiblingFit(EksCluster cluster, Cluster described, String minor, Goals goa
                             + " will share.",
                     "Keep that stack afterwards, or use --strategy platform."));
         }
-        for (var scaling : cluster.scalingGroupsOf(blue)) {
-            List<String> attached = Stream.concat(
-                            scaling.targetGroupARNs().stream(), scaling.loadBalancerNames().stream())
+        ofLabels(blue, green).ifPresent(found::add);
+        found.addAll(ofBalancers(
+                blue, green, List.of(), "Use --strategy platform, or make " + green + " yourself and attach it first."));
+        return found;
+    }
+
+    /** For a green that the user has made. */
+    List<Finding> ofAdopting(Nodegroup blue, String green) throws InterruptedException {
+        List<String> kept = new ArrayList<>();
+        Optional<Nodegroup> adopted = named(green);
+        if (adopted.isPresent()) {
+            cluster.scalingGroupsOf(adopted.get()).forEach(scaling -> kept.addAll(balancersOf(scaling)));
+        }
+        List<Finding> found =
+                ofBalancers(blue, green, kept, "Attach the Auto Scaling group of " + green + " there first.");
+        found.addAll(ofRole(blue));
+        return found;
+    }
+
+    private List<Finding> ofBalancers(Nodegroup blue, String green, List<String> kept, String fix)
+            throws InterruptedException {
+        List<Finding> found = new ArrayList<>();
+        for (AutoScalingGroup scaling : cluster.scalingGroupsOf(blue)) {
+            List<String> lost = balancersOf(scaling).stream()
+                    .filter(balancer -> !kept.contains(balancer))
                     .toList();
-            if (!attached.isEmpty()) {
+            if (!lost.isEmpty()) {
                 found.add(Finding.blocker(
                         Code.PLATFORM_RISK,
                         new Ref("AutoScalingGroup", "", scaling.autoScalingGroupName()),
-                        "It puts the nodes of " + blue.nodegroupName() + " behind " + String.join(", ", attached)
+                        "It puts the nodes of " + blue.nodegroupName() + " behind " + String.join(", ", lost)
                                 + ". Those of " + green + " would get no traffic from there.",
-                        "Use --strategy platform, or make " + green + " yourself and attach it first."));
+                        fix));
             }
         }
         return found;
     }
 
-    /** For a green that the user has made. One that replank makes has blue's role, and so keeps it mapped. */
-    List<Finding> ofAdopting(Nodegroup blue) {
+    private static List<String> balancersOf(AutoScalingGroup scaling) {
+        return Stream.concat(scaling.targetGroupARNs().stream(), scaling.loadBalancerNames().stream())
+                .toList();
+    }
+
+    /** It can be accepted, as a custom AMI's user data need not pass the group's labels to the kubelet. */
+    private Optional<Finding> ofLabels(Nodegroup blue, String green) {
+        List<String> roles =
+                blue.labels().keySet().stream().filter(Siblings::isRole).sorted().toList();
+        if (roles.isEmpty()) {
+            return Optional.empty();
+        }
+        return Optional.of(Finding.blocker(
+                Code.PLATFORM_RISK,
+                new Ref("NodeGroupLabels", "", blue.nodegroupName()),
+                "A kubelet does not start with " + String.join(", ", roles) + ", so the nodes of " + green
+                        + " would not join.",
+                "Run aws eks update-nodegroup-config --cluster-name " + cluster.name() + " --nodegroup-name "
+                        + blue.nodegroupName() + " --labels removeLabels=" + String.join(",", roles)
+                        + " and use --green-label instead. First check that no pod selects blue's nodes by it."));
+    }
+
+    /** A green that replank makes has blue's role, and so keeps it mapped. */
+    private List<Finding> ofRole(Nodegroup blue) {
         boolean mapsRoles = described.accessConfig() == null
                 || described.accessConfig().authenticationMode() != AuthenticationMode.API;
         boolean shared = groups.stream()

@@ -26,6 +26,11 @@ record Siblings(Site site, Kubernetes kubernetes, EksCluster cluster, Goals goal
         return kubernetes.notesUnder(MINIMUM);
     }
 
+    /** EKS passes a group's labels to the kubelet, which refuses to start with such a one. */
+    static boolean isRole(String label) {
+        return label.startsWith("node-role.kubernetes.io/");
+    }
+
     Outcome add(Action.Call call, TimeLimit limit) throws InterruptedException {
         String name = call.pool();
         Optional<Nodegroup> there = cluster.findGroup(name);
@@ -118,7 +123,10 @@ record Siblings(Site site, Kubernetes kubernetes, EksCluster cluster, Goals goal
                                 kubernetes.machinesOf(call.origin()).size())));
         Goals.Goal goal = goals.prepare(blue, call.id());
         Map<String, String> labels = new TreeMap<>(blue.labels());
-        labels.putAll(site.request().green().labels());
+        // The engine puts the roles on the nodes itself.
+        site.request().green().labels().entrySet().stream()
+                .filter(label -> !isRole(label.getKey()))
+                .forEach(label -> labels.put(label.getKey(), label.getValue()));
         Map<String, String> tags = new TreeMap<>(blue.tags());
         tags.keySet().removeIf(key -> key.regionMatches(true, 0, "aws:", 0, 4));
         tags.put(MADE_BY, call.id());

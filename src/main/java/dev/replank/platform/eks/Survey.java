@@ -46,7 +46,7 @@ final class Survey {
     Inventory take() throws InterruptedException {
         Cluster described = cluster.describe();
         List<Nodegroup> groups = cluster.groups();
-        String minor = examineControlPlane(described);
+        String minor = examineControlPlane(described, groups);
         SiblingFit siblings = new SiblingFit(cluster, described, minor, goals, groups);
         List<Nodegroup> due = new ArrayList<>();
         for (Nodegroup group : groups) {
@@ -69,7 +69,7 @@ final class Survey {
     }
 
     /** The version that it will have when the nodes' time comes. */
-    private String examineControlPlane(Cluster described) throws InterruptedException {
+    private String examineControlPlane(Cluster described, List<Nodegroup> groups) throws InterruptedException {
         Version to = goals.to();
         if (described.status() != ClusterStatus.ACTIVE && described.status() != ClusterStatus.UPDATING) {
             findings.add(Finding.blocker(
@@ -84,7 +84,35 @@ final class Survey {
             return described.version();
         }
         findings.addAll(new ControlPlaneFit(cluster).ofMoving(described.version(), Eks.minorOf(to)));
+        groups.forEach(group -> objectToLag(group, described.version()));
         return Eks.minorOf(to);
+    }
+
+    /** UpdateClusterVersion's reference asks this of every group, whatever the request covers. */
+    private void objectToLag(Nodegroup group, String running) {
+        String name = group.nodegroupName();
+        if (running.equals(group.version())) {
+            return;
+        }
+        String command = machinesOf(name).isEmpty()
+                ? updateCommand(group)
+                : "replank upgrade --to " + running + " --pool " + name
+                        + (Goals.hasCustomAmi(group) ? " --image ami-…" : "");
+        findings.add(Finding.blocker(
+                Code.PLATFORM_RISK,
+                new Ref("NodeGroup", "", name),
+                "EKS has it at " + group.version() + ", and may refuse to move the control plane until every group is at "
+                        + running + ".",
+                "Update it first: " + command));
+    }
+
+    private String updateCommand(Nodegroup group) {
+        String command = "aws eks update-nodegroup-version --cluster-name " + cluster.name() + " --nodegroup-name "
+                + group.nodegroupName();
+        return Goals.hasCustomAmi(group) && group.launchTemplate() != null
+                ? command + " --launch-template id=" + group.launchTemplate().id()
+                        + ",version=N (a version that names the new AMI)"
+                : command;
     }
 
     /** Rules on the group's nodes, and says whether the request has work there. */
@@ -105,8 +133,7 @@ final class Survey {
                     Ref.pool(name),
                     "It has no nodes, so it stays at " + group.releaseVersion()
                             + ", and so will any that it starts later.",
-                    "Update it afterwards: aws eks update-nodegroup-version --cluster-name " + cluster.name()
-                            + " --nodegroup-name " + name));
+                    "Update it afterwards: " + updateCommand(group)));
         }
         boolean due = false;
         for (Machine machine : own) {
@@ -128,7 +155,7 @@ final class Survey {
         }
         String green = site.request().green().nameBeside(name);
         if (site.request().isBlueGreen() && !ownGreens.contains(green)) {
-            findings.addAll(machinesOf(green).isEmpty() ? siblings.ofMaking(group, green) : siblings.ofAdopting(group));
+            findings.addAll(machinesOf(green).isEmpty() ? siblings.ofMaking(group, green) : siblings.ofAdopting(group, green));
         }
     }
 

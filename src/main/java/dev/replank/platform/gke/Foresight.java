@@ -26,19 +26,21 @@ final class Foresight {
     private final Cluster cluster;
     private final List<Machine> machines;
     private final Set<String> ownGreens;
+    private final boolean begun;
     private final List<Finding> findings = new ArrayList<>();
 
-    private Foresight(Request request, Versions versions, List<Machine> machines, Set<String> ownGreens) {
+    private Foresight(Request request, Versions versions, List<Machine> machines, Set<String> ownGreens, boolean begun) {
         this.request = request;
         this.versions = versions;
         this.cluster = versions.cluster();
         this.machines = machines;
         this.ownGreens = ownGreens;
+        this.begun = begun;
     }
 
     /** The green pools are those that the unfinished upgrade has begun to make. Neither they nor their blues are looked at again. */
-    static List<Finding> of(Request request, Versions versions, List<Machine> machines, Set<String> ownGreens) {
-        Foresight foresight = new Foresight(request, versions, machines, ownGreens);
+    static List<Finding> of(Request request, Versions versions, List<Machine> machines, Set<String> ownGreens, boolean begun) {
+        Foresight foresight = new Foresight(request, versions, machines, ownGreens, begun);
         foresight.look();
         return List.copyOf(foresight.findings);
     }
@@ -144,7 +146,17 @@ final class Foresight {
                     Ref.pool(name),
                     "Nodes carry its label, but GKE has no such pool.",
                     "Delete those Nodes if their machines are gone, or name the other pools with --pool.");
-        } else if (request.isBlueGreen()) {
+            return;
+        }
+        // Once an upgrade has begun, a pool's state may be its doing.
+        if (!begun && pool.isUnwell()) {
+            findings.add(Finding.blocker(
+                    Code.PLATFORM_RISK,
+                    new Ref("NodePool", "", name),
+                    "GKE says that it is " + pool.condition() + ".",
+                    "Mend that first, as new nodes may suffer from it too, or name the other pools with --pool."));
+        }
+        if (request.isBlueGreen()) {
             lookAtGreen(pool, nodes);
         } else {
             findings.add(Finding.warning(

@@ -6,6 +6,7 @@ import dev.replank.model.Outcome;
 import dev.replank.model.Request;
 import dev.replank.platform.cloud.Cloud;
 import dev.replank.platform.cloud.CloudError;
+import dev.replank.platform.cloud.Hosted;
 import dev.replank.platform.cloud.Inventory;
 import dev.replank.platform.cloud.Offer;
 import dev.replank.platform.cloud.Site;
@@ -51,7 +52,8 @@ final class GkeCloud implements Cloud {
                         request,
                         Versions.of(api, cluster),
                         machines,
-                        kube.notes(BlueGreen.NOTE).keySet()),
+                        kube.notes(BlueGreen.NOTE).keySet(),
+                        kube.notes(Hosted.NOTE).containsKey("")),
                 Set.of());
     }
 

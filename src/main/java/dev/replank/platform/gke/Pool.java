@@ -31,6 +31,11 @@ record Pool(JsonNode json) {
         return json.path("status").asText();
     }
 
+    /** Whether it has failed, wholly or in part, or is being deleted. */
+    boolean isUnwell() {
+        return List.of("ERROR", "RUNNING_WITH_ERROR", "STOPPING").contains(status());
+    }
+
     Version version() {
         return Version.read(json.path("version").asText()).orElse(Version.UNKNOWN);
     }

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Green;
 import dev.replank.model.Outcome;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
@@ -93,6 +94,25 @@ class EksCallsTest {
         assertThat(paper.prod().group("green").scalingConfig())
                 .isEqualTo(paper.prod().group("apps").scalingConfig());
         assertThat(paper.count("UpdateNodegroupConfig")).isOne();
+    }
+
+    @Test
+    void aRoleLabelIsKeptFromTheKubelet() throws Exception {
+        paper.eks.given("apps", group -> {});
+        Map<String, String> labels = Map.of("colour", "green", "node-role.kubernetes.io/web", "true");
+        request = new Request(
+                request.target(),
+                request.scope(),
+                request.pace(),
+                request.timeouts(),
+                List.of(),
+                request.caution(),
+                new Green("", labels, Green.DEFAULT.batch(), false, Duration.ZERO, Duration.ZERO),
+                request.steering());
+
+        addGreen();
+
+        assertThat(paper.prod().group("green").labels()).isEqualTo(Map.of("colour", "green"));
     }
 
     @Test
@@ -213,6 +233,25 @@ class EksCallsTest {
 
         assertThat(paper.count("UpdateNodegroupVersion")).isEqualTo(2);
         assertThat(paper.prod().group("apps").version()).isEqualTo("1.34");
+    }
+
+    @Test
+    void aControlPlaneThatShowsTheTargetEarlyIsStillFollowedToItsEnd() throws Exception {
+        Callable<Outcome> lift = () -> call(Verb.UPGRADE_CONTROL_PLANE, "", "");
+        paper.eks.runs("1.33");
+        abandon(lift);
+        paper.eks.runs("1.34");
+
+        limit = Duration.ZERO;
+        assertThatThrownBy(lift::call).hasMessageContaining("EKS to end update");
+        paper.notes.clear();
+        assertThatThrownBy(lift::call).hasMessageContaining("EKS to end update");
+        // The fake's update ends by moving the version itself.
+        paper.eks.runs("1.33");
+        paper.goOn();
+
+        assertThat(lift.call()).isEqualTo(Outcome.DONE);
+        assertThat(paper.count("UpdateClusterVersion")).isOne();
     }
 
     @Test

@@ -95,6 +95,7 @@ class EksInventoryTest {
                         .scalingConfig(sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
 
         assertOnly(request(PLATFORM, "1.34", ""), "Pool own: It has no nodes");
+        assertOnly(request(PLATFORM, "1.34", ""), "--launch-template id=" + template + ",version=N");
     }
 
     @Test
@@ -159,6 +160,44 @@ class EksInventoryTest {
                 "apps-green", group -> group.nodeRole(FakeEks.ROLE + "-2").releaseVersion("1.33.5-20251209"));
 
         assertOnly(request(BLUE_GREEN, "", "latest", "apps"), "out of aws-auth");
+    }
+
+    @Test
+    void anAdoptedGreenMustBeBehindBluesLoadBalancers() throws Exception {
+        paper.eks.given("apps-green", group -> group.releaseVersion("1.33.5-20251209"));
+        paper.eks.behindLoadBalancers.add("apps");
+        assertOnly(request(BLUE_GREEN, "", "latest", "apps"), "BLOCKER PLATFORM_RISK AutoScalingGroup eks-apps:");
+
+        paper.eks.behindLoadBalancers.add("apps-green");
+
+        assertThat(findings(request(BLUE_GREEN, "", "latest", "apps"))).isEmpty();
+    }
+
+    @Test
+    void everyGroupThatLagsBlocksTheControlPlaneAlone() throws Exception {
+        paper.eks.given("old", group -> group.version("1.32").releaseVersion("1.32.9-20251209"));
+        paper.eks.given(
+                "spare",
+                group -> group.version("1.32")
+                        .scalingConfig(sizes -> sizes.minSize(0).desiredSize(0).maxSize(1)));
+
+        assertThat(findings(request(BLUE_GREEN, "1.34", "", "apps")))
+                .satisfiesExactlyInAnyOrder(
+                        old -> assertThat(old)
+                                .startsWith("BLOCKER PLATFORM_RISK NodeGroup old")
+                                .endsWith("replank upgrade --to 1.33 --pool old"),
+                        empty -> assertThat(empty)
+                                .startsWith("BLOCKER PLATFORM_RISK NodeGroup spare")
+                                .endsWith("--nodegroup-name spare"));
+        assertThat(findings(request(BLUE_GREEN, "1.33", "", "old"))).isEmpty();
+    }
+
+    @Test
+    void aRoleLabelOnBlueBlocksItsCopy() throws Exception {
+        paper.eks.given("web", group -> group.labels(Map.of("node-role.kubernetes.io/web", "true", "tier", "web")));
+
+        assertOnly(request(BLUE_GREEN, "1.34", "", "web"), "BLOCKER PLATFORM_RISK NodeGroupLabels web");
+        assertOnly(request(BLUE_GREEN, "1.34", "", "web"), "removeLabels=node-role.kubernetes.io/web and");
     }
 
     @Test

@@ -122,7 +122,9 @@ final class Bench implements Compute, KubeSide, AutoCloseable {
     @Override
     public Map<String, String> notes(String prefix) {
         Map<String, String> found = new TreeMap<>();
-        notes.forEach((key, value) -> found.put(key.substring(prefix.length()), value));
+        notes.keySet().stream()
+                .filter(key -> key.startsWith(prefix))
+                .forEach(key -> found.put(key.substring(prefix.length()), notes.get(key)));
         return found;
     }
 

@@ -54,6 +54,16 @@ class GkeCallsTest {
     }
 
     @Test
+    void aMasterThatShowsTheTargetEarlyIsStillFollowedToItsEnd() throws Exception {
+        bench.masterRuns(FakeGke.OLD);
+        abandon(this::upgradeMaster);
+        bench.masterRuns(FakeGke.NEW);
+        assertThat(releasedAfterPolling("operations.get", this::upgradeMaster)).isEqualTo(Outcome.DONE);
+        assertThat(upgradeMaster()).isEqualTo(Outcome.DONE);
+        assertThat(bench.gke.operations).hasSize(1);
+    }
+
+    @Test
     void aBusyClusterPassesAndAnExhaustedQuotaLasts() {
         abandon(() -> bench.call(Verb.ROLL_POOL, "workers", ""));
         assertThatThrownBy(this::add)

@@ -7,6 +7,7 @@ import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Finding;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
+import dev.replank.platform.cloud.Hosted;
 import dev.replank.platform.cloud.Inventory;
 import dev.replank.platform.cloud.Offer;
 import java.io.IOException;
@@ -79,6 +80,20 @@ class GkeInventoryTest {
                 .satisfiesExactly(
                         name -> assertThat(name).contains("bbb-green", "at most 40"),
                         taken -> assertThat(taken).contains("workers-green", "exists already"));
+    }
+
+    @Test
+    void aPoolsStateBlocksOnlyAnUpgradeThatHasNotBegun() throws Exception {
+        bench.pool("workers").putArray("conditions").addObject().put("message", "out of addresses");
+        for (String status : List.of("ERROR", "RUNNING_WITH_ERROR", "STOPPING")) {
+            bench.pool("workers").put("status", status);
+            assertThat(blockers("1.34"))
+                    .singleElement()
+                    .asString()
+                    .contains("NodePool workers", status + " (out of addresses)");
+        }
+        bench.note(Hosted.NOTE, "gke");
+        assertThat(blockers("1.34")).isEmpty();
     }
 
     @Test
