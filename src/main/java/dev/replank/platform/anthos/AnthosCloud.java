@@ -1,5 +1,7 @@
 package dev.replank.platform.anthos;
 
+import dev.replank.rules.Acceptance;
+import dev.replank.model.View;
 import dev.replank.kube.Lister;
 import dev.replank.model.Action;
 import dev.replank.model.BadInput;
@@ -68,18 +70,12 @@ final class AnthosCloud implements Cloud {
                 .map(pool -> new Inventory.Group(
                         pool.name(), pool.addresses().size(), pool.addresses().size()))
                 .toList();
-        // With no pool to follow, only this last call can keep the run from ending before the control plane's upgrade
-        // has.
-        boolean open = underWay
-                && !site.request().steering().rollback()
-                && upgrades().isControlPlaneOpen()
-                && !cluster.isAskedFor(cluster.running());
         return new Inventory(
                 cluster.type() + " cluster " + cluster.name() + " at " + cluster.running(),
                 Map.of(),
                 groups,
                 findings,
-                open ? Set.of(Action.Call.Verb.RESTORE) : Set.of());
+                Set.of());
     }
 
     @Override
@@ -101,9 +97,8 @@ final class AnthosCloud implements Cloud {
     public Outcome call(Action.Call call) throws InterruptedException {
         TimeLeft time = TimeLeft.of(call.limit());
         switch (call.verb()) {
-            case UPGRADE_CONTROL_PLANE -> upgrades().upgradeControlPlane(call.version(), time);
+            case UPGRADE_CONTROL_PLANE -> upgrades().upgradeControlPlane(call.version(), this::isAccepted, time);
             case ROLL_POOL -> upgrades().roll(call.pool(), time);
-            case RESTORE -> upgrades().finishControlPlane(time);
             case ADD_POOL -> {
                 List<String> blues =
                         start().orElseThrow(() -> CloudError.lasting("the upgrade has been deleted.")).pools().stream()
@@ -144,10 +139,15 @@ final class AnthosCloud implements Cloud {
     }
 
     private Optional<Progress.Start> start() {
-        return new Lister(site.connection())
-                .read(Set.of(), Set.of(Kind.UPGRADE))
-                .unfinishedUpgrade()
-                .map(upgrade -> upgrade.progress().start());
+        return view().unfinishedUpgrade().map(upgrade -> upgrade.progress().start());
+    }
+
+    private boolean isAccepted(Finding finding) {
+        return !Acceptance.of(site.request()).apply(view(), finding, null).blocks();
+    }
+
+    private View view() {
+        return new Lister(site.connection()).read(Set.of(), Set.of(Kind.UPGRADE));
     }
 
     private synchronized Fleet fleet() throws InterruptedException {
@@ -167,7 +167,6 @@ final class AnthosCloud implements Cloud {
     }
 
     private PoolSteps pools() throws InterruptedException {
-        return new PoolSteps(
-                admin, fleet(), upgrades(), workspace.fileOf(fleet().cluster().name()), site.tell());
+        return new PoolSteps(admin, fleet(), bmctl(), site.tell());
     }
 }

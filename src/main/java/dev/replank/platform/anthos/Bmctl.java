@@ -1,5 +1,6 @@
 package dev.replank.platform.anthos;
 
+import java.util.stream.Collectors;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Patience;
 import dev.replank.platform.process.ProcessRun;
@@ -19,8 +20,39 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The user's own bmctl, for one cluster. */
-record Bmctl(Map<String, String> environment, Workspace workspace, String cluster, Path adminKubeconfig) {
+record Bmctl(String name, Map<String, String> environment, Workspace workspace, String cluster, Path adminKubeconfig) {
     private static final Pattern VERSION = Pattern.compile("bmctl version: v?([^\\s,]+)");
+
+    Bmctl(Map<String, String> environment, Workspace workspace, String cluster, Path adminKubeconfig) {
+        this("bmctl", environment, workspace, cluster, adminKubeconfig);
+    }
+
+    /** The {@code bmctl-RELEASE} of the PATH, if there is one and it says that it is that release. */
+    Optional<Bmctl> of(Release release) throws InterruptedException {
+        Bmctl other = new Bmctl("bmctl-" + release, environment, workspace, cluster, adminKubeconfig);
+        try {
+            return other.release().equals(release) ? Optional.of(other) : Optional.empty();
+        } catch (CloudError unusable) {
+            return Optional.empty();
+        }
+    }
+
+    Path file() {
+        return workspace.fileOf(cluster);
+    }
+
+    /** A command as the user would type it. */
+    String spell(String command) {
+        List<String> words = new ArrayList<>(List.of(name));
+        words.addAll(List.of(command.split(" ", -1)));
+        words.addAll(flags());
+        words.addAll(List.of("--workspace-dir", workspace.folder().toString()));
+        return words.stream().map(Bmctl::quoted).collect(Collectors.joining(" "));
+    }
+
+    static String quoted(String word) {
+        return word.matches("[\\w./@:=+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+    }
 
     Release release() throws InterruptedException {
         ProcessRun run = execute("version", new ProcessBuilder(program(), "version"), Duration.ofMinutes(1));
@@ -79,7 +111,7 @@ record Bmctl(Map<String, String> environment, Workspace workspace, String cluste
         ProcessHandle.Info info = process.info();
         List<String> words = info.arguments().map(List::of).orElse(List.of());
         boolean byHand = info.command()
-                        .filter(program -> program.endsWith(File.separator + "bmctl"))
+                        .filter(program -> new File(program).getName().matches("bmctl(-1\\..+)?"))
                         .isPresent()
                 && Collections.indexOfSubList(words, List.of("-c", cluster)) >= 0;
         int at = Collections.indexOfSubList(words, flags());
@@ -89,10 +121,10 @@ record Bmctl(Map<String, String> environment, Workspace workspace, String cluste
     private String program() {
         return Stream.of(environment.getOrDefault("PATH", "").split(File.pathSeparator, -1))
                 .filter(folder -> !folder.isEmpty())
-                .map(folder -> Path.of(folder, "bmctl").toAbsolutePath())
+                .map(folder -> Path.of(folder, name).toAbsolutePath())
                 .filter(file -> Files.isRegularFile(file) && Files.isExecutable(file))
                 .findFirst()
-                .orElseThrow(() -> CloudError.lasting("bmctl is not on the PATH."))
+                .orElseThrow(() -> CloudError.lasting(name + " is not on the PATH."))
                 .toString();
     }
 

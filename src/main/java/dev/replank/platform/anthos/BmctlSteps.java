@@ -1,5 +1,8 @@
 package dev.replank.platform.anthos;
 
+import dev.replank.rules.Acceptance;
+import dev.replank.model.Finding;
+import java.util.function.Predicate;
 import dev.replank.model.Version;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Patience;
@@ -20,6 +23,10 @@ final class BmctlSteps {
     /** The upgrade's notes. */
     record Memory(Function<String, Optional<String>> get, BiConsumer<String, String> put) {}
 
+    private interface Lowering {
+        ClusterFile of(ClusterFile file) throws InterruptedException;
+    }
+
     private final AdminCluster admin;
     private final Fleet known;
     private final Bmctl bmctl;
@@ -34,10 +41,20 @@ final class BmctlSteps {
         this.tell = tell;
     }
 
-    void upgradeControlPlane(Version to, TimeLeft time) throws InterruptedException {
-        if (finishControlPlane(time)) {
-            return;
+    /** Begins the upgrade, or sees one that has begun to its end. The predicate says which blockers the user has accepted. */
+    void upgradeControlPlane(Version to, Predicate<Finding> accepted, TimeLeft time) throws InterruptedException {
+        bmctl.awaitOthers(time);
+        try {
+            if (!finishControlPlane(time)) {
+                beginControlPlane(to, accepted, time);
+            }
+        } catch (CloudError | InterruptedException failed) {
+            putBack(this::lowerCluster);
+            throw failed;
         }
+    }
+
+    private void beginControlPlane(Version to, Predicate<Finding> accepted, TimeLeft time) throws InterruptedException {
         Release release = bmctl.release();
         if (!release.carries(to)) {
             throw CloudError.lasting(
@@ -53,30 +70,31 @@ final class BmctlSteps {
             throw CloudError.lasting("the admin cluster " + behind.get().name() + " must reach " + release + " first.");
         }
         notes.put().accept(TARGET, release.toString());
-        once("check cluster", release, time);
-        once("backup cluster", release, time);
-        ClusterFile original = edit(release, "");
-        try {
-            once("check preflight", release, time);
-        } catch (CloudError failed) {
-            // Nothing has moved, and the user's next bmctl command must not find a version that nobody has checked.
-            original.save();
-            throw failed;
-        }
+        once(bmctl, "check cluster", release, time);
+        backUp(new Backup(fleet, bmctl, release), accepted, time);
+        edit(release, "");
+        once(bmctl, "check preflight", release, time);
         upgrade(release, time);
     }
 
-    /** Whether the control plane's upgrade may have begun, and has not been seen to end. */
-    boolean isControlPlaneOpen() {
-        return target().filter(release -> !isDone(UPGRADE, release)).isPresent();
+    private void backUp(Backup backup, Predicate<Finding> accepted, TimeLeft time) throws InterruptedException {
+        if (isDone(Backup.COMMAND, backup.target())) {
+            return;
+        }
+        Optional<Bmctl> maker = backup.maker();
+        Finding omission = backup.omission();
+        if (maker.isPresent()) {
+            once(maker.get(), Backup.COMMAND, backup.target(), time);
+        } else if (accepted.test(omission)) {
+            tell.accept("replank makes no backup of cluster " + bmctl.cluster() + ", as you accepted.");
+        } else {
+            throw CloudError.lasting(omission.message() + " Put it there, or give --accept "
+                    + Acceptance.tokenFor(omission) + ".");
+        }
     }
 
-    /**
-     * Sees a control plane upgrade that has begun to its end, and says whether there was one. The first upgraded API server
-     * answers for all, so after a crash the engine may take it for done, and every later call must come here first.
-     */
-    boolean finishControlPlane(TimeLeft time) throws InterruptedException {
-        bmctl.awaitOthers(time);
+    /** Sees a control plane upgrade that has begun to its end, and says whether there was one. */
+    private boolean finishControlPlane(TimeLeft time) throws InterruptedException {
         Release release = target().orElse(null);
         if (release == null || !admin.reread(known.cluster()).isAskedFor(release)) {
             return false;
@@ -95,7 +113,7 @@ final class BmctlSteps {
     }
 
     void roll(String name, TimeLeft time) throws InterruptedException {
-        finishControlPlane(time);
+        bmctl.awaitOthers(time);
         ClusterResource cluster = admin.awaitEnd(known.cluster(), time);
         Release release = cluster.running();
         NodePool pool = Patience.until(
@@ -110,8 +128,13 @@ final class BmctlSteps {
                     + " cannot be updated before the control plane's upgrade has ended (" + cluster.trouble() + ").");
         }
         requireBmctl(release);
-        edit(release, name);
-        bmctl.run(UPGRADE, time);
+        try {
+            edit(release, name);
+            bmctl.run(UPGRADE, time);
+        } catch (CloudError | InterruptedException failed) {
+            putBack(file -> holdAgain(file, name, release));
+            throw failed;
+        }
         Patience.until(time.get(), "NodePool " + name + " to reach " + release, () -> {
             NodePool now = pool(name);
             if (now.isStalled()) {
@@ -132,18 +155,17 @@ final class BmctlSteps {
         note(UPGRADE, release);
     }
 
-    private void once(String command, Release release, TimeLeft time) throws InterruptedException {
+    private void once(Bmctl program, String command, Release release, TimeLeft time) throws InterruptedException {
         if (!isDone(command, release)) {
-            bmctl.run(command, time);
+            program.run(command, time);
             note(command, release);
             admin.awaitRest(known.cluster(), time);
         }
     }
 
-    /** Returns the file as it was. */
-    private ClusterFile edit(Release release, String moving) throws InterruptedException {
+    private void edit(Release release, String moving) throws InterruptedException {
         Fleet fleet = known.reread(admin);
-        ClusterFile file = ClusterFile.read(bmctl.workspace().fileOf(bmctl.cluster()));
+        ClusterFile file = ClusterFile.read(bmctl.file());
         ClusterFile aimed = fleet.aim(file, release, moving);
         if (!aimed.equals(file)) {
             Path copy = file.keepCopy(".before-" + release);
@@ -151,7 +173,49 @@ final class BmctlSteps {
             tell.accept("replank edits " + Resource.VERSION + " in " + file
                     + "; a NodePool that names an older one there is held back. The original is " + copy + ".");
         }
-        return file;
+    }
+
+    /** The user's next bmctl command must not find a version in the file that the cluster was never asked for. */
+    private void putBack(Lowering lowering) throws InterruptedException {
+        try {
+            ClusterFile file = ClusterFile.read(bmctl.file());
+            ClusterFile lowered = lowering.of(file);
+            if (!lowered.equals(file)) {
+                lowered.save();
+                tell.accept("replank has set " + Resource.VERSION + " in " + file + " back to what runs.");
+            }
+        } catch (CloudError error) {
+            tell.accept("Check " + Resource.VERSION + " in " + bmctl.file()
+                    + " before you run bmctl, as replank could not: " + error.reason());
+        }
+    }
+
+    private ClusterFile lowerCluster(ClusterFile file) throws InterruptedException {
+        Release release = target().orElse(null);
+        if (release == null || !file.asksFor(bmctl.cluster(), release)) {
+            return file;
+        }
+        Fleet fleet = known.reread(admin);
+        if (fleet.cluster().isAskedFor(release)) {
+            return file;
+        }
+        try {
+            // Where nobody else has edited it, the original also undoes the lines that were added.
+            ClusterFile original = file.keptCopy(".before-" + release);
+            boolean intact = original.asksFor(bmctl.cluster(), fleet.cluster().running())
+                    && fleet.aim(original, release, "").equals(file);
+            return intact ? original : fleet.asItRuns(file);
+        } catch (CloudError stale) {
+            return fleet.asItRuns(file);
+        }
+    }
+
+    private ClusterFile holdAgain(ClusterFile file, String name, Release release) throws InterruptedException {
+        return pool(name)
+                .asked()
+                .filter(held -> !held.equals(release))
+                .map(held -> file.with("NodePool", name, held.toString()))
+                .orElse(file);
     }
 
     private void requireBmctl(Release release) throws InterruptedException {

@@ -47,6 +47,10 @@ record ClusterFile(Path path, String text) {
         return scalar(document("Cluster", cluster), "spec", "type");
     }
 
+    boolean asksFor(String cluster, Release release) {
+        return scalar(document("Cluster", cluster), "spec", Resource.VERSION).equals(release.toString());
+    }
+
     /** The addresses of each NodePool. */
     Map<String, Set<String>> pools() {
         Map<String, Set<String>> pools = new TreeMap<>();
@@ -90,6 +94,11 @@ record ClusterFile(Path path, String text) {
             write(copy);
         }
         return copy;
+    }
+
+    /** This file with the text that {@link #keepCopy} kept. */
+    ClusterFile keptCopy(String suffix) {
+        return new ClusterFile(path, read(path.resolveSibling(path.getFileName() + suffix)).text());
     }
 
     void save() {

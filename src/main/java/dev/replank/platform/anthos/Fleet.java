@@ -91,6 +91,10 @@ record Fleet(ClusterResource cluster, List<ClusterResource> clusters, List<NodeP
             }
             if (pool.name().equals(moving)) {
                 aimed = aimed.with("NodePool", moving, "");
+            } else if (pool.isHalfUpgraded()) {
+                throw CloudError.lasting("the nodes of NodePool " + pool.name() + " run " + pool.releases()
+                        + ", and Anthos would take a hold at the oldest for a rollback. Finish its upgrade first,"
+                        + " with bmctl upgrade cluster.");
             } else if (!pool.standing(cluster).equals(release)) {
                 aimed = aimed.with(
                         "NodePool", pool.name(), pool.standing(cluster).toString());
@@ -101,5 +105,18 @@ record Fleet(ClusterResource cluster, List<ClusterResource> clusters, List<NodeP
                     file + " has NodePool " + String.join(", ", listed.keySet()) + ", which the cluster does not.");
         }
         return aimed;
+    }
+
+    /** The file with its versions set to what runs. A pool stays held only if the cluster holds it, or it is behind. */
+    ClusterFile asItRuns(ClusterFile file) {
+        ClusterFile lowered = file.with("Cluster", cluster.name(), cluster.running().toString());
+        for (NodePool pool : workers()) {
+            if (file.pools().containsKey(pool.name()) && !pool.isHalfUpgraded()) {
+                Release standing = pool.standing(cluster);
+                boolean follows = pool.asked().isEmpty() && standing.equals(cluster.running());
+                lowered = lowered.with("NodePool", pool.name(), follows ? "" : standing.toString());
+            }
+        }
+        return lowered;
     }
 }

@@ -49,6 +49,8 @@ final class Forecast {
         outdated.forEach(this::checkPool);
         if (request.isBlueGreen()) {
             checkGreen(outdated);
+        } else {
+            outdated.keySet().forEach(name -> fleet.pool(name).ifPresent(this::checkPace));
         }
         if (to != null && (lifts || !request.isBlueGreen())) {
             checkBmctl(to, lifts);
@@ -117,6 +119,17 @@ final class Forecast {
         }
     }
 
+    private void checkPace(NodePool pool) {
+        if (pool.concurrentNodes() > 1) {
+            found.add(Finding.blocker(
+                    Code.PLATFORM_RISK,
+                    Ref.pool(pool.name()),
+                    "Anthos upgrades " + pool.concurrentNodes()
+                            + " of its nodes at once, and a parallel upgrade does not honour disruption budgets.",
+                    "Set its spec.upgradeStrategy.parallelUpgrade.concurrentNodes to 1, or use --strategy blue-green."));
+        }
+    }
+
     private void checkGreen(Map<String, List<Machine>> outdated) {
         Green green = request.green();
         List<String> blues = outdated.keySet().stream()
@@ -133,6 +146,11 @@ final class Forecast {
                         new Ref("NodePool", "", name),
                         Names.isValid(name) ? "It exists, but has no nodes." : "Anthos allows no such name.",
                         "Name blue with --pool, and give --green another name.");
+            } else if (!adopted && fleet.pool(blue).filter(NodePool::usesK8sIp).isPresent()) {
+                block(
+                        new Ref("NodePool", cluster.namespace(), name),
+                        "The nodes of " + blue + " have a k8sIP, and --green-address cannot give green's theirs.",
+                        "Run --only control-plane, then make this NodePool by hand. replank adopts it once it has nodes.");
             }
         }
         try {
@@ -177,7 +195,7 @@ final class Forecast {
                 : !cluster.running().equals(release)) {
             block(ref("Bmctl"), "bmctl is " + release + ", and the cluster runs " + cluster.running() + ".", fix);
         } else {
-            checkFile(release);
+            checkFile(release, lifts);
             if (lifts) {
                 fleet.adminBehind(release)
                         .ifPresent(admin -> block(
@@ -190,10 +208,24 @@ final class Forecast {
         }
     }
 
-    private void checkFile(Release release) {
-        Path path = bmctl.workspace().fileOf(cluster.name());
+    private void checkFile(Release release, boolean lifts) {
+        // A pool that is half upgraded cannot be held back, so it has to move first and alone.
+        List<String> halves = fleet.workers().stream()
+                .filter(NodePool::isHalfUpgraded)
+                .map(NodePool::name)
+                .toList();
+        if (!halves.isEmpty() && (lifts || halves.size() > 1 || !halves.containsAll(outdated().keySet()))) {
+            if (!lifts) {
+                halves.forEach(name -> block(
+                        new Ref("NodePool", cluster.namespace(), name),
+                        "Its nodes run more than one release, so it cannot be held back while another pool moves.",
+                        "Finish it first, with " + (halves.size() > 1 ? "bmctl upgrade cluster." : "--pool " + name + ".")));
+            }
+            return;
+        }
+        Path path = bmctl.file();
         try {
-            fleet.aim(ClusterFile.read(path), release, "");
+            fleet.aim(ClusterFile.read(path), release, halves.isEmpty() ? "" : halves.get(0));
             if (!Files.isWritable(path) || !Files.isWritable(path.resolveSibling(""))) {
                 block(
                         ref("Workspace"),
@@ -208,10 +240,14 @@ final class Forecast {
         }
     }
 
-    private void checkLift(Version to, Release release) {
+    private void checkLift(Version to, Release release) throws InterruptedException {
+        Backup backup = new Backup(fleet, bmctl, release);
+        if (backup.maker().isEmpty()) {
+            found.add(backup.omission());
+        }
         for (NodePool pool : fleet.workers()) {
             Ref ref = new Ref("NodePool", pool.namespace(), pool.name());
-            if (pool.releases().size() > 1 || !release.tolerates(pool.standing(cluster))) {
+            if (pool.isHalfUpgraded() || !release.tolerates(pool.standing(cluster))) {
                 block(
                         ref,
                         "Its nodes run " + pool.releases() + ", where a cluster at " + release
@@ -254,7 +290,7 @@ final class Forecast {
                         Names.checked(admin.name()),
                         "--workspace",
                         bmctl.workspace().folder().toString())
-                .map(word -> word.matches("[\\w./@:=+-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
+                .map(Bmctl::quoted)
                 .collect(Collectors.joining(" "));
         return "Upgrade it first" + (needsPatch ? ", with the Kubernetes patch that the release notes give" : "")
                 + ":\n" + command;

@@ -39,6 +39,20 @@ record NodePool(JsonNode json) implements Resource {
                 .toList();
     }
 
+    boolean isHalfUpgraded() {
+        return releases().size() > 1;
+    }
+
+    /** How many of its nodes Anthos upgrades at once. */
+    int concurrentNodes() {
+        return json.at("/spec/upgradeStrategy/parallelUpgrade/concurrentNodes").asInt(1);
+    }
+
+    /** Whether a node serves Kubernetes on a second address, which a copy's machines would need too. */
+    boolean usesK8sIp() {
+        return json.at("/spec/nodes").valueStream().anyMatch(node -> !node.path("k8sIP").asText("").isEmpty());
+    }
+
     /** The release that keeps it as it is. */
     Release standing(ClusterResource cluster) {
         return releases().stream().findFirst().or(this::asked).orElseGet(cluster::running);

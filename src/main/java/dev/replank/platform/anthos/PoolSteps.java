@@ -6,23 +6,18 @@ import dev.replank.model.Labels;
 import dev.replank.model.Outcome;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Patience;
-import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/**
- * Makes and deletes NodePools. The user's file is theirs to change to match, and they are told how.
- *
- * @param file the cluster's, in the workspace
- */
-record PoolSteps(AdminCluster admin, Fleet known, BmctlSteps upgrades, Path file, Consumer<String> tell) {
+/** Makes and deletes NodePools. The user's file is theirs to change to match, and they are told how. */
+record PoolSteps(AdminCluster admin, Fleet known, Bmctl bmctl, Consumer<String> tell) {
     /** Makes the call's pool, or attaches to the one that it made before. */
     Outcome add(Action.Call call, Collection<String> blues, Green green) throws InterruptedException {
         TimeLeft time = TimeLeft.of(call.limit());
         if (pool(call).isEmpty()) {
-            upgrades.finishControlPlane(time);
+            bmctl.awaitOthers(time);
             admin.awaitRest(known.cluster(), time);
             create(call, blues, green);
         }
@@ -35,7 +30,7 @@ record PoolSteps(AdminCluster admin, Fleet known, BmctlSteps upgrades, Path file
                 throw CloudError.lasting("NodePool " + call.pool()
                         + " exists, and this upgrade did not make it. Roll back, and give --green a new name.");
             }
-            tell.accept("Add NodePool " + call.pool() + " to " + file + ": a copy of " + call.origin()
+            tell.accept("Add NodePool " + call.pool() + " to " + bmctl.file() + ": a copy of " + call.origin()
                     + " with the addresses "
                     + String.join(", ", now.addresses())
                     + (green.labels().isEmpty()
@@ -83,7 +78,7 @@ record PoolSteps(AdminCluster admin, Fleet known, BmctlSteps upgrades, Path file
             }
             admin.delete(pool);
         }
-        tell.accept("Remove NodePool " + call.pool() + " from " + file
+        tell.accept("Remove NodePool " + call.pool() + " from " + bmctl.file()
                 + " if it is there, or bmctl update cluster will make it again.");
         Patience.until(time.get(), "NodePool " + call.pool() + " to go", () -> {
             Optional<NodePool> left = pool(call);
@@ -102,6 +97,10 @@ record PoolSteps(AdminCluster admin, Fleet known, BmctlSteps upgrades, Path file
                 .filter(pool -> pool.isWorkerOf(cluster))
                 .orElseThrow(() -> CloudError.lasting(
                         "cluster " + cluster.name() + " has no worker NodePool " + call.origin() + " to copy."));
+        if (blue.usesK8sIp()) {
+            throw CloudError.lasting("NodePool " + call.origin()
+                    + " gives its nodes a k8sIP, and replank knows none for green's. Roll back, and make green by hand.");
+        }
         if (!cluster.running().carries(call.version())) {
             throw CloudError.lasting("a new NodePool gets the cluster's release, " + cluster.running()
                     + ", which does not carry Kubernetes " + call.version() + ".");

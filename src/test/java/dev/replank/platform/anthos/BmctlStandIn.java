@@ -1,5 +1,7 @@
 package dev.replank.platform.anthos;
 
+import java.util.List;
+import java.nio.file.StandardCopyOption;
 import dev.replank.platform.contract.Rig;
 import java.io.File;
 import java.io.IOException;
@@ -42,11 +44,12 @@ final class BmctlStandIn {
             set -eu
             export LC_ALL=C
             if [ "$1" = version ]; then
-              echo "[2026-01-01 00:00:00+0000] bmctl version: $(<"${0%/*}/release"), git commit: 4ff1347"
+              echo "[2026-01-01 00:00:00+0000] bmctl version: $(<"$0.release"), git commit: 4ff1347"
               exit
             fi
             [ "$3" = -c ] && [ "$5" = --kubeconfig ] && [ -f "$6" ] || { echo "Error: bad flags" >&2; exit 2; }
             file=$(<"${8:-bmctl-workspace}/$4/$4.yaml")
+            [ "$1" != backup ] || echo "${0##*/}" >>"${0%/*}/backers"
             exec 3<>/dev/tcp/127.0.0.1/PORT
             printf 'POST /bmctl/%s/%s HTTP/1.0\\r\\nContent-Length: %s\\r\\n\\r\\n%s' "$1" "$2" "${#file}" "$file" >&3
             reply=$(cat <&3)
@@ -82,7 +85,18 @@ final class BmctlStandIn {
     }
 
     void become(String release) throws IOException {
-        Files.writeString(bin.resolve("release"), release);
+        Files.writeString(bin.resolve("bmctl.release"), release);
+    }
+
+    /** Puts another bmctl beside it. */
+    void install(String name, String release) throws IOException {
+        Files.copy(bin.resolve("bmctl"), bin.resolve(name), StandardCopyOption.COPY_ATTRIBUTES, StandardCopyOption.REPLACE_EXISTING);
+        Files.writeString(bin.resolve(name + ".release"), release);
+    }
+
+    /** The names under which it has made backups. */
+    List<String> backers() throws IOException {
+        return Files.readAllLines(bin.resolve("backers"));
     }
 
     Map<String, String> environment() {

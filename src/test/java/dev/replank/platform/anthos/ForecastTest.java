@@ -98,7 +98,58 @@ class ForecastTest extends WithFakeAdmin {
                         "--cluster-name hq");
 
         fake.shop.withObjectProperty("spec").put("type", "standalone");
+        fake.bmctl.install("bmctl-" + FakeAdmin.OLD, FakeAdmin.OLD);
         assertThat(blockers(FakeAdmin.SPARES)).isEmpty();
+    }
+
+    @Test
+    void aBackupThatNoBmctlMayMakeIsARiskToAccept() throws Exception {
+        fake.shop.withObjectProperty("spec").put("type", "hybrid");
+        assertThat(blockers(FakeAdmin.SPARES)).contains("no bmctl-" + FakeAdmin.OLD, "bmctl backup cluster -c shop");
+
+        fake.bmctl.install("bmctl-" + FakeAdmin.OLD, FakeAdmin.NEW);
+        assertThat(findings(TO, Strategy.PLATFORM, List.of()))
+                .filteredOn(Finding::blocks)
+                .extracting(Finding::code)
+                .containsExactly(Code.PLATFORM_RISK);
+    }
+
+    @Test
+    void aParallelUpgradeIsARiskOnlyInPlace() throws Exception {
+        fake.pools.get("workers").withObject("/spec/upgradeStrategy/parallelUpgrade").put("concurrentNodes", 2);
+        assertThat(blockers(FakeAdmin.SPARES)).isEmpty();
+        assertThat(findings(TO, Strategy.PLATFORM, List.of()))
+                .filteredOn(Finding::blocks)
+                .singleElement()
+                .matches(finding -> finding.code() == Code.PLATFORM_RISK && finding.message().contains("budgets"));
+    }
+
+    @Test
+    void aPoolWithSecondAddressesIsAdoptedAndNotCopied() throws Exception {
+        fake.pools.get("workers").withObject("/spec/nodes/0").put("k8sIP", "198.51.100.11");
+        assertThat(blockers(FakeAdmin.SPARES)).contains("k8sIP", "by hand");
+
+        server = Version.parse("v1.34.3-gke.400");
+        fake.addPool("workers-green", FakeAdmin.SPARES);
+        FakeAdmin.SPARES.forEach(
+                address -> join(AnthosRig.machine("workers-green", address).version(server.toString())));
+        assertThat(blockers(List.of())).isEmpty();
+    }
+
+    @Test
+    void aHalfUpgradedPoolMayMoveOnlyAlone() throws Exception {
+        server = Version.parse("v1.34.3-gke.400");
+        fake.shop.withObjectProperty("spec").put(Resource.VERSION, FakeAdmin.NEW);
+        fake.settle(fake.shop, FakeAdmin.NEW);
+        fake.pools.get("workers").withObject("/status/anthosBareMetalVersions").put(FakeAdmin.NEW, 1);
+        assertThat(findings(TO, Strategy.PLATFORM, List.of())).noneMatch(Finding::blocks);
+
+        fake.addPool("batch", List.of("192.0.2.13"));
+        join(AnthosRig.machine("batch", "192.0.2.13"));
+        assertThat(findings(TO, Strategy.PLATFORM, List.of()))
+                .filteredOn(Finding::blocks)
+                .extracting(Finding::fix)
+                .containsExactly("Finish it first, with --pool workers.");
     }
 
     @Test

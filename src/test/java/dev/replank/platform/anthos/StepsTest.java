@@ -52,7 +52,6 @@ class StepsTest extends WithFakeAdmin {
         assertThatThrownBy(this::lift)
                 .hasMessage("bmctl check preflight exited with code 1: Error: cannot update resource clusters");
         assertThat(fake.bmctl.file).hasContent(BmctlStandIn.FILE);
-        assertThat(upgrades().finishControlPlane(TimeLeft.of(LIMIT))).isFalse();
 
         mishaps.deny("");
         lift();
@@ -62,16 +61,72 @@ class StepsTest extends WithFakeAdmin {
     }
 
     @Test
-    void aControlPlaneThatStalledIsFinishedByTheSameBmctlBeforeGreenIsMade() throws Exception {
+    void aControlPlaneThatStalledIsFinishedByTheSameBmctl() throws Exception {
         fake.stall = "192.0.2.2 is unreachable";
         assertThatThrownBy(this::lift).hasMessage("bmctl upgrade cluster exited with code 1: 192.0.2.2 is unreachable");
 
+        assertThat(fake.bmctl.file).content().contains(FakeAdmin.NEW);
+
         fake.bmctl.become("1.34.300-gke.1");
-        assertThatThrownBy(() -> add("id")).hasMessageContaining("this upgrade is to " + FakeAdmin.NEW);
+        assertThatThrownBy(this::lift).hasMessageContaining("this upgrade is to " + FakeAdmin.NEW);
 
         fake.bmctl.become(FakeAdmin.NEW);
+        lift();
         add("id");
         assertThat(upgraded()).containsExactly("shop", "workers-green");
+    }
+
+    @Test
+    void aClusterThatManagesItselfIsBackedUpByTheBmctlOfItsRelease() throws Exception {
+        fake.shop.withObjectProperty("spec").put("type", "standalone");
+        fake.bmctl.install("bmctl-" + FakeAdmin.OLD, FakeAdmin.OLD);
+        lift();
+        assertThat(fake.bmctl.backers()).containsExactly("bmctl-" + FakeAdmin.OLD);
+    }
+
+    @Test
+    void theBackupIsLeftOutOnlyIfThatWasAccepted() throws Exception {
+        fake.shop.withObjectProperty("spec").put("type", "standalone");
+        assertThatThrownBy(this::lift).hasMessageContaining("--accept platform-risk:shop/backup");
+
+        upgrades().upgradeControlPlane(TO, finding -> true, TimeLeft.of(LIMIT));
+        assertThat(fake.bmctlCalls()).containsExactly("check cluster", "check preflight", "upgrade cluster");
+    }
+
+    @Test
+    void aRefusedUpgradePutsTheVersionsBack() throws Exception {
+        mishaps.deny("bmctl upgrade cluster");
+        assertThatThrownBy(this::lift).hasMessageContaining("exited with code 1");
+        assertThat(fake.bmctl.file).hasContent(BmctlStandIn.FILE);
+
+        mishaps.deny("");
+        lift();
+        mishaps.deny("bmctl upgrade cluster");
+        assertThatThrownBy(() -> upgrades().roll("workers", TimeLeft.of(LIMIT))).hasMessageContaining("code 1");
+        assertThat(fake.bmctl.file).content().contains(FakeAdmin.NEW, FakeAdmin.OLD);
+    }
+
+    @Test
+    void aFileThatAKillLeftRaisedIsLoweredAndKeepsLaterEdits() throws Exception {
+        mishaps.deny("bmctl check preflight");
+        assertThatThrownBy(this::lift).hasMessageContaining("check preflight");
+        ClusterFile raised = fleet().aim(ClusterFile.read(fake.bmctl.file), Release.read(FakeAdmin.NEW).orElseThrow(), "");
+        Files.writeString(fake.bmctl.file, raised.text().replace("Rack 4", "Rack 5"));
+
+        assertThatThrownBy(this::lift).hasMessageContaining("check preflight");
+        assertThat(fake.bmctl.file)
+                .content()
+                .contains("Rack 5", FakeAdmin.OLD + " # Ask Ana")
+                .containsOnlyOnce(FakeAdmin.OLD)
+                .doesNotContain(FakeAdmin.NEW);
+    }
+
+    @Test
+    void aHalfUpgradedPoolIsNeverHeldBack() throws Exception {
+        fake.pools.get("workers").withObject("/status/anthosBareMetalVersions").put("1.32.0-gke.1", 1);
+        assertThatThrownBy(this::lift).hasMessageContainingAll("NodePool workers run", "rollback");
+        assertThat(fake.bmctl.file).hasContent(BmctlStandIn.FILE);
+        assertThat(fake.bmctlCalls()).doesNotContain("upgrade cluster");
     }
 
     @Test
@@ -84,7 +139,7 @@ class StepsTest extends WithFakeAdmin {
         new Thread(orphan).start();
         await().until(mishaps::isHolding);
 
-        assertThatThrownBy(() -> upgrades().upgradeControlPlane(TO, TimeLeft.of(Duration.ZERO)))
+        assertThatThrownBy(() -> upgrades().upgradeControlPlane(TO, finding -> false, TimeLeft.of(Duration.ZERO)))
                 .hasMessageContaining("the bmctl that is running already to end (process ");
         assertThat(fake.bmctlCalls()).containsExactly("backup cluster");
 
@@ -96,7 +151,7 @@ class StepsTest extends WithFakeAdmin {
     @Test
     void nothingRunsWhileTheClusterIsReconciling() {
         fake.conditions(fake.shop, "True", "");
-        assertThatThrownBy(() -> upgrades().upgradeControlPlane(TO, TimeLeft.of(Duration.ZERO)))
+        assertThatThrownBy(() -> upgrades().upgradeControlPlane(TO, finding -> false, TimeLeft.of(Duration.ZERO)))
                 .hasMessageContaining("Reconciling=False");
         assertThat(fake.bmctlCalls()).isEmpty();
     }
@@ -168,7 +223,7 @@ class StepsTest extends WithFakeAdmin {
     }
 
     private void lift() throws InterruptedException {
-        upgrades().upgradeControlPlane(TO, TimeLeft.of(LIMIT));
+        upgrades().upgradeControlPlane(TO, finding -> false, TimeLeft.of(LIMIT));
     }
 
     private Outcome add(String id) throws InterruptedException {
@@ -192,6 +247,6 @@ class StepsTest extends WithFakeAdmin {
     }
 
     private PoolSteps pools() throws InterruptedException {
-        return new PoolSteps(admin, fleet(), upgrades(), fake.bmctl.file, told::add);
+        return new PoolSteps(admin, fleet(), fake.bmctl.forShop(), told::add);
     }
 }
