@@ -146,6 +146,16 @@ record Foresight(Scene scene, Request request) {
                     "The cluster autoscaler manages it, and IBM Cloud lets nobody else resize or rebalance such a pool.",
                     WorkerPool.STOP_AUTOSCALING));
         }
+        Optional<Worker> stuck = scene.workers().stream()
+                .filter(worker -> worker.poolId().equals(pool.id()) && worker.isStuck())
+                .findFirst();
+        if (stuck.isPresent() && scene.upgrade() == null) {
+            return stuck.map(worker -> Finding.blocker(
+                    Code.PLATFORM,
+                    ref,
+                    "IBM Cloud could not delete its worker " + worker.id() + " (" + worker.message() + ").",
+                    "Put that right, and remove it with ibmcloud ks worker rm."));
+        }
         List<Worker> workers = scene.workers().stream()
                 .filter(worker -> worker.poolId().equals(pool.id()) && !worker.leaving())
                 .toList();

@@ -67,10 +67,13 @@ record Tally(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> cla
                 .toList();
     }
 
-    /** The spares that no node will need. */
+    /** The spares that no node will need, and that their zone can lose. One within its size stands in for a worker that someone else replaced. */
     List<Worker> unneeded() {
         return pool.zones().stream()
-                .flatMap(zone -> spares(zone).stream().skip(need(zone)))
+                .flatMap(zone -> {
+                    List<Worker> spares = spares(zone);
+                    return spares.stream().skip(Math.max(need(zone), spares.size() - excess(zone)));
+                })
                 .toList();
     }
 
@@ -81,17 +84,7 @@ record Tally(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> cla
                         && wantsAWorker(turn)
                         && claimedBy(turn).isEmpty())
                 .count();
-        Upgrade upgrade = scene.upgrade();
-        if (upgrade == null || scene.rollingBack()) {
-            return isTheTurnsPool() ? open : 0;
-        }
-        long waiting = scene.outdated(upgrade.request()).stream()
-                .filter(worker -> worker.poolId().equals(pool.id())
-                        && worker.zone().equals(zone)
-                        && origin.workers().contains(worker.id())
-                        && !isInATurn(worker))
-                .count();
-        return waiting + (isTheTurnsPool() ? open : 0);
+        return waiting(zone).size() + (isTheTurnsPool() ? open : 0);
     }
 
     /** A rollback has no use for the successor of a node that is still there. */
@@ -105,6 +98,41 @@ record Tally(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> cla
 
     boolean hasJoined(Worker worker) {
         return scene.nodes().containsKey(worker.id());
+    }
+
+    /** The zone's outdated workers whose turns have yet to begin. */
+    private List<Worker> waiting(String zone) {
+        Upgrade upgrade = scene.upgrade();
+        if (upgrade == null || scene.rollingBack()) {
+            return List.of();
+        }
+        return scene.outdated(upgrade.request()).stream()
+                .filter(worker -> worker.poolId().equals(pool.id())
+                        && worker.zone().equals(zone)
+                        && origin.workers().contains(worker.id())
+                        && !isInATurn(worker))
+                .toList();
+    }
+
+    /** How far the zone is above its original size, not counting the workers that the upgrade will take away. */
+    private long excess(String zone) {
+        List<Worker> waiting = waiting(zone);
+        long kept = staying(zone).stream()
+                .filter(worker -> !waiting.contains(worker) && !isOnItsWayOut(worker))
+                .count();
+        return kept - origin.size();
+    }
+
+    /** Of a node and its successor only one stays, whichever way their turn ends. */
+    private boolean isOnItsWayOut(Worker worker) {
+        Node node = scene.nodes().get(worker.id());
+        return node != null
+                && (Ruling.on(node) == Ruling.SURPLUS
+                        || scene.turns().stream()
+                                .filter(turn -> turn.node().equals(node.name()))
+                                .anyMatch(turn -> turn.route() == Turn.Route.WITHDRAW
+                                        || wantsAWorker(turn)
+                                        || claimedBy(turn).filter(next -> !isSpare(next)).isPresent()));
     }
 
     /** One pool goes at a time. */

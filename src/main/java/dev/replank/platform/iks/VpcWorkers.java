@@ -117,7 +117,11 @@ final class VpcWorkers {
     private synchronized void removeOnce(Call call) throws InterruptedException {
         Scene scene = Scene.read(api, kube);
         Worker worker = subjectOf(scene, call).flatMap(scene::worker).orElse(null);
-        if (worker == null || worker.leaving()) {
+        if (worker == null) {
+            return;
+        }
+        worker.requireNotStuck();
+        if (worker.leaving()) {
             return;
         }
         if (!call.surge()) {
@@ -195,6 +199,7 @@ final class VpcWorkers {
                     + " Drain and remove those that you do not want, then run ibmcloud ks worker-pool resize.");
             return true;
         }
+        tally.leaving().forEach(Worker::requireNotStuck);
         // IBM may count a worker until it is deleted, and would then take another.
         if (!tally.leaving().isEmpty()) {
             Worker last = tally.leaving().get(0);
@@ -218,11 +223,12 @@ final class VpcWorkers {
     /** IBM may list a replacement only once the worker before it is deleted. */
     private long replacementsDue(Tally tally, String zone) {
         Set<Subject> subjects = Set.copyOf(ledger.subjects().values());
-        long replaced = tally.leaving().stream()
+        List<Worker> replaced = tally.leaving().stream()
                 .filter(worker -> worker.zone().equals(zone) && subjects.contains(new Subject(worker.id(), REPLACED)))
-                .count();
+                .toList();
+        replaced.forEach(Worker::requireNotStuck);
         return Math.min(
-                replaced, Math.max(0, tally.pool().size() - tally.staying(zone).size()));
+                replaced.size(), Math.max(0, tally.pool().size() - tally.staying(zone).size()));
     }
 
     /** Notes the pool as it is, the first time. */

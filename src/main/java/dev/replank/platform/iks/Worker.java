@@ -1,5 +1,6 @@
 package dev.replank.platform.iks;
 
+import dev.replank.platform.cloud.CloudError;
 import com.fasterxml.jackson.databind.JsonNode;
 
 /**
@@ -56,6 +57,18 @@ record Worker(
 
     boolean hasFailed() {
         return state.endsWith("_failed");
+    }
+
+    /** IBM does not try again by itself, so waiting for it to go is no use. */
+    boolean isStuck() {
+        return state.equals("delete_failed");
+    }
+
+    void requireNotStuck() {
+        if (isStuck()) {
+            throw CloudError.lasting("IBM Cloud could not delete worker " + id + " (" + message
+                    + "). Put that right, remove it with ibmcloud ks worker rm, and resume");
+        }
     }
 
     boolean isBeingReimaged() {

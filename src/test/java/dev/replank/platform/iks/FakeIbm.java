@@ -64,6 +64,7 @@ final class FakeIbm implements AutoCloseable {
     volatile String addonRange = ">=1.30.0 <1.36.0";
     volatile boolean autoscaled;
     volatile boolean outOfCapacity;
+    volatile boolean deletionFails;
     volatile int size;
 
     private final boolean classic;
@@ -223,7 +224,8 @@ final class FakeIbm implements AutoCloseable {
             json.putObject("lifecycle")
                     .put("actualState", box.state)
                     .put("desiredState", box.state.equals("deleting") ? "deleted" : "deployed")
-                    .put("message", box.state.equals("provision_failed") ? "Insufficient capacity in the zone." : "");
+                    .put("message", box.state.equals("provision_failed") ? "Insufficient capacity in the zone." : "")
+                    .put("messageDetails", box.state.equals("delete_failed") ? "The instance is locked." : "");
             json.putArray("networkInterfaces").addObject().put("primary", true).put("ipAddress", box.address());
         }
         return all;
@@ -238,6 +240,8 @@ final class FakeIbm implements AutoCloseable {
             if (!outOfCapacity) {
                 hardware.boot(spec(box));
             }
+        } else if (box.state.equals("deleting") && deletionFails) {
+            box.state = "delete_failed";
         } else if (box.state.equals("deleting")) {
             boxes.remove(box);
             if (box.replaced && rebalancing) {

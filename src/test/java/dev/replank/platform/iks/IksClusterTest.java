@@ -1,5 +1,6 @@
 package dev.replank.platform.iks;
 
+import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -145,6 +146,16 @@ class IksClusterTest {
 
             assertThat(stage.ibm.master).isEqualTo(FakeIbm.NEW);
             assertThat(stage.changes()).containsExactly("updateMaster", "updateMaster");
+        }
+    }
+
+    @Test
+    void aMasterThatIsAtTheTargetIsDoneAtOnce() throws Exception {
+        try (Stage stage = Stage.underWay("a")) {
+            stage.limit = Duration.ZERO;
+            stage.call(Verb.UPGRADE_CONTROL_PLANE);
+
+            assertThat(stage.changes()).isEmpty();
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.replank.platform.iks;
 
+import dev.replank.platform.cloud.CloudError;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,6 +15,7 @@ import dev.replank.sandbox.MachineSpec;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
 class VpcWorkersTest {
@@ -139,6 +141,42 @@ class VpcWorkersTest {
 
             assertThat(stage.call(Verb.ADD_NODE, turn)).isEqualTo("10.240.0.3");
             assertThat(stage.ibm.size).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aWorkerThatCannotBeDeletedHaltsEveryCallThatWouldWaitForIt() throws Exception {
+        try (Stage stage = Stage.underWay("a", "a")) {
+            stage.ibm.deletionFails = true;
+            Turn first = stage.open(1, Route.ADD_FIRST);
+            stage.call(Verb.ADD_NODE, first);
+            stage.call(Verb.REMOVE_NODE, first);
+            Turn second = stage.open(2, Route.ADD_FIRST);
+
+            for (ThrowingCallable call : List.<ThrowingCallable>of(
+                    () -> stage.call(Verb.ADD_NODE, second),
+                    () -> stage.call(Verb.REMOVE_NODE, first),
+                    () -> stage.call(Verb.RESTORE))) {
+                assertThatThrownBy(call)
+                        .hasMessageContainingAll("could not delete worker", "00000101", "The instance is locked.")
+                        .matches(error -> !((CloudError) error).isPassing());
+            }
+        }
+    }
+
+    @Test
+    void aUsersOwnReplacementInAFinishedZoneIsKept() throws Exception {
+        try (Stage stage = Stage.underWay("a", "b")) {
+            stage.replace(Route.REMOVE_FIRST, 1);
+            ContainersApi api = new ContainersApi(FakeIbm.CLUSTER, stage.ibm.environment());
+            api.replace(api.workers().stream().filter(worker -> worker.zone().equals("a")).findFirst().orElseThrow());
+            stage.forget("10.240.0.3");
+            stage.replace(Route.REMOVE_FIRST, 2);
+            stage.call(Verb.RESTORE);
+
+            assertThat(stage.changes()).containsOnly("replaceWorker");
+            assertThat(stage.ibm.workerZones()).containsExactly("a", "b");
+            assertThat(stage.cloud().inventory().rulings()).isEmpty();
         }
     }
 
