@@ -43,6 +43,12 @@ final class Reversal {
         if (turn.route() == Route.VACATE) {
             return null;
         }
+        if (turn.reached(Turn.Step.REMOVING)
+                && course.isReplacedUnasked(turn.old().pool())
+                && course.upgrade().progress().movesControlPlane()) {
+            // Its successor comes at the new version whatever is asked, and a control plane does not go back.
+            return turn;
+        }
         boolean surging =
                 turn.route() == Route.COPY || (turn.route() == Route.ADD_FIRST && course.oldNode(view, turn) != null);
         Node node = view.node(turn.node());

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Outdated(Request.Target target, Request.Scope scope, Horizon horizon, boolean back)
         implements NodeGrouping {
+    private static final String IBM_WORKER = "ibm-cloud.kubernetes.io/worker-id";
+
     /** For a request that has not begun. */
     public static Outdated now(View view, Request.Target target, Request.Scope scope) {
         Horizon horizon = Horizon.NONE;
@@ -77,7 +79,7 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
             // A node that was only replaced by its like has nothing to go back to.
             return scope.only().covers(node)
                     && (Mark.DONE.holdsFor(node)
-                            ? to != null || !target.image().isEmpty()
+                            ? to != null || !target.image().isEmpty() || hasRevertedTemplate(node)
                             : ruling == Ruling.SURPLUS && Pools.inScope(node, scope));
         }
         boolean behind = (to != null && !to.isSatisfiedBy(node.kubelet()))
@@ -92,6 +94,16 @@ public record Outdated(Request.Target target, Request.Scope scope, Horizon horiz
                 && scope.only().covers(node)
                 && Pools.managerOf(node) == null
                 && Pools.inScope(node, scope);
+    }
+
+    /**
+     * Whether a node that the upgrade made differs from its template by now. IBM rules a worker due only when it is
+     * behind, so replacing it would lead further forward. A control plane node stays, as its template may have moved its version.
+     */
+    private static boolean hasRevertedTemplate(Node node) {
+        return Ruling.on(node) == Ruling.DUE
+                && !node.isControlPlane()
+                && !node.labels().containsKey(IBM_WORKER);
     }
 
     /** With no platform to ask, the taint shows what the driver was told. */

@@ -1,6 +1,7 @@
 package dev.replank.rules;
 
 import dev.replank.model.Node;
+import dev.replank.model.Role;
 import dev.replank.model.View;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -15,10 +16,13 @@ import java.util.stream.Stream;
 public final class TurnOrder {
     private TurnOrder() {}
 
-    /** Pools with control plane nodes come first, so that no worker gets ahead of them. */
+    /** Pools with control plane nodes come first, and those with only API servers second, so that no worker gets ahead of them. */
     public static List<String> ofPools(NavigableMap<String, NavigableSet<Node>> outdated) {
         return outdated.entrySet().stream()
-                .sorted(Comparator.comparing(pool -> pool.getValue().stream().noneMatch(Node::isControlPlane)))
+                .sorted(Comparator.comparing(pool -> pool.getValue().stream()
+                        .map(Role::of)
+                        .min(Comparator.naturalOrder())
+                        .orElse(Role.NODE)))
                 .map(Map.Entry::getKey)
                 .toList();
     }

@@ -11,22 +11,28 @@ import dev.replank.model.Code;
 import dev.replank.model.Ending;
 import dev.replank.model.Green;
 import dev.replank.model.Halt;
+import dev.replank.model.Horizon;
 import dev.replank.model.Kind;
+import dev.replank.model.Labels;
 import dev.replank.model.Mark;
 import dev.replank.model.Meta;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Request;
+import dev.replank.model.Role;
 import dev.replank.model.Ruling;
+import dev.replank.model.Selector;
 import dev.replank.model.Share;
 import dev.replank.model.Store;
 import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
+import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Webhooks;
 import dev.replank.model.Words;
 import dev.replank.plan.Models;
 import dev.replank.plan.Planner;
+import dev.replank.rules.Outdated;
 import dev.replank.rules.Pools;
 import dev.replank.sandbox.ClusterBuilder;
 import dev.replank.sandbox.MachineSpec;
@@ -35,11 +41,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Platforms that make, remove and update pools as a whole, on the model. */
 class WholePoolsTest {
     private static final Verb[] POOLS = {Verb.ADD_POOL, Verb.REMOVE_POOL, Verb.RESTORE};
+    private static final Verb[] KOPS = {Verb.ADD_NODE, Verb.REMOVE_NODE, Verb.REPLACE_CONTROL_PLANE_NODE};
     private static final Green SOAKING =
             new Green("", Map.of(), Share.of(2), false, Duration.ZERO, Duration.ofMinutes(1));
 
@@ -194,6 +202,74 @@ void withoutTheGuardAPlatformsOwnUpdateHasFindingsForWhatCouldGoDark() {
                         "add-node node-1",
                         "remove-node node-1",
                         "remove-node node-2");
+    }
+
+    @Test
+    void aControlPlaneTurnThatHasBegunToRemoveGoesOnThroughARollback() {
+        Store view = Models.snapshot(withRoles());
+        var run = new Run(view, Models.surge(), Version.parse("v1.33.4")).offering(KOPS);
+        run.answering(action -> {
+            if (action instanceof Action.Call call && call.verb() == Verb.REPLACE_CONTROL_PLANE_NODE) {
+                rollBack(run);
+            }
+            return null;
+        });
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+
+        assertThat(poolCalls(run)).containsExactly("replace-control-plane-node masters");
+        assertThat(run.state.view().nodes())
+                .filteredOn(node -> node.kubelet().sameMinor(Models.CONTROL_PLANE))
+                .singleElement()
+                .matches(Node::isControlPlane);
+    }
+
+    @Test
+    void apiServersFollowTheControlPlaneAndCanBeUpgradedWithItAlone() {
+        Request like = Models.surge();
+        var roles = new Request.Scope(
+                List.of(), Selector.EVERYTHING, "", Request.Part.BOTH, Set.of(Role.CONTROL_PLANE, Role.APISERVER));
+        for (Request.Scope scope : List.of(Request.Scope.ALL, roles)) {
+            var request = new Request(like.target(), scope, like.pace(), like.timeouts(), List.of());
+            var run = new Run(Models.snapshot(withRoles()), request, Version.parse("v1.33.4")).offering(KOPS);
+
+            assertThat(run.go()).isEqualTo(Ending.DONE);
+
+            assertThat(run.began(Action.Call.class).stream().map(Action.Call::pool).distinct().toList())
+                    .isEqualTo(scope.equals(roles) ? List.of("masters", "servers") : List.of("masters", "servers", "a"));
+        }
+    }
+
+    @Test
+    void withNoVersionARollbackTakesBackTheWorkersWhoseTemplateWasReverted() {
+        Store view = Models.snapshot(withRoles()
+                .node(MachineSpec.machine("same"))
+                .node(MachineSpec.machine("ibm").label("ibm-cloud.kubernetes.io/worker-id", "w1")));
+        var back = new Outdated(Request.Target.NONE, Request.Scope.ALL, Horizon.NONE, true);
+
+        assertThat(Stream.of("a-1", "cp-1", "ibm", "same")
+                        .map(name -> (name.equals("same") ? Ruling.CURRENT : Ruling.DUE).attachTo(view.node(name)))
+                        .map(node -> Mark.set(node, Set.of(Mark.DONE)))
+                        .filter(back::includes)
+                        .map(Node::name))
+                .containsExactly("a-1");
+        assertThat(back.includes(Ruling.DUE.attachTo(view.node("a-1")))).isFalse();
+    }
+
+    private static void rollBack(Run run) {
+        Upgrade now = run.state.view().unfinishedUpgrade().orElseThrow();
+        run.state.put(
+                new Upgrade(now.meta(), now.request().steered(new Request.Steering(false, true, "")), now.progress()));
+    }
+
+    private static ClusterBuilder withRoles() {
+        var cluster = cluster()
+                .node(MachineSpec.machine("a-1").pool("a"))
+                .node(MachineSpec.machine("api-1").pool("servers").label("node-role.kubernetes.io/api-server", ""));
+        for (String name : List.of("cp-1", "cp-2", "cp-3")) {
+            cluster.node(MachineSpec.machine(name).pool("masters").label(Labels.CONTROL_PLANE, ""));
+        }
+        return cluster;
     }
 
     private static List<String> findings(View view) {
