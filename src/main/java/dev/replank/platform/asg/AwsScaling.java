@@ -308,7 +308,8 @@ final class AwsScaling implements Scaling {
                 instance.lifecycleStateAsString(),
                 template == null
                         ? Objects.toString(instance.launchConfigurationName(), "")
-                        : template.launchTemplateId() + ":" + template.version());
+                        : template.launchTemplateId() + ":" + template.version(),
+                Objects.toString(instance.availabilityZone(), ""));
     }
 
     private static Attempt attempt(Activity activity) {

@@ -1,10 +1,13 @@
 package dev.replank.platform.asg;
 
 import dev.replank.platform.cloud.CloudError;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -33,7 +36,7 @@ record Group(
      *
      * @param launch a template's id and version number, or a launch configuration's name; empty if that has been deleted
      */
-    record Member(String id, String state, String launch) {
+    record Member(String id, String state, String launch, String zone) {
         /** Whether it counts towards the desired size, as one that is leaving or in standby does not. */
         boolean counts() {
             return !state.startsWith("Terminat")
@@ -66,6 +69,15 @@ record Group(
 
     boolean launchesTheLikeOf(String instance) {
         return member(instance).filter(member -> !isOutdated(member)).isPresent();
+    }
+
+    /** Whether AZRebalance would move a machine: one zone has two more than another, which may have none. */
+    boolean isUneven() {
+        Collection<Long> counts = live().stream()
+                .collect(Collectors.groupingBy(Member::zone, Collectors.counting()))
+                .values();
+        return !counts.isEmpty()
+                && Collections.max(counts) - (counts.size() < zones ? 0 : Collections.min(counts)) > 1;
     }
 
     boolean isBastion() {

@@ -88,7 +88,7 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
     private Optional<Finding> staleTemplate(Group group) {
         String fix = keeper.howToChangeVersion() + " first."
                 + (keeper == Keeper.KOPS && liftsMinor()
-                        ? " To leave the workers for later, give --only control-plane."
+                        ? " To leave the workers for later, give --instance-group-roles control-plane,apiserver."
                         : "");
         return group.live().stream()
                 .filter(member -> !group.isOutdated(member))
@@ -136,7 +136,7 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
                                 Ref.CONTROL_PLANE,
                                 "The workers' templates have changed before it has rolled (" + String.join(", ", early)
                                         + "). A worker that starts meanwhile may be newer than the control plane.",
-                                "Go on without delay. Next time run kops update cluster --yes --instance-group-roles=control-plane,apiserver and replank upgrade --only control-plane first."));
+                                "Go on without delay. Next time run kops update cluster --yes --instance-group-roles=control-plane,apiserver and replank upgrade --instance-group-roles control-plane,apiserver first."));
     }
 
     private boolean liftsMinor() {
@@ -144,7 +144,7 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
         return to != null
                 && fleet.nodes().values().stream()
                         .map(Machine::node)
-                        .anyMatch(node -> node.isControlPlane()
+                        .anyMatch(node -> Role.of(node) != Role.NODE
                                 && to.isNewerThan(node.kubelet())
                                 && !to.sameMinor(node.kubelet()));
     }

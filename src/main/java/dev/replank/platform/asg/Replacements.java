@@ -2,6 +2,7 @@ package dev.replank.platform.asg;
 
 import dev.replank.kube.Machine;
 import dev.replank.model.Action;
+import dev.replank.model.Role;
 import dev.replank.platform.asg.Account.Order;
 import dev.replank.platform.aws.Aws;
 import dev.replank.platform.cloud.CloudError;
@@ -158,12 +159,41 @@ final class Replacements {
                 .toList());
     }
 
-    private void requireReverted(Cluster.Standing standing, Action.Call call, Group group, String instance) {
-        if (standing.goingBack().contains(call.node()) && group.launchesTheLikeOf(instance)) {
-            throw CloudError.lasting("group " + group.name()
-                    + " can only launch its current template, which is the one that " + call.node()
-                    + " was upgraded to. To go back to " + call.version() + ", revert that first. "
-                    + keeper.howToChangeVersion() + ". Then run replank rollback again.");
+    private void requireReverted(Cluster.Standing standing, Action.Call call, Group group, String instance)
+            throws InterruptedException {
+        if (!standing.goingBack().contains(call.node()) || !group.launchesTheLikeOf(instance)) {
+            return;
+        }
+        requireNoForwardSurge(standing);
+        Role role = cluster.machines().stream()
+                .map(Machine::node)
+                .filter(node -> node.name().equals(call.node()))
+                .findFirst()
+                .map(Role::of)
+                .orElse(call.verb() == Action.Call.Verb.REPLACE_CONTROL_PLANE_NODE ? Role.CONTROL_PLANE : Role.NODE);
+        throw CloudError.lasting("group " + group.name()
+                + " can only launch its current template, which is the one that " + call.node()
+                + " was upgraded to. To go back to " + call.version() + ", revert that first. "
+                + keeper.howToRevert(role) + ". Then run replank rollback again.");
+    }
+
+    /** A halt would leave the surge standing, and reverting the template lowers the maximum, which ends an undrained machine. */
+    private void requireNoForwardSurge(Cluster.Standing standing) throws InterruptedException {
+        for (Account account : Account.all(cluster)) {
+            for (Map.Entry<String, Order> each : account.orders().entrySet()) {
+                Order order = each.getValue();
+                boolean open = standing.inTurns().contains(each.getKey())
+                        || standing.inTurns().contains(order.node());
+                if (order.surge()
+                        && open
+                        && !standing.goingBack().contains(each.getKey())
+                        && scaling.group(account.group())
+                                .filter(group -> group.has(order.old()))
+                                .isPresent()) {
+                    throw CloudError.passing("group " + account.group() + " still has the machine that was added for "
+                            + each.getKey() + ", and its template must not change until that surge is over");
+                }
+            }
         }
     }
 }

@@ -140,7 +140,16 @@ final class Sizes {
                         + " once a node has been drained and removed.");
             }
         }
-        if (account.rebalanced()) {
+        if (!account.rebalanced() || !group.suspended().contains(Group.REBALANCE)) {
+            return;
+        }
+        if (group.isUneven()) {
+            cluster.tell("Group " + name + " keeps " + Group.REBALANCE
+                    + " suspended, as its zones are uneven and it would end a node that has not been drained."
+                    + " Once they are even, run: aws autoscaling resume-processes --region " + scaling.region()
+                    + " --auto-scaling-group-name '" + name.replace("'", "'\\''") + "' --scaling-processes "
+                    + Group.REBALANCE);
+        } else {
             scaling.setRebalancing(name, true);
         }
     }

@@ -112,9 +112,20 @@ class FleetTest {
     }
 
     @Test
+    void soAreThoseThatChangedBeforeTheApiServersRolled() throws Exception {
+        aws.machines.add(machineOf(machine("api").label("node-role.kubernetes.io/api-server", ""), ON_AWS));
+
+        assertThat(inventory(TO_1_34).findings())
+                .singleElement()
+                .extracting(Finding::fix)
+                .asString()
+                .contains("replank upgrade --instance-group-roles control-plane,apiserver");
+    }
+
+    @Test
     void aGroupThatCannotLaunchOrWouldBringInAnOldInstanceBlocks() throws Exception {
         aws.suspended.add("Launch");
-        aws.warm.add(new Group.Member("i-8", "Warmed:Stopped", "lt:1"));
+        aws.warm.add(new Group.Member("i-8", "Warmed:Stopped", "lt:1", aws.zone));
 
         assertThat(inventory(BY_TEMPLATE).findings())
                 .allMatch(Finding::blocks)

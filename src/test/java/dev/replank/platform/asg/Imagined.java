@@ -37,6 +37,8 @@ final class Imagined implements Scaling, Cluster {
     final List<String> ended = new ArrayList<>();
     Standing standing = new Standing(true, false, Set.of("n1", "n2"), Set.of());
     String launch = "lt:1";
+    String zone = "eu-west-1a";
+    int zones = 1;
     String shortage = "";
     boolean registering = true;
     int min = 2;
@@ -61,7 +63,7 @@ final class Imagined implements Scaling, Cluster {
     synchronized void fill() {
         while (shortage.isEmpty() && members.size() < desired) {
             String id = "i-" + ++launched;
-            members.add(new Group.Member(id, "InService", launch));
+            members.add(new Group.Member(id, "InService", launch, zone));
             attempts.add(0, new Attempt(id, ""));
             if (registering) {
                 machines.add(machineOf(
@@ -119,7 +121,7 @@ final class Imagined implements Scaling, Cluster {
                 List.copyOf(members),
                 tags,
                 Set.copyOf(suspended),
-                1,
+                zones,
                 false,
                 !warm.isEmpty()));
     }

@@ -183,6 +183,52 @@ class ReplacementsTest {
     }
 
     @Test
+    void theAdviceToRevertWaitsUntilNoSurgeStandsAndSparesTheControlPlane() throws Exception {
+        call(Verb.ADD_NODE, "n1", true);
+        call(Verb.ADD_NODE, "n2", true);
+        call(Verb.REMOVE_NODE, "n1", true);
+        aws.standing = new Cluster.Standing(true, true, Set.of("n3", "n4"), Set.of("n3", "n4"));
+        assertThatThrownBy(() -> call(Verb.ADD_NODE, "n3", true))
+                .isInstanceOfSatisfying(
+                        CloudError.class, error -> assertThat(error.isPassing()).isTrue())
+                .hasMessageContaining("added for n2");
+        call(Verb.REMOVE_NODE, "n4", true);
+
+        assertThatThrownBy(() -> call(Verb.ADD_NODE, "n3", true))
+                .isInstanceOfSatisfying(
+                        CloudError.class, error -> assertThat(error.isPassing()).isFalse())
+                .hasMessageContainingAll("--instance-group-roles=node", "the spec then lags");
+        assertThat(aws.desired).isEqualTo(2);
+    }
+
+    @Test
+    void rebalancingStaysSuspendedWhileAZoneLacksTwoMachines() throws Exception {
+        aws.zones = 2;
+        call(Verb.ADD_NODE, "n1", true);
+        call(Verb.REMOVE_NODE, "n1", true);
+        call(Verb.RESTORE, "", false);
+
+        assertThat(aws.suspended).containsExactly("AZRebalance");
+        assertThat(aws.max).isEqualTo(2);
+        assertThat(aws.told)
+                .singleElement()
+                .asString()
+                .endsWith(
+                        "resume-processes --region eu-west-1 --auto-scaling-group-name 'nodes.shop' --scaling-processes AZRebalance");
+    }
+
+    @Test
+    void rebalancingResumesWhenTheZonesDifferByOne() throws Exception {
+        aws.zones = 3;
+        aws.zone = "eu-west-1b";
+        call(Verb.ADD_NODE, "n1", true);
+        call(Verb.REMOVE_NODE, "n1", true);
+        call(Verb.RESTORE, "", false);
+
+        assertRestored();
+    }
+
+    @Test
     void aControlPlaneSuccessorOfTheSameNameSurvivesARepeat() throws Exception {
         var old = aws.machines.get(0);
         aws.registering = false;
