@@ -10,10 +10,10 @@ public interface Platform {
     Set<Action.Call.Verb> verbs();
 
     /** Called once the upgrade is stored and the Lease is held, before any call. */
-default void takeOver() {}
+    default void takeOver() {}
 
-/**
- * Blocks until the platform has accepted or refused the request, for at most the call's limit. Accepted is not
+    /**
+     * Blocks until the platform has accepted or refused the request, for at most the call's limit. Accepted is not
      * finished: the result shows in the cluster.
      */
     Outcome call(Action.Call call) throws InterruptedException;

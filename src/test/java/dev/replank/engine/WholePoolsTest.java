@@ -141,19 +141,21 @@ class WholePoolsTest {
     }
 
     @Test
-void aRollbackThatCannotBeHonouredRollsNoFurtherPool() {
-var run = new Run(twoPools(), request(Strategy.PLATFORM, Green.DEFAULT)).offering(Verb.ROLL_POOL)
- .answering(action -> action instanceof Action.Call ? new Outcome(Outcome.Result.FAILED, "no") : null);
-run.go();
-Upgrade halted = run.state.view().unfinishedUpgrade().orElseThrow();
-run.state.put(new Upgrade(halted.meta(), halted.request().steered(new Request.Steering(false, true, "")), halted.progress()));
+    void aRollbackThatCannotBeHonouredRollsNoFurtherPool() {
+        var run = new Run(twoPools(), request(Strategy.PLATFORM, Green.DEFAULT))
+                .offering(Verb.ROLL_POOL)
+                .answering(action -> action instanceof Action.Call ? new Outcome(Outcome.Result.FAILED, "no") : null);
+        run.go();
+        Upgrade halted = run.state.view().unfinishedUpgrade().orElseThrow();
+        run.state.put(new Upgrade(
+                halted.meta(), halted.request().steered(new Request.Steering(false, true, "")), halted.progress()));
 
-assertThat(run.go().halt().reason()).contains("cannot be rolled back");
-assertThat(poolCalls(run)).hasSize(1);
-}
+        assertThat(run.go().halt().reason()).contains("cannot be rolled back");
+        assertThat(poolCalls(run)).hasSize(1);
+    }
 
-@Test
-void withoutTheGuardAPlatformsOwnUpdateHasFindingsForWhatCouldGoDark() {
+    @Test
+    void withoutTheGuardAPlatformsOwnUpdateHasFindingsForWhatCouldGoDark() {
         Store view = Models.snapshot(cluster()
                 .nodes(2)
                 .with(
@@ -235,8 +237,12 @@ void withoutTheGuardAPlatformsOwnUpdateHasFindingsForWhatCouldGoDark() {
 
             assertThat(run.go()).isEqualTo(Ending.DONE);
 
-            assertThat(run.began(Action.Call.class).stream().map(Action.Call::pool).distinct().toList())
-                    .isEqualTo(scope.equals(roles) ? List.of("masters", "servers") : List.of("masters", "servers", "a"));
+            assertThat(run.began(Action.Call.class).stream()
+                            .map(Action.Call::pool)
+                            .distinct()
+                            .toList())
+                    .isEqualTo(
+                            scope.equals(roles) ? List.of("masters", "servers") : List.of("masters", "servers", "a"));
         }
     }
 

@@ -1,7 +1,5 @@
 package dev.replank.platform.anthos;
 
-import dev.replank.rules.Acceptance;
-import dev.replank.model.View;
 import dev.replank.kube.Lister;
 import dev.replank.model.Action;
 import dev.replank.model.BadInput;
@@ -9,11 +7,13 @@ import dev.replank.model.Finding;
 import dev.replank.model.Kind;
 import dev.replank.model.Outcome;
 import dev.replank.model.Progress;
+import dev.replank.model.View;
 import dev.replank.platform.cloud.Cloud;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Inventory;
 import dev.replank.platform.cloud.Offer;
 import dev.replank.platform.cloud.Site;
+import dev.replank.rules.Acceptance;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,6 +1,5 @@
 package dev.replank.platform.anthos;
 
-import java.util.stream.Collectors;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Patience;
 import dev.replank.platform.process.ProcessRun;
@@ -17,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The user's own bmctl, for one cluster. */

@@ -1,16 +1,16 @@
 package dev.replank.platform.anthos;
 
-import dev.replank.rules.Acceptance;
 import dev.replank.model.Finding;
-import java.util.function.Predicate;
 import dev.replank.model.Version;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Patience;
+import dev.replank.rules.Acceptance;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * The upgrades that go through bmctl: the control plane's, with every worker pool held back, and then one pool's. The resources
@@ -88,8 +88,8 @@ final class BmctlSteps {
         } else if (accepted.test(omission)) {
             tell.accept("replank makes no backup of cluster " + bmctl.cluster() + ", as you accepted.");
         } else {
-            throw CloudError.lasting(omission.message() + " Put it there, or give --accept "
-                    + Acceptance.tokenFor(omission) + ".");
+            throw CloudError.lasting(
+                    omission.message() + " Put it there, or give --accept " + Acceptance.tokenFor(omission) + ".");
         }
     }
 

@@ -98,7 +98,8 @@ record ClusterFile(Path path, String text) {
 
     /** This file with the text that {@link #keepCopy} kept. */
     ClusterFile keptCopy(String suffix) {
-        return new ClusterFile(path, read(path.resolveSibling(path.getFileName() + suffix)).text());
+        return new ClusterFile(
+                path, read(path.resolveSibling(path.getFileName() + suffix)).text());
     }
 
     void save() {

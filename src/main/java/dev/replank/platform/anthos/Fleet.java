@@ -109,7 +109,8 @@ record Fleet(ClusterResource cluster, List<ClusterResource> clusters, List<NodeP
 
     /** The file with its versions set to what runs. A pool stays held only if the cluster holds it, or it is behind. */
     ClusterFile asItRuns(ClusterFile file) {
-        ClusterFile lowered = file.with("Cluster", cluster.name(), cluster.running().toString());
+        ClusterFile lowered =
+                file.with("Cluster", cluster.name(), cluster.running().toString());
         for (NodePool pool : workers()) {
             if (file.pools().containsKey(pool.name()) && !pool.isHalfUpgraded()) {
                 Release standing = pool.standing(cluster);

@@ -121,12 +121,13 @@ final class Forecast {
 
     private void checkPace(NodePool pool) {
         if (pool.concurrentNodes() > 1) {
-            found.add(Finding.blocker(
-                    Code.PLATFORM_RISK,
-                    Ref.pool(pool.name()),
-                    "Anthos upgrades " + pool.concurrentNodes()
-                            + " of its nodes at once, and a parallel upgrade does not honour disruption budgets.",
-                    "Set its spec.upgradeStrategy.parallelUpgrade.concurrentNodes to 1, or use --strategy blue-green."));
+            found.add(
+                    Finding.blocker(
+                            Code.PLATFORM_RISK,
+                            Ref.pool(pool.name()),
+                            "Anthos upgrades " + pool.concurrentNodes()
+                                    + " of its nodes at once, and a parallel upgrade does not honour disruption budgets.",
+                            "Set its spec.upgradeStrategy.parallelUpgrade.concurrentNodes to 1, or use --strategy blue-green."));
         }
     }
 
@@ -214,12 +215,14 @@ final class Forecast {
                 .filter(NodePool::isHalfUpgraded)
                 .map(NodePool::name)
                 .toList();
-        if (!halves.isEmpty() && (lifts || halves.size() > 1 || !halves.containsAll(outdated().keySet()))) {
+        if (!halves.isEmpty()
+                && (lifts || halves.size() > 1 || !halves.containsAll(outdated().keySet()))) {
             if (!lifts) {
                 halves.forEach(name -> block(
                         new Ref("NodePool", cluster.namespace(), name),
                         "Its nodes run more than one release, so it cannot be held back while another pool moves.",
-                        "Finish it first, with " + (halves.size() > 1 ? "bmctl upgrade cluster." : "--pool " + name + ".")));
+                        "Finish it first, with "
+                                + (halves.size() > 1 ? "bmctl upgrade cluster." : "--pool " + name + ".")));
             }
             return;
         }

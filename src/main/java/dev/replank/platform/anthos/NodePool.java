@@ -50,7 +50,9 @@ record NodePool(JsonNode json) implements Resource {
 
     /** Whether a node serves Kubernetes on a second address, which a copy's machines would need too. */
     boolean usesK8sIp() {
-        return json.at("/spec/nodes").valueStream().anyMatch(node -> !node.path("k8sIP").asText("").isEmpty());
+        return json.at("/spec/nodes")
+                .valueStream()
+                .anyMatch(node -> !node.path("k8sIP").asText("").isEmpty());
     }
 
     /** The release that keeps it as it is. */

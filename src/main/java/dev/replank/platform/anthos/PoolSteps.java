@@ -98,8 +98,9 @@ record PoolSteps(AdminCluster admin, Fleet known, Bmctl bmctl, Consumer<String> 
                 .orElseThrow(() -> CloudError.lasting(
                         "cluster " + cluster.name() + " has no worker NodePool " + call.origin() + " to copy."));
         if (blue.usesK8sIp()) {
-            throw CloudError.lasting("NodePool " + call.origin()
-                    + " gives its nodes a k8sIP, and replank knows none for green's. Roll back, and make green by hand.");
+            throw CloudError.lasting(
+                    "NodePool " + call.origin()
+                            + " gives its nodes a k8sIP, and replank knows none for green's. Roll back, and make green by hand.");
         }
         if (!cluster.running().carries(call.version())) {
             throw CloudError.lasting("a new NodePool gets the cluster's release, " + cluster.running()

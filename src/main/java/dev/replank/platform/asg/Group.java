@@ -76,8 +76,7 @@ record Group(
         Collection<Long> counts = live().stream()
                 .collect(Collectors.groupingBy(Member::zone, Collectors.counting()))
                 .values();
-        return !counts.isEmpty()
-                && Collections.max(counts) - (counts.size() < zones ? 0 : Collections.min(counts)) > 1;
+        return !counts.isEmpty() && Collections.max(counts) - (counts.size() < zones ? 0 : Collections.min(counts)) > 1;
     }
 
     boolean isBastion() {

@@ -12,16 +12,16 @@ public record Hosted(String name, Cloud cloud, Set<Action.Call.Verb> verbs, Note
     public static final String NOTE = "platform";
 
     @Override
-public void takeOver() {
-// Another driver may have kept notes since these were read.
-notes.forget();
-notes.put(NOTE, name);
-}
+    public void takeOver() {
+        // Another driver may have kept notes since these were read.
+        notes.forget();
+        notes.put(NOTE, name);
+    }
 
-@Override
-public Outcome call(Action.Call call) throws InterruptedException {
+    @Override
+    public Outcome call(Action.Call call) throws InterruptedException {
         try {
-            
+
             return cloud.call(call);
         } catch (CloudError error) {
             return new Outcome(error.isPassing() ? Outcome.Result.UNANSWERED : Outcome.Result.FAILED, error.reason());

@@ -68,7 +68,10 @@ record SiblingFit(EksCluster cluster, Cluster described, String minor, Goals goa
         }
         ofLabels(blue, green).ifPresent(found::add);
         found.addAll(ofBalancers(
-                blue, green, List.of(), "Use --strategy platform, or make " + green + " yourself and attach it first."));
+                blue,
+                green,
+                List.of(),
+                "Use --strategy platform, or make " + green + " yourself and attach it first."));
         return found;
     }
 
@@ -111,8 +114,10 @@ record SiblingFit(EksCluster cluster, Cluster described, String minor, Goals goa
 
     /** It can be accepted, as a custom AMI's user data need not pass the group's labels to the kubelet. */
     private Optional<Finding> ofLabels(Nodegroup blue, String green) {
-        List<String> roles =
-                blue.labels().keySet().stream().filter(Siblings::isRole).sorted().toList();
+        List<String> roles = blue.labels().keySet().stream()
+                .filter(Siblings::isRole)
+                .sorted()
+                .toList();
         if (roles.isEmpty()) {
             return Optional.empty();
         }

@@ -101,8 +101,8 @@ final class Survey {
         findings.add(Finding.blocker(
                 Code.PLATFORM_RISK,
                 new Ref("NodeGroup", "", name),
-                "EKS has it at " + group.version() + ", and may refuse to move the control plane until every group is at "
-                        + running + ".",
+                "EKS has it at " + group.version()
+                        + ", and may refuse to move the control plane until every group is at " + running + ".",
                 "Update it first: " + command));
     }
 
@@ -155,7 +155,8 @@ final class Survey {
         }
         String green = site.request().green().nameBeside(name);
         if (site.request().isBlueGreen() && !ownGreens.contains(green)) {
-            findings.addAll(machinesOf(green).isEmpty() ? siblings.ofMaking(group, green) : siblings.ofAdopting(group, green));
+            findings.addAll(
+                    machinesOf(green).isEmpty() ? siblings.ofMaking(group, green) : siblings.ofAdopting(group, green));
         }
     }
 

@@ -29,7 +29,8 @@ final class Foresight {
     private final boolean begun;
     private final List<Finding> findings = new ArrayList<>();
 
-    private Foresight(Request request, Versions versions, List<Machine> machines, Set<String> ownGreens, boolean begun) {
+    private Foresight(
+            Request request, Versions versions, List<Machine> machines, Set<String> ownGreens, boolean begun) {
         this.request = request;
         this.versions = versions;
         this.cluster = versions.cluster();
@@ -39,7 +40,8 @@ final class Foresight {
     }
 
     /** The green pools are those that the unfinished upgrade has begun to make. Neither they nor their blues are looked at again. */
-    static List<Finding> of(Request request, Versions versions, List<Machine> machines, Set<String> ownGreens, boolean begun) {
+    static List<Finding> of(
+            Request request, Versions versions, List<Machine> machines, Set<String> ownGreens, boolean begun) {
         Foresight foresight = new Foresight(request, versions, machines, ownGreens, begun);
         foresight.look();
         return List.copyOf(foresight.findings);

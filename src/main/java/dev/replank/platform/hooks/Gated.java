@@ -17,12 +17,12 @@ public record Gated(Platform platform, Hooks hooks) implements Platform {
     }
 
     @Override
-public void takeOver() {
-platform.takeOver();
-}
+    public void takeOver() {
+        platform.takeOver();
+    }
 
-@Override
-public Outcome call(Action.Call call) throws InterruptedException {
+    @Override
+    public Outcome call(Action.Call call) throws InterruptedException {
         return (call.verb().isGate() ? hooks : platform).call(call);
     }
 }

@@ -1,6 +1,5 @@
 package dev.replank.platform.hooks;
 
-import java.util.List;
 import dev.replank.model.Action;
 import dev.replank.model.BadInput;
 import dev.replank.model.Outcome;
@@ -13,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -50,10 +50,12 @@ public final class Hooks implements Platform {
     }
 
     /** Whether it has gates and no other hook. A folder with none at all is a mistake, which must not pass for this. */
-public boolean areOnlyGates() {
-List<Action.Call.Verb> present = Arrays.stream(Action.Call.Verb.values()).filter(verb -> verb.isHook() && Files.exists(hook(verb))).toList();
-return !present.isEmpty() && present.stream().allMatch(Action.Call.Verb::isGate);
-}
+    public boolean areOnlyGates() {
+        List<Action.Call.Verb> present = Arrays.stream(Action.Call.Verb.values())
+                .filter(verb -> verb.isHook() && Files.exists(hook(verb)))
+                .toList();
+        return !present.isEmpty() && present.stream().allMatch(Action.Call.Verb::isGate);
+    }
 
     /** Throws {@link BadInput}, naming each of these hooks that cannot be run. */
     public void require(Set<Action.Call.Verb> needed) {

@@ -132,7 +132,9 @@ record Tally(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> cla
                                 .filter(turn -> turn.node().equals(node.name()))
                                 .anyMatch(turn -> turn.route() == Turn.Route.WITHDRAW
                                         || wantsAWorker(turn)
-                                        || claimedBy(turn).filter(next -> !isSpare(next)).isPresent()));
+                                        || claimedBy(turn)
+                                                .filter(next -> !isSpare(next))
+                                                .isPresent()));
     }
 
     /** One pool goes at a time. */

@@ -228,7 +228,8 @@ final class VpcWorkers {
                 .toList();
         replaced.forEach(Worker::requireNotStuck);
         return Math.min(
-                replaced.size(), Math.max(0, tally.pool().size() - tally.staying(zone).size()));
+                replaced.size(),
+                Math.max(0, tally.pool().size() - tally.staying(zone).size()));
     }
 
     /** Notes the pool as it is, the first time. */

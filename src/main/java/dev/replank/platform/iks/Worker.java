@@ -1,7 +1,7 @@
 package dev.replank.platform.iks;
 
-import dev.replank.platform.cloud.CloudError;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.replank.platform.cloud.CloudError;
 
 /**
  * A machine as IBM describes it.

@@ -3,9 +3,7 @@ package dev.replank.platform.anthos;
 import dev.replank.platform.contract.Contract;
 import dev.replank.platform.contract.Rig;
 import java.io.IOException;
-import org.junit.jupiter.api.Tag;
 
-@Tag("long")
 class AnthosInPlaceContractIT extends Contract {
     @Override
     protected Rig rig() throws IOException {

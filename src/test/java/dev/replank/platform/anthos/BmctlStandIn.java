@@ -1,14 +1,14 @@
 package dev.replank.platform.anthos;
 
-import java.util.List;
-import java.nio.file.StandardCopyOption;
 import dev.replank.platform.contract.Rig;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.Map;
 
 /** A workspace, and a bmctl that hands its command and the cluster's file to the fake admin cluster. */
@@ -90,7 +90,11 @@ final class BmctlStandIn {
 
     /** Puts another bmctl beside it. */
     void install(String name, String release) throws IOException {
-        Files.copy(bin.resolve("bmctl"), bin.resolve(name), StandardCopyOption.COPY_ATTRIBUTES, StandardCopyOption.REPLACE_EXISTING);
+        Files.copy(
+                bin.resolve("bmctl"),
+                bin.resolve(name),
+                StandardCopyOption.COPY_ATTRIBUTES,
+                StandardCopyOption.REPLACE_EXISTING);
         Files.writeString(bin.resolve(name + ".release"), release);
     }
 

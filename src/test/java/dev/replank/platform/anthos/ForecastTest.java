@@ -116,12 +116,16 @@ class ForecastTest extends WithFakeAdmin {
 
     @Test
     void aParallelUpgradeIsARiskOnlyInPlace() throws Exception {
-        fake.pools.get("workers").withObject("/spec/upgradeStrategy/parallelUpgrade").put("concurrentNodes", 2);
+        fake.pools
+                .get("workers")
+                .withObject("/spec/upgradeStrategy/parallelUpgrade")
+                .put("concurrentNodes", 2);
         assertThat(blockers(FakeAdmin.SPARES)).isEmpty();
         assertThat(findings(TO, Strategy.PLATFORM, List.of()))
                 .filteredOn(Finding::blocks)
                 .singleElement()
-                .matches(finding -> finding.code() == Code.PLATFORM_RISK && finding.message().contains("budgets"));
+                .matches(finding -> finding.code() == Code.PLATFORM_RISK
+                        && finding.message().contains("budgets"));
     }
 
     @Test

@@ -110,7 +110,10 @@ class StepsTest extends WithFakeAdmin {
     void aFileThatAKillLeftRaisedIsLoweredAndKeepsLaterEdits() throws Exception {
         mishaps.deny("bmctl check preflight");
         assertThatThrownBy(this::lift).hasMessageContaining("check preflight");
-        ClusterFile raised = fleet().aim(ClusterFile.read(fake.bmctl.file), Release.read(FakeAdmin.NEW).orElseThrow(), "");
+        ClusterFile raised = fleet().aim(
+                        ClusterFile.read(fake.bmctl.file),
+                        Release.read(FakeAdmin.NEW).orElseThrow(),
+                        "");
         Files.writeString(fake.bmctl.file, raised.text().replace("Rack 4", "Rack 5"));
 
         assertThatThrownBy(this::lift).hasMessageContaining("check preflight");

@@ -3,9 +3,7 @@ package dev.replank.platform.asg;
 import dev.replank.platform.contract.Contract;
 import dev.replank.platform.contract.Rig;
 import java.util.List;
-import org.junit.jupiter.api.Tag;
 
-@Tag("long")
 class AsgContractIT extends Contract {
     @Override
     protected Rig rig() throws Exception {

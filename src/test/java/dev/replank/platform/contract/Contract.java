@@ -53,11 +53,11 @@ public abstract class Contract {
             assertThat(sandbox.machines().made()).isZero();
 
             if (!rig.platformFlags().contains("--hooks") && !rig.platformFlags().contains("kubeadm")) {
-// Hooks would know nothing of what the platform has begun.
-assertThat(user.resume().exitCode()).isEqualTo(2);
-}
+                // Hooks would know nothing of what the platform has begun.
+                assertThat(user.resume().exitCode()).isEqualTo(2);
+            }
 
-rig.mishaps.deny("");
+            rig.mishaps.deny("");
             rig.mishaps.throttle();
             crashInside(rig, upgrade);
 

@@ -3,9 +3,7 @@ package dev.replank.platform.eks;
 import dev.replank.model.Strategy;
 import dev.replank.platform.contract.Contract;
 import dev.replank.platform.contract.Rig;
-import org.junit.jupiter.api.Tag;
 
-@Tag("long")
 class EksOwnUpdateContractIT extends Contract {
     @Override
     protected Rig rig() {

@@ -4,9 +4,7 @@ import dev.replank.model.Strategy;
 import dev.replank.platform.contract.Contract;
 import dev.replank.platform.contract.Rig;
 import java.io.IOException;
-import org.junit.jupiter.api.Tag;
 
-@Tag("long")
 class GkeOwnUpdateContractIT extends Contract {
     @Override
     protected Rig rig() throws IOException {

@@ -1,6 +1,5 @@
 package dev.replank.platform.iks;
 
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,6 +16,7 @@ import dev.replank.model.Version;
 import dev.replank.plan.Models;
 import dev.replank.sandbox.MachineSpec;
 import java.net.URI;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -1,6 +1,5 @@
 package dev.replank.platform.iks;
 
-import dev.replank.platform.cloud.CloudError;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,6 +10,7 @@ import dev.replank.model.Selector;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Route;
 import dev.replank.plan.Models;
+import dev.replank.platform.cloud.CloudError;
 import dev.replank.sandbox.MachineSpec;
 import java.time.Duration;
 import java.util.List;
@@ -169,7 +169,10 @@ class VpcWorkersTest {
         try (Stage stage = Stage.underWay("a", "b")) {
             stage.replace(Route.REMOVE_FIRST, 1);
             ContainersApi api = new ContainersApi(FakeIbm.CLUSTER, stage.ibm.environment());
-            api.replace(api.workers().stream().filter(worker -> worker.zone().equals("a")).findFirst().orElseThrow());
+            api.replace(api.workers().stream()
+                    .filter(worker -> worker.zone().equals("a"))
+                    .findFirst()
+                    .orElseThrow());
             stage.forget("10.240.0.3");
             stage.replace(Route.REMOVE_FIRST, 2);
             stage.call(Verb.RESTORE);
