@@ -49,7 +49,10 @@ final class ActionLines {
             return about(action, "handed back to its ReplicaSet");
         }
         if (action instanceof Action.Evict evict) {
-            return about(action, "evicted from " + evict.target().node());
+            return about(
+                    action,
+                    "evicted from " + evict.target().node()
+                            + (evict.target().isStarting() ? " before it had started" : ""));
         }
         if (action instanceof Action.DeletePod delete) {
             return about(action, "deleted from " + delete.target().node());

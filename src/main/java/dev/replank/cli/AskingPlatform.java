@@ -20,12 +20,12 @@ record AskingPlatform(Platform platform, PrintWriter err) implements Platform {
     }
 
     @Override
-public void takeOver() {
-platform.takeOver();
-}
+    public void takeOver() {
+        platform.takeOver();
+    }
 
-@Override
-public Outcome call(Action.Call call) throws InterruptedException {
+    @Override
+    public Outcome call(Action.Call call) throws InterruptedException {
         if (call.verb() != Verb.CONFIRM) {
             return platform.call(call);
         }

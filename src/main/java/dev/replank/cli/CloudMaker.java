@@ -3,7 +3,6 @@ package dev.replank.cli;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Machine;
 import dev.replank.kube.Notes;
-import dev.replank.kube.Upgrades;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.BadInput;
 import dev.replank.model.Code;
@@ -13,7 +12,6 @@ import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
 import dev.replank.model.Strategy;
-import dev.replank.model.Upgrade;
 import dev.replank.model.Words;
 import dev.replank.platform.Nobody;
 import dev.replank.platform.Platform;
@@ -28,7 +26,6 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -134,7 +131,7 @@ final class CloudMaker implements Maker {
     public Platform open(Request request) {
         check(request);
         Maker.requireTheSame(Objects.requireNonNull(connection), Words.of(name));
-Contact made = contact(request);
+        Contact made = contact(request);
         Set<Verb> own =
                 made.advice().verbs().stream().filter(verb -> !verb.isGate()).collect(Collectors.toUnmodifiableSet());
         return flags.gated(new Hosted(Words.of(name), made.cloud(), own, made.notes()));

@@ -6,6 +6,7 @@ import dev.replank.kube.Connection;
 import dev.replank.kube.Lister;
 import dev.replank.kube.Writer;
 import dev.replank.live.LiveWorld;
+import dev.replank.live.PolledWorld;
 import dev.replank.loop.Loop;
 import dev.replank.loop.World;
 import dev.replank.model.Ending;

@@ -1,13 +1,13 @@
 package dev.replank.cli;
 
-import dev.replank.model.BadInput;
 import dev.replank.kube.Connection;
-import dev.replank.platform.cloud.Hosted;
 import dev.replank.kube.Notes;
-import dev.replank.model.Upgrade;
 import dev.replank.kube.Upgrades;
+import dev.replank.model.BadInput;
 import dev.replank.model.Request;
+import dev.replank.model.Upgrade;
 import dev.replank.platform.Platform;
+import dev.replank.platform.cloud.Hosted;
 import java.util.List;
 
 /** Whoever makes one cluster's machines, as the flags or its nodes say. It serves one command, or one run of the operator. */
@@ -37,22 +37,25 @@ interface Maker extends AutoCloseable {
     }
 
     @Override
-default void close() {}
+    default void close() {}
 
-/**
- * Refuses to carry on what another platform began, whose machines and changes this one would know nothing of.
- *
- * @param name empty for the user's own means, which leave no note
- */
-static void requireTheSame(Connection connection, String name) {
-Upgrade unfinished = new Upgrades(connection).unfinished();
-if (unfinished == null || unfinished.progress().start() == null) {
-return;
-}
-String began = new Notes(connection).get(Hosted.NOTE).orElse("");
-if (!began.equals(name)) {
-throw new BadInput(unfinished.ref() + " began with another platform, and only that one can carry it on. Give "
- + (began.isEmpty() ? "the --hooks or --platform that it began with." : "--platform " + began + "."));
-}
-}
+    /**
+     * Refuses to carry on what another platform began, whose machines and changes this one would know nothing of.
+     *
+     * @param name empty for the user's own means, which leave no note
+     */
+    static void requireTheSame(Connection connection, String name) {
+        Upgrade unfinished = new Upgrades(connection).unfinished();
+        if (unfinished == null || unfinished.progress().start() == null) {
+            return;
+        }
+        String began = new Notes(connection).get(Hosted.NOTE).orElse("");
+        if (!began.equals(name)) {
+            throw new BadInput(
+                    unfinished.ref() + " began with another platform, and only that one can carry it on. Give "
+                            + (began.isEmpty()
+                                    ? "the --hooks or --platform that it began with."
+                                    : "--platform " + began + "."));
+        }
+    }
 }

@@ -7,7 +7,7 @@ import dev.replank.kube.Rollables;
 import dev.replank.migrate.Migration;
 import dev.replank.migrate.Move;
 import dev.replank.migrate.Names;
-import dev.replank.migrate.Shift;
+import dev.replank.migrate.SelectorChange;
 import dev.replank.model.BadInput;
 import dev.replank.model.Labels;
 import dev.replank.model.Ref;
@@ -134,7 +134,9 @@ final class MigrateCommand implements Callable<Integer> {
         subjects.forEach((ref, subject) -> {
             Move move = undo
                     ? Move.back(subject, wanted)
-                    : printPatch ? new Move(subject, new Shift(Map.of(), wanted), false) : Move.to(subject, wanted);
+                    : printPatch
+                            ? new Move(subject, new SelectorChange(Map.of(), wanted), false)
+                            : Move.to(subject, wanted);
             if (move == null) {
                 tell(ref + (undo ? " has no migration to undo." : " has that nodeSelector already."));
             } else {
@@ -146,7 +148,7 @@ final class MigrateCommand implements Callable<Integer> {
 
     private static String question(Connection connection, List<Move> moves) {
         return moves.stream()
-                .map(move -> move.ref() + " to " + move.shift().destination())
+                .map(move -> move.ref() + " to " + move.change().destination())
                 .collect(Collectors.joining(
                         ", then ", "Move ", " in context " + connection.contextName() + "? Every pod is replaced."));
     }
@@ -165,7 +167,7 @@ final class MigrateCommand implements Callable<Integer> {
                 spec.commandLine()
                         .getOut()
                         .println(Terminal.plain(
-                                move.ref() + " runs on " + move.shift().destination() + "."));
+                                move.ref() + " runs on " + move.change().destination() + "."));
             }
         }
         return ExitCode.DONE;

@@ -68,9 +68,9 @@ record OwnMaker(
     @Override
     public Platform open(Request request) {
         check(request);
-Maker.requireTheSame(Objects.requireNonNull(connection), "");
-if (name == PlatformName.KUBEADM) { Kubeadm kubeadm =
-                    new Kubeadm(flags.ssh.ssh().in(connection), request, flags.reboot);
+        Maker.requireTheSame(Objects.requireNonNull(connection), "");
+        if (name == PlatformName.KUBEADM) {
+            Kubeadm kubeadm = new Kubeadm(flags.ssh.ssh().in(connection), request, flags.reboot);
             View view = nodes.get();
             Kubeadm.requireLinux(due(view, request));
             // A node that is down must not keep an unfinished upgrade from being settled.

@@ -22,12 +22,12 @@ record RehearsingPlatform(Platform platform, Connection connection, Request requ
     }
 
     @Override
-public void takeOver() {
-platform.takeOver();
-}
+    public void takeOver() {
+        platform.takeOver();
+    }
 
-@Override
-public Outcome call(Action.Call call) throws InterruptedException {
+    @Override
+    public Outcome call(Action.Call call) throws InterruptedException {
         if (call.verb() != Action.Call.Verb.REHEARSE) {
             return platform.call(call);
         }

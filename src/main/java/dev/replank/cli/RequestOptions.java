@@ -1,15 +1,14 @@
 package dev.replank.cli;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import dev.replank.evidence.probe.Address;
 import dev.replank.kube.json.UpgradeJson;
+import dev.replank.live.Requests;
 import dev.replank.model.BadInput;
 import dev.replank.model.Durations;
 import dev.replank.model.Request;
 import dev.replank.model.Share;
 import dev.replank.model.Strategy;
 import dev.replank.model.Window;
-import dev.replank.rules.Acceptance;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -190,31 +189,30 @@ final class RequestOptions {
     }
 
     private Request over(Request base) {
-        Acceptance.check(accept);
+
         Request.Caution caution = base.caution();
         Request.Pace pace = pace(base.pace());
-        return new Request(
-                        target(
-                                base.target(),
-                                pace.strategy() == Strategy.BLUE_GREEN
-                                        && !scope(base.scope()).pools().isEmpty()),
-                        scope(base.scope()),
-                        pace,
-                        timeouts(base.timeouts()),
-                        Stream.concat(base.accept().stream(), accept.stream())
-                                .distinct()
-                                .toList(),
-                        new Request.Caution(
-                                chosen("--on-timeout", onTimeout, caution.onTimeout()),
-                                chosen("--job-wait", jobWait, caution.jobWait()),
-                                chosen("--lb-wait", lbWait, caution.lbWait()),
-                                chosen("--canary", canary, caution.canary()),
-                                probes(caution),
-                                maxFailed != null || noProbes ? maxFailed : caution.maxFailed(),
-                                window == null ? caution.window() : window.isBlank() ? null : Window.parse(window)),
-                        green.over(base.green()),
-                        Request.Steering.NONE)
-                .checked();
+        return Requests.checked(new Request(
+                target(
+                        base.target(),
+                        pace.strategy() == Strategy.BLUE_GREEN
+                                && !scope(base.scope()).pools().isEmpty()),
+                scope(base.scope()),
+                pace,
+                timeouts(base.timeouts()),
+                Stream.concat(base.accept().stream(), accept.stream())
+                        .distinct()
+                        .toList(),
+                new Request.Caution(
+                        chosen("--on-timeout", onTimeout, caution.onTimeout()),
+                        chosen("--job-wait", jobWait, caution.jobWait()),
+                        chosen("--lb-wait", lbWait, caution.lbWait()),
+                        chosen("--canary", canary, caution.canary()),
+                        probes(caution),
+                        maxFailed != null || noProbes ? maxFailed : caution.maxFailed(),
+                        window == null ? caution.window() : window.isBlank() ? null : Window.parse(window)),
+                green.over(base.green()),
+                Request.Steering.NONE));
     }
 
     private List<String> probes(Request.Caution base) {
@@ -222,21 +220,9 @@ final class RequestOptions {
             throw new BadInput(
                     "--no-probes and --probe contradict each other. --probe alone replaces the earlier probes.");
         }
-        List<String> urls = noProbes
+        return noProbes
                 ? List.of()
                 : chosen("--probe", probes, base.probes()).stream().distinct().toList();
-        for (Address address : Address.parse(urls)) {
-            if (address.hasLogin()) {
-                throw new BadInput(
-                        "the probe " + address
-                                + " has a user name or password, which would be stored in the cluster. Use a URL that needs none.");
-            }
-        }
-        if (maxFailed != null && (maxFailed < 0 || urls.isEmpty())) {
-            throw new BadInput(
-                    "--max-failed counts the failed requests of probes. Give it 0 or more, with --probe URL.");
-        }
-        return urls;
     }
 
     private Request.Target target(Request.Target base, boolean namesBlue) {
@@ -273,12 +259,10 @@ final class RequestOptions {
     private Request.Timeouts timeouts(Request.Timeouts base) {
         Duration drain = given("--ready-timeout") ? Durations.longer(base.drain(), readyTimeout) : base.drain();
         return new Request.Timeouts(
-                positive("--node-timeout", chosen("--node-timeout", nodeTimeout, base.node())),
-                positive("--ready-timeout", chosen("--ready-timeout", readyTimeout, base.ready())),
-                positive("--drain-timeout", drainTimeout != null ? drainTimeout : drain),
-                positive(
-                        "--control-plane-timeout",
-                        chosen("--control-plane-timeout", controlPlaneTimeout, base.controlPlane())));
+                chosen("--node-timeout", nodeTimeout, base.node()),
+                chosen("--ready-timeout", readyTimeout, base.ready()),
+                drainTimeout != null ? drainTimeout : drain,
+                chosen("--control-plane-timeout", controlPlaneTimeout, base.controlPlane()));
     }
 
     private <T> T chosen(String flag, T value, T otherwise) {
@@ -287,12 +271,5 @@ final class RequestOptions {
 
     private boolean given(String flag) {
         return command.commandLine().getParseResult().hasMatchedOption(flag);
-    }
-
-    private static Duration positive(String flag, Duration duration) {
-        if (duration.toMillis() == 0) {
-            throw new BadInput(flag + " must be more than 0, as every wait has a deadline. For long waits, try 24h.");
-        }
-        return duration;
     }
 }

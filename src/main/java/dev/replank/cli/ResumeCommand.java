@@ -43,7 +43,9 @@ final class ResumeCommand implements Callable<Integer> {
             if (upgrade == null) {
                 return WaysOn.nothingToSteer(out);
             }
-            Request.Steering was = upgrade.isPastReturn() ? Request.Steering.NONE : upgrade.request().steering();
+            Request.Steering was = upgrade.isPastReturn()
+                    ? Request.Steering.NONE
+                    : upgrade.request().steering();
             Request request = options.amending(upgrade.request())
                     .steered(new Request.Steering(false, was.rollback(), was.rollbackImage()));
 

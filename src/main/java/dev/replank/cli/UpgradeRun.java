@@ -120,8 +120,8 @@ record UpgradeRun(
     /** Drives an upgrade that is stored already, for a caller that holds the Lease. */
     int drive(Upgrade upgrade, DriverLease lease, @Nullable Plan plan, Oversight oversight) {
         Instant began = Instant.now();
-platform.takeOver();
-try (LiveWorld world = LiveWorld.open(
+        platform.takeOver();
+        try (LiveWorld world = LiveWorld.open(
                         connection,
                         UpgradeEngine.KINDS,
                         UpgradeEngine.OPTIONAL_KINDS,

@@ -145,8 +145,7 @@ public final class GuardMoves {
         if (wayOf(pod) instanceof Way.StartFirst start) {
             Replicas replicas = census.of(pod);
             Releases releases = releasesWith(Duration.between(agenda.now(), deadlineOf(pod)));
-            if (!releases.isAtItsSurge(replicas, pod)
-                    && !inbound.interferesWith(pod)
+            if (!inbound.interferesWith(pod)
                     && inbound.admits(pod, start.node())
                     && releases.release(pod, Objects.requireNonNull(replicas.workload()), deadline)) {
                 inbound.send(pod, start.node());

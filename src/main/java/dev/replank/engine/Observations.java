@@ -34,6 +34,9 @@ public interface Observations {
     /** The evictions and deletions tried on a node in its current drain, one for each pod. */
     Collection<Action.Write> departures(String node);
 
+    /** How many more of a controller's starting pods may be evicted for a better place. Each release earns a few. */
+    int secondChances(String controller);
+
     /** How long a clock has run, less any time that the cluster was away. */
     Duration elapsed(String clock);
 

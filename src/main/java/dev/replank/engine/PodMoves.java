@@ -118,6 +118,7 @@ final class PodMoves {
             }
             last.forEach(Runnable::run);
         }
+        new Misplacements(agenda, census, evictions).correct();
         settleStrays(draining);
     }
 

@@ -25,15 +25,14 @@ final class Preparation {
 
     /** Whether the turn's drain may begin. */
     boolean isComplete(Turn turn) {
-        Action.Call.Verb verb = verbFor(turn);
         boolean prepares = turn.route() == Turn.Route.IN_PLACE
                 && !turn.is(Turn.Flag.BACK)
                 && course.driver().verbs().contains(Action.Call.Verb.PREPARE_NODE);
         // Preparing restarts the node's own control plane pods, so the quorum is checked before it too.
         return servesTraffic(Ref.node(turn.node()))
-                && ((prepares && calls.isMade(verb, turn)) || keepsQuorum(turn))
+                && ((prepares && calls.isMade(verbFor(turn), turn)) || keepsQuorum(turn))
                 && calls.pass(Action.Call.Verb.BEFORE_DRAIN, turn)
-                && (!prepares || calls.make(course.call(verb, turn), turn) != null);
+                && (!prepares || calls.make(course.call(verbFor(turn), turn), turn) != null);
     }
 
     /** One failed request is no reason to halt, but no drain begins and no machine goes down until the next succeeds. */
@@ -53,14 +52,13 @@ final class Preparation {
     /** Whether etcd can do without the turn's node. If not, it waits. */
     boolean keepsQuorum(Turn turn) {
         Node node = course.oldNode(view, turn);
-        String risk = node == null
-                ? null
-                : ControlPlanes.quorumAtRisk(view, node, turn.route().surges());
+        if (node == null || !node.isControlPlane()) {
+            return true;
+        }
+        String risk = ControlPlanes.quorumAtRisk(view, node, turn.route().surges());
         // A rollback closes a turn whose preparation is still restarting its pods.
         for (Action action : agenda.seen().underWay()) {
-            if (node != null
-                    && node.isControlPlane()
-                    && action instanceof Action.Call call
+            if (action instanceof Action.Call call
                     && !call.node().equals(node.name())
                     && (call.verb() == Action.Call.Verb.PREPARE_NODE
                             || call.verb() == Action.Call.Verb.UPGRADE_CONTROL_PLANE)) {

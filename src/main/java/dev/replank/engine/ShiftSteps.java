@@ -185,7 +185,7 @@ final class ShiftSteps {
         int size = Math.min(MOST_TURNS, asked.batch().roundedUp(blues.size()));
         return vacate(
                 TurnOrder.first(
-                        view, left, node -> !asked.byZone() || node.zone().equals(zone), size),
+                        view, left, node -> !asked.byZone() || node.zone().equals(zone), size, List.of()),
                 size,
                 Step.BATCH);
     }

@@ -85,7 +85,8 @@ final class TurnStarts {
                 view,
                 course.rollingBack() ? ailingFirst(waiting) : waiting,
                 each -> !course.isSpokenFor(each) && !mustWait(each),
-                slots.size())) {
+                slots.size(),
+                turns.stream().map(Turn::node).toList())) {
             if (!Consent.isGiven(agenda, course, node, name)) {
                 break;
             }

@@ -115,11 +115,15 @@ public final class UpgradeEngine implements Engine {
             return tidy ? progress.in(progress.rollingBack() ? Phase.ROLLED_BACK : Phase.COMPLETE, "") : progress;
         }
         Course course = courseOf(agenda.view(), upgrade);
-if (upgrade.request().steering().rollback() && upgrade.isPastReturn() && !upgrade.request().isBlueGreen()) {
-agenda.halt(Halt.failure("the platform's own update cannot be rolled back. To carry it on, unset spec.rollback or run replank resume"));
-return progress;
-}
-if (upgrade.request().steering().rollback() && !progress.rollingBack() && !upgrade.isPastReturn()) {
+        if (upgrade.request().steering().rollback()
+                && upgrade.isPastReturn()
+                && !upgrade.request().isBlueGreen()) {
+            agenda.halt(
+                    Halt.failure(
+                            "the platform's own update cannot be rolled back. To carry it on, unset spec.rollback or run replank resume"));
+            return progress;
+        }
+        if (upgrade.request().steering().rollback() && !progress.rollingBack() && !upgrade.isPastReturn()) {
             return course == null ? progress.reversed().in(Phase.FINISHING, "") : progress.reversed();
         }
         if (course == null) {

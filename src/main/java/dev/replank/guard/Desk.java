@@ -61,7 +61,6 @@ final class Desk implements Engine {
             return new Decision(List.of(), List.of(), Set.of(), List.of(), now, null, new Ending(halt, List.of()));
         }
         follow(view);
-        GuardMoves moves = new GuardMoves(view, seen, now, holds);
         Instant wake = Instant.MAX;
         for (Iterator<Question> open = questions.iterator(); open.hasNext(); ) {
             Question question = open.next();
@@ -76,7 +75,9 @@ final class Desk implements Engine {
                 continue;
             }
             open.remove();
-            if (pod != null && question.asked().plus(TOO_LATE).isAfter(now) && moves.holdsBack(pod)) {
+            if (pod != null
+                    && question.asked().plus(TOO_LATE).isAfter(now)
+                    && new GuardMoves(view, seen, now, holds).holdsBack(pod)) {
                 holds.computeIfAbsent(pod.uid(), uid -> GuardMoves.Hold.of(view, pod, now.plus(holdTimeout)));
                 question.answer()
                         .complete(

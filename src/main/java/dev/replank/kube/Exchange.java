@@ -8,6 +8,7 @@ import dev.replank.model.Pod;
 import dev.replank.model.Signal;
 import dev.replank.model.Witness;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,11 +51,16 @@ final class Exchange {
     }
 
     Outcome deleted(ClusterObject target, Reply reply) {
+        return deleted(target, reply, () -> false);
+    }
+
+    /** The object is not read again if a watch has shown what became of it. */
+    Outcome deleted(ClusterObject target, Reply reply, BooleanSupplier shown) {
         if (!reply.succeeded()) {
             return turnedDown(target, reply);
         }
         reply.require("delete " + target.ref());
-        if (!dryRun) {
+        if (!dryRun && !shown.getAsBoolean()) {
             catchUp(target);
         }
         return Outcome.DONE;

@@ -63,11 +63,11 @@ public final class Notes {
     }
 
     /** Has them read again. */
-public synchronized void forget() {
-known = null;
-}
+    public synchronized void forget() {
+        known = null;
+    }
 
-private Map<String, String> all() {
+    private Map<String, String> all() {
         if (known == null) {
             Upgrade upgrade = new Lister(connection)
                     .read(Set.of(), Set.of(Kind.UPGRADE))

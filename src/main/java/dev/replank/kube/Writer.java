@@ -23,6 +23,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -30,6 +33,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries out actions on the API server, for any number of threads. */
 public final class Writer {
+    /** A ReplicaSet's pods are alike, so one dry run speaks for those that are released with it. */
+    private static final Duration DRY_RUN_HOLDS = Duration.ofMinutes(1);
+
+    private static final Outcome UNDONE =
+            new Outcome(Result.REFUSED, "admission undoes the change to the pod's labels, annotations or owners");
+
+    private final Map<String, Moment> rehearsed = new ConcurrentHashMap<>();
+    private final @Nullable Echoes echoes;
     private final Connection connection;
     private final boolean serverDryRun;
 
@@ -39,8 +50,18 @@ public final class Writer {
 
     /** In a server dry run every write is checked, and none is kept. */
     public Writer(Connection connection, boolean serverDryRun) {
+        this(connection, serverDryRun, null);
+    }
+
+    /** For a caller that watches the pods. */
+    public Writer(Connection connection, Echoes echoes) {
+        this(connection, false, echoes);
+    }
+
+    private Writer(Connection connection, boolean serverDryRun, @Nullable Echoes echoes) {
         this.connection = connection;
         this.serverDryRun = serverDryRun;
+        this.echoes = echoes;
     }
 
     /** Blocks, and returns what was learnt on the way, ending with {@link Signal.Finished}. Not for a platform call. */
@@ -97,15 +118,36 @@ public final class Writer {
 
     private Outcome release(Pod pod, Meta changed, Exchange exchange) {
         ObjectNode patch = Patches.pod(pod.meta(), changed);
-        Reply rehearsal = patch(pod, patch, true);
-        if (!rehearsal.succeeded()) {
-            return exchange.turnedDown(pod, rehearsal);
+        String controller =
+                Optional.ofNullable(pod.meta().controller()).map(Owner::uid).orElse(pod.uid());
+        rehearsed.values().removeIf(when -> when.isOlderThan(DRY_RUN_HOLDS));
+        if (serverDryRun || !rehearsed.containsKey(controller)) {
+            Reply rehearsal = patch(pod, patch, true);
+            if (!rehearsal.succeeded()) {
+                return exchange.turnedDown(pod, rehearsal);
+            }
+            if (!shows(connection.read(Kind.POD, rehearsal.json()).meta(), pod.meta(), changed)) {
+                return UNDONE;
+            }
+            if (serverDryRun) {
+                return Outcome.DONE;
+            }
+            rehearsed.put(controller, Moment.now());
         }
-        if (!shows(connection.read(Kind.POD, rehearsal.json()).meta(), pod.meta(), changed)) {
-            return new Outcome(
-                    Result.REFUSED, "admission undoes the change to the pod's labels, annotations or owners");
+        Reply reply = patch(pod, patch, false);
+        Meta now = reply.succeeded() ? connection.read(Kind.POD, reply.json()).meta() : null;
+        if (now == null || shows(now, pod.meta(), changed)) {
+            return exchange.updated(pod, reply);
         }
-        return serverDryRun ? Outcome.DONE : exchange.updated(pod, patch(pod, patch, false));
+        // Admission treats this pod unlike the one that was tried, so what it let through is taken back.
+        rehearsed.remove(controller);
+        Outcome restored = exchange.updated(pod, patch(pod, Patches.pod(now, pod.meta()), false));
+        return restored.is(Result.DONE)
+                ? UNDONE
+                : new Outcome(
+                        Result.FAILED,
+                        "admission let only a part of the change through, which could not be undone: "
+                                + restored.detail());
     }
 
     /** Whether all that differs between before and wanted is as wanted. Admission may add what it likes. */
@@ -134,7 +176,9 @@ public final class Writer {
                 .putObject("annotations")
                 .put(Annotations.BY, "replank");
         eviction.set("deleteOptions", podDeletion(pod, evict.grace()));
-        return exchange.deleted(pod, connection.post(Routes.of(pod) + "/eviction" + query(serverDryRun), eviction));
+        Function<BooleanSupplier, Outcome> post = shown -> exchange.deleted(
+                pod, connection.post(Routes.of(pod) + "/eviction" + query(serverDryRun), eviction), shown);
+        return echoes == null ? post.apply(() -> false) : echoes.during(pod, post);
     }
 
     private Outcome deletePod(Action.DeletePod delete, Exchange exchange) {

@@ -3,6 +3,7 @@ package dev.replank.live;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Daemons;
 import dev.replank.kube.DriverLease;
+import dev.replank.kube.Echoes;
 import dev.replank.kube.Readyz;
 import dev.replank.kube.Vacancy;
 import dev.replank.kube.Watches;
@@ -58,10 +59,14 @@ public final class LiveWorld implements World, AutoCloseable {
             @Nullable DriverLease lease) {
         this.platform = platform;
         this.lease = lease;
-        writer = new Writer(connection);
+        Echoes echoes = new Echoes();
+        writer = new Writer(connection, echoes);
         vacancy = new Vacancy(connection);
         readyz = new Readyz(connection);
-        watches = Watches.open(connection, required, optional, chunkSize, signals::add);
+        watches = Watches.open(connection, required, optional, chunkSize, signal -> {
+            signals.add(signal);
+            echoes.hear(signal);
+        });
         if (lease != null) {
             lease.reportTo(signals::add);
         }

@@ -5,6 +5,7 @@ import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
+import dev.replank.model.Owner;
 import dev.replank.model.Pod;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The loop's observations. What it holds about an object goes when the object does. */
 public final class Memory implements Observations {
+    private static final int CHANCES_A_RELEASE = 4;
+
+    private final Map<String, Integer> chances = new HashMap<>();
     private final Map<Action.Key, Action> underWay = new LinkedHashMap<>();
     private final Map<String, Map<String, Attempt>> attempts = new HashMap<>();
     private final Map<String, Pod> leaving = new HashMap<>();
@@ -53,6 +57,11 @@ public final class Memory implements Observations {
     @Override
     public Collection<Action.Write> departures(String node) {
         return departures.getOrDefault(node, Map.of()).values();
+    }
+
+    @Override
+    public int secondChances(String controller) {
+        return chances.getOrDefault(controller, 0);
     }
 
     @Override
@@ -99,6 +108,9 @@ public final class Memory implements Observations {
         if (departing(action) != null && !outcome.is(Result.DONE)) {
             leaving.remove(key.id());
         }
+        if (outcome.is(Result.DONE)) {
+            countChances(action);
+        }
         if (action instanceof Action.SaveProgress save && outcome.is(Result.DONE)) {
             departures
                     .keySet()
@@ -110,6 +122,7 @@ public final class Memory implements Observations {
     @Nullable
     Pod forget(String uid) {
         attempts.remove(uid);
+        chances.remove(uid);
         return leaving.remove(uid);
     }
 
@@ -129,6 +142,18 @@ public final class Memory implements Observations {
 
     void pass(Duration time) {
         clocks.replaceAll((clock, elapsed) -> elapsed.plus(time));
+    }
+
+    private void countChances(Action action) {
+        Owner controller =
+                action instanceof Action.Write write ? write.target().meta().controller() : null;
+        if (controller != null && action instanceof Action.ReleasePod) {
+            chances.merge(controller.uid(), CHANCES_A_RELEASE, Integer::sum);
+        } else if (controller != null
+                && action instanceof Action.Evict evict
+                && evict.target().isStarting()) {
+            chances.computeIfPresent(controller.uid(), (uid, left) -> left - 1);
+        }
     }
 
     private static @Nullable Pod departing(Action action) {

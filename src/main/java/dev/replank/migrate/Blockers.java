@@ -69,8 +69,8 @@ final class Blockers {
         List<Pod> pods = Replicas.of(trial, move.ref()).pods().stream()
                 .filter(Pod::active)
                 .toList();
-        boolean made = move.shift().isMadeIn(subject.nodeSelector());
-        if (!made && !move.shift().reversed().isMadeIn(subject.nodeSelector())) {
+        boolean made = move.change().isMadeIn(subject.nodeSelector());
+        if (!made && !move.change().reversed().isMadeIn(subject.nodeSelector())) {
             return "has had its nodeSelector changed since it was migrated. Edit it by hand, and remove the annotation "
                     + Note.KEY + ".";
         }
@@ -88,7 +88,7 @@ final class Blockers {
                 && note != null
                 && !move.undo()
                 && !made
-                && !note.shift().equals(move.shift())) {
+                && !note.change().equals(move.change())) {
             return "is part-way through another migration. Finish that, or take it back with --undo.";
         }
         if (!move.resumes() && isRollingOut(subject, pods)) {
@@ -110,7 +110,7 @@ final class Blockers {
     private boolean staysPut(Move move, Pod pod) {
         Node node = trial.node(pod.node());
         return node != null
-                && (node.cordoned() || !Selector.of(move.shift().to()).matches(node.labels()));
+                && (node.cordoned() || !Selector.of(move.change().to()).matches(node.labels()));
     }
 
     private boolean isRollingOut(Rollable subject, List<Pod> pods) {
@@ -129,7 +129,7 @@ final class Blockers {
         List<Pod> old = new ArrayList<>();
         int there = 0;
         for (Pod pod : Replicas.of(trial, move.ref()).pods()) {
-            if (pod.active() && pod.scheduled() && move.shift().isMadeIn(pod.spec())) {
+            if (pod.active() && pod.scheduled() && move.change().isMadeIn(pod.spec())) {
                 there++;
             } else if (pod.active()) {
                 old.add(pod);
@@ -148,7 +148,7 @@ final class Blockers {
             String refusal = node == null ? noPlace(scene, pod) : Quotas.refusal(scene, pod, List.of());
             if (node == null || refusal != null) {
                 String cordons = cordons(trial, pod.spec().placement().nodes().selector());
-                return "does not fit on " + move.shift().destination() + ", where " + (there + index) + " of its "
+                return "does not fit on " + move.change().destination() + ", where " + (there + index) + " of its "
                         + Words.count(wanted, "pod") + " would find a place"
                         + (cordons.isEmpty() ? ": " + refusal + ". Make room, or check the selector." : "." + cordons);
             }
@@ -171,7 +171,7 @@ final class Blockers {
         PodSpec spec = old == null ? workload.template().spec() : old.spec();
         Placement was = spec.placement();
         NodeRule nodes = new NodeRule(
-                move.shift().applyTo(was.nodes().selector()),
+                move.change().applyTo(was.nodes().selector()),
                 was.nodes().affinity(),
                 was.nodes().tolerations());
         String id = workload.uid() + "/" + index;

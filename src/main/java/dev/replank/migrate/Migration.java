@@ -65,25 +65,26 @@ public final class Migration implements AutoCloseable {
         if (!blockers.isEmpty()) {
             return blockers.get(0);
         }
-        Shift shift = move.shift();
-        Note note = move.undo() ? new Note(Note.Phase.RETURNING, shift.reversed()) : new Note(Note.Phase.MOVING, shift);
-        Rollable begun = write(move.subject(), shift, note);
+        SelectorChange change = move.change();
+        Note note =
+                move.undo() ? new Note(Note.Phase.RETURNING, change.reversed()) : new Note(Note.Phase.MOVING, change);
+        Rollable begun = write(move.subject(), change, note);
         if (begun == null) {
             return move.ref() + " was changed or deleted by something else meanwhile, and is left as it is.";
         }
-        String cause = rollouts.await(begun.workload(), shift, false, move.resumes());
+        String cause = rollouts.await(begun.workload(), change, false, move.resumes());
         if (cause == null) {
-            return write(begun, shift, move.undo() ? null : note.in(Note.Phase.MOVED)) != null
+            return write(begun, change, move.undo() ? null : note.in(Note.Phase.MOVED)) != null
                     ? null
                     : move.ref() + " rolled out, but something else has changed it since. Check its nodeSelector.";
         }
         progress.accept(move.ref() + " failed to move: " + cause + ".");
-        return move.ref() + " did not move to " + shift.destination() + ": " + cause + ". "
+        return move.ref() + " did not move to " + change.destination() + ": " + cause + ". "
                 + restore(move, begun, note);
     }
 
     private String restore(Move move, Rollable begun, Note note) {
-        Shift back = move.shift().reversed();
+        SelectorChange back = move.change().reversed();
         Note earlier = Note.on(move.workload());
         if (move.undo() && move.resumes()) {
             // The other side never served, so there is nothing better to return to.
@@ -107,21 +108,21 @@ public final class Migration implements AutoCloseable {
     }
 
     /** Null if the workload is gone, or its annotation or the keys in question are no longer as they were seen. */
-    private @Nullable Rollable write(Rollable seen, Shift shift, @Nullable Note note) {
+    private @Nullable Rollable write(Rollable seen, SelectorChange change, @Nullable Note note) {
         Workload was = seen.workload();
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             Rollable now = cluster.find(was.kind(), was.namespace(), was.name());
             if (now == null
                     || !now.workload().uid().equals(was.uid())
                     || !Objects.equals(Note.on(now.workload()), Note.on(was))
-                    || !shift.keys().stream()
+                    || !change.keys().stream()
                             .allMatch(key -> Objects.equals(
                                     now.nodeSelector().get(key),
                                     seen.nodeSelector().get(key)))) {
                 return null;
             }
-            Rollable written =
-                    cluster.change(now, shift.applyTo(now.nodeSelector()), Note.KEY, note == null ? null : note.text());
+            Rollable written = cluster.change(
+                    now, change.applyTo(now.nodeSelector()), Note.KEY, note == null ? null : note.text());
             if (written != null) {
                 return written;
             }

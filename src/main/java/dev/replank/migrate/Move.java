@@ -15,32 +15,32 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is asked of one workload.
  *
- * @param shift in the direction of travel, so the reverse of the annotation's in an undo
+ * @param change in the direction of travel, so the reverse of the annotation's in an undo
  */
-public record Move(Rollable subject, Shift shift, boolean undo) {
+public record Move(Rollable subject, SelectorChange change, boolean undo) {
     /** Null if its selector is as wanted already. */
     public static @Nullable Move to(Rollable subject, Map<String, String> wanted) {
         Note note = Note.on(subject.workload());
-        Shift shift = Shift.setting(wanted, subject.nodeSelector());
-        if (!shift.isMadeIn(subject.nodeSelector())) {
-            return new Move(subject, shift, false);
+        SelectorChange change = SelectorChange.setting(wanted, subject.nodeSelector());
+        if (!change.isMadeIn(subject.nodeSelector())) {
+            return new Move(subject, change, false);
         }
         if (note == null || note.phase() == Note.Phase.MOVED) {
             return null;
         }
         boolean returning = note.phase() == Note.Phase.RETURNING;
-        Shift begun = returning ? note.shift().reversed() : note.shift();
+        SelectorChange begun = returning ? note.change().reversed() : note.change();
         return begun.isMadeIn(subject.nodeSelector()) ? new Move(subject, begun, returning) : null;
     }
 
     /** Null if there is nothing to undo. The labels, if there are any, must be those that it was migrated to. */
     public static @Nullable Move back(Rollable subject, Map<String, String> named) {
         Note note = Note.on(subject.workload());
-        if (note != null && !named.isEmpty() && !named.equals(note.shift().to())) {
+        if (note != null && !named.isEmpty() && !named.equals(note.change().to())) {
             throw new BadInput(subject.workload().ref() + " was migrated to "
-                    + note.shift().destination() + ". To undo that, leave out --node-selector.");
+                    + note.change().destination() + ". To undo that, leave out --node-selector.");
         }
-        return note == null ? null : new Move(subject, note.shift().reversed(), true);
+        return note == null ? null : new Move(subject, note.change().reversed(), true);
     }
 
     public Workload workload() {
@@ -62,8 +62,8 @@ public record Move(Rollable subject, Shift shift, boolean undo) {
         return note != null
                 && note.phase() != Note.Phase.MOVED
                 && (note.phase() == Note.Phase.MOVING
-                                ? note.shift()
-                                : note.shift().reversed())
+                                ? note.change()
+                                : note.change().reversed())
                         .isMadeIn(subject.nodeSelector());
     }
 
@@ -98,10 +98,10 @@ public record Move(Rollable subject, Shift shift, boolean undo) {
                         "    spec:",
                         "      nodeSelector:",
                         "")
-                + shift.keys().stream()
+                + change.keys().stream()
                         .map(key -> "        \"" + key + "\": "
-                                + (shift.to().containsKey(key)
-                                        ? "\"" + shift.to().get(key) + "\""
+                                + (change.to().containsKey(key)
+                                        ? "\"" + change.to().get(key) + "\""
                                         : "null") + "\n")
                         .collect(Collectors.joining());
     }

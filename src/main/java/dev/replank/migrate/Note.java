@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The annotation from which a migration is resumed or undone: {@code v1 phase=moved from=pool=a to=disk=ssd,pool=b}. */
-record Note(Phase phase, Shift shift) {
+record Note(Phase phase, SelectorChange change) {
     static final String KEY = Annotations.PREFIX + "migration";
     private static final Pattern FORM = Pattern.compile("v1 phase=(moving|moved|returning) from=(\\S*) to=(\\S+)");
 
@@ -41,16 +41,16 @@ record Note(Phase phase, Shift shift) {
         }
         return new Note(
                 Words.parse(Phase.class, parts.group(1), "phase"),
-                new Shift(labels(parts.group(2)), labels(parts.group(3))));
+                new SelectorChange(labels(parts.group(2)), labels(parts.group(3))));
     }
 
     Note in(Phase other) {
-        return new Note(other, shift);
+        return new Note(other, change);
     }
 
     String text() {
-        return "v1 phase=" + Words.of(phase) + " from=" + String.join(",", Labels.pairs(shift.from())) + " to="
-                + String.join(",", Labels.pairs(shift.to()));
+        return "v1 phase=" + Words.of(phase) + " from=" + String.join(",", Labels.pairs(change.from())) + " to="
+                + String.join(",", Labels.pairs(change.to()));
     }
 
     private static Map<String, String> labels(String text) {

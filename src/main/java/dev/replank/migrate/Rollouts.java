@@ -56,7 +56,7 @@ final class Rollouts {
      * @param turning the template was changed in mid-rollout, which can leave a StatefulSet stuck
      */
     @Nullable
-    String await(Workload written, Shift shift, boolean restoring, boolean turning) {
+    String await(Workload written, SelectorChange change, boolean restoring, boolean turning) {
         store.put(written);
         refusedEviction = "";
         int most = -1;
@@ -67,19 +67,19 @@ final class Rollouts {
                     || !workload.uid().equals(written.uid())) {
                 return "it was deleted";
             }
-            if (!shift.isMadeIn(workload.template().spec())) {
+            if (!change.isMadeIn(workload.template().spec())) {
                 return "something else changed its nodeSelector";
             }
             Replicas replicas = Replicas.of(store, workload.ref());
             List<Pod> old = replicas.pods().stream()
-                    .filter(pod -> pod.active() && !shift.isMadeIn(pod.spec()))
+                    .filter(pod -> pod.active() && !change.isMadeIn(pod.spec()))
                     .toList();
-            int ready = replicas.count(pod -> shift.isMadeIn(pod.spec()) && replicas.isAvailable(pod, now));
+            int ready = replicas.count(pod -> change.isMadeIn(pod.spec()) && replicas.isAvailable(pod, now));
             if (ready > most) {
                 most = ready;
                 deadline = now.plus(timeout).plus(workload.minReady());
                 progress.accept(workload.ref() + ": " + ready + " of " + Words.count(workload.replicas(), "pod")
-                        + " ready on " + shift.destination());
+                        + " ready on " + change.destination());
             }
             if (away.isEmpty() && !workload.rollout().unobserved()) {
                 if (old.isEmpty() && ready >= workload.replicas()) {
@@ -90,7 +90,7 @@ final class Rollouts {
                 }
                 if (restoring
                         && replicas.pods().stream()
-                                .anyMatch(pod -> shift.isMadeIn(pod.spec())
+                                .anyMatch(pod -> change.isMadeIn(pod.spec())
                                         && pod.status().unschedulable()
                                         && !Blockers.cordons(
                                                         store,
@@ -99,13 +99,13 @@ final class Rollouts {
                                                                 .nodes()
                                                                 .selector())
                                                 .isEmpty())) {
-                    return trouble(replicas, shift);
+                    return trouble(replicas, change);
                 }
             }
             // An old pod's grace period is not its successor's time.
             if (workload.kind() == Kind.STATEFUL_SET || workload.rollout().recreate()) {
                 if (replicas.pods().stream()
-                        .anyMatch(pod -> !shift.isMadeIn(pod.spec())
+                        .anyMatch(pod -> !change.isMadeIn(pod.spec())
                                 && Objects.requireNonNullElse(pod.meta().deleted(), now)
                                         .isAfter(now))) {
                     deadline = now.plus(timeout).plus(workload.minReady());
@@ -113,7 +113,7 @@ final class Rollouts {
             }
             if (now.isAfter(deadline)) {
                 return "no further pod became ready within " + Durations.format(timeout) + ", and "
-                        + trouble(replicas, shift);
+                        + trouble(replicas, change);
             }
             world.await(now.plus(TICK)).forEach(this::apply);
         }
@@ -132,7 +132,7 @@ final class Rollouts {
         }
     }
 
-    private String trouble(Replicas replicas, Shift shift) {
+    private String trouble(Replicas replicas, SelectorChange change) {
         if (!away.isEmpty()) {
             return "the cluster cannot be watched (" + away.values().iterator().next() + ")";
         }
@@ -141,7 +141,7 @@ final class Rollouts {
         }
         return replicas.pods().stream()
                 .filter(pod -> pod.active() && !pod.serving())
-                .min(Comparator.comparing((Pod pod) -> !shift.isMadeIn(pod.spec())))
+                .min(Comparator.comparing((Pod pod) -> !change.isMadeIn(pod.spec())))
                 .map(pod -> pod.ref()
                         + (pod.scheduled() ? " is not ready on " + pod.node() : " has no node")
                         + (pod.status().trouble().isEmpty()

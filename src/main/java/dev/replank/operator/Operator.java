@@ -9,6 +9,7 @@ import dev.replank.kube.Ticket;
 import dev.replank.kube.Tickets;
 import dev.replank.kube.Upgrades;
 import dev.replank.kube.json.UpgradeJson;
+import dev.replank.live.Requests;
 import dev.replank.model.BadInput;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Words;
@@ -173,7 +174,7 @@ public final class Operator implements Part {
 
     private Rest run(Ticket ticket, Upgrade upgrade, DriverLease lease) {
         try {
-            Specs.check(upgrade.request());
+            Requests.checked(upgrade.request());
             crew.carryOut(upgrade, lease, runs);
         } catch (BadInput bad) {
             return refuse(ticket, "Invalid", bad);

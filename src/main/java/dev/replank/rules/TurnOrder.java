@@ -1,19 +1,28 @@
 package dev.replank.rules;
 
+import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Role;
 import dev.replank.model.View;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The order in which pools, and a pool's nodes, take their turns. */
 public final class TurnOrder {
+    /** Bounds the search where every node has a pod of one StatefulSet. */
+    private static final int LOOK_AHEAD = 10;
+
     private TurnOrder() {}
 
     /** Pools with control plane nodes come first, and those with only API servers second, so that no worker gets ahead of them. */
@@ -27,19 +36,45 @@ public final class TurnOrder {
                 .toList();
     }
 
-    /** The first few that are eligible: oldest first, but those with running Jobs last, to give the Jobs time. */
-    public static List<Node> first(View view, Iterable<Node> oldestFirst, Predicate<Node> eligible, int count) {
+    /**
+     * The first few that are eligible, oldest first. Those with running Jobs go last, to give the Jobs time. A StatefulSet's pods
+     * move one at a time, so a node that shares one with another that is under way lets the next few go ahead.
+     */
+    public static List<Node> first(
+            View view, Iterable<Node> oldestFirst, Predicate<Node> eligible, int count, List<String> underWay) {
+        if (count == 0) {
+            return List.of();
+        }
+        Set<String> moving = new HashSet<>();
+        underWay.forEach(node -> moving.addAll(statefulSetsOn(view, node)));
         List<Node> idle = new ArrayList<>();
+        List<Node> sharing = new ArrayList<>();
         List<Node> busy = new ArrayList<>();
         for (Node node : oldestFirst) {
-            if (idle.size() >= count) {
+            if (idle.size() >= count || sharing.size() >= count + LOOK_AHEAD) {
                 break;
             }
-            List<Node> queue = view.runsTasks(node.name()) ? busy : idle;
-            if (queue.size() < count && eligible.test(node)) {
-                queue.add(node);
+            if (view.runsTasks(node.name())) {
+                if (busy.size() < count && eligible.test(node)) {
+                    busy.add(node);
+                }
+            } else if (eligible.test(node)) {
+                Set<String> sets = statefulSetsOn(view, node.name());
+                if (Collections.disjoint(sets, moving)) {
+                    idle.add(node);
+                    moving.addAll(sets);
+                } else {
+                    sharing.add(node);
+                }
             }
         }
-        return Stream.concat(idle.stream(), busy.stream()).limit(count).toList();
+        return Stream.of(idle, sharing, busy).flatMap(List::stream).limit(count).toList();
+    }
+
+    private static Set<String> statefulSetsOn(View view, String node) {
+        return view.podsOn(node).stream()
+                .filter(pod -> pod.active() && pod.controlledBy(Kind.STATEFUL_SET))
+                .map(pod -> Objects.requireNonNull(pod.meta().controller()).uid())
+                .collect(Collectors.toSet());
     }
 }

@@ -14,6 +14,7 @@ import dev.replank.model.Meta;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
+import dev.replank.model.PodStatus;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Taint;
@@ -44,7 +45,11 @@ class ProgressPrinterTest {
             "",
             Node.Readiness.READY,
             List.of());
-    private static final Pod POD = new Pod(Meta.of("shop", "cart-1", "p1", Instant.EPOCH), "node-1", null, null);
+    private static final Pod POD = new Pod(
+            Meta.of("shop", "cart-1", "p1", Instant.EPOCH),
+            "node-1",
+            null,
+            new PodStatus(PodStatus.Phase.RUNNING, true, Instant.EPOCH, false, 0, ""));
 
     private volatile Instant now = Instant.EPOCH;
     private final InstantSource time = () -> now;

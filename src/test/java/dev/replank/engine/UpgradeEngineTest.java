@@ -33,6 +33,20 @@ import org.junit.jupiter.api.Test;
 
 /** Whole upgrades on the model, in virtual time. */
 class UpgradeEngineTest {
+
+    @Test
+    void nodesThatShareAStatefulSetDoNotTakeTheirTurnsTogether() {
+        var cluster = cluster()
+                .nodes(4)
+                .with(statefulSet("db").replicas(2).on("node-1", "node-2").maxUnavailable(1));
+
+        assertThat(Models.rehearse(cluster, Models.request(Strategy.SURGE, 2, 0))
+                        .order()
+                        .get("workers"))
+                .startsWith("node-1", "node-3");
+        assertThat(Models.rehearse(cluster).order().get("workers")).startsWith("node-1", "node-2");
+    }
+
     @Test
     void aSingleReplicaUnderABudgetMovesOnceAndNeverGoesDark() {
         var run = rehearse(cluster().nodes(2).with(deployment("cart").minAvailable(1), daemonSet("agent")));

@@ -12,14 +12,15 @@ class NoteTest {
     @Test
     void keepsItsStoredForm() {
         var note = new Note(
-                Note.Phase.MOVED, new Shift(Map.of("blue/green", "blue"), Map.of("disk", "", "blue/green", "green")));
+                Note.Phase.MOVED,
+                new SelectorChange(Map.of("blue/green", "blue"), Map.of("disk", "", "blue/green", "green")));
         String stored = "v1 phase=moved from=blue/green=blue to=blue/green=green,disk=";
 
         assertThat(Note.KEY).isEqualTo("replank.dev/migration");
         assertThat(note.text()).isEqualTo(stored);
         assertThat(Note.parse(stored)).isEqualTo(note);
         assertThat(Note.parse("v1 phase=returning from= to=a=b"))
-                .isEqualTo(new Note(Note.Phase.RETURNING, new Shift(Map.of(), Map.of("a", "b"))));
+                .isEqualTo(new Note(Note.Phase.RETURNING, new SelectorChange(Map.of(), Map.of("a", "b"))));
     }
 
     @Test

@@ -85,7 +85,9 @@ public final class Recorder implements Consumer<Event> {
         } else if (event instanceof Event.Relisted) {
             lookAround();
         } else if (event instanceof Event.Ended ended && ended.outcome().is(Outcome.Result.DONE)) {
-            if (ended.action() instanceof Action.Evict evict) {
+            if (ended.action() instanceof Action.Evict evict
+                    && !(evict.target().isStarting()
+                            && newPods.contains(evict.target().uid()))) {
                 moved(evict.target(), false, now);
             } else if (ended.action() instanceof Action.DeletePod delete) {
                 moved(delete.target(), true, now);

@@ -1,4 +1,4 @@
-package dev.replank.cli;
+package dev.replank.live;
 
 import dev.replank.kube.Writer;
 import dev.replank.loop.World;
@@ -15,7 +15,7 @@ import java.util.List;
  * For a user who may drain with kubectl but may not watch. It learns that a node's pods have gone as kubectl does, by
  * reading each terminating one every second. That is all that {@code --evict-first} waits for.
  */
-final class PolledWorld implements World {
+public final class PolledWorld implements World {
     private static final Duration INTERVAL = Duration.ofSeconds(1);
 
     private final World unwatched;
@@ -24,7 +24,7 @@ final class PolledWorld implements World {
     private final String node;
     private Instant nextPoll = Instant.EPOCH;
 
-    PolledWorld(World unwatched, Writer reader, View view, String node) {
+    public PolledWorld(World unwatched, Writer reader, View view, String node) {
         this.unwatched = unwatched;
         this.reader = reader;
         this.view = view;

@@ -11,15 +11,15 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** A change to some keys of a {@code nodeSelector}. A key that only one side has is unset on the other. */
-public record Shift(Map<String, String> from, Map<String, String> to) {
-    static Shift setting(Map<String, String> wanted, Map<String, String> selector) {
+public record SelectorChange(Map<String, String> from, Map<String, String> to) {
+    static SelectorChange setting(Map<String, String> wanted, Map<String, String> selector) {
         Map<String, String> from = new TreeMap<>(selector);
         from.keySet().retainAll(wanted.keySet());
-        return new Shift(from, wanted);
+        return new SelectorChange(from, wanted);
     }
 
-    Shift reversed() {
-        return new Shift(to, from);
+    SelectorChange reversed() {
+        return new SelectorChange(to, from);
     }
 
     Set<String> keys() {
