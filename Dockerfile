@@ -3,7 +3,7 @@ WORKDIR /build
 COPY pom.xml ./
 COPY .mvn .mvn
 COPY src/main src/main
-RUN mvn --batch-mode --quiet -Dquick -Dmaven.test.skip package
+RUN mvn --batch-mode --quiet -Dquick -Dmaven.test.skip -Darchive.skip package
 
 # An Ubuntu base, as hooks need sh and the usual tools.
 FROM eclipse-temurin:17-jre-noble

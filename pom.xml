@@ -24,6 +24,10 @@
     <classes>classes</classes>
     <!-- Keeps the build under 20 minutes on two cores. -DexcludedGroups=none runs these too. -->
     <excludedGroups>long</excludedGroups>
+    <!-- Most tests wait for a control plane, so two JVMs, each with a sandbox of its own, nearly halve the time. -->
+    <forkCount>2</forkCount>
+    <!-- The launcher of a checkout needs only the jar. -->
+    <archive.skip>false</archive.skip>
   </properties>
 
   <dependencyManagement>
@@ -285,6 +289,13 @@
           <include>**/version.txt</include>
         </includes>
       </resource>
+      <resource>
+        <directory>examples</directory>
+        <targetPath>dev/replank/cli</targetPath>
+        <includes>
+          <include>shop.json</include>
+        </includes>
+      </resource>
     </resources>
     <plugins>
       <plugin>
@@ -333,6 +344,48 @@
               <includeScope>runtime</includeScope>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
               <silent>true</silent>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.6.4</version>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>java</goal>
+            </goals>
+            <configuration>
+              <skip>${archive.skip}</skip>
+              <mainClass>dev.replank.cli.Completion</mainClass>
+              <arguments>
+                <argument>${project.build.directory}/replank.bash</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.7.1</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <skipAssembly>${archive.skip}</skipAssembly>
+              <finalName>replank-${project.version}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+              <tarLongFileMode>posix</tarLongFileMode>
+              <descriptors>
+                <descriptor>src/dist/assembly.xml</descriptor>
+              </descriptors>
             </configuration>
           </execution>
         </executions>

@@ -14,6 +14,7 @@ import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.security.Security;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
@@ -35,27 +36,6 @@ import picocli.CommandLine.TypeConversionException;
         description = "Upgrade the nodes of a Kubernetes cluster while its applications keep serving.",
         synopsisSubcommandLabel = "COMMAND",
         commandListHeading = "%nCommands:%n",
-        subcommands = {
-            StatusCommand.class,
-            CheckCommand.class,
-            PlanCommand.class,
-            UpgradeCommand.class,
-            PauseCommand.class,
-            ResumeCommand.class,
-            RollbackCommand.class,
-            CompleteCommand.class,
-            OperatorCommand.class,
-            ReportCommand.class,
-            CordonCommand.class,
-            UncordonCommand.class,
-            DrainCommand.class,
-            MigrateCommand.class,
-            ProbeCommand.class,
-            BackupCommand.class,
-            SnapshotCommand.class,
-            DemoCommand.class,
-            SandboxCommand.class,
-        },
         exitCodeList = {
             "0:Done, or nothing to do.",
             "1:Failed or halted part-way. The cluster is safe, and the same command resumes.",
@@ -76,6 +56,27 @@ public final class Main implements Callable<Integer> {
     private static final int HELP_WIDTH = 100;
     private static final int FLAG_WIDTH = 28;
 
+    private static final List<Class<?>> COMMANDS = List.of(
+            StatusCommand.class,
+            CheckCommand.class,
+            PlanCommand.class,
+            UpgradeCommand.class,
+            PauseCommand.class,
+            ResumeCommand.class,
+            RollbackCommand.class,
+            CompleteCommand.class,
+            OperatorCommand.class,
+            ReportCommand.class,
+            CordonCommand.class,
+            UncordonCommand.class,
+            DrainCommand.class,
+            MigrateCommand.class,
+            ProbeCommand.class,
+            BackupCommand.class,
+            SnapshotCommand.class,
+            DemoCommand.class,
+            SandboxCommand.class);
+
     @Spec
     CommandSpec spec;
 
@@ -91,14 +92,24 @@ public final class Main implements Callable<Integer> {
         // The JVM would remember one failed lookup for 10 s, and a probe would take that for an outage.
         Security.setProperty("networkaddress.cache.negative.ttl", "0");
         Security.setProperty("networkaddress.cache.ttl", "1");
-        System.exit(run(new PrintWriter(System.out, true, StandardCharsets.UTF_8), Terminal.STDERR, args));
+        int exitCode = run(new PrintWriter(System.out, true, StandardCharsets.UTF_8), Terminal.STDERR, args);
+        // The JVM would wait 300 ms for the thread of each HTTP client, which Java 17 has no other way to close.
+        Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().startsWith("HttpClient-")
+                        && thread.getName().endsWith("-SelectorManager"))
+                .forEach(Thread::interrupt);
+        System.exit(exitCode);
     }
 
     /** Runs one command line and returns its exit code. */
     public static int run(PrintWriter out, PrintWriter err, String... args) {
         Main main = new Main();
-        CommandLine line = new CommandLine(main);
-        completeHelp(line.getCommandSpec());
+        // Reading the flags of every command would take longer than the quicker ones do.
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(command -> args.length > 0
+                        && command.getAnnotation(Command.class).name().equals(args[0]))
+                .toList();
+        CommandLine line = main.with(named.isEmpty() ? COMMANDS : named);
         try {
             return line.setOut(out)
                     .setErr(err)
@@ -124,6 +135,17 @@ public final class Main implements Callable<Integer> {
             out.flush();
             err.flush();
         }
+    }
+
+    static CommandLine everyCommand() {
+        return new Main().with(COMMANDS);
+    }
+
+    private CommandLine with(List<Class<?>> commands) {
+        CommandLine line = new CommandLine(this);
+        commands.forEach(line::addSubcommand);
+        completeHelp(line.getCommandSpec());
+        return line;
     }
 
     @Override

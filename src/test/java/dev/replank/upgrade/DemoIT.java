@@ -22,8 +22,9 @@ class DemoIT {
     Path home;
 
     @Test
+    @Tag("long")
     void runsFromAFreshCopyThroughTheLauncherWithNoFailedRequest(@TempDir Path copy) throws IOException {
-        for (String part : List.of("replank", "pom.xml", ".mvn", "src/main")) {
+        for (String part : List.of("replank", "pom.xml", ".mvn", "src/main", "src/dist", "examples")) {
             try (var files = Files.walk(Path.of(part))) {
                 for (Path file : files.filter(Files::isRegularFile).toList()) {
                     Files.createDirectories(copy.resolve(file).getParent());

@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * This process's key, which never leaves memory, and its self-signed certificate. A renewal takes two steps, since the
  * API server must trust a certificate before it is shown one.
  */
-final class Identity extends X509ExtendedKeyManager {
+public final class Identity extends X509ExtendedKeyManager {
     private static final Duration LIFE = Duration.ofDays(30);
     private static final Duration RENEW_WHEN_LEFT = Duration.ofDays(10);
     private static final Duration CLOCK_SKEW = Duration.ofHours(1);
@@ -52,7 +52,7 @@ final class Identity extends X509ExtendedKeyManager {
     private volatile X509Certificate served;
     private @Nullable X509Certificate next;
 
-    Identity(String host, Instant now) {
+    public Identity(String host, Instant now) {
         this.host = host;
         try {
             var generator = KeyPairGenerator.getInstance(ALGORITHM);
@@ -65,7 +65,7 @@ final class Identity extends X509ExtendedKeyManager {
     }
 
     /** What the API server must trust: the certificate in use, and its successor once that is due. */
-    List<X509Certificate> certificates(Instant now) {
+    public List<X509Certificate> certificates(Instant now) {
         if (next == null
                 && now.plus(RENEW_WHEN_LEFT).isAfter(served.getNotAfter().toInstant())) {
             next = issue(now);
@@ -83,7 +83,7 @@ final class Identity extends X509ExtendedKeyManager {
         return true;
     }
 
-    SSLContext context() {
+    public SSLContext context() {
         try {
             var context = SSLContext.getInstance("TLS");
             context.init(new KeyManager[] {this}, new TrustManager[0], random);
