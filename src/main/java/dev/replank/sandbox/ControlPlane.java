@@ -81,6 +81,11 @@ public final class ControlPlane implements AutoCloseable {
         return credentials.restrictedKubeconfig();
     }
 
+    /** Every request of the restricted user, one JSON object a line. */
+    public Path auditLog() {
+        return folder.resolve("audit.log");
+    }
+
     public Programs programs() {
         return programs;
     }
@@ -160,6 +165,8 @@ public final class ControlPlane implements AutoCloseable {
                         "--cert-dir=" + folder,
                         "--token-auth-file=" + credentials.tokens(),
                         "--authorization-mode=RBAC",
+                        "--audit-policy-file=" + credentials.auditPolicy(),
+                        "--audit-log-path=" + auditLog(),
                         "--service-account-issuer=https://kubernetes.default.svc",
                         "--service-account-key-file=" + credentials.serviceAccountKey(),
                         "--service-account-signing-key-file=" + credentials.serviceAccountKey(),

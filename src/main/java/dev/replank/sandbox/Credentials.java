@@ -22,10 +22,20 @@ final class Credentials {
                 folder.resolve("tokens.csv"),
                 adminToken + ",admin,admin,system:masters\n" + restrictedToken + "," + RESTRICTED_USER + ",2\n");
         Files.writeString(folder.resolve("service-accounts.key"), newKey());
+        Files.writeString(auditPolicy(), """
+    apiVersion: audit.k8s.io/v1
+    kind: Policy
+    omitStages: [RequestReceived]
+    rules: [{level: Metadata, users: [%s]}]
+    """.formatted(RESTRICTED_USER));
     }
 
     Path tokens() {
         return folder.resolve("tokens.csv");
+    }
+
+    Path auditPolicy() {
+        return folder.resolve("audit.yaml");
     }
 
     Path serviceAccountKey() {

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 
 /** A private temporary folder that goes when it is closed or this JVM dies, however that happens. */
-record Folder(Path path, Process sweeper) implements AutoCloseable {
+public record Folder(Path path, Process sweeper) implements AutoCloseable {
     // The pause lets the supervisors kill the programs that still write here.
     private static final String SWEEPER = "trap '' INT HUP TERM; read -r line; sleep 1; rm -rf -- \"$1\"";
 
@@ -22,7 +22,7 @@ record Folder(Path path, Process sweeper) implements AutoCloseable {
                         .start());
     }
 
-    static void delete(Path tree) throws IOException {
+    public static void delete(Path tree) throws IOException {
         if (!Files.exists(tree, LinkOption.NOFOLLOW_LINKS)) {
             return;
         }

@@ -22,8 +22,4 @@ public record Timings(Duration boot, Duration podStart, Duration podStop, Durati
     public Timings withPodStop(Duration time) {
         return new Timings(boot, podStart, time, endpointLag);
     }
-
-    public Timings withEndpointLag(Duration time) {
-        return new Timings(boot, podStart, podStop, time);
-    }
 }
