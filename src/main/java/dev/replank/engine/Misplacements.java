@@ -56,14 +56,14 @@ final class Misplacements {
     }
 
     private boolean isMisplaced(Pod pod) {
-        Owner controller = pod.meta().controller();
-        // The kubelet's first report would change the pod under an eviction, which would then be turned down.
-        boolean reported = !pod.status().trouble().isEmpty();
+        
+        // Before this report, it would change the pod under the eviction. With any other, an init container may be at work.
+boolean reported = pod.status().trouble().equals("ContainerCreating");
         Node node = reported && pod.isStarting() && census.stays(pod) ? view.node(pod.node()) : null;
         return node != null
-                && controller != null
+                
                 && Mark.TAINT.holdsFor(node)
-                && agenda.seen().secondChances(controller.uid()) > 0
+                && agenda.seen().hasSecondChance(pod)
                 && pod.meta().created().plus(YOUNG).isAfter(agenda.now())
                 && new Fit(new Scene(view).without(List.of(pod)), pod)
                         .best()

@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import dev.replank.model.Pod;
 import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Outcome;
@@ -34,8 +35,8 @@ public interface Observations {
     /** The evictions and deletions tried on a node in its current drain, one for each pod. */
     Collection<Action.Write> departures(String node);
 
-    /** How many more of a controller's starting pods may be evicted for a better place. Each release earns a few. */
-    int secondChances(String controller);
+    /** Whether a starting pod may be evicted for a better place. Each of its released siblings earns a few such tries. */
+boolean hasSecondChance(Pod starting);
 
     /** How long a clock has run, less any time that the cluster was away. */
     Duration elapsed(String clock);

@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The loop's observations. What it holds about an object goes when the object does. */
 public final class Memory implements Observations {
-    private static final int CHANCES_A_RELEASE = 4;
+    
 
-    private final Map<String, Integer> chances = new HashMap<>();
+    private final SecondChances chances = new SecondChances();
     private final Map<Action.Key, Action> underWay = new LinkedHashMap<>();
     private final Map<String, Map<String, Attempt>> attempts = new HashMap<>();
     private final Map<String, Pod> leaving = new HashMap<>();
@@ -60,8 +60,8 @@ public final class Memory implements Observations {
     }
 
     @Override
-    public int secondChances(String controller) {
-        return chances.getOrDefault(controller, 0);
+    public boolean hasSecondChance(Pod starting) {
+return chances.areLeftFor(starting);
     }
 
     @Override
@@ -109,7 +109,7 @@ public final class Memory implements Observations {
             leaving.remove(key.id());
         }
         if (outcome.is(Result.DONE)) {
-            countChances(action);
+            chances.count(action);
         }
         if (action instanceof Action.SaveProgress save && outcome.is(Result.DONE)) {
             departures
@@ -122,7 +122,7 @@ public final class Memory implements Observations {
     @Nullable
     Pod forget(String uid) {
         attempts.remove(uid);
-        chances.remove(uid);
+        
         return leaving.remove(uid);
     }
 
@@ -142,18 +142,6 @@ public final class Memory implements Observations {
 
     void pass(Duration time) {
         clocks.replaceAll((clock, elapsed) -> elapsed.plus(time));
-    }
-
-    private void countChances(Action action) {
-        Owner controller =
-                action instanceof Action.Write write ? write.target().meta().controller() : null;
-        if (controller != null && action instanceof Action.ReleasePod) {
-            chances.merge(controller.uid(), CHANCES_A_RELEASE, Integer::sum);
-        } else if (controller != null
-                && action instanceof Action.Evict evict
-                && evict.target().isStarting()) {
-            chances.computeIfPresent(controller.uid(), (uid, left) -> left - 1);
-        }
     }
 
     private static @Nullable Pod departing(Action action) {

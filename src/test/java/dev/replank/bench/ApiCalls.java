@@ -10,12 +10,13 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** What the API server's audit log says of one user. A watch counts once each time that it is opened. */
-record ApiCalls(Map<String, Integer> byKind, int mostAtOnce) {
+record ApiCalls(Map<String, Integer> byKind, int mostAtOnce, int evictions) {
 
     static ApiCalls read(Path log) throws IOException {
         var json = new ObjectMapper();
         var byKind = new TreeMap<String, Integer>();
-        var changes = new TreeMap<Instant, Integer>();
+        int evictions = 0;
+var changes = new TreeMap<Instant, Integer>();
         for (String line : Files.readAllLines(log)) {
             JsonNode call = json.readTree(line);
             String verb = call.path("verb").asText();
@@ -29,7 +30,10 @@ record ApiCalls(Map<String, Integer> byKind, int mostAtOnce) {
                                         + (part.isEmpty() ? "" : "/" + part),
                         1,
                         Integer::sum);
-                if (!watch) {
+                if (part.equals("eviction") && call.at("/responseStatus/code").asInt() == 201) {
+evictions++;
+}
+if (!watch) {
                     changes.merge(
                             Instant.parse(call.path("requestReceivedTimestamp").asText()), 1, Integer::sum);
                     changes.merge(Instant.parse(call.path("stageTimestamp").asText()), -1, Integer::sum);
@@ -42,8 +46,8 @@ record ApiCalls(Map<String, Integer> byKind, int mostAtOnce) {
             open += change;
             most = Math.max(most, open);
         }
-        return new ApiCalls(byKind, most);
-    }
+        return new ApiCalls(byKind, most, evictions);
+}
 
     int total() {
         return byKind.values().stream().mapToInt(Integer::intValue).sum();
