@@ -1,5 +1,8 @@
 package dev.replank.rules;
 
+import java.util.HashMap;
+import dev.replank.model.Ref;
+import dev.replank.model.Workload;
 import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Role;
@@ -20,7 +23,7 @@ import java.util.stream.Stream;
 
 /** The order in which pools, and a pool's nodes, take their turns. */
 public final class TurnOrder {
-    /** Bounds the search where every node has a pod of one StatefulSet. */
+    /** Bounds the search where every node has pods of one workload. */
     private static final int LOOK_AHEAD = 10;
 
     private TurnOrder() {}
@@ -37,16 +40,16 @@ public final class TurnOrder {
     }
 
     /**
-     * The first few that are eligible, oldest first. Those with running Jobs go last, to give the Jobs time. A StatefulSet's pods
-     * move one at a time, so a node that shares one with another that is under way lets the next few go ahead.
-     */
+     * The first few that are eligible, oldest first. Those with running Jobs go last, to give the Jobs time. A workload moves only
+ * so many pods at once, so a node whose pods would queue behind those of the nodes under way lets the next few go ahead.
+ */
     public static List<Node> first(
             View view, Iterable<Node> oldestFirst, Predicate<Node> eligible, int count, List<String> underWay) {
         if (count == 0) {
             return List.of();
         }
-        Set<String> moving = new HashSet<>();
-        underWay.forEach(node -> moving.addAll(statefulSetsOn(view, node)));
+        Map<Ref, Long> moving = new HashMap<>();
+underWay.forEach(node -> podsByWorkload(view, node).forEach((workload, pods) -> moving.merge(workload, pods, Long::sum)));
         List<Node> idle = new ArrayList<>();
         List<Node> sharing = new ArrayList<>();
         List<Node> busy = new ArrayList<>();
@@ -59,10 +62,10 @@ public final class TurnOrder {
                     busy.add(node);
                 }
             } else if (eligible.test(node)) {
-                Set<String> sets = statefulSetsOn(view, node.name());
-                if (Collections.disjoint(sets, moving)) {
-                    idle.add(node);
-                    moving.addAll(sets);
+                Map<Ref, Long> own = podsByWorkload(view, node.name());
+if (own.entrySet().stream().noneMatch(each -> wouldQueue(view, each.getKey(), each.getValue(), moving))) {
+idle.add(node);
+own.forEach((workload, pods) -> moving.merge(workload, pods, Long::sum));
                 } else {
                     sharing.add(node);
                 }
@@ -71,10 +74,13 @@ public final class TurnOrder {
         return Stream.of(idle, sharing, busy).flatMap(List::stream).limit(count).toList();
     }
 
-    private static Set<String> statefulSetsOn(View view, String node) {
-        return view.podsOn(node).stream()
-                .filter(pod -> pod.active() && pod.controlledBy(Kind.STATEFUL_SET))
-                .map(pod -> Objects.requireNonNull(pod.meta().controller()).uid())
-                .collect(Collectors.toSet());
-    }
+    private static boolean wouldQueue(View view, Ref ref, long pods, Map<Ref, Long> moving) {
+long ahead = moving.getOrDefault(ref, 0L);
+return ahead > 0 && view.get(ref) instanceof Workload workload && ahead + pods > (workload.kind() == Kind.DEPLOYMENT ? SecondCopy.surgeOf(workload) : 1);
+}
+
+private static Map<Ref, Long> podsByWorkload(View view, String node) {
+return view.podsOn(node).stream().filter(pod -> pod.holdsMachine() && pod.active())
+ .collect(Collectors.groupingBy(pod -> Replicas.ownerOf(view, pod), Collectors.counting()));
+}
 }
