@@ -73,6 +73,11 @@ public record Version(int major, int minor, int patch, String suffix) {
         return new Version(major, minor, patch, "");
     }
 
+    /** As platforms and {@code --to} spell a minor version: {@code 1.34}. */
+    public String majorMinor() {
+        return major + "." + minor;
+    }
+
     @Override
     public String toString() {
         return equals(UNKNOWN) ? "unknown" : "v" + major + "." + minor + (hasPatch() ? "." + patch : "") + suffix;

@@ -147,7 +147,7 @@ public final class Skew {
                         target,
                         "The control plane is half upgraded: it answers as " + controlPlane + ", but " + node.name()
                                 + " runs " + node.kubelet() + ".",
-                        "Finish that first: replank upgrade --to " + controlPlane.major() + "." + controlPlane.minor()
+                        "Finish that first: replank upgrade --to " + controlPlane.majorMinor()
                                 + " --only control-plane"))
                 .orElse(null);
     }

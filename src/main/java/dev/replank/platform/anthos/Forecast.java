@@ -115,7 +115,7 @@ final class Forecast {
             block(
                     Ref.pool(name),
                     "Anthos takes a pool only to the cluster's own version, " + server + ", and not to " + wanted + ".",
-                    "Use --to " + minor(server) + ".");
+                    "Use --to " + server.majorMinor() + ".");
         }
     }
 
@@ -255,7 +255,7 @@ final class Forecast {
                         ref,
                         "Its nodes run " + pool.releases() + ", where a cluster at " + release
                                 + " cannot hold them back.",
-                        "Bring it up to date first: replank upgrade --to " + minor(server));
+                        "Bring it up to date first: replank upgrade --to " + server.majorMinor());
             } else if (!release.canHoldPools()) {
                 found.add(Finding.blocker(
                         Code.PLATFORM_RISK,
@@ -271,7 +271,7 @@ final class Forecast {
                     "bmctl does not say which patch of Kubernetes " + release + " carries. If it is not " + to
                             + ", the run halts after the control plane has moved.",
                     "Look it up in the release notes and accept this"
-                            + (to.sameMinor(server) ? "." : ", or use --to " + minor(to) + ".")));
+                            + (to.sameMinor(server) ? "." : ", or use --to " + to.majorMinor() + ".")));
         }
     }
 
@@ -282,7 +282,7 @@ final class Forecast {
                         "replank",
                         "upgrade",
                         "--to",
-                        needsPatch ? minor(to) + ".PATCH" : to.toString().substring(1),
+                        needsPatch ? to.majorMinor() + ".PATCH" : to.toString().substring(1),
                         "--only",
                         "control-plane",
                         "--kubeconfig",
@@ -297,10 +297,6 @@ final class Forecast {
                 .collect(Collectors.joining(" "));
         return "Upgrade it first" + (needsPatch ? ", with the Kubernetes patch that the release notes give" : "")
                 + ":\n" + command;
-    }
-
-    private static String minor(Version version) {
-        return version.major() + "." + version.minor();
     }
 
     private Ref ref(String kind) {

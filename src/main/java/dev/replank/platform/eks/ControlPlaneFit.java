@@ -24,7 +24,7 @@ record ControlPlaneFit(EksCluster cluster) {
                         .flatMap(text -> Version.read(text).stream())
                         .filter(version -> version.isNewerThan(Version.parse(running)))
                         .sorted(Version.OLDEST_FIRST.reversed())
-                        .map(Eks::minorOf)
+                        .map(Version::majorMinor)
                         .distinct()
                         .toList());
     }

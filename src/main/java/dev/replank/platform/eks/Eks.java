@@ -37,7 +37,7 @@ public final class Eks implements Provider {
     public void check(Request request) {
         Version to = request.target().to();
         if (to != null && to.hasPatch()) {
-            throw new BadInput("EKS chooses the patch itself. Use --to " + minorOf(to)
+            throw new BadInput("EKS chooses the patch itself. Use --to " + to.majorMinor()
                     + ", and name a release with --image if the nodes need a certain one.");
         }
         Image.parse(request.target().image());
@@ -58,10 +58,5 @@ public final class Eks implements Provider {
     @Override
     public Cloud open(Site site) {
         return EksCloud.open(site);
-    }
-
-    /** As EKS spells a version. */
-    static String minorOf(Version version) {
-        return version.major() + "." + version.minor();
     }
 }

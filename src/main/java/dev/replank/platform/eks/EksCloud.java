@@ -102,7 +102,7 @@ final class EksCloud implements Cloud {
 
     private Outcome upgradeControlPlane(Action.Call call, TimeLimit limit) throws InterruptedException {
         EksCluster cluster = cluster();
-        String minor = Eks.minorOf(call.version());
+        String minor = call.version().majorMinor();
         new Updates(cluster, kubernetes, null, call.id(), limit)
                 .run(token -> !Version.parse(minor)
                                 .isNewerThan(Version.parse(cluster.describe().version()))
@@ -150,7 +150,7 @@ final class EksCloud implements Cloud {
         if (to != null && to.isNewerThan(Version.parse(settled.version()))) {
             throw CloudError.lasting(
                     "EKS says that the control plane runs " + settled.version() + ", so no node may run "
-                            + Eks.minorOf(to) + ". See aws eks list-updates --name " + settled.name());
+                            + to.majorMinor() + ". See aws eks list-updates --name " + settled.name());
         }
     }
 

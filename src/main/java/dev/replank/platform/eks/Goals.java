@@ -25,7 +25,7 @@ record Goals(@Nullable Version to, Image image, Releases releases, Templates tem
     }
 
     String minorOf(Nodegroup group) {
-        return to == null ? group.version() : Eks.minorOf(to);
+        return to == null ? group.version() : to.majorMinor();
     }
 
     boolean isBehind(Machine machine) {

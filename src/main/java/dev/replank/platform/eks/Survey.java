@@ -83,9 +83,9 @@ final class Survey {
                 || site.request().scope().only() == Request.Part.NODES) {
             return described.version();
         }
-        findings.addAll(new ControlPlaneFit(cluster).ofMoving(described.version(), Eks.minorOf(to)));
+        findings.addAll(new ControlPlaneFit(cluster).ofMoving(described.version(), to.majorMinor()));
         groups.forEach(group -> objectToLag(group, described.version()));
-        return Eks.minorOf(to);
+        return to.majorMinor();
     }
 
     /** UpdateClusterVersion's reference asks this of every group, whatever the request covers. */

@@ -123,8 +123,7 @@ final class Foresight {
                     refOf(to),
                     "GKE keeps nodes within two minor versions of the control plane, and these pools would be further behind: "
                             + behind + ".",
-                    "Upgrade them first, with --to " + cluster.master().major() + "."
-                            + cluster.master().minor() + "."));
+                    "Upgrade them first, with --to " + cluster.master().majorMinor() + "."));
         }
     }
 

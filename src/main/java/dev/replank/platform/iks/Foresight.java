@@ -191,6 +191,6 @@ record Foresight(Scene scene, Request request) {
     }
 
     private static String leaveOutThePatch(Version version) {
-        return "Use --to " + version.major() + "." + version.minor() + ".";
+        return "Use --to " + version.majorMinor() + ".";
     }
 }

@@ -127,7 +127,7 @@ record Scene(
             throw CloudError.lasting(
                     "IBM Cloud now gives workers only " + versionForWorkers() + ", not " + wanted.withoutSuffix()
                             + ". Give this upgrade up with kubectl delete upgrade, check the pools' sizes, and upgrade to "
-                            + master.version().major() + "." + master.version().minor() + ".");
+                            + master.version().majorMinor() + ".");
         }
     }
 }

@@ -78,18 +78,14 @@ record Recipe(List<Recipe.Line> lines) {
                 .map(line -> (line.only().isEmpty() ? "" : "[" + line.only() + "] ")
                         + line.command()
                                 .replace("$root", "")
-                                .replace("$minor", minorOf(version))
+                                .replace("$minor", version.majorMinor())
                                 .replace("$version", version.hasPatch() ? patchOf(version) : "$version"))
                 .toList();
     }
 
-    static String minorOf(Version version) {
-        return version.major() + "." + version.minor();
-    }
-
     /** Empty if the version leaves its patch open. */
     static String patchOf(Version version) {
-        return version.hasPatch() ? minorOf(version) + "." + version.patch() : "";
+        return version.hasPatch() ? version.majorMinor() + "." + version.patch() : "";
     }
 
     private static Line any(String command) {

@@ -70,7 +70,7 @@ record Visits(Ssh ssh) {
         String script = FIND_TOOLS + LOCK + LOGGED.replace("RECIPE", recipe.script());
         while (true) {
             ProcessRun run =
-                    ssh.run(node, script, List.of(Recipe.minorOf(version), Recipe.patchOf(version)), left(deadline));
+                    ssh.run(node, script, List.of(version.majorMinor(), Recipe.patchOf(version)), left(deadline));
             if (run.exitCode() != NOT_YET || !pause(deadline)) {
                 return run;
             }
