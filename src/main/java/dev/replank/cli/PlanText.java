@@ -170,9 +170,7 @@ final class PlanText {
     }
 
     private static String firstFew(List<String> names) {
-        return names.size() <= NAMED + 1
-                ? String.join(", ", names)
-                : String.join(", ", names.subList(0, NAMED)) + " and " + (names.size() - NAMED) + " more";
+        return names.size() <= NAMED + 1 ? String.join(", ", names) : Words.some(names, NAMED);
     }
 
     /** An estimate of hours has no business with seconds. */

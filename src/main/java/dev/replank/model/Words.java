@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 
-/** Enum constants as users read and type them: {@code IN_PLACE} is {@code in-place}. */
+/** Counts, lists and enum constants as users read and type them: {@code IN_PLACE} is {@code in-place}. */
 public final class Words {
     private Words() {}
 
@@ -24,5 +24,12 @@ public final class Words {
     /** {@code 1 pod}, {@code 2 pods}. */
     public static String count(long amount, String noun) {
         return amount + " " + noun + (amount == 1 ? "" : "s");
+    }
+
+    /** {@code a, b and 3 more}. */
+    public static String some(List<String> names, int most) {
+        return names.size() <= most
+                ? String.join(", ", names)
+                : String.join(", ", names.subList(0, most)) + " and " + (names.size() - most) + " more";
     }
 }

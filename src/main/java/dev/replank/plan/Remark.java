@@ -1,11 +1,11 @@
 package dev.replank.plan;
 
 import dev.replank.model.Finding;
+import dev.replank.model.Words;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /** Findings as the user is told them: each blocker by itself, accepted or not, and the warnings of one code as one. */
 public record Remark(List<Finding> findings) {
@@ -23,20 +23,18 @@ public record Remark(List<Finding> findings) {
     /** The first finding, with a message that names the next few objects. */
     public Finding summary() {
         Finding first = findings.get(0);
-        int others = findings.size() - 1;
-        if (others == 0) {
+        if (findings.size() == 1) {
             return first;
         }
-        String names = findings.stream()
+        List<String> names = findings.stream()
                 .skip(1)
-                .limit(NAMED)
                 .map(finding -> finding.object().toString())
-                .collect(Collectors.joining(", "));
+                .toList();
         return new Finding(
                 first.severity(),
                 first.code(),
                 first.object(),
-                first.message() + " Likewise " + names + (others > NAMED ? " and " + (others - NAMED) + " more." : "."),
+                first.message() + " Likewise " + Words.some(names, NAMED) + ".",
                 first.fix());
     }
 }

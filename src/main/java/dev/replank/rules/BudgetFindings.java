@@ -7,8 +7,8 @@ import dev.replank.model.Owner;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Share;
+import dev.replank.model.Words;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What to tell the user about a budget that stands in a pod's way. */
@@ -46,8 +46,7 @@ public final class BudgetFindings {
                     "Add a replica, or: " + patch + "'{\"spec\":{\"minAvailable\":null,\"maxUnavailable\":1}}'");
         }
         String names =
-                ailing.stream().limit(NAMED).map(BudgetFindings::withTrouble).collect(Collectors.joining(", "))
-                        + (ailing.size() > NAMED ? " and " + (ailing.size() - NAMED) + " more" : "");
+                Words.some(ailing.stream().map(BudgetFindings::withTrouble).toList(), NAMED);
         return finding(
                 Code.BUDGET_USED_UP,
                 budget,

@@ -8,6 +8,7 @@ import dev.replank.model.Outcome;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
 import dev.replank.model.Version;
+import dev.replank.model.Words;
 import dev.replank.platform.Platform;
 import dev.replank.platform.process.ProcessRun;
 import dev.replank.platform.ssh.Ssh;
@@ -100,7 +101,8 @@ public final class Kubeadm implements Platform {
                 .map(Node::name)
                 .toList();
         if (!others.isEmpty()) {
-            throw new BadInput("--platform kubeadm upgrades only Linux nodes, and so not " + some(others)
+            throw new BadInput("--platform kubeadm upgrades only Linux nodes, and so not "
+                    + Words.some(others, FAULTS_NAMED)
                     + ". Leave them out with -l kubernetes.io/os=linux.");
         }
     }
@@ -138,12 +140,6 @@ public final class Kubeadm implements Platform {
         return verb == Verb.UPGRADE_NODE
                 ? Recipe.afterDrain(patchKnown, !reboots)
                 : Recipe.beforeDrain(verb == Verb.UPGRADE_CONTROL_PLANE, patchKnown);
-    }
-
-    private static String some(List<String> names) {
-        return names.size() <= FAULTS_NAMED
-                ? String.join(", ", names)
-                : String.join(", ", names.subList(0, FAULTS_NAMED)) + " and " + (names.size() - FAULTS_NAMED) + " more";
     }
 
     private static Outcome failed(Action.Call call, ProcessRun run) {
