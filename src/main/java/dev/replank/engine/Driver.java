@@ -1,10 +1,13 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
+import dev.replank.model.View;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -40,6 +43,10 @@ public record Driver(
 
     boolean offers(Action.Call.Verb verb) {
         return verbs.contains(verb);
+    }
+
+    boolean runsOn(Node node, View view) {
+        return self != null && view.get(self) instanceof Pod own && own.node().equals(node.name());
     }
 
     boolean removesMachines() {

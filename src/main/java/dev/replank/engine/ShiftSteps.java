@@ -275,9 +275,10 @@ final class ShiftSteps {
 
     /** Leaves out the node that replank itself runs on, while there is any other. */
     private List<Node> ownNodeLast(List<Node> nodes) {
-        Ref self = course.driver().self();
-        return self != null && view.get(self) instanceof Pod own && nodes.size() > 1
-                ? nodes.stream().filter(node -> !node.name().equals(own.node())).toList()
+        return nodes.size() > 1
+                ? nodes.stream()
+                        .filter(node -> !course.driver().runsOn(node, view))
+                        .toList()
                 : nodes;
     }
 }

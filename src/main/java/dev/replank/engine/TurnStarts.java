@@ -4,7 +4,6 @@ import dev.replank.model.Horizon;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.NodeGrouping;
-import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
@@ -152,10 +151,7 @@ final class TurnStarts {
         if (controlPlaneFirst && !node.isControlPlane()) {
             return true;
         }
-        Ref self = course.driver().self();
-        return self != null
-                && view.get(self) instanceof Pod own
-                && own.node().equals(node.name())
+        return course.driver().runsOn(node, view)
                 && !node.isControlPlane()
                 && (outdated.values().stream().mapToInt(Set::size).sum() > 1
                         || !course.turns().isEmpty());

@@ -4,6 +4,7 @@ import dev.replank.engine.Decision;
 import dev.replank.engine.Engine;
 import dev.replank.engine.GuardMoves;
 import dev.replank.engine.Observations;
+import dev.replank.guard.webhook.Webhook;
 import dev.replank.model.Ending;
 import dev.replank.model.Halt;
 import dev.replank.model.Kind;
@@ -29,8 +30,8 @@ final class Desk implements Engine {
     /** A drainer evicts within milliseconds of its cordon, which the view may not show yet. */
     private static final Duration CORDON_LAG = Duration.ofMillis(250);
 
-    /** The webhook has let an older eviction pass by itself. */
-    private static final Duration TOO_LATE = Duration.ofMillis(1400);
+    /** The webhook has let an older eviction pass by itself, or will before an answer reaches it. */
+    private static final Duration TOO_LATE = Webhook.PATIENCE.minusMillis(100);
 
     private record Question(Ref pod, Instant asked, CompletableFuture<String> answer) {}
 

@@ -19,8 +19,6 @@ import java.util.function.Function;
 /** Answers an AdmissionReview. Only the judge's timely word denies an eviction. */
 final class Reviews {
     private static final ObjectMapper JSON = new ObjectMapper();
-    /** Half of the time that the API server gives the webhook. */
-    private static final long PATIENCE_MILLIS = 1500;
 
     private final Function<Eviction, CompletableFuture<String>> judge;
     private final Consumer<String> log;
@@ -77,7 +75,8 @@ final class Reviews {
     private String denial(Eviction eviction) {
         String cause;
         try {
-            return Objects.requireNonNull(judge.apply(eviction).get(PATIENCE_MILLIS, TimeUnit.MILLISECONDS));
+            return Objects.requireNonNull(
+                    judge.apply(eviction).get(Webhook.PATIENCE.toMillis(), TimeUnit.MILLISECONDS));
         } catch (TimeoutException e) {
             cause = "did not decide in time";
         } catch (InterruptedException e) {

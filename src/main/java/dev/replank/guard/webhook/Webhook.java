@@ -17,6 +17,9 @@ import java.util.function.Function;
  * certificate. Replicas need no shared secret: each adds its own certificate to those that the API server trusts.
  */
 public final class Webhook implements AutoCloseable {
+    /** How long the judge has to answer: half of the time that the API server gives the webhook. */
+    public static final Duration PATIENCE = Duration.ofMillis(1500);
+
     private static final Duration CHECK_EVERY = Duration.ofSeconds(15);
 
     private final InstantSource clock;
