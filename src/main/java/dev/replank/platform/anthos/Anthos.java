@@ -8,13 +8,12 @@ import dev.replank.model.Request;
 import dev.replank.model.Ruling;
 import dev.replank.model.Strategy;
 import dev.replank.platform.cloud.Cloud;
-import dev.replank.platform.cloud.Provider;
+import dev.replank.platform.cloud.PoolProvider;
 import dev.replank.platform.cloud.Site;
-import java.util.List;
 import java.util.Set;
 
 /** Anthos, now Google Distributed Cloud, on bare metal. */
-public final class Anthos implements Provider {
+public final class Anthos implements PoolProvider {
     static final String POOL_LABEL = "baremetal.cluster.gke.io/node-pool";
     static final String NAMESPACE_LABEL = "baremetal.cluster.gke.io/namespace";
     static final String LOAD_BALANCER_LABEL = "baremetal.cluster.gke.io/lbnode";
@@ -34,16 +33,6 @@ public final class Anthos implements Provider {
     }
 
     @Override
-    public List<Strategy> strategies(List<Machine> machines) {
-        return List.of(Strategy.BLUE_GREEN, Strategy.PLATFORM);
-    }
-
-    @Override
-    public boolean knowsWhatIsOutdated() {
-        return false;
-    }
-
-    @Override
     public void check(Request request) {
         if (!request.target().image().isEmpty()) {
             throw new BadInput(
@@ -55,6 +44,7 @@ public final class Anthos implements Provider {
         Spares.check(request.green().addresses());
     }
 
+    /** Unlike the others, it does not answer {@link Verb#RESTORE}. */
     @Override
     public Set<Verb> verbs(Strategy strategy) {
         return strategy == Strategy.PLATFORM

@@ -1,19 +1,16 @@
 package dev.replank.platform.eks;
 
 import dev.replank.kube.Machine;
-import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.BadInput;
 import dev.replank.model.Request;
-import dev.replank.model.Strategy;
 import dev.replank.model.Version;
 import dev.replank.platform.cloud.Cloud;
-import dev.replank.platform.cloud.Provider;
+import dev.replank.platform.cloud.PoolProvider;
 import dev.replank.platform.cloud.Site;
 import java.util.List;
-import java.util.Set;
 
 /** Amazon EKS and its managed node groups. */
-public final class Eks implements Provider {
+public final class Eks implements PoolProvider {
     static final String GROUP_LABEL = "eks.amazonaws.com/nodegroup";
 
     private static final List<String> RESERVED_LABELS = List.of("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/");
@@ -21,16 +18,6 @@ public final class Eks implements Provider {
     @Override
     public boolean recognises(Machine machine) {
         return !machine.label(GROUP_LABEL).isEmpty();
-    }
-
-    @Override
-    public List<Strategy> strategies(List<Machine> machines) {
-        return List.of(Strategy.BLUE_GREEN, Strategy.PLATFORM);
-    }
-
-    @Override
-    public boolean knowsWhatIsOutdated() {
-        return false;
     }
 
     @Override
@@ -46,13 +33,6 @@ public final class Eks implements Provider {
                 throw new BadInput("EKS keeps the label " + key + " for itself. Give --green-label another.");
             }
         }
-    }
-
-    @Override
-    public Set<Verb> verbs(Strategy strategy) {
-        return strategy == Strategy.PLATFORM
-                ? Set.of(Verb.UPGRADE_CONTROL_PLANE, Verb.ROLL_POOL)
-                : Set.of(Verb.UPGRADE_CONTROL_PLANE, Verb.ADD_POOL, Verb.REMOVE_POOL, Verb.RESTORE);
     }
 
     @Override
