@@ -58,7 +58,7 @@ final class AnthosCloud implements Cloud {
         boolean underWay = start().isPresent();
         List<Finding> findings = underWay
                 ? List.of()
-                : new Forecast(
+                : new Foresight(
                                 fleet,
                                 bmctl(),
                                 site.request(),
@@ -80,11 +80,11 @@ final class AnthosCloud implements Cloud {
 
     @Override
     public Offer offer() throws InterruptedException {
-        Release running = fleet().cluster().running();
+        AnthosRelease running = fleet().cluster().running();
         List<String> newer = List.of();
         String remark;
         try {
-            Release release = bmctl().release();
+            AnthosRelease release = bmctl().release();
             newer = running.isOlderThan(release) ? List.of(describe(release)) : List.of();
             remark = "The bmctl on the PATH is " + release + ". Any other release needs its own bmctl.";
         } catch (CloudError error) {
@@ -132,7 +132,7 @@ final class AnthosCloud implements Cloud {
                 .toList();
     }
 
-    private static String describe(Release release) {
+    private static String describe(AnthosRelease release) {
         return release.kubernetes()
                 .map(version -> version + " (Anthos " + release + ")")
                 .orElse("Anthos " + release);

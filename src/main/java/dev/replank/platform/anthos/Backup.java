@@ -11,7 +11,7 @@ import java.util.Optional;
  *
  * @param usual the bmctl of the target
  */
-record Backup(Fleet fleet, Bmctl usual, Release target) {
+record Backup(Fleet fleet, Bmctl usual, AnthosRelease target) {
     static final String COMMAND = "backup cluster";
 
     /** Empty if the PATH has none that may make it. */
@@ -30,7 +30,7 @@ record Backup(Fleet fleet, Bmctl usual, Release target) {
     }
 
     /** An admin cluster that is behind has to reach the target first. */
-    private Release release() {
+    private AnthosRelease release() {
         return fleet.cluster().managesItself()
                 ? fleet.cluster().running()
                 : fleet.clusters().stream()

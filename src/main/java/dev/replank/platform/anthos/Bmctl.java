@@ -28,7 +28,7 @@ record Bmctl(String name, Map<String, String> environment, Workspace workspace, 
     }
 
     /** The {@code bmctl-RELEASE} of the PATH, if there is one and it says that it is that release. */
-    Optional<Bmctl> of(Release release) throws InterruptedException {
+    Optional<Bmctl> of(AnthosRelease release) throws InterruptedException {
         Bmctl other = new Bmctl("bmctl-" + release, environment, workspace, cluster, adminKubeconfig);
         try {
             return other.release().equals(release) ? Optional.of(other) : Optional.empty();
@@ -54,12 +54,12 @@ record Bmctl(String name, Map<String, String> environment, Workspace workspace, 
         return word.matches("[\\w./@:=+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
     }
 
-    Release release() throws InterruptedException {
+    AnthosRelease release() throws InterruptedException {
         ProcessRun run = execute("version", new ProcessBuilder(program(), "version"), Duration.ofMinutes(1));
         return Stream.concat(run.out().stream(), run.err().stream())
                 .map(VERSION::matcher)
                 .filter(Matcher::find)
-                .flatMap(found -> Release.read(found.group(1)).stream())
+                .flatMap(found -> AnthosRelease.read(found.group(1)).stream())
                 .findFirst()
                 .orElseThrow(() -> CloudError.lasting("bmctl version printed no version that replank knows."));
     }

@@ -55,7 +55,7 @@ final class BmctlSteps {
     }
 
     private void beginControlPlane(Version to, Predicate<Finding> accepted, TimeLeft time) throws InterruptedException {
-        Release release = bmctl.release();
+        AnthosRelease release = bmctl.release();
         if (!release.carries(to)) {
             throw CloudError.lasting(
                     "bmctl " + release + " does not carry Kubernetes " + to + ". Put the one that does on the PATH.");
@@ -95,7 +95,7 @@ final class BmctlSteps {
 
     /** Sees a control plane upgrade that has begun to its end, and says whether there was one. */
     private boolean finishControlPlane(TimeLeft time) throws InterruptedException {
-        Release release = target().orElse(null);
+        AnthosRelease release = target().orElse(null);
         if (release == null || !admin.reread(known.cluster()).isAskedFor(release)) {
             return false;
         }
@@ -115,7 +115,7 @@ final class BmctlSteps {
     void roll(String name, TimeLeft time) throws InterruptedException {
         bmctl.awaitOthers(time);
         ClusterResource cluster = admin.awaitEnd(known.cluster(), time);
-        Release release = cluster.running();
+        AnthosRelease release = cluster.running();
         NodePool pool = Patience.until(
                 time.get(),
                 "NodePool " + name + " to report Reconciling=False",
@@ -145,7 +145,7 @@ final class BmctlSteps {
         admin.awaitRest(cluster, time);
     }
 
-    private void upgrade(Release release, TimeLeft time) throws InterruptedException {
+    private void upgrade(AnthosRelease release, TimeLeft time) throws InterruptedException {
         bmctl.run(UPGRADE, time);
         Patience.until(
                 time.get(),
@@ -155,7 +155,7 @@ final class BmctlSteps {
         note(UPGRADE, release);
     }
 
-    private void once(Bmctl program, String command, Release release, TimeLeft time) throws InterruptedException {
+    private void once(Bmctl program, String command, AnthosRelease release, TimeLeft time) throws InterruptedException {
         if (!isDone(command, release)) {
             program.run(command, time);
             note(command, release);
@@ -163,7 +163,7 @@ final class BmctlSteps {
         }
     }
 
-    private void edit(Release release, String moving) throws InterruptedException {
+    private void edit(AnthosRelease release, String moving) throws InterruptedException {
         Fleet fleet = known.reread(admin);
         ClusterFile file = ClusterFile.read(bmctl.file());
         ClusterFile aimed = fleet.aim(file, release, moving);
@@ -191,7 +191,7 @@ final class BmctlSteps {
     }
 
     private ClusterFile lowerCluster(ClusterFile file) throws InterruptedException {
-        Release release = target().orElse(null);
+        AnthosRelease release = target().orElse(null);
         if (release == null || !file.asksFor(bmctl.cluster(), release)) {
             return file;
         }
@@ -210,7 +210,7 @@ final class BmctlSteps {
         }
     }
 
-    private ClusterFile holdAgain(ClusterFile file, String name, Release release) throws InterruptedException {
+    private ClusterFile holdAgain(ClusterFile file, String name, AnthosRelease release) throws InterruptedException {
         return pool(name)
                 .asked()
                 .filter(held -> !held.equals(release))
@@ -218,8 +218,8 @@ final class BmctlSteps {
                 .orElse(file);
     }
 
-    private void requireBmctl(Release release) throws InterruptedException {
-        Release found = bmctl.release();
+    private void requireBmctl(AnthosRelease release) throws InterruptedException {
+        AnthosRelease found = bmctl.release();
         if (!found.equals(release)) {
             throw CloudError.lasting(
                     "bmctl is " + found + ", and this upgrade is to " + release + ". Put that bmctl on the PATH.");
@@ -231,15 +231,15 @@ final class BmctlSteps {
                 .orElseThrow(() -> CloudError.lasting("the admin cluster has no NodePool " + name + "."));
     }
 
-    private Optional<Release> target() {
-        return notes.get().apply(TARGET).flatMap(Release::read);
+    private Optional<AnthosRelease> target() {
+        return notes.get().apply(TARGET).flatMap(AnthosRelease::read);
     }
 
-    private boolean isDone(String command, Release release) {
+    private boolean isDone(String command, AnthosRelease release) {
         return notes.get().apply(key(command)).equals(Optional.of(release.toString()));
     }
 
-    private void note(String command, Release release) {
+    private void note(String command, AnthosRelease release) {
         notes.put().accept(key(command), release.toString());
     }
 

@@ -47,7 +47,7 @@ record ClusterFile(Path path, String text) {
         return scalar(document("Cluster", cluster), "spec", "type");
     }
 
-    boolean asksFor(String cluster, Release release) {
+    boolean asksFor(String cluster, AnthosRelease release) {
         return scalar(document("Cluster", cluster), "spec", Resource.VERSION).equals(release.toString());
     }
 

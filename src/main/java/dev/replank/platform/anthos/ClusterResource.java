@@ -25,13 +25,13 @@ record ClusterResource(JsonNode json) implements Resource {
     }
 
     /** The release of the last upgrade that has ended. */
-    Release running() {
-        return Release.read(json.path("status").path(VERSION).asText())
+    AnthosRelease running() {
+        return AnthosRelease.read(json.path("status").path(VERSION).asText())
                 .orElseThrow(() -> CloudError.lasting("Cluster " + name() + " reports no " + VERSION
                         + " that replank knows. Wait until it is installed."));
     }
 
-    boolean isAskedFor(Release release) {
+    boolean isAskedFor(AnthosRelease release) {
         return asked().equals(Optional.of(release));
     }
 

@@ -53,7 +53,7 @@ record Fleet(ClusterResource cluster, List<ClusterResource> clusters, List<NodeP
     }
 
     /** The cluster that manages this one, if that is another and has yet to reach the release. */
-    Optional<ClusterResource> adminBehind(Release release) {
+    Optional<ClusterResource> adminBehind(AnthosRelease release) {
         return cluster.managesItself()
                 ? Optional.empty()
                 : clusters.stream()
@@ -79,7 +79,7 @@ record Fleet(ClusterResource cluster, List<ClusterResource> clusters, List<NodeP
      *
      * @param moving empty for none
      */
-    ClusterFile aim(ClusterFile file, Release release, String moving) {
+    ClusterFile aim(ClusterFile file, AnthosRelease release, String moving) {
         ClusterFile aimed = file.with("Cluster", cluster.name(), release.toString());
         Map<String, Set<String>> listed = new TreeMap<>(file.pools());
         for (NodePool pool : workers()) {
@@ -113,7 +113,7 @@ record Fleet(ClusterResource cluster, List<ClusterResource> clusters, List<NodeP
                 file.with("Cluster", cluster.name(), cluster.running().toString());
         for (NodePool pool : workers()) {
             if (file.pools().containsKey(pool.name()) && !pool.isHalfUpgraded()) {
-                Release standing = pool.standing(cluster);
+                AnthosRelease standing = pool.standing(cluster);
                 boolean follows = pool.asked().isEmpty() && standing.equals(cluster.running());
                 lowered = lowered.with("NodePool", pool.name(), follows ? "" : standing.toString());
             }

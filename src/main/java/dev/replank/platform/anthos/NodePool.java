@@ -31,10 +31,10 @@ record NodePool(JsonNode json) implements Resource {
     }
 
     /** The releases that its nodes run, oldest first. */
-    List<Release> releases() {
+    List<AnthosRelease> releases() {
         return json.at("/status/anthosBareMetalVersions").properties().stream()
                 .filter(count -> count.getValue().asInt() > 0)
-                .flatMap(count -> Release.read(count.getKey()).stream())
+                .flatMap(count -> AnthosRelease.read(count.getKey()).stream())
                 .sorted()
                 .toList();
     }
@@ -56,11 +56,11 @@ record NodePool(JsonNode json) implements Resource {
     }
 
     /** The release that keeps it as it is. */
-    Release standing(ClusterResource cluster) {
+    AnthosRelease standing(ClusterResource cluster) {
         return releases().stream().findFirst().or(this::asked).orElseGet(cluster::running);
     }
 
-    boolean runs(Release release) {
+    boolean runs(AnthosRelease release) {
         return isAtRest() && releases().equals(List.of(release));
     }
 

@@ -20,8 +20,8 @@ sealed interface Resource permits ClusterResource, NodePool {
     }
 
     /** The release that its spec asks for. A pool that names none follows its cluster. */
-    default Optional<Release> asked() {
-        return Release.read(json().path("spec").path(VERSION).asText());
+    default Optional<AnthosRelease> asked() {
+        return AnthosRelease.read(json().path("spec").path(VERSION).asText());
     }
 
     /** One that its controller has yet to look at has no conditions, and is not at rest. */

@@ -117,11 +117,11 @@ final class IksCluster implements Cloud {
         scene.workers().stream()
                 .filter(worker -> Scene.isDue(worker, request))
                 .forEach(worker -> byWorker.put(worker.id(), Ruling.DUE));
-        for (Tally tally : Tally.all(scene, new Ledger(kube))) {
+        for (Supply supply : Supply.all(scene, new Ledger(kube))) {
             // A fix pack that comes out in mid-upgrade does not make the spares outdated.
-            tally.pool().zones().forEach(zone -> tally.spares(zone).forEach(worker -> byWorker.remove(worker.id())));
-            if (!tally.wasResizedByAnother()) {
-                tally.unneeded().forEach(worker -> byWorker.put(worker.id(), Ruling.SURPLUS));
+            supply.pool().zones().forEach(zone -> supply.spares(zone).forEach(worker -> byWorker.remove(worker.id())));
+            if (!supply.wasResizedByAnother()) {
+                supply.unneeded().forEach(worker -> byWorker.put(worker.id(), Ruling.SURPLUS));
             }
         }
         Map<String, Ruling> byUid = new HashMap<>();

@@ -24,7 +24,7 @@ import java.util.function.Consumer;
  * that no node will need is removed before it joins. No size is ever asked for that is below a zone's count, as IBM would
  * choose the workers to delete.
  *
- * <p>Every step is decided, under one lock, from a fresh {@link Tally}, so any call can be repeated.
+ * <p>Every step is decided, under one lock, from a fresh {@link Supply}, so any call can be repeated.
  */
 final class VpcWorkers {
     private static final String REPLACED = "replaced";
@@ -69,24 +69,24 @@ final class VpcWorkers {
     private synchronized Optional<String> tryToAdd(Call call, Set<List<String>> grownFrom) throws InterruptedException {
         Scene scene = Scene.read(api, kube);
         Turn turn = scene.turnOf(call);
-        Tally tally = tally(scene, poolOf(scene, call));
-        Worker worker = tally.claimedBy(turn).orElse(null);
-        if (worker == null || !tally.hasJoined(worker)) {
-            if (!tally.wantsAWorker(turn)) {
+        Supply supply = supply(scene, poolOf(scene, call));
+        Worker worker = supply.claimedBy(turn).orElse(null);
+        if (worker == null || !supply.hasJoined(worker)) {
+            if (!supply.wantsAWorker(turn)) {
                 throw CloudError.lasting(
                         "no worker is added for " + call.subject() + ", as the upgrade is being rolled back");
             }
             scene.requireVersionFor(call);
         }
-        removeUnneeded(tally);
+        removeUnneeded(supply);
         if (worker == null) {
-            worker = tally.spares(call.zone()).stream().findFirst().orElse(null);
+            worker = supply.spares(call.zone()).stream().findFirst().orElse(null);
         }
         if (worker == null) {
             List<String> present =
-                    tally.staying(call.zone()).stream().map(Worker::id).sorted().toList();
-            if (replacementsDue(tally, call.zone()) == 0 && !grownFrom.contains(present)) {
-                grow(tally, call.zone());
+                    supply.staying(call.zone()).stream().map(Worker::id).sorted().toList();
+            if (replacementsDue(supply, call.zone()) == 0 && !grownFrom.contains(present)) {
+                grow(supply, call.zone());
                 grownFrom.add(present);
             }
             return Optional.empty();
@@ -102,14 +102,14 @@ final class VpcWorkers {
     }
 
     /** A zone is below the pool's size where a worker was removed, or where IBM sent no replacement for one. */
-    private void grow(Tally tally, String zone) throws InterruptedException {
-        WorkerPool pool = tally.pool();
-        int size = Math.max(tally.staying(zone).size() + 1, Math.max(pool.size(), tally.fullestZone()));
+    private void grow(Supply supply, String zone) throws InterruptedException {
+        WorkerPool pool = supply.pool();
+        int size = Math.max(supply.staying(zone).size() + 1, Math.max(pool.size(), supply.fullestZone()));
         if (size == pool.size()) {
             api.rebalance(pool);
             return;
         }
-        Origin origin = tally.origin();
+        Origin origin = supply.origin();
         ledger.put(pool, new Origin(origin.size(), Math.max(size, origin.raised()), origin.workers()));
         api.resize(pool, size);
     }
@@ -127,9 +127,9 @@ final class VpcWorkers {
         if (!call.surge()) {
             scene.requireVersionFor(call);
         }
-        Tally tally = tally(scene, pool(scene, worker.pool()));
+        Supply supply = supply(scene, pool(scene, worker.pool()));
         String zone = worker.zone();
-        boolean needed = tally.need(zone) > tally.spares(zone).size() + replacementsDue(tally, zone);
+        boolean needed = supply.need(zone) > supply.spares(zone).size() + replacementsDue(supply, zone);
         ledger.put(call, new Subject(worker.id(), needed ? REPLACED : "removed"));
         if (needed) {
             api.replace(worker);
@@ -168,41 +168,41 @@ final class VpcWorkers {
 
     private synchronized Optional<Boolean> tryToRestore() throws InterruptedException {
         boolean done = true;
-        for (Tally tally : Tally.all(Scene.read(api, kube), ledger)) {
-            done &= restored(tally);
+        for (Supply supply : Supply.all(Scene.read(api, kube), ledger)) {
+            done &= restored(supply);
         }
         return done ? Optional.of(true) : Optional.empty();
     }
 
-    private boolean restored(Tally tally) throws InterruptedException {
-        WorkerPool pool = tally.pool();
-        int size = tally.origin().size();
-        if (tally.wasResizedByAnother()) {
+    private boolean restored(Supply supply) throws InterruptedException {
+        WorkerPool pool = supply.pool();
+        int size = supply.origin().size();
+        if (supply.wasResizedByAnother()) {
             tell.accept("Pool " + pool.name() + " was resized to " + pool.size()
                     + " per zone during the upgrade, and is left so. It had " + size + ".");
             return true;
         }
-        if (removeUnneeded(tally)) {
+        if (removeUnneeded(supply)) {
             return false;
         }
-        if (!tally.unneeded().isEmpty()) {
+        if (!supply.unneeded().isEmpty()) {
             throw CloudError.lasting(
-                    "the spare worker " + tally.unneeded().get(0).id()
+                    "the spare worker " + supply.unneeded().get(0).id()
                             + " has joined, and no node needed it. Run replank resume, which drains and removes it");
         }
         if (pool.size() == size) {
             return true;
         }
-        if (tally.fullestZone() > size) {
+        if (supply.fullestZone() > size) {
             tell.accept("Pool " + pool.name() + " is left at " + pool.size() + " per zone: at its former " + size
                     + ", IBM Cloud would delete workers that may have pods."
                     + " Drain and remove those that you do not want, then run ibmcloud ks worker-pool resize.");
             return true;
         }
-        tally.leaving().forEach(Worker::requireNotStuck);
+        supply.leaving().forEach(Worker::requireNotStuck);
         // IBM may count a worker until it is deleted, and would then take another.
-        if (!tally.leaving().isEmpty()) {
-            Worker last = tally.leaving().get(0);
+        if (!supply.leaving().isEmpty()) {
+            Worker last = supply.leaving().get(0);
             throw CloudError.passing("worker " + last.id() + " is " + last.state());
         }
         api.resize(pool, size);
@@ -210,9 +210,9 @@ final class VpcWorkers {
     }
 
     /** Whether there was any. One that has joined may have pods, so it is the engine's to drain. */
-    private boolean removeUnneeded(Tally tally) throws InterruptedException {
-        List<Worker> idle = tally.unneeded().stream()
-                .filter(worker -> !tally.hasJoined(worker))
+    private boolean removeUnneeded(Supply supply) throws InterruptedException {
+        List<Worker> idle = supply.unneeded().stream()
+                .filter(worker -> !supply.hasJoined(worker))
                 .toList();
         for (Worker worker : idle) {
             api.remove(worker);
@@ -221,19 +221,19 @@ final class VpcWorkers {
     }
 
     /** IBM may list a replacement only once the worker before it is deleted. */
-    private long replacementsDue(Tally tally, String zone) {
+    private long replacementsDue(Supply supply, String zone) {
         Set<Subject> subjects = Set.copyOf(ledger.subjects().values());
-        List<Worker> replaced = tally.leaving().stream()
+        List<Worker> replaced = supply.leaving().stream()
                 .filter(worker -> worker.zone().equals(zone) && subjects.contains(new Subject(worker.id(), REPLACED)))
                 .toList();
         replaced.forEach(Worker::requireNotStuck);
         return Math.min(
                 replaced.size(),
-                Math.max(0, tally.pool().size() - tally.staying(zone).size()));
+                Math.max(0, supply.pool().size() - supply.staying(zone).size()));
     }
 
     /** Notes the pool as it is, the first time. */
-    private Tally tally(Scene scene, WorkerPool pool) {
+    private Supply supply(Scene scene, WorkerPool pool) {
         if (pool.autoscaled()) {
             throw CloudError.lasting(
                     "the cluster autoscaler manages pool " + pool.name() + ". " + WorkerPool.STOP_AUTOSCALING);
@@ -249,13 +249,13 @@ final class VpcWorkers {
                             .toList());
             ledger.put(pool, origin);
         }
-        Tally tally = new Tally(scene, pool, origin, ledger.claims());
-        if (tally.wasResizedByAnother()) {
+        Supply supply = new Supply(scene, pool, origin, ledger.claims());
+        if (supply.wasResizedByAnother()) {
             throw CloudError.lasting("pool " + pool.name() + " was resized to " + pool.size()
                     + " per zone by someone else, so its spare workers cannot be told from theirs."
                     + " Give this upgrade up with kubectl delete upgrade, and begin another");
         }
-        return tally;
+        return supply;
     }
 
     private static WorkerPool poolOf(Scene scene, Call call) {

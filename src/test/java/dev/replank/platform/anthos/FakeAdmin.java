@@ -268,7 +268,7 @@ final class FakeAdmin implements AutoCloseable {
         }
         for (ObjectNode json : pools.values()) {
             NodePool pool = new NodePool(json);
-            if (pool.asked().map(Release::toString).orElse(NEW).equals(NEW)
+            if (pool.asked().map(AnthosRelease::toString).orElse(NEW).equals(NEW)
                     && !pool.releases().toString().contains(NEW)) {
                 conditions(json, "True", "");
                 metal.upgrade(pool.addresses());

@@ -112,7 +112,7 @@ class StepsTest extends WithFakeAdmin {
         assertThatThrownBy(this::lift).hasMessageContaining("check preflight");
         ClusterFile raised = fleet().aim(
                         ClusterFile.read(fake.bmctl.file),
-                        Release.read(FakeAdmin.NEW).orElseThrow(),
+                        AnthosRelease.read(FakeAdmin.NEW).orElseThrow(),
                         "");
         Files.writeString(fake.bmctl.file, raised.text().replace("Rack 4", "Rack 5"));
 
@@ -220,7 +220,7 @@ class StepsTest extends WithFakeAdmin {
     private List<String> upgraded() {
         return fake.pools.values().stream()
                 .map(NodePool::new)
-                .filter(pool -> pool.runs(Release.read(FakeAdmin.NEW).orElseThrow()))
+                .filter(pool -> pool.runs(AnthosRelease.read(FakeAdmin.NEW).orElseThrow()))
                 .map(NodePool::name)
                 .toList();
     }

@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
-class ForecastTest extends WithFakeAdmin {
+class ForesightTest extends WithFakeAdmin {
     private Version server = Version.parse("v1.33.4-gke.900");
 
     @Test
@@ -75,7 +75,7 @@ class ForecastTest extends WithFakeAdmin {
     void bmctlMustCarryTheTarget() throws Exception {
         fake.bmctl.become("1.16.0-gke.26");
         assertThat(blockers(FakeAdmin.SPARES)).contains("bmctl 1.16.0 carries Kubernetes v1.27, not v1.34");
-        assertThat(Release.read("1.13.2").orElseThrow().carries(Version.parse("1.24")))
+        assertThat(AnthosRelease.read("1.13.2").orElseThrow().carries(Version.parse("1.24")))
                 .isTrue();
         assertThatThrownBy(() -> new Bmctl(Map.of(), Workspace.at(""), "shop", home).release())
                 .hasMessage("bmctl is not on the PATH.");
@@ -233,6 +233,6 @@ class ForecastTest extends WithFakeAdmin {
                 Request.Caution.DEFAULT,
                 green(spares),
                 Request.Steering.NONE);
-        return new Forecast(fleet(), fake.bmctl.forShop(), request, machines, server).findings();
+        return new Foresight(fleet(), fake.bmctl.forShop(), request, machines, server).findings();
     }
 }

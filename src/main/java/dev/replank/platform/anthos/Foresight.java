@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What would go wrong with a request that has not begun, found before the control plane moves, as that cannot be undone. */
-final class Forecast {
+final class Foresight {
     private final Fleet fleet;
     private final ClusterResource cluster;
     private final Bmctl bmctl;
@@ -29,7 +29,7 @@ final class Forecast {
     private final List<Finding> found = new ArrayList<>();
 
     /** The version is the one that the cluster's API server reports. */
-    Forecast(Fleet fleet, Bmctl bmctl, Request request, List<Machine> machines, Version server) {
+    Foresight(Fleet fleet, Bmctl bmctl, Request request, List<Machine> machines, Version server) {
         this.fleet = fleet;
         this.cluster = fleet.cluster();
         this.bmctl = bmctl;
@@ -175,7 +175,7 @@ final class Forecast {
     private void checkBmctl(Version to, boolean lifts) throws InterruptedException {
         String fix = "Put the bmctl of " + (lifts ? "a release with Kubernetes " + to : "release " + cluster.running())
                 + " first on the PATH.";
-        Release release;
+        AnthosRelease release;
         try {
             release = bmctl.release();
         } catch (CloudError error) {
@@ -209,7 +209,7 @@ final class Forecast {
         }
     }
 
-    private void checkFile(Release release, boolean lifts) {
+    private void checkFile(AnthosRelease release, boolean lifts) {
         // A pool that is half upgraded cannot be held back, so it has to move first and alone.
         List<String> halves = fleet.workers().stream()
                 .filter(NodePool::isHalfUpgraded)
@@ -243,7 +243,7 @@ final class Forecast {
         }
     }
 
-    private void checkLift(Version to, Release release) throws InterruptedException {
+    private void checkLift(Version to, AnthosRelease release) throws InterruptedException {
         Backup backup = new Backup(fleet, bmctl, release);
         if (backup.maker().isEmpty()) {
             found.add(backup.omission());

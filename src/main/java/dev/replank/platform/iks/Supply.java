@@ -14,14 +14,14 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** One VPC pool's supply of new workers and its need of them, zone by zone. A spare is a worker that this upgrade added and no turn has. */
-record Tally(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> claims) {
+record Supply(Scene scene, WorkerPool pool, Origin origin, Map<String, Claim> claims) {
     /** The pools that the upgrade has touched. */
-    static List<Tally> all(Scene scene, Ledger ledger) {
+    static List<Supply> all(Scene scene, Ledger ledger) {
         Map<String, Origin> origins = ledger.origins();
         Map<String, Claim> claims = ledger.claims();
         return scene.pools().stream()
                 .filter(pool -> origins.containsKey(pool.id()))
-                .map(pool -> new Tally(scene, pool, Objects.requireNonNull(origins.get(pool.id())), claims))
+                .map(pool -> new Supply(scene, pool, Objects.requireNonNull(origins.get(pool.id())), claims))
                 .toList();
     }
 

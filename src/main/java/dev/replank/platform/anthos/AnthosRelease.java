@@ -11,24 +11,24 @@ import java.util.regex.Pattern;
  *
  * @param build the number after {@code -gke.}; -1 if there is none
  */
-record Release(int minor, int patch, int build) implements Comparable<Release> {
+record AnthosRelease(int minor, int patch, int build) implements Comparable<AnthosRelease> {
     /** The release after 1.16, from which on the minor versions are those of Kubernetes. */
     private static final int ALIGNED = 28;
 
     private static final Pattern FORM = Pattern.compile("1\\.(\\d{1,3})\\.(\\d{1,5})(?:-gke\\.(\\d{1,6}))?");
-    private static final Comparator<Release> ORDER = Comparator.comparingInt(Release::minor)
-            .thenComparingInt(Release::patch)
-            .thenComparingInt(Release::build);
+    private static final Comparator<AnthosRelease> ORDER = Comparator.comparingInt(AnthosRelease::minor)
+            .thenComparingInt(AnthosRelease::patch)
+            .thenComparingInt(AnthosRelease::build);
 
     /** Before 1.28 only bmctl tells its build, and a cluster's version must be given without. */
-    static Optional<Release> read(String text) {
+    static Optional<AnthosRelease> read(String text) {
         Matcher parts = FORM.matcher(text);
         if (!parts.matches()) {
             return Optional.empty();
         }
         int minor = Integer.parseInt(parts.group(1));
         int build = parts.group(3) == null || minor < ALIGNED ? -1 : Integer.parseInt(parts.group(3));
-        return Optional.of(new Release(minor, Integer.parseInt(parts.group(2)), build));
+        return Optional.of(new AnthosRelease(minor, Integer.parseInt(parts.group(2)), build));
     }
 
     /** The minor version of Kubernetes that it carries, where that is known. */
@@ -45,12 +45,12 @@ record Release(int minor, int patch, int build) implements Comparable<Release> {
         return kubernetes().filter(version::sameMinor).isPresent();
     }
 
-    boolean isOlderThan(Release other) {
+    boolean isOlderThan(AnthosRelease other) {
         return compareTo(other) < 0;
     }
 
     /** Whether a cluster of this release may have a worker pool of that one. */
-    boolean tolerates(Release pool) {
+    boolean tolerates(AnthosRelease pool) {
         return rank() - pool.rank() <= (minor > ALIGNED ? 2 : 1);
     }
 
@@ -63,7 +63,7 @@ record Release(int minor, int patch, int build) implements Comparable<Release> {
     }
 
     @Override
-    public int compareTo(Release other) {
+    public int compareTo(AnthosRelease other) {
         return ORDER.compare(this, other);
     }
 
