@@ -1,6 +1,5 @@
 package dev.replank.cli;
 
-import java.net.InetAddress;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -14,6 +13,7 @@ import dev.replank.model.Kind;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -42,7 +42,8 @@ public final class WarmUp {
         JsonNode objects = JSON.readTree(Objects.requireNonNull(WarmUp.class.getResourceAsStream("shop.json")))
                 .path("items");
         Identity identity = new Identity(HOST, Instant.now());
-        HttpsServer server = HttpsServer.create(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0), 0);
+        HttpsServer server =
+                HttpsServer.create(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0), 0);
         server.setHttpsConfigurator(new HttpsConfigurator(identity.context()));
         server.createContext("/", exchange -> answer(exchange, objects));
         server.start();

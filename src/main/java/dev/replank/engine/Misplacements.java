@@ -4,7 +4,6 @@ import dev.replank.model.Action;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
-import dev.replank.model.Owner;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.View;
@@ -56,12 +55,12 @@ final class Misplacements {
     }
 
     private boolean isMisplaced(Pod pod) {
-        
-        // Before this report, it would change the pod under the eviction. With any other, an init container may be at work.
-boolean reported = pod.status().trouble().equals("ContainerCreating");
+
+        // Before this report, it would change the pod under the eviction. With any other, an init container may be at
+        // work.
+        boolean reported = pod.status().trouble().equals("ContainerCreating");
         Node node = reported && pod.isStarting() && census.stays(pod) ? view.node(pod.node()) : null;
         return node != null
-                
                 && Mark.TAINT.holdsFor(node)
                 && agenda.seen().hasSecondChance(pod)
                 && pod.meta().created().plus(YOUNG).isAfter(agenda.now())

@@ -1,9 +1,9 @@
 package dev.replank.engine;
 
-import dev.replank.model.Pod;
 import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Outcome;
+import dev.replank.model.Pod;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -36,7 +36,7 @@ public interface Observations {
     Collection<Action.Write> departures(String node);
 
     /** Whether a starting pod may be evicted for a better place. Each of its released siblings earns a few such tries. */
-boolean hasSecondChance(Pod starting);
+    boolean hasSecondChance(Pod starting);
 
     /** How long a clock has run, less any time that the cluster was away. */
     Duration elapsed(String clock);

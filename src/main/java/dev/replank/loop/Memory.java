@@ -5,7 +5,6 @@ import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
-import dev.replank.model.Owner;
 import dev.replank.model.Pod;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
@@ -23,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The loop's observations. What it holds about an object goes when the object does. */
 public final class Memory implements Observations {
-    
 
     private final SecondChances chances = new SecondChances();
     private final Map<Action.Key, Action> underWay = new LinkedHashMap<>();
@@ -61,7 +59,7 @@ public final class Memory implements Observations {
 
     @Override
     public boolean hasSecondChance(Pod starting) {
-return chances.areLeftFor(starting);
+        return chances.areLeftFor(starting);
     }
 
     @Override
@@ -122,7 +120,7 @@ return chances.areLeftFor(starting);
     @Nullable
     Pod forget(String uid) {
         attempts.remove(uid);
-        
+
         return leaving.remove(uid);
     }
 

@@ -1,11 +1,11 @@
 package dev.replank.loop;
 
 import dev.replank.model.Action;
-import java.util.HashMap;
 import dev.replank.model.Labels;
-import java.util.Map;
 import dev.replank.model.Pod;
 import dev.replank.model.Release;
+import java.util.HashMap;
+import java.util.Map;
 
 /** Bounds the evictions of starting pods by the moves that are under way, so that a scheduler which insists has its way. */
 final class SecondChances {
@@ -42,6 +42,7 @@ final class SecondChances {
 
     private static String revisionOf(Pod pod) {
         Release release = Release.of(pod);
-        return pod.namespace() + "/" + (release != null ? release.hash() : pod.labels().get(Labels.TEMPLATE_HASH));
+        return pod.namespace() + "/"
+                + (release != null ? release.hash() : pod.labels().get(Labels.TEMPLATE_HASH));
     }
 }

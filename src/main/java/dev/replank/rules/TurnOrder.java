@@ -1,22 +1,18 @@
 package dev.replank.rules;
 
-import java.util.HashMap;
-import dev.replank.model.Ref;
-import dev.replank.model.Workload;
 import dev.replank.model.Kind;
 import dev.replank.model.Node;
+import dev.replank.model.Ref;
 import dev.replank.model.Role;
 import dev.replank.model.View;
+import dev.replank.model.Workload;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
-import java.util.Objects;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -41,15 +37,16 @@ public final class TurnOrder {
 
     /**
      * The first few that are eligible, oldest first. Those with running Jobs go last, to give the Jobs time. A workload moves only
- * so many pods at once, so a node whose pods would queue behind those of the nodes under way lets the next few go ahead.
- */
+     * so many pods at once, so a node whose pods would queue behind those of the nodes under way lets the next few go ahead.
+     */
     public static List<Node> first(
             View view, Iterable<Node> oldestFirst, Predicate<Node> eligible, int count, List<String> underWay) {
         if (count == 0) {
             return List.of();
         }
         Map<Ref, Long> moving = new HashMap<>();
-underWay.forEach(node -> podsByWorkload(view, node).forEach((workload, pods) -> moving.merge(workload, pods, Long::sum)));
+        underWay.forEach(node ->
+                podsByWorkload(view, node).forEach((workload, pods) -> moving.merge(workload, pods, Long::sum)));
         List<Node> idle = new ArrayList<>();
         List<Node> sharing = new ArrayList<>();
         List<Node> busy = new ArrayList<>();
@@ -63,9 +60,10 @@ underWay.forEach(node -> podsByWorkload(view, node).forEach((workload, pods) -> 
                 }
             } else if (eligible.test(node)) {
                 Map<Ref, Long> own = podsByWorkload(view, node.name());
-if (own.entrySet().stream().noneMatch(each -> wouldQueue(view, each.getKey(), each.getValue(), moving))) {
-idle.add(node);
-own.forEach((workload, pods) -> moving.merge(workload, pods, Long::sum));
+                if (own.entrySet().stream()
+                        .noneMatch(each -> wouldQueue(view, each.getKey(), each.getValue(), moving))) {
+                    idle.add(node);
+                    own.forEach((workload, pods) -> moving.merge(workload, pods, Long::sum));
                 } else {
                     sharing.add(node);
                 }
@@ -75,12 +73,15 @@ own.forEach((workload, pods) -> moving.merge(workload, pods, Long::sum));
     }
 
     private static boolean wouldQueue(View view, Ref ref, long pods, Map<Ref, Long> moving) {
-long ahead = moving.getOrDefault(ref, 0L);
-return ahead > 0 && view.get(ref) instanceof Workload workload && ahead + pods > (workload.kind() == Kind.DEPLOYMENT ? SecondCopy.surgeOf(workload) : 1);
-}
+        long ahead = moving.getOrDefault(ref, 0L);
+        return ahead > 0
+                && view.get(ref) instanceof Workload workload
+                && ahead + pods > (workload.kind() == Kind.DEPLOYMENT ? SecondCopy.surgeOf(workload) : 1);
+    }
 
-private static Map<Ref, Long> podsByWorkload(View view, String node) {
-return view.podsOn(node).stream().filter(pod -> pod.holdsMachine() && pod.active())
- .collect(Collectors.groupingBy(pod -> Replicas.ownerOf(view, pod), Collectors.counting()));
-}
+    private static Map<Ref, Long> podsByWorkload(View view, String node) {
+        return view.podsOn(node).stream()
+                .filter(pod -> pod.holdsMachine() && pod.active())
+                .collect(Collectors.groupingBy(pod -> Replicas.ownerOf(view, pod), Collectors.counting()));
+    }
 }

@@ -16,7 +16,7 @@ record ApiCalls(Map<String, Integer> byKind, int mostAtOnce, int evictions) {
         var json = new ObjectMapper();
         var byKind = new TreeMap<String, Integer>();
         int evictions = 0;
-var changes = new TreeMap<Instant, Integer>();
+        var changes = new TreeMap<Instant, Integer>();
         for (String line : Files.readAllLines(log)) {
             JsonNode call = json.readTree(line);
             String verb = call.path("verb").asText();
@@ -31,9 +31,9 @@ var changes = new TreeMap<Instant, Integer>();
                         1,
                         Integer::sum);
                 if (part.equals("eviction") && call.at("/responseStatus/code").asInt() == 201) {
-evictions++;
-}
-if (!watch) {
+                    evictions++;
+                }
+                if (!watch) {
                     changes.merge(
                             Instant.parse(call.path("requestReceivedTimestamp").asText()), 1, Integer::sum);
                     changes.merge(Instant.parse(call.path("stageTimestamp").asText()), -1, Integer::sum);
@@ -47,7 +47,7 @@ if (!watch) {
             most = Math.max(most, open);
         }
         return new ApiCalls(byKind, most, evictions);
-}
+    }
 
     int total() {
         return byKind.values().stream().mapToInt(Integer::intValue).sum();

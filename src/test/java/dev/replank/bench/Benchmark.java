@@ -109,8 +109,11 @@ public final class Benchmark {
         row("Seconds", trials, Trial::seconds);
         row("Dark seconds", trials, trial -> trial.seen().darkSeconds());
         row("Moves a pod", trials, movesAPod::applyAsDouble);
-        row("Evicted before starting, a move", trials, trial -> (trial.calls().evictions() - moves.applyAsDouble(trial)) / moves.applyAsDouble(trial));
-row("Most requests at once", trials, trial -> trial.calls().mostAtOnce());
+        row(
+                "Evicted before starting, a move",
+                trials,
+                trial -> (trial.calls().evictions() - moves.applyAsDouble(trial)) / moves.applyAsDouble(trial));
+        row("Most requests at once", trials, trial -> trial.calls().mostAtOnce());
         row("API calls a move", trials, callsAMove::applyAsDouble);
         Trial large = trials.get(1);
         large.calls().byKind().forEach((kind, count) -> {

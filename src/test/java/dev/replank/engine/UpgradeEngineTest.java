@@ -36,8 +36,11 @@ class UpgradeEngineTest {
 
     @Test
     void nodesWhosePodsWouldQueueDoNotTakeTheirTurnsTogether() {
-var small = cluster().nodes(4).with(deployment("api").replicas(2).on("node-1", "node-2"));
-assertThat(Models.rehearse(small, Models.request(Strategy.SURGE, 2, 0)).order().get("workers")).startsWith("node-1", "node-3");
+        var small = cluster().nodes(4).with(deployment("api").replicas(2).on("node-1", "node-2"));
+        assertThat(Models.rehearse(small, Models.request(Strategy.SURGE, 2, 0))
+                        .order()
+                        .get("workers"))
+                .startsWith("node-1", "node-3");
 
         var cluster = cluster()
                 .nodes(4)

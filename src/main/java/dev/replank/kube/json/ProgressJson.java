@@ -43,7 +43,9 @@ final class ProgressJson {
     }
 
     static Progress read(Field status) {
-        if (status.isEmpty()) {
+        // A platform leaves its first note before any progress is recorded.
+        if (status.isEmpty()
+                || status.entries().stream().allMatch(field -> field.key().equals("notes"))) {
             return Progress.NONE;
         }
         Field format = status.get("formatVersion");

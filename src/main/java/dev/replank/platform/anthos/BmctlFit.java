@@ -79,8 +79,7 @@ final class BmctlFit {
                 .filter(NodePool::isHalfUpgraded)
                 .map(NodePool::name)
                 .toList();
-        if (!halves.isEmpty()
-                && (lifts || halves.size() > 1 || !halves.containsAll(outdatedPools))) {
+        if (!halves.isEmpty() && (lifts || halves.size() > 1 || !halves.containsAll(outdatedPools))) {
             if (!lifts) {
                 halves.forEach(name -> block(
                         new Ref("NodePool", cluster.namespace(), name),

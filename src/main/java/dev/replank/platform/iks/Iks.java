@@ -52,8 +52,7 @@ public final class Iks implements Provider {
         }
         Version to = request.target().to();
         if (to != null && !to.suffix().isEmpty() && !to.suffix().equals("+IKS")) {
-            throw new BadInput(
-                    "no kubelet of IBM Cloud reports " + to + ". Use --to " + to.majorMinor() + ".");
+            throw new BadInput("no kubelet of IBM Cloud reports " + to + ". Use --to " + to.majorMinor() + ".");
         }
     }
 

@@ -83,8 +83,10 @@ final class VpcWorkers {
             worker = supply.spares(call.zone()).stream().findFirst().orElse(null);
         }
         if (worker == null) {
-            List<String> present =
-                    supply.staying(call.zone()).stream().map(Worker::id).sorted().toList();
+            List<String> present = supply.staying(call.zone()).stream()
+                    .map(Worker::id)
+                    .sorted()
+                    .toList();
             if (replacementsDue(supply, call.zone()) == 0 && !grownFrom.contains(present)) {
                 grow(supply, call.zone());
                 grownFrom.add(present);

@@ -55,6 +55,14 @@ class UpgradeJsonTest {
     }
 
     @Test
+    void aPlatformsNoteMayComeBeforeAnyProgress() {
+        JsonNode noted = Yaml.json("{metadata: {name: u, uid: a}, spec: {}, status: {notes: {platform: eks}}}");
+
+        assertThat(((Upgrade) new ObjectReader().read(Kind.UPGRADE, noted)).progress())
+                .isEqualTo(Progress.NONE);
+    }
+
+    @Test
     void absentFieldsTakeTheFlagsDefaults() {
         assertThat(FRESH.progress()).isEqualTo(Progress.NONE);
         assertThat(FRESH.request().scope()).isEqualTo(Request.Scope.ALL);

@@ -28,8 +28,9 @@ class KopsIT {
             sandbox.awaitReady();
 
             var status = rig.run("status", "--available");
-            assertThat(status.stdout()).as(status.stderr()).contains(GroupRig.CLUSTER, "kops upgrade cluster");
-            assertThat(rig.run("status").stdout()).contains("bastions", "MIN", "MAX");
+            assertThat(status.stdout())
+                    .as(status.stderr())
+                    .contains(GroupRig.CLUSTER, "kops upgrade cluster", "bastions", "MIN", "MAX");
             var upgrade = rig.run(
                     "upgrade", "--yes", "--instance-group-roles", "node", "--max-surge", "0", "--node-timeout", "60s");
 
