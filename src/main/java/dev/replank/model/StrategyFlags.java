@@ -53,7 +53,7 @@ final class StrategyFlags {
     private static void refuseUnless(boolean honoured, String flag) {
         if (!honoured) {
             throw new BadInput("--strategy platform leaves the nodes to the platform's own update, which cannot honour "
-                    + flag + ". Leave that out, or use --strategy blue-green.");
+                    + flag + ". Leave that out, or use another strategy.");
         }
     }
 

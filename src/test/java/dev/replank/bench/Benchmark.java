@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
@@ -188,7 +189,8 @@ public final class Benchmark {
         System.out.printf("%-34s", title);
         trials.stream()
                 .map(figure)
-                .forEach(value -> System.out.printf(value instanceof Double ? "%12.2f" : "%12d", value));
+                .forEach(value -> System.out.printf(
+                        "%12s", value instanceof Double exact ? String.format(Locale.ROOT, "%.2f", exact) : value));
         System.out.println();
     }
 

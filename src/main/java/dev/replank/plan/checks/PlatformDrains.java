@@ -60,7 +60,16 @@ final class PlatformDrains implements Check {
         for (Budget budget : view.budgetsOver(pod)) {
             Allowance allowance = Allowance.of(view, budget, other -> false);
             if (!allowance.lets(pod)) {
-                return BudgetFindings.refusal(allowance, replicas.ref());
+                Finding refusal = BudgetFindings.refusal(allowance, replicas.ref());
+                // A looser budget would only let a single replica go dark.
+                return replicas.wanted() > 1
+                        ? refusal
+                        : new Finding(
+                                refusal.severity(),
+                                refusal.code(),
+                                refusal.object(),
+                                refusal.message(),
+                                "Add a replica. For a Deployment, it is enough to run the guard, or to use --strategy blue-green.");
             }
             if (Downtime.isCovered(view, pod, replicas, allowance)
                     || (allowance.required() > 0 && replicas.wanted() > 1)) {
