@@ -111,7 +111,7 @@ final class CloudMaker implements Maker {
     @Override
     public Advice consult(Request request, boolean optional) {
         if (connection == null) {
-            return unasked(request, "A dump does not say.");
+            return unasked(request, "a dump does not say.");
         }
         try {
             return contact(request).advice();
@@ -205,7 +205,7 @@ final class CloudMaker implements Maker {
                 .with(Finding.warning(
                         Code.NOT_CHECKED,
                         Ref.PLATFORM,
-                        name.title() + " was not asked about its versions, pools or add-ons. " + why,
+                        name.title() + " was not asked about its versions, pools or add-ons: " + why,
                         "Plan against the cluster itself, with the platform's credentials."));
     }
 
