@@ -27,6 +27,7 @@ public final class BackupFailure extends RuntimeException {
         if (error instanceof FileSystemLoopException) {
             return "the link " + error.getMessage() + " leads in a circle";
         }
-        return Objects.requireNonNullElse(error.getMessage(), "it ends too soon").replaceFirst("\\.$", "");
+        return Objects.requireNonNullElse(error.getMessage(), "it ends too soon")
+                .replaceFirst("\\.$", "");
     }
 }

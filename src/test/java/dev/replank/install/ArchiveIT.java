@@ -80,10 +80,12 @@ class ArchiveIT {
 
         var logged = new HashMap<>(runtime);
         logged.put("REPLANK_JAVA_OPTS", "-Xlog:class+load");
-        assertThat(sandbox.start(List.of(bin.resolve("replank").toString(), "status"), logged)
+        assertThat(sandbox.start(List.of(bin.resolve("replank").toString(), "plan", "--to=1.34"), logged)
                         .awaitExit()
                         .stdout())
-                .contains("SSLEngineImpl source: shared objects file (top)", "workers   Ready");
+                .contains("SSLEngineImpl source: shared objects file (top)", "up to date")
+                .as("detection loads no SDK")
+                .doesNotContain("software.amazon", "com.google.auth");
 
         // A runtime has none of the JDK's tools among its modules.
         logged.put(
