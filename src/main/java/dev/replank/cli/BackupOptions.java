@@ -41,7 +41,7 @@ final class BackupOptions {
 
     /** Says what will happen, for the user to read before the question. Returns what to do after a yes. */
     Runnable announce(Plan plan, View view, PlatformOptions platforms, Connection connection, PrintWriter err) {
-        boolean begun = plan.resumes() != null && plan.resumes().progress().start() != null;
+        boolean begun = plan.resumes() != null && plan.resumes().hasBegun();
         if (begun || !touchesControlPlane(plan, view)) {
             return () -> {};
         }

@@ -46,7 +46,7 @@ interface Maker extends AutoCloseable {
      */
     static void requireTheSame(Connection connection, String name) {
         Upgrade unfinished = new Upgrades(connection).unfinished();
-        if (unfinished == null || unfinished.progress().start() == null) {
+        if (unfinished == null || !unfinished.hasBegun()) {
             return;
         }
         String began = new Notes(connection).get(Hosted.NOTE).orElse("");

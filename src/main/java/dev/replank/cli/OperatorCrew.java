@@ -56,7 +56,7 @@ record OperatorCrew(
                 .forEach(TargetOptions::checked);
         Platform platform = new RehearsingPlatform(maker.open(request), connection, request);
         boolean back = request.steering().rollback();
-        boolean begun = upgrade.progress().start() != null;
+        boolean begun = upgrade.hasBegun();
         Plan plan = begun || back ? null : prepare(upgrade, maker.consult(request, false));
         if (!back
                 && request.isBlueGreen()

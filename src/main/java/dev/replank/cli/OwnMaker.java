@@ -7,6 +7,7 @@ import dev.replank.model.BadInput;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
+import dev.replank.model.Upgrade;
 import dev.replank.model.View;
 import dev.replank.platform.Nobody;
 import dev.replank.platform.Platform;
@@ -74,9 +75,7 @@ record OwnMaker(
             View view = nodes.get();
             Kubeadm.requireLinux(due(view, request));
             // A node that is down must not keep an unfinished upgrade from being settled.
-            if (view.unfinishedUpgrade()
-                    .filter(upgrade -> upgrade.progress().start() != null)
-                    .isEmpty()) {
+            if (view.unfinishedUpgrade().filter(Upgrade::hasBegun).isEmpty()) {
                 kubeadm.requireReachable(due(view, request));
             }
             return flags.gated(kubeadm);

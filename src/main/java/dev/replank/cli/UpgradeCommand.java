@@ -1,15 +1,13 @@
 package dev.replank.cli;
 
 import dev.replank.kube.Connection;
-import dev.replank.kube.Lister;
+import dev.replank.kube.Upgrades;
 import dev.replank.model.Finding;
-import dev.replank.model.Kind;
 import dev.replank.model.Request;
 import dev.replank.model.Upgrade;
 import dev.replank.plan.Plan;
 import java.io.PrintWriter;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -57,10 +55,7 @@ final class UpgradeCommand implements Callable<Integer> {
                 Maker maker = run.platforms.choose(connection)) {
             Request asked = options.request(maker.defaults());
             maker.check(asked);
-            Upgrade unfinished = new Lister(connection)
-                    .read(Set.of(), Set.of(Kind.UPGRADE))
-                    .unfinishedUpgrade()
-                    .orElse(null);
+            Upgrade unfinished = new Upgrades(connection).unfinishedIfReadable();
             Request request = unfinished == null ? asked : options.keepingGates(asked, unfinished.request());
             if (unfinished != null && !unfinished.isCarriedOnBy(request)) {
                 return run.waysOn(maker, cluster).refuseBeside(err, unfinished);

@@ -75,7 +75,7 @@ record UpgradeRun(
                 return ExitCode.BLOCKED;
             }
             if (prelude != null
-                    && (unfinished == null || unfinished.progress().start() == null)
+                    && (unfinished == null || !unfinished.hasBegun())
                     && !backedUp(prelude.backup(), lease)) {
                 return ExitCode.BLOCKED;
             }

@@ -59,7 +59,7 @@ final class Calls {
 
     /** The same, on behalf of a node or of none. */
     boolean pass(Action.Call gate, String node) {
-        if (!course.driver().verbs().contains(gate.verb()) || agenda.outcome(gate.key(), Result.DONE) != null) {
+        if (!course.driver().offers(gate.verb()) || agenda.outcome(gate.key(), Result.DONE) != null) {
             return true;
         }
         Observations.Attempt last = agenda.seen().lastAttempt(gate.key());

@@ -37,7 +37,7 @@ final class Consent {
     static boolean isGiven(Agenda agenda, Course course, Node node, String pool) {
 
         Action.Call question = course.confirmation(node, pool);
-        if (!course.driver().verbs().contains(question.verb()) || agenda.outcome(question.key(), Result.DONE) != null) {
+        if (!course.driver().offers(question.verb()) || agenda.outcome(question.key(), Result.DONE) != null) {
             return true;
         }
         if (agenda.outcome(question.key(), Result.FAILED) != null) {

@@ -39,7 +39,7 @@ final class LiftSteps {
         boolean following = to != null
                 && to.sameMinor(running)
                 && view.nodes().stream().anyMatch(node -> outdated.includes(node) && !to.sameMinor(node.kubelet()));
-        if (!following || !driver.verbs().contains(Action.Call.Verb.AFTER_CONTROL_PLANE)) {
+        if (!following || !driver.offers(Action.Call.Verb.AFTER_CONTROL_PLANE)) {
             return null;
         }
         boolean onNodes = Skew.liftsOnNodes(driver.verbs());

@@ -25,9 +25,7 @@ record Posture(Colours colours, Map<String, String> greenLabels, Shift.Step step
     @Override
     public Node of(Node node) {
         if (Mark.RETIRED.holdsFor(node)) {
-            Set<Mark> kept = Mark.on(node);
-            kept.add(Mark.CORDON);
-            return Mark.set(node, kept);
+            return Mark.CORDON.addTo(node);
         }
         String pool = colours.pools().groupOf(node);
         if (colours.names(Colours.Side.GREEN).contains(pool)) {

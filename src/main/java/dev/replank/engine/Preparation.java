@@ -27,7 +27,7 @@ final class Preparation {
     boolean isComplete(Turn turn) {
         boolean prepares = turn.route() == Turn.Route.IN_PLACE
                 && !turn.is(Turn.Flag.BACK)
-                && course.driver().verbs().contains(Action.Call.Verb.PREPARE_NODE);
+                && course.driver().offers(Action.Call.Verb.PREPARE_NODE);
         // Preparing restarts the node's own control plane pods, so the quorum is checked before it too.
         return servesTraffic(Ref.node(turn.node()))
                 && ((prepares && calls.isMade(verbFor(turn), turn)) || keepsQuorum(turn))

@@ -156,7 +156,7 @@ final class ShiftSteps {
                 Version.UNKNOWN,
                 "",
                 course.timeouts().node());
-        return !course.driver().verbs().contains(verb) || new Calls(agenda, course).make(call, "") != null;
+        return !course.driver().offers(verb) || new Calls(agenda, course).make(call, "") != null;
     }
 
     private Progress soak(Step step) {

@@ -29,9 +29,7 @@ final class TurnMarks {
             return marks.set(old, Mark.set(old, inShift(turn, old)), turn.node());
         }
         if (old != null && turn.route() == Route.RETIRE && turn.reached(Step.SETTLING)) {
-            Set<Mark> kept = Mark.on(old);
-            kept.add(Mark.RETIRED);
-            return marks.set(old, Mark.set(old, kept), turn.node());
+            return marks.set(old, Mark.RETIRED.addTo(old), turn.node());
         }
         if (old == null || turn.reached(Step.DELETING) || turn.reached(Step.SETTLING)) {
             return true;

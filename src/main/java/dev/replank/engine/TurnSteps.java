@@ -106,13 +106,7 @@ final class TurnSteps {
             case JOINING -> join(turn, open, marked);
             case DRAINING -> mayCordon ? drain(turn, marked) : turn;
             case REMOVING ->
-                takeDown(
-                        turn.route() == Route.REMOVE_FIRST
-                                        && course.isReplacedUnasked(turn.old().pool())
-                                ? Verb.REPLACE_CONTROL_PLANE_NODE
-                                : Verb.REMOVE_NODE,
-                        turn,
-                        marked);
+                takeDown(isReplacedUnasked(turn) ? Verb.REPLACE_CONTROL_PLANE_NODE : Verb.REMOVE_NODE, turn, marked);
             case DELETING -> delete(turn);
             case UPGRADING -> takeDown(Verb.UPGRADE_NODE, turn, marked);
             case RETURNING -> arrival.hasReturned(turn) ? turn.next() : turn;
@@ -122,6 +116,11 @@ final class TurnSteps {
                         ? null
                         : turn;
         };
+    }
+
+    private boolean isReplacedUnasked(Turn turn) {
+        return turn.route() == Route.REMOVE_FIRST
+                && course.isReplacedUnasked(turn.old().pool());
     }
 
     private boolean hasBegunDraining(Turn turn) {
@@ -135,8 +134,7 @@ final class TurnSteps {
         if (course.rollingBack() && !turn.is(Flag.BACK) && reversal.cameToNothing(turn, open)) {
             return turn;
         }
-        if (turn.route() == Route.REMOVE_FIRST
-                && course.isReplacedUnasked(turn.old().pool())) {
+        if (isReplacedUnasked(turn)) {
             return turn.next();
         }
         Outcome added = calls.make(course.call(Verb.ADD_NODE, turn), turn);

@@ -75,9 +75,7 @@ public final class UpgradeEngine implements Engine {
     public static @Nullable Finding barTo(
             View view, Request request, Version controlPlane, Set<Action.Call.Verb> verbs) {
         Finding skew = Skew.objection(view, request, controlPlane, verbs);
-        boolean begun = view.unfinishedUpgrade()
-                .filter(upgrade -> upgrade.progress().start() != null)
-                .isPresent();
+        boolean begun = view.unfinishedUpgrade().filter(Upgrade::hasBegun).isPresent();
         return skew != null || begun || !request.isBlueGreen()
                 ? skew
                 : new GreenPools(view, request, verbs).objection();

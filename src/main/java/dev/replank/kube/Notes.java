@@ -2,12 +2,10 @@ package dev.replank.kube;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.replank.model.Kind;
 import dev.replank.model.Upgrade;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -69,10 +67,7 @@ public final class Notes {
 
     private Map<String, String> all() {
         if (known == null) {
-            Upgrade upgrade = new Lister(connection)
-                    .read(Set.of(), Set.of(Kind.UPGRADE))
-                    .unfinishedUpgrade()
-                    .orElse(null);
+            Upgrade upgrade = new Upgrades(connection).unfinishedIfReadable();
             known = upgrade == null
                     ? Map.of()
                     : read(connection.get(Routes.of(upgrade)).require("read " + upgrade.ref()));

@@ -74,6 +74,14 @@ public final class Upgrades {
                 .orElse(null);
     }
 
+    /** The same, but null too for a user who may not read upgrades, who can still plan. */
+    public @Nullable Upgrade unfinishedIfReadable() {
+        return new Lister(connection)
+                .read(Set.of(), Set.of(Kind.UPGRADE))
+                .unfinishedUpgrade()
+                .orElse(null);
+    }
+
     public Upgrade pause(Upgrade upgrade) {
         return patch(upgrade, "/spec/paused", BooleanNode.TRUE);
     }

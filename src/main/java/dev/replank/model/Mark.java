@@ -64,6 +64,13 @@ public enum Mark {
         return marked.withMeta(marked.meta().withAnnotation(Annotations.UNDO, ours.isEmpty() ? null : note));
     }
 
+    /** The node with this mark in force beside those that it has. */
+    public Node addTo(Node node) {
+        Set<Mark> wanted = on(node);
+        wanted.add(this);
+        return set(node, wanted);
+    }
+
     /** Whether the node is so, by replank's doing or anyone's. */
     public boolean holdsFor(Node node) {
         return switch (this) {

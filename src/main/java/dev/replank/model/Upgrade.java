@@ -18,7 +18,12 @@ public record Upgrade(Meta meta, Request request, Progress progress) implements 
 
     /** Whether it has come so far that it can only go on. */
     public boolean isPastReturn() {
-        return progress.isPastReturn() || (request.pace().strategy() == Strategy.PLATFORM && progress.start() != null);
+        return progress.isPastReturn() || (request.pace().strategy() == Strategy.PLATFORM && hasBegun());
+    }
+
+    /** Whether a driver has looked at the cluster and recorded its start. */
+    public boolean hasBegun() {
+        return progress.start() != null;
     }
 
     public boolean finished() {
