@@ -16,6 +16,14 @@ public interface Behaviour {
     @Nullable
     Duration start(Pod pod, View view);
 
+    /**
+     * From turning ready until its container crashes; null if it stays up. It is asked each time that a pod turns ready,
+     * and at the beginning for each pod that already is. After a restart, {@link #start} is asked again.
+     */
+    default @Nullable Duration uptime(Pod pod, View view) {
+        return null;
+    }
+
     Duration stop(Pod pod);
 
     /** How long a controller or the scheduler takes to notice a change. */

@@ -1,5 +1,6 @@
 package dev.replank.plan.world;
 
+import dev.replank.model.Durations;
 import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
@@ -7,10 +8,16 @@ import dev.replank.model.PodStatus;
 import dev.replank.model.View;
 import java.time.Duration;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
-/** Starts the pods that are scheduled and stops those that are deleted, on nodes that can be reached. */
+/**
+ * Starts the pods that are scheduled, restarts those that crash and stops those that are deleted, on nodes that can be
+ * reached. As on a real kubelet, the first restart is immediate, and each further one waits twice as long as the last.
+ */
 final class Kubelets {
-    private static final PodStatus AILING = new PodStatus(PodStatus.Phase.RUNNING, false, null, false, 0, "");
+    private static final Duration FIRST_BACKOFF = Duration.ofSeconds(10);
+    private static final Duration LONGEST_BACKOFF = Duration.ofMinutes(5);
+    private static final Duration UPTIME_THAT_RESETS_BACKOFF = Duration.ofMinutes(10);
 
     private final State state;
     private final View view;
@@ -23,7 +30,7 @@ final class Kubelets {
                 if (pod.terminating() && !(before instanceof Pod was && was.terminating())) {
                     stop(pod);
                 } else if (pod.scheduled() && !(before instanceof Pod was && was.scheduled())) {
-                    state.timeline().after(Duration.ZERO, () -> start(pod));
+                    state.timeline().after(Duration.ZERO, () -> start(pod, Duration.ZERO));
                 }
             }
         });
@@ -36,28 +43,58 @@ final class Kubelets {
                     stop(pod);
                 }
             } else if (pod.isStartingAt(state.timeline().now())) {
-                state.timeline().after(Duration.ZERO, () -> start(pod));
+                state.timeline().after(Duration.ZERO, () -> start(pod, Duration.ZERO));
+            } else if (pod.serving()) {
+                run(pod, Duration.ZERO);
             }
         }
     }
 
-    private void start(Pod pod) {
+    /** The backoff is how long the restart after the next crash will wait. */
+    private void start(Pod pod, Duration backoff) {
         Duration time = state.behaviour().start(pod, view);
         if (time == null) {
-            report(pod, AILING);
+            report(pod, false, 0, "");
             return;
         }
         state.timeline().after(time, () -> {
-            Instant now = state.timeline().now();
-            report(pod, new PodStatus(PodStatus.Phase.RUNNING, true, now, false, 0, ""));
+            Pod ready = report(pod, true, 0, "");
+            if (ready != null) {
+                run(ready, backoff);
+            }
         });
     }
 
-    private void report(Pod pod, PodStatus status) {
-        Pod current = state.current(pod);
-        if (current != null && current.active() && isReachable(current)) {
-            state.put(current.withStatus(status));
+    private void run(Pod pod, Duration backoff) {
+        Duration uptime = state.behaviour().uptime(pod, view);
+        if (uptime != null) {
+            boolean forgiven = uptime.compareTo(UPTIME_THAT_RESETS_BACKOFF) >= 0;
+            state.timeline().after(uptime, () -> crash(pod, forgiven ? Duration.ZERO : backoff));
         }
+    }
+
+    private void crash(Pod pod, Duration backoff) {
+        report(pod, false, 0, backoff.isZero() ? "Error" : "CrashLoopBackOff");
+        state.timeline().after(backoff, () -> {
+            Pod restarted = report(pod, false, 1, "");
+            if (restarted != null) {
+                start(
+                        restarted,
+                        backoff.isZero() ? FIRST_BACKOFF : Durations.shorter(backoff.multipliedBy(2), LONGEST_BACKOFF));
+            }
+        });
+    }
+
+    /** Returns the pod with its new status, or null if no kubelet runs it any more. */
+    private @Nullable Pod report(Pod pod, boolean ready, int moreRestarts, String trouble) {
+        Pod current = state.current(pod);
+        if (current == null || !current.active() || !isReachable(current)) {
+            return null;
+        }
+        PodStatus was = current.status();
+        Instant since = ready == was.ready() ? was.since() : state.timeline().now();
+        return (Pod) state.put(current.withStatus(
+                new PodStatus(PodStatus.Phase.RUNNING, ready, since, false, was.restarts() + moreRestarts, trouble)));
     }
 
     private void stop(Pod pod) {
