@@ -27,8 +27,8 @@ public record KubeadmNode(Ssh ssh, String node, Layout layout) implements Origin
                 .filter(each -> ControlPlanes.isSound(view, each))
                 .min(Comparator.comparing((Node each) -> !ControlPlanes.runsEtcd(view, each))
                         .thenComparing(Node::name))
-                .orElseThrow(() -> new BackupFailure(
-                        "the cluster shows no healthy control plane node to back up. See replank check."))
+                .orElseThrow(() -> new BackupFailure("the cluster shows no healthy control plane node to back up. See "
+                        + view.invocation().replank("check") + "."))
                 .name();
     }
 

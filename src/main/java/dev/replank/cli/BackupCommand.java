@@ -106,7 +106,9 @@ final class BackupCommand implements Callable<Integer> {
         Layout layout = layouts.layout();
         if (platform == null) {
             // Else the user would hold a backup of another cluster than the one that they named.
-            if (node != null || !ssh.arguments().isEmpty() || !cluster.asFlags().isEmpty()) {
+            if (node != null
+                    || !ssh.arguments().isEmpty()
+                    || !cluster.invocation().cluster().isEmpty()) {
                 throw new BadInput(
                         "without --platform kubeadm it is this machine that is backed up, so no flag may name a cluster, a node or a login.");
             }
@@ -121,7 +123,7 @@ final class BackupCommand implements Callable<Integer> {
             if (node != null
                     && ControlPlanes.nodes(view).stream().map(Node::name).noneMatch(node::equals)) {
                 throw new BadInput(node + " is not a control plane node of context " + connection.contextName()
-                        + ". See kubectl get nodes.");
+                        + ". See " + connection.invocation().kubectl("get", "nodes") + ".");
             }
             return new KubeadmNode(login.in(connection), node != null ? node : KubeadmNode.choose(view), layout);
         }

@@ -1,7 +1,11 @@
 package dev.replank.cli;
 
 import dev.replank.kube.Connection;
+import dev.replank.model.Invocation;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -25,18 +29,31 @@ final class ClusterOptions {
     String context;
 
     Connection connect() {
-        String file = kubeconfig();
-        return Connection.open(file == null ? null : Path.of(file), context());
+        return untried().tried();
     }
 
     Connection untried() {
         String file = kubeconfig();
-        return Connection.untried(file == null ? null : Path.of(file), context());
+        return Connection.untried(file == null ? null : Path.of(file), context(), invocation());
     }
 
-    /** The flags that aim a suggested command at the same cluster, each after a space, quoted for a shell. */
-    String asFlags() {
-        return flag("--kubeconfig", kubeconfig()) + flag("--context", context());
+    /** The flags of this command that a suggested command must repeat. */
+    Invocation invocation() {
+        List<String> cluster = new ArrayList<>();
+        Commands.add(cluster, "--kubeconfig", Objects.requireNonNullElse(kubeconfig(), ""));
+        Commands.add(cluster, "--context", Objects.requireNonNullElse(context(), ""));
+        List<String> platform = List.of();
+        List<String> run =
+                command.userObject() instanceof MigrateCommand migrate && migrate.yes ? List.of("--yes") : List.of();
+        for (CommandSpec mixin : command.mixins().values()) {
+            if (mixin.userObject() instanceof PlatformOptions options) {
+                platform = options.arguments();
+            } else if (mixin.userObject() instanceof RunOptions options) {
+                platform = options.platforms.arguments();
+                run = options.arguments();
+            }
+        }
+        return new Invocation(cluster, platform, run);
     }
 
     private @Nullable String kubeconfig() {
@@ -55,9 +72,5 @@ final class ClusterOptions {
     private static @Nullable String chosen(@Nullable String after, @Nullable String before) {
         String value = after != null ? after : before;
         return value == null || value.isEmpty() ? null : value;
-    }
-
-    private static String flag(String name, @Nullable String value) {
-        return value == null ? "" : " " + name + " " + Terminal.quoted(value);
     }
 }

@@ -3,23 +3,20 @@ package dev.replank.cli;
 import dev.replank.model.Labels;
 import dev.replank.model.Request;
 import dev.replank.model.Role;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Strategy;
 import dev.replank.model.Words;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Command lines for the user to paste. */
+/** Flags for the user to paste. */
 final class Commands {
 
     private Commands() {}
 
-    static String line(List<String> words) {
-        return Terminal.plain(words.stream().map(Terminal::quoted).collect(Collectors.joining(" ", "replank ", "")));
-    }
-
     /** The flags that tell this request's job from any other. */
-    static List<String> job(Request request) {
+    static ShellCommand job(Request request) {
         List<String> words = new ArrayList<>();
         Request.Target target = request.target();
         add(words, "--to", target.to() == null ? "" : target.to().toString());
@@ -49,7 +46,7 @@ final class Commands {
         add(words, "--green", request.green().pool());
         Labels.pairs(request.green().labels()).forEach(label -> add(words, "--green-label", label));
         request.green().addresses().forEach(address -> add(words, "--green-address", address));
-        return words;
+        return new ShellCommand(words);
     }
 
     static void add(List<String> words, String flag, String value) {

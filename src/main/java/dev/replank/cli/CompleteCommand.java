@@ -72,10 +72,11 @@ final class CompleteCommand implements Callable<Integer> {
 
     private static @Nullable String obstacle(View view, Upgrade upgrade) {
         if (!upgrade.request().isBlueGreen()) {
-            return "it is not blue-green. Carry it on with replank resume.";
+            return "it is not blue-green. Carry it on with " + view.invocation().steer("resume") + ".";
         }
         if (upgrade.request().steering().rollback() && !upgrade.progress().isPastReturn()) {
-            return "it is being rolled back. Finish that with replank rollback.";
+            return "it is being rolled back. Finish that with "
+                    + view.invocation().steer("rollback") + ".";
         }
         Colours colours = Colours.of(upgrade);
         Shift shift = upgrade.progress().stage().shift();
@@ -83,7 +84,8 @@ final class CompleteCommand implements Callable<Integer> {
                 || (shift.step() != Shift.Step.WAITING
                         && !shift.isPastReturn()
                         && !colours.nodes(view, Colours.Side.BLUE).stream().allMatch(Mark.VACATED::holdsFor))) {
-            return "its pods have not all been moved to green. Carry it on with replank resume.";
+            return "its pods have not all been moved to green. Carry it on with "
+                    + view.invocation().steer("resume") + ".";
         }
         List<Finding> pins = ColourText.pins(view, upgrade);
         return pins.isEmpty()

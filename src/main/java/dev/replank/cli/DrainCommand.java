@@ -8,6 +8,7 @@ import dev.replank.model.Halt;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Signal;
 import dev.replank.model.View;
 import dev.replank.rules.Replicas;
@@ -18,7 +19,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -149,9 +149,9 @@ final class DrainCommand extends NodeCommand {
     }
 
     private String sameCommand() {
-        return spec.root().commandLine().getParseResult().originalArgs().stream()
-                .map(Terminal::quoted)
-                .collect(Collectors.joining(" ", "replank ", ""));
+        return ShellCommand.of("replank")
+                .with(spec.root().commandLine().getParseResult().originalArgs())
+                .toString();
     }
 
     private static String joined(List<String> errors) {

@@ -5,6 +5,7 @@ import dev.replank.model.Ending;
 import dev.replank.model.Finding;
 import dev.replank.model.Halt;
 import dev.replank.model.Pod;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
 import dev.replank.rules.Acceptance;
@@ -33,7 +34,7 @@ final class HaltReport {
                         lines(finding).forEach(err::println);
                         if (finding.blocks() && finding.code().acceptable()) {
                             err.println("  To go ahead anyway, add: --accept "
-                                    + Terminal.plain(Terminal.quoted(Acceptance.tokenFor(finding))));
+                                    + ShellCommand.quote(Acceptance.tokenFor(finding)));
                         }
                     });
         }

@@ -102,7 +102,7 @@ final class MigrateCommand implements Callable<Integer> {
             if (moves.isEmpty()) {
                 return ExitCode.DONE;
             }
-            try (Migration migration = new Migration(connection, cluster.asFlags(), readyTimeout, this::tell)) {
+            try (Migration migration = new Migration(connection, readyTimeout, this::tell)) {
                 List<String> blockers = migration.blockers(moves);
                 blockers.forEach(blocker -> tell("Blocked: " + blocker));
                 if (!blockers.isEmpty()) {

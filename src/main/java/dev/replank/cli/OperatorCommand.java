@@ -134,8 +134,7 @@ final class OperatorCommand implements Callable<Integer> {
             parts.add(guard.start(connection, endpoint, log));
         }
         if (hasPlatform()) {
-            Crew crew = new OperatorCrew(
-                    connection, platforms, backups(log), new WaysOn(platforms.arguments(), cluster.asFlags()), log);
+            Crew crew = new OperatorCrew(connection, platforms, backups(log), new WaysOn(cluster.invocation()), log);
             parts.add(Operator.start(connection, crew, replan, log::println));
         }
     }

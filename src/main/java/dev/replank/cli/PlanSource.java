@@ -125,7 +125,8 @@ record PlanSource(
                     Code.NOT_CHECKED,
                     user,
                     "Its permissions were not checked. " + e.reason(),
-                    "Compare kubectl auth can-i --list with the rights that an upgrade needs."));
+                    "Compare " + connection.invocation().kubectl("auth", "can-i", "--list")
+                            + " with the rights that an upgrade needs."));
         }
         if (!writesSpec) {
             lacking.computeIfPresent("upgrades.replank.dev", (resource, all) -> {

@@ -4,6 +4,7 @@ import dev.replank.model.Code;
 import dev.replank.model.Durations;
 import dev.replank.model.Finding;
 import dev.replank.model.Ref;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Window;
 import dev.replank.model.Words;
@@ -75,7 +76,7 @@ final class PlanText {
             for (Finding blocker : blockers) {
                 HaltReport.lines(blocker).forEach(out::println);
                 if (liftable) {
-                    line("  To go ahead anyway: --accept " + Terminal.quoted(Acceptance.tokenFor(blocker)));
+                    line("  To go ahead anyway: --accept " + ShellCommand.quote(Acceptance.tokenFor(blocker)));
                 }
             }
             if (liftable && blockers.size() > 1) {

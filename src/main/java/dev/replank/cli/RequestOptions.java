@@ -174,7 +174,7 @@ final class RequestOptions {
                 ? over(recorded)
                 : request(new Defaults(recorded.pace().strategy(), false));
         if (!request.sameJobAs(recorded)) {
-            throw new BadInput("the unfinished upgrade is for " + String.join(" ", Commands.job(recorded))
+            throw new BadInput("the unfinished upgrade is for " + Commands.job(recorded)
                     + ", and that cannot change. Leave those flags out.");
         }
         return request;

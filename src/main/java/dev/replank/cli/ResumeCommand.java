@@ -49,7 +49,7 @@ final class ResumeCommand implements Callable<Integer> {
             Request request = options.amending(upgrade.request())
                     .steered(new Request.Steering(false, was.rollback(), was.rollbackImage()));
 
-            String what = upgrade.ref() + " (" + String.join(" ", Commands.job(request)) + ")";
+            String what = upgrade.ref() + " (" + Commands.job(request) + ")";
             out.println(
                     Terminal.plain(what + " is " + Words.of(upgrade.progress().phase()) + "."));
             String question = (was.rollback() ? "Carry on rolling back " : "Resume ") + upgrade.ref() + " in context "

@@ -60,14 +60,15 @@ final class RollbackCommand implements Callable<Integer> {
                 return withNothingUnfinished(out, view);
             }
             if (upgrade.isPastReturn() && !upgrade.request().isBlueGreen()) {
-                throw new BadInput(upgrade.ref()
-                        + " is the platform's own update, which replank cannot take back. Finish it with replank resume, or give it up: kubectl delete upgrade "
-                        + upgrade.name());
+                throw new BadInput(
+                        upgrade.ref() + " is the platform's own update, which replank cannot take back. Finish it with "
+                                + view.invocation().steer("resume") + ", or give it up: "
+                                + view.invocation().kubectlOn("delete", "upgrade", upgrade.ref()));
             }
             if (upgrade.isPastReturn()) {
                 throw new BadInput(
-                        upgrade.ref()
-                                + " has begun to give up its blue pool, so there is no way back. Finish it with replank complete.");
+                        upgrade.ref() + " has begun to give up its blue pool, so there is no way back. Finish it with "
+                                + view.invocation().steer("complete") + ".");
             }
             String back = image != null
                     ? TargetOptions.checked(image)

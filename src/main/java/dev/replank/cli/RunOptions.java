@@ -2,12 +2,15 @@ package dev.replank.cli;
 
 import dev.replank.kube.Connection;
 import dev.replank.model.BadInput;
+import dev.replank.model.Invocation;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
 import dev.replank.platform.Platform;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -46,10 +49,24 @@ final class RunOptions {
     }
 
     WaysOn waysOn(Maker maker, ClusterOptions cluster) {
-        List<String> flags = platforms.arguments();
+        Invocation given = cluster.invocation();
         return new WaysOn(
-                flags.isEmpty() && maker.name() == PlatformName.HOOKS ? List.of("--hooks", "DIR") : flags,
-                cluster.asFlags());
+                given.platform().isEmpty() && maker.name() == PlatformName.HOOKS
+                        ? new Invocation(given.cluster(), List.of("--hooks", "DIR"), given.run())
+                        : given);
+    }
+
+    /** These flags but for the platform's, for a command that the user can paste. */
+    List<String> arguments() {
+        List<String> words = new ArrayList<>();
+        if (yes) {
+            words.add("--yes");
+        }
+        if (interactive) {
+            words.add("--interactive");
+        }
+        Commands.add(words, "--report", Objects.toString(report, ""));
+        return words;
     }
 
     /**

@@ -150,7 +150,7 @@ final class StatusCommand implements Callable<Integer> {
         Upgrade upgrade = status.upgrade();
         if (upgrade != null) {
             Progress progress = upgrade.progress();
-            out.println(Terminal.plain(upgrade.ref() + " (" + String.join(" ", Commands.job(upgrade.request()))
+            out.println(Terminal.plain(upgrade.ref() + " (" + Commands.job(upgrade.request())
                     + ") is " + Words.of(progress.phase())
                     + (progress.message().isEmpty() ? "." : ": " + progress.message())));
             if (progress.rollingBack()) {

@@ -27,11 +27,6 @@ final class Terminal {
         return text.lines().map(Terminal::plain).filter(line -> !line.isBlank()).toList();
     }
 
-    /** The text as one word of a shell command that the user may paste. */
-    static String quoted(String text) {
-        return text.matches("[-\\w./:@%+=,]+") ? text : "'" + text.replace("'", "'\\''") + "'";
-    }
-
     /** Whether both stdin and stdout are a terminal. */
     @SuppressWarnings("SystemConsoleNull") // Both kinds of runtime are handled.
     static boolean interactive() {

@@ -69,9 +69,11 @@ record UpgradeRun(
                     && unfinished != null
                     && unfinished.progress().phase() == Progress.Phase.PENDING
                     && !request.steering().rollback()) {
-                err.println("Blocked: " + unfinished.ref()
-                        + " has not begun, so it must pass a plan first. Begin it with replank upgrade "
-                        + Terminal.plain(String.join(" ", Commands.job(request))) + ".");
+                err.println(
+                        "Blocked: " + unfinished.ref() + " has not begun, so it must pass a plan first. Begin it with "
+                                + ways.invocation()
+                                        .steer("upgrade")
+                                        .with(Commands.job(request).words()));
                 return ExitCode.BLOCKED;
             }
             if (prelude != null
@@ -87,8 +89,9 @@ record UpgradeRun(
             err.println(verb + upgrade.ref() + ".");
             return drive(upgrade, lease, prelude == null ? null : prelude.plan(), UpgradeRun::untilInterrupted);
         } catch (LeaseHeld held) {
-            err.println(Terminal.plain("Blocked: " + held.holder()
-                    + " is upgrading this cluster now. Follow it with replank status, or stop it with replank pause."));
+            err.println(Terminal.plain("Blocked: " + held.holder() + " is upgrading this cluster now. Follow it with "
+                    + ways.invocation().replank("status") + ", or stop it with "
+                    + ways.invocation().replank("pause") + "."));
             return ExitCode.BLOCKED;
         }
     }

@@ -1,13 +1,12 @@
 package dev.replank.cli;
 
+import dev.replank.model.Invocation;
 import dev.replank.model.Progress;
 import dev.replank.model.Upgrade;
 import java.io.PrintWriter;
-import java.util.List;
-import java.util.stream.Stream;
 
 /** The commands that steer an unfinished upgrade, with the flags that reach the same cluster and platform. */
-record WaysOn(List<String> platform, String cluster) {
+record WaysOn(Invocation invocation) {
     /** Says that no upgrade is unfinished, and returns the exit code. */
     static int nothingToSteer(PrintWriter out) {
         out.println("No upgrade is unfinished: nothing to do.");
@@ -15,7 +14,7 @@ record WaysOn(List<String> platform, String cluster) {
     }
 
     String command(String name) {
-        return Commands.line(Stream.concat(Stream.of(name), platform.stream()).toList()) + Terminal.plain(cluster);
+        return invocation.steer(name).toString();
     }
 
     void print(PrintWriter err, Upgrade upgrade, boolean rollingBack) {
@@ -35,16 +34,14 @@ record WaysOn(List<String> platform, String cluster) {
     /** Says why another request cannot run beside an unfinished one, and returns the exit code. */
     int refuseBeside(PrintWriter err, Upgrade unfinished) {
         boolean back = unfinished.request().steering().rollback();
-        err.println(Terminal.plain(
-                "Blocked: " + unfinished.ref() + " (" + String.join(" ", Commands.job(unfinished.request()))
-                        + (back ? ") is being rolled back." : ") is unfinished, and asks for something else.")));
+        err.println(Terminal.plain("Blocked: " + unfinished.ref() + " (" + Commands.job(unfinished.request())
+                + (back ? ") is being rolled back." : ") is unfinished, and asks for something else.")));
         if (unfinished.progress().phase() == Progress.Phase.WAITING) {
             printChoice(err);
         } else {
             print(err, unfinished, back);
         }
-        err.println("To give it up as it stands: kubectl delete upgrade "
-                + Terminal.plain(Terminal.quoted(unfinished.name()) + cluster));
+        err.println("To give it up as it stands: " + invocation.kubectlOn("delete", "upgrade", unfinished.ref()));
         return ExitCode.BLOCKED;
     }
 }

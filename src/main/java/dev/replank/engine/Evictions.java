@@ -129,7 +129,7 @@ final class Evictions {
                 pod.ref(),
                 budget + " to let " + pod.name() + " go",
                 deadline.limit(),
-                BudgetFindings.refusal(allowance, census.of(pod).ref())));
+                BudgetFindings.refusal(allowance, census.of(pod).ref(), view.invocation())));
     }
 
     private @Nullable Pod startingBeside(Replicas replicas) {

@@ -272,7 +272,7 @@ final class PodMoves {
         if (node != null && node.readiness() == Node.Readiness.UNREACHABLE) {
             return pod.ref()
                     + " to stop, which its unreachable node cannot confirm. Once that machine is known to be off,"
-                    + " run kubectl delete node " + node.name();
+                    + " run " + view.invocation().kubectlOn("delete", "node", node.ref());
         }
         List<String> finalizers = pod.meta().finalizers();
         return pod.ref() + " to stop"

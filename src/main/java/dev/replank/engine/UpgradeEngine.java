@@ -116,9 +116,9 @@ public final class UpgradeEngine implements Engine {
         if (upgrade.request().steering().rollback()
                 && upgrade.isPastReturn()
                 && !upgrade.request().isBlueGreen()) {
-            agenda.halt(
-                    Halt.failure(
-                            "the platform's own update cannot be rolled back. To carry it on, unset spec.rollback or run replank resume"));
+            agenda.halt(Halt.failure(
+                    "the platform's own update cannot be rolled back. To carry it on, unset spec.rollback or run "
+                            + agenda.view().invocation().steer("resume")));
             return progress;
         }
         if (upgrade.request().steering().rollback() && !progress.rollingBack() && !upgrade.isPastReturn()) {

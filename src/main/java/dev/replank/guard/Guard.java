@@ -140,8 +140,8 @@ public final class Guard implements AutoCloseable {
                         "The guard lets evictions pass for " + Durations.format(RESTART_AFTER) + ": " + halt.reason());
             }
             ending.released()
-                    .forEach(pod -> log.accept(
-                            pod.ref() + " is left released. A guard settles it, or replank drain " + pod.node() + "."));
+                    .forEach(pod -> log.accept(pod.ref() + " is left released. A guard settles it, or "
+                            + connection.invocation().replank("drain", pod.node()) + "."));
         } finally {
             world = null;
         }

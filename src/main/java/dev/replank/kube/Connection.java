@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.replank.kube.json.ObjectReader;
 import dev.replank.model.BadInput;
 import dev.replank.model.ClusterObject;
+import dev.replank.model.Invocation;
 import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Ref;
@@ -44,35 +45,46 @@ public final class Connection implements AutoCloseable {
     }
 
     private final Target target;
+    private final Invocation invocation;
     private final Transport transport;
     private final ObjectReader reader = new ObjectReader();
 
     private volatile Function<Node, Ruling> rulings = node -> Ruling.NONE;
 
-    private Connection(Target target) {
+    private Connection(Target target, Invocation invocation) {
         this.target = target;
+        this.invocation = invocation;
         transport = new Transport(target);
     }
 
     /** Finds the cluster as kubectl does, and makes sure that it answers. */
     public static Connection open(@Nullable Path kubeconfig, @Nullable String context) {
-        return open(new Kubeconfig(System.getenv()).find(kubeconfig, context));
+        return untried(kubeconfig, context, Invocation.NONE).tried();
     }
 
     /** The same, with nothing sent yet, for a caller that has something to say of a cluster that is away. */
-    public static Connection untried(@Nullable Path kubeconfig, @Nullable String context) {
-        return new Connection(new Kubeconfig(System.getenv()).find(kubeconfig, context));
+    public static Connection untried(@Nullable Path kubeconfig, @Nullable String context, Invocation invocation) {
+        return new Connection(new Kubeconfig(System.getenv()).find(kubeconfig, context), invocation);
     }
 
     static Connection open(Target target) {
-        Connection connection = new Connection(target);
+        return new Connection(target, Invocation.NONE).tried();
+    }
+
+    /** Makes sure that the cluster answers, and closes the connection if it does not. */
+    public Connection tried() {
         try {
-            connection.send("GET", "/version", null, SHORT_TIMEOUT);
-            return connection;
+            send("GET", "/version", null, SHORT_TIMEOUT);
+            return this;
         } catch (RuntimeException e) {
-            connection.close();
+            close();
             throw e;
         }
+    }
+
+    /** Spells the commands that reach this cluster. */
+    public Invocation invocation() {
+        return invocation;
     }
 
     public String contextName() {

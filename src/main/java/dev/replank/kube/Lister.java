@@ -43,10 +43,11 @@ public final class Lister {
 
     /** An optional kind that is forbidden, or not served, stays unknown. */
     public Store read(Set<Kind> required, Set<Kind> optional) {
-        return read(required, optional, this::list);
+        return read(connection, required, optional, this::list);
     }
 
-    static Store read(Set<Kind> required, Set<Kind> optional, Function<Kind, Signal.Listed> list) {
+    static Store read(
+            Connection connection, Set<Kind> required, Set<Kind> optional, Function<Kind, Signal.Listed> list) {
         ExecutorService threads = Executors.newFixedThreadPool(KINDS_AT_ONCE, new Daemons("list"));
         try {
             Map<Kind, Future<Signal.Listed>> lists = new EnumMap<>(Kind.class);
@@ -54,7 +55,7 @@ public final class Lister {
                     .distinct()
                     .sorted()
                     .forEach(kind -> lists.put(kind, threads.submit(() -> list.apply(kind))));
-            Store store = new Store();
+            Store store = new Store(connection.invocation());
             lists.forEach((kind, pending) -> {
                 try {
                     Signal.Listed listed = finish(pending);

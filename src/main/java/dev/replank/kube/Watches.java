@@ -38,7 +38,7 @@ public final class Watches implements AutoCloseable {
         Lister lister = new Lister(connection, chunkSize);
         List<Watch> begun = new CopyOnWriteArrayList<>();
         try {
-            Store store = Lister.read(required, optional, kind -> {
+            Store store = Lister.read(connection, required, optional, kind -> {
                 Watch watch = new Watch(connection, lister, kind, span, signals);
                 Signal.Listed listed = watch.begin();
                 begun.add(watch);

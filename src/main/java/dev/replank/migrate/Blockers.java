@@ -58,9 +58,9 @@ final class Blockers {
             return "";
         }
         return view.unfinishedUpgrade()
-                .map(upgrade -> " Those nodes are cordoned while " + upgrade.ref()
-                        + " is unfinished: replank rollback opens them.")
-                .orElse(" Those nodes are cordoned: replank uncordon opens them.");
+                .map(upgrade -> " Those nodes are cordoned while " + upgrade.ref() + " is unfinished: "
+                        + view.invocation().replank("rollback") + " opens them.")
+                .orElse(" Those nodes are cordoned: " + view.invocation().replank("uncordon", "NODE") + " opens each.");
     }
 
     private @Nullable String unrollable(Move move) {

@@ -11,6 +11,7 @@ import dev.replank.model.Labels;
 import dev.replank.model.Selector;
 import dev.replank.model.Workload;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -39,12 +40,10 @@ public final class Migration implements AutoCloseable {
     private final Rollouts rollouts;
     private final Consumer<String> progress;
 
-    private final String clusterFlags;
-
     /** The flags aim a suggested command at the same cluster. */
-    public Migration(Connection connection, String clusterFlags, Duration readyTimeout, Consumer<String> progress) {
+    public Migration(Connection connection, Duration readyTimeout, Consumer<String> progress) {
         this.progress = progress;
-        this.clusterFlags = clusterFlags;
+
         cluster = new Rollables(connection);
         world = LiveWorld.open(connection, KINDS, Set.of(Kind.UPGRADE), Lister.USUAL_CHUNK, null, null);
         rollouts = new Rollouts(world, readyTimeout, progress);
@@ -96,12 +95,20 @@ public final class Migration implements AutoCloseable {
         }
         String cause = rollouts.await(turned.workload(), back, true, true);
         if (cause != null) {
+            List<String> words = new ArrayList<>(List.of("migrate"));
+            words.addAll(move.arguments());
+            if (move.undo()) {
+                Labels.pairs(back.to()).forEach(pair -> words.addAll(List.of("--node-selector", pair)));
+            } else {
+                words.add("--undo");
+            }
             return "Its selector is restored, but its pods are not: " + cause + "."
                     + Blockers.cordons(world.store(), Selector.of(turned.nodeSelector()))
-                    + " To finish, run replank migrate " + move.arguments() + clusterFlags
-                    + (move.undo()
-                            ? " --node-selector " + String.join(" --node-selector ", Labels.pairs(back.to()))
-                            : " --undo");
+                    + " To finish, run "
+                    + world.store()
+                            .invocation()
+                            .replank(words)
+                            .with(world.store().invocation().run());
         }
         write(turned, back, earlier != null && earlier.phase() == Note.Phase.MOVED ? earlier : null);
         return "Its selector is restored, and its pods are ready on " + back.destination() + ".";

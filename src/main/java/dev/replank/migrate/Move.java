@@ -52,8 +52,8 @@ public record Move(Rollable subject, SelectorChange change, boolean undo) {
     }
 
     /** The words that name it on a command line. */
-    public String arguments() {
-        return ref().kind().toLowerCase(Locale.ROOT) + "/" + ref().name() + " -n " + ref().namespace();
+    List<String> arguments() {
+        return List.of(ref().kind().toLowerCase(Locale.ROOT) + "/" + ref().name(), "-n", ref().namespace());
     }
 
     /** Whether the rollout that it may be in is an earlier run's. */

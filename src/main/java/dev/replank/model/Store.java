@@ -47,9 +47,19 @@ public final class Store implements View {
     private final SelectorIndex<Service> services = new SelectorIndex<>(service -> List.of(service.selector()));
     private final SelectorIndex<Workload> workloads = new SelectorIndex<>(workload -> List.of(workload.selector()));
 
+    private final Invocation invocation;
+
+    public Store() {
+        this(Invocation.NONE);
+    }
+
+    public Store(Invocation invocation) {
+        this.invocation = invocation;
+    }
+
     /** A store that starts out like the view, and shares its records. */
     public static Store copyOf(View view) {
-        Store copy = new Store();
+        Store copy = new Store(view.invocation());
         for (Kind kind : Kind.values()) {
             view.all(kind, ClusterObject.class).forEach(copy::put);
             if (view.knows(kind)) {
@@ -220,6 +230,11 @@ public final class Store implements View {
     @Override
     public List<Attachment> attachmentsOn(String node) {
         return List.copyOf(attachments.get(node));
+    }
+
+    @Override
+    public Invocation invocation() {
+        return invocation;
     }
 
     @Override

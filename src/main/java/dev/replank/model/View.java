@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * in an order that depends only on the changes that were applied.
  */
 public interface View {
+    /** Spells the commands that reach this cluster. */
+    Invocation invocation();
+
     /** Whether the kind was read at all. If not, its absence means nothing. */
     boolean knows(Kind kind);
 

@@ -153,8 +153,9 @@ public final class Planner {
                     Code.OTHER_UPGRADE,
                     unfinished.ref(),
                     "It is unfinished, and asks for something else.",
-                    "Finish it with replank resume or replank rollback, or give it up: kubectl delete upgrade "
-                            + unfinished.name());
+                    "Finish it with " + view.invocation().steer("resume") + " or "
+                            + view.invocation().steer("rollback") + ", or give it up: "
+                            + view.invocation().kubectlOn("delete", "upgrade", unfinished.ref()));
         }
         return UpgradeEngine.barTo(view, request, controlPlane, verbs);
     }

@@ -3,12 +3,15 @@ package dev.replank.rules;
 import dev.replank.model.Budget;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
+import dev.replank.model.Invocation;
 import dev.replank.model.Owner;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Share;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Words;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What to tell the user about a budget that stands in a pod's way. */
@@ -33,9 +36,10 @@ public final class BudgetFindings {
     }
 
     /** Why the budget lets no pod go now. */
-    public static Finding refusal(Allowance allowance, Ref workload) {
+    public static Finding refusal(Allowance allowance, Ref workload, Invocation invocation) {
         Budget budget = allowance.budget();
-        String patch = "kubectl patch pdb -n " + budget.namespace() + " " + budget.name() + " --type merge -p ";
+        Function<String, ShellCommand> patch = spec ->
+                invocation.kubectlOn("patch", "pdb", budget.ref(), "--type", "merge", "-p", "{\"spec\":" + spec + "}");
         List<Pod> ailing = allowance.ailing();
         if (ailing.isEmpty()) {
             return finding(
@@ -43,7 +47,7 @@ public final class BudgetFindings {
                     budget,
                     workload,
                     budget.ref() + " lets no pod go: " + allowance.arithmetic() + ".",
-                    "Add a replica, or: " + patch + "'{\"spec\":{\"minAvailable\":null,\"maxUnavailable\":1}}'");
+                    "Add a replica, or: " + patch.apply("{\"minAvailable\":null,\"maxUnavailable\":1}"));
         }
         String names =
                 Words.some(ailing.stream().map(BudgetFindings::withTrouble).toList(), NAMED);
@@ -55,8 +59,8 @@ public final class BudgetFindings {
                         + ".",
                 budget.alwaysEvictsUnhealthy()
                         ? "Repair those pods: unhealthyPodEvictionPolicy lets them go, but not the healthy ones."
-                        : "Repair those pods, or let them be evicted: " + patch
-                                + "'{\"spec\":{\"unhealthyPodEvictionPolicy\":\"AlwaysAllow\"}}'");
+                        : "Repair those pods, or let them be evicted: "
+                                + patch.apply("{\"unhealthyPodEvictionPolicy\":\"AlwaysAllow\"}"));
     }
 
     /** An operator may hold its budget shut until the cordon tells it to switch over. */

@@ -67,12 +67,13 @@ public final class Health {
                         Code.CONTROL_PLANE_UNWELL,
                         fault.object(),
                         fault.message(),
-                        "Mend the control plane first. replank check lists every fault.")
+                        "Mend the control plane first. " + view.invocation().replank("check") + " lists every fault.")
                 : Finding.warning(
                         Code.UNHEALTHY,
                         fault.object(),
                         fault.message(),
-                        "replank check lists every fault. The upgrade does not wait for those that were there before it.");
+                        view.invocation().replank("check")
+                                + " lists every fault. The upgrade does not wait for those that were there before it.");
     }
 
     private void examine(Node node) {

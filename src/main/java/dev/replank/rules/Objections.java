@@ -54,8 +54,9 @@ public final class Objections {
                     Code.TWO_BUDGETS,
                     owner,
                     "The budgets " + names + " both select its pods, and Kubernetes evicts no pod that has two.",
-                    "Narrow their selectors, or: kubectl delete pdb -n " + pod.namespace() + " "
-                            + budgets.get(1).name()));
+                    "Narrow their selectors, or: "
+                            + view.invocation()
+                                    .kubectlOn("delete", "pdb", budgets.get(1).ref())));
         }
         return found;
     }

@@ -12,6 +12,7 @@ import dev.replank.model.Requirement;
 import dev.replank.model.View;
 import dev.replank.model.Volume;
 import dev.replank.model.Workload;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -21,7 +22,6 @@ import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -115,17 +115,12 @@ public record Pins(View view, Pools pools, String pool, String other, List<Strin
                             ? "Let it finish, or delete it."
                             : "Change that, or give the nodes of " + other + " the labels that it asks for.");
         }
-        // The API server admits no name or label that a shell would take for more than a word.
+        List<String> words = new ArrayList<>(List.of(
+                "migrate", owner.kind().toLowerCase(Locale.ROOT) + "/" + owner.name(), "-n", owner.namespace()));
+        keys.forEach(key -> words.addAll(
+                List.of("--node-selector", key + "=" + there.labels().get(key))));
         return Finding.warning(
-                Code.PINNED,
-                owner,
-                message,
-                "To move it: replank migrate " + owner.kind().toLowerCase(Locale.ROOT) + "/" + owner.name() + " -n "
-                        + owner.namespace()
-                        + keys.stream()
-                                .map(key -> " --node-selector " + key + "="
-                                        + there.labels().get(key))
-                                .collect(Collectors.joining()));
+                Code.PINNED, owner, message, "To move it: " + view.invocation().replank(words));
     }
 
     private List<Volume> localVolumesOf(Pod pod) {

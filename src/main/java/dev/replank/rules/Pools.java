@@ -75,8 +75,9 @@ public record Pools(String label) implements NodeGrouping {
     public static void check(View view, Request.Scope scope) {
         List<Node> nodes = view.nodes();
         String label = scope.poolLabel();
+        String seeLabels = ". See " + view.invocation().kubectl("get", "nodes", "--show-labels") + ".";
         if (!label.isEmpty() && nodes.stream().noneMatch(node -> node.labels().containsKey(label))) {
-            throw new BadInput("no node has the label " + label + ". See kubectl get nodes --show-labels.");
+            throw new BadInput("no node has the label " + label + seeLabels);
         }
         Set<String> pools = view.nodesBy(new Pools(label)).keySet();
         for (String pool : scope.pools()) {
@@ -89,7 +90,7 @@ public record Pools(String label) implements NodeGrouping {
             throw new BadInput(
                     nodes.isEmpty()
                             ? "the cluster has no nodes. Check the context."
-                            : "no node matches -l " + scope.selector() + ". See kubectl get nodes --show-labels.");
+                            : "no node matches -l " + scope.selector() + seeLabels);
         }
     }
 

@@ -5,11 +5,13 @@ import dev.replank.model.BadInput;
 import dev.replank.model.Code;
 import dev.replank.model.Fault;
 import dev.replank.model.Finding;
+import dev.replank.model.Invocation;
 import dev.replank.model.Labels;
 import dev.replank.model.Node;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import java.util.ArrayList;
@@ -147,8 +149,14 @@ public final class Skew {
                         target,
                         "The control plane is half upgraded: it answers as " + controlPlane + ", but " + node.name()
                                 + " runs " + node.kubelet() + ".",
-                        "Finish that first: replank upgrade --to " + controlPlane.majorMinor()
-                                + " --only control-plane"))
+                        "Finish that first: "
+                                + view.invocation()
+                                        .onPlatform(
+                                                "upgrade",
+                                                "--to",
+                                                controlPlane.majorMinor(),
+                                                "--only",
+                                                "control-plane")))
                 .orElse(null);
     }
 
@@ -178,23 +186,25 @@ public final class Skew {
                 target,
                 message,
                 "Run these in turn, each with your other flags but --pool and -l:\n"
-                        + String.join("\n", sequence(controlPlane, nodes, target)));
+                        + String.join("\n", sequence(view.invocation(), controlPlane, nodes, target)));
     }
 
     /** The runs that reach the target. Nodes move only when the control plane's next step would leave them too far behind. */
-    private static List<String> sequence(Version controlPlane, int oldestMinor, Version target) {
+    private static List<String> sequence(Invocation invocation, Version controlPlane, int oldestMinor, Version target) {
         List<String> runs = new ArrayList<>();
         int nodes = oldestMinor;
         for (int minor = controlPlane.minor(); minor < target.minor(); minor++) {
-            String run = "replank upgrade --to " + target.major() + "." + minor;
+            ShellCommand run = invocation.onPlatform("upgrade", "--to", target.major() + "." + minor);
             if (minor + 1 - nodes > LAG) {
                 nodes = minor;
-                runs.add(run);
+                runs.add(run.toString());
             } else if (minor > controlPlane.minor()) {
-                runs.add(run + " --only control-plane");
+                runs.add(run.with("--only", "control-plane").toString());
             }
         }
-        runs.add("replank upgrade --to " + target.toString().substring(1));
+        runs.add(invocation
+                .onPlatform("upgrade", "--to", target.toString().substring(1))
+                .toString());
         return runs;
     }
 

@@ -42,7 +42,8 @@ final class PlatformDrains implements Check {
                                 : "No replacement starts first."),
                 guarded
                         ? "Use --strategy blue-green for replank's own guarantees."
-                        : "Run replank operator --guard meanwhile, or use --strategy blue-green."));
+                        : "Run " + survey.view().invocation().replank("operator", "--guard")
+                                + " meanwhile, or use --strategy blue-green."));
         survey.moving().forEach((owner, pods) -> {
             Replicas replicas = Replicas.of(view, owner);
             pods.forEach(pod -> found.addAll(Objections.to(view, pod, replicas, true)));
@@ -60,7 +61,7 @@ final class PlatformDrains implements Check {
         for (Budget budget : view.budgetsOver(pod)) {
             Allowance allowance = Allowance.of(view, budget, other -> false);
             if (!allowance.lets(pod)) {
-                Finding refusal = BudgetFindings.refusal(allowance, replicas.ref());
+                Finding refusal = BudgetFindings.refusal(allowance, replicas.ref(), view.invocation());
                 // A looser budget would only let a single replica go dark.
                 return replicas.wanted() > 1
                         ? refusal

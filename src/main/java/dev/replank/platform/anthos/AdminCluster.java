@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.kube.ClusterError;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Reply;
+import dev.replank.model.Invocation;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Patience;
 import java.net.URLEncoder;
@@ -28,7 +29,7 @@ final class AdminCluster implements AutoCloseable {
     private final Connection connection;
 
     AdminCluster(Path kubeconfig) {
-        connection = Connection.untried(kubeconfig, null);
+        connection = Connection.untried(kubeconfig, null, Invocation.NONE);
     }
 
     List<ClusterResource> clusters() throws InterruptedException {
