@@ -19,7 +19,7 @@ record PodSurvey(Map<Verdict, List<Pod>> groups) {
         DrainVerdicts verdicts = options.verdicts();
         Instant now = Instant.now();
         return new PodSurvey(view.podsOn(node).stream()
-                .filter(pod -> options.pods.matches(ownLabels(pod)))
+                .filter(pod -> options.pods.matches(Release.originalLabels(pod)))
                 .sorted(Comparator.comparing(Pod::ref))
                 .collect(Collectors.groupingBy(
                         pod -> verdicts.on(pod, now), () -> new EnumMap<>(Verdict.class), Collectors.toList())));
@@ -40,12 +40,6 @@ record PodSurvey(Map<Verdict, List<Pod>> groups) {
 
     List<String> warnings() {
         return remarks(false);
-    }
-
-    /** A release does not take a pod out of the selection. */
-    private static Map<String, String> ownLabels(Pod pod) {
-        Release release = Release.of(pod);
-        return release == null ? pod.labels() : release.undo(pod.meta()).labels();
     }
 
     private List<String> remarks(boolean refused) {

@@ -142,7 +142,7 @@ public final class Writer {
         // Admission treats this pod unlike the one that was tried, so what it let through is taken back.
         rehearsed.remove(controller);
         ObjectNode undo = Patches.pod(changed, pod.meta());
-        // The ReplicaSet is changing the pod's owners at this moment.
+        // The undo must not fail because the kubelet has just written the pod's status.
         undo.withObjectProperty("metadata").remove("resourceVersion");
         Outcome restored = exchange.updated(pod, patch(pod, undo, false));
         return restored.is(Result.DONE)

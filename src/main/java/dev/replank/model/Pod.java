@@ -74,10 +74,11 @@ public record Pod(Meta meta, String node, PodSpec spec, PodStatus status) implem
         return controlledBy(Kind.JOB) || (spec.has(PodSpec.Trait.RUNS_TO_COMPLETION) && meta.controller() != null);
     }
 
+    /** Putting the hash back does not end a release: no ReplicaSet adopts a pod that its Deployment controls. */
     public boolean released() {
         return !meta.annotations().isEmpty()
                 && meta.annotations().containsKey(Annotations.RELEASE)
-                && !labels().containsKey(Labels.TEMPLATE_HASH);
+                && (!labels().containsKey(Labels.TEMPLATE_HASH) || controlledBy(Kind.DEPLOYMENT));
     }
 
     public Pod withMeta(Meta changed) {

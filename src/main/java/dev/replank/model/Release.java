@@ -3,20 +3,25 @@ package dev.replank.model;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The undo data of a released pod, kept in its annotation as {@code v1 hash=… actor=… deadline=…}.
+ * The undo data of a released pod, kept in its annotation as {@code v2 hash=… actor=… deadline=…}.
+ *
+ * <p>A {@code v2} pod has its Deployment as controller. A {@code v1} pod, which is still read, has its Deployment as a
+ * plain owner and no controller. The version differs so that a replank which knows only {@code v1} does not restore
+ * the label alone, which would leave a pod that no ReplicaSet adopts.
  *
  * @param hash the {@code pod-template-hash} label that was removed
- * @param actor who released it: {@code upgrade/NAME} or {@code drain/NODE}
+ * @param actor who released it: {@code upgrade/NAME}, {@code drain/NODE} or {@code guard}
  * @param deadline after which anyone may settle it
  */
 public record Release(String hash, String actor, Instant deadline) {
-    private static final Pattern FORM = Pattern.compile("v1 hash=([-\\w.]+) actor=(\\S+) deadline=(\\S+)");
+    private static final Pattern FORM = Pattern.compile("v[12] hash=([-\\w.]+) actor=(\\S+) deadline=(\\S+)");
 
     /** Null if the pod is not released, or its annotation is not one that this version can read. */
     public static @Nullable Release of(Pod pod) {
@@ -31,33 +36,38 @@ public record Release(String hash, String actor, Instant deadline) {
         }
     }
 
-    /** The pod's metadata once it is released. The added owner has it collected with its Deployment. */
+    /** The pod's metadata once it is released. Drainers refuse or skip a pod with no controller. */
     public Meta applyTo(Meta pod, Workload deployment) {
-        Owner collector = new Owner("apps/v1", Kind.DEPLOYMENT.title(), deployment.name(), deployment.uid(), false);
-        String note = "v1 hash=" + hash + " actor=" + actor + " deadline=" + deadline.truncatedTo(ChronoUnit.SECONDS);
+        Owner controller = new Owner("apps/v1", Kind.DEPLOYMENT.title(), deployment.name(), deployment.uid(), true);
+        String note = "v2 hash=" + hash + " actor=" + actor + " deadline=" + deadline.truncatedTo(ChronoUnit.SECONDS);
+        Stream<Owner> others = withoutDeployment(pod).filter(owner -> !owner.controller());
         return pod.withLabel(Labels.TEMPLATE_HASH, null)
                 .withAnnotation(Annotations.RELEASE, note)
-                .withOwners(Stream.concat(withoutCollector(pod), Stream.of(collector))
-                        .toList());
+                .withOwners(Stream.concat(others, Stream.of(controller)).toList());
     }
 
-    /** The pod's metadata once it is handed back. */
+    /** The pod's metadata once it is handed back, for its ReplicaSet to adopt. */
     public Meta undo(Meta pod) {
         return pod.withLabel(Labels.TEMPLATE_HASH, hash)
                 .withAnnotation(Annotations.RELEASE, null)
-                .withOwners(withoutCollector(pod).toList());
+                .withOwners(withoutDeployment(pod).toList());
+    }
+
+    /** The pod's labels as they were before any release. */
+    public static Map<String, String> originalLabels(Pod pod) {
+        Release release = of(pod);
+        return release == null ? pod.labels() : release.undo(pod.meta()).labels();
+    }
+
+    public boolean isOverdue(Instant now) {
+        return deadline.isBefore(now);
     }
 
     public boolean isByUpgrade() {
         return actor.startsWith(Upgrade.ACTOR);
     }
 
-    /** Whether this is the owner reference that a release adds. */
-    public static boolean isCollector(Owner owner) {
-        return !owner.controller() && owner.is(Kind.DEPLOYMENT);
-    }
-
-    private static Stream<Owner> withoutCollector(Meta pod) {
-        return pod.owners().stream().filter(owner -> !isCollector(owner));
+    private static Stream<Owner> withoutDeployment(Meta pod) {
+        return pod.owners().stream().filter(owner -> !owner.is(Kind.DEPLOYMENT));
     }
 }

@@ -108,7 +108,7 @@ public final class Assumptions implements Behaviour {
 
     private static Ref controllerOf(Pod pod) {
         Owner controller = pod.meta().controller();
-        return controller == null ? pod.ref() : controller.ref(pod.namespace());
+        return controller == null || pod.released() ? pod.ref() : controller.ref(pod.namespace());
     }
 
     private static Duration median(List<Duration> times) {

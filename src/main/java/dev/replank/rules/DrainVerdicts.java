@@ -71,7 +71,7 @@ public record DrainVerdicts(
         if (pod.spec().has(PodSpec.Trait.EMPTY_DIR) && !deleteEmptyDirData) {
             return Verdict.REFUSE_EMPTY_DIR;
         }
-        // A released pod has no controller, but its Deployment is already replacing it.
+        // A v1 release leaves the pod with no controller, but its Deployment is already replacing it.
         if (pod.meta().controller() == null && !pod.released()) {
             return force ? Verdict.MOVE_UNMANAGED : Verdict.REFUSE_UNMANAGED;
         }

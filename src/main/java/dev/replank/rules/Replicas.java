@@ -59,7 +59,7 @@ public record Replicas(Ref ref, @Nullable Workload workload, List<Pod> pods, Lis
             List<Pod> pods = new ArrayList<>();
             for (Pod pod : view.podsMatching(ref.namespace(), deployment.selector())) {
                 Owner controller = pod.meta().controller();
-                if (controller != null
+                if ((controller != null && !pod.released())
                         ? revisions.contains(controller.uid())
                         : ownerOf(view, pod).equals(ref)) {
                     pods.add(pod);
@@ -74,13 +74,17 @@ public record Replicas(Ref ref, @Nullable Workload workload, List<Pod> pods, Lis
     public static Ref ownerOf(View view, Pod pod) {
         if (pod.released()) {
             for (Owner owner : pod.meta().owners()) {
-                if (Release.isCollector(owner)) {
+                if (owner.is(Kind.DEPLOYMENT)) {
                     return owner.ref(pod.namespace());
                 }
             }
         }
-        Owner controller = pod.meta().controller();
+        Owner controller = pod.released() ? null : pod.meta().controller();
         Workload direct = controller == null ? adopterOf(view, pod) : view.workload(pod.namespace(), controller);
+        if (direct == null && pod.released()) {
+            // Its owner reference has been taken away, and its revision is gone.
+            direct = selecting(view, pod, Kind.DEPLOYMENT);
+        }
         if (direct == null) {
             return controller == null ? pod.ref() : controller.ref(pod.namespace());
         }
@@ -133,10 +137,14 @@ public record Replicas(Ref ref, @Nullable Workload workload, List<Pod> pods, Lis
         return count;
     }
 
-    /** A pod that was just handed back has no controller until its ReplicaSet notices. */
-    private static @Nullable Workload adopterOf(View view, Pod pod) {
-        return view.workloadsOver(pod.namespace(), pod.labels()).stream()
-                .filter(workload -> workload.kind() == Kind.REPLICA_SET)
+    /** The ReplicaSet that adopts the pod once it has been handed back, or null. */
+    public static @Nullable Workload adopterOf(View view, Pod pod) {
+        return selecting(view, pod, Kind.REPLICA_SET);
+    }
+
+    private static @Nullable Workload selecting(View view, Pod pod, Kind kind) {
+        return view.workloadsOver(pod.namespace(), Release.originalLabels(pod)).stream()
+                .filter(workload -> workload.kind() == kind)
                 .findFirst()
                 .orElse(null);
     }

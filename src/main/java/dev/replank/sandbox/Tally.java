@@ -12,7 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** The running account of one workload. Its pods are those it selects, since a released pod has lost its owner. */
+/** The running account of one workload. Its pods are those it selects, since a released pod has left its ReplicaSet. */
 final class Tally {
     private final HasMetadata workload;
     private final LabelSelector selector;

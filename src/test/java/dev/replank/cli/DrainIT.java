@@ -129,7 +129,7 @@ class DrainIT {
         var observer = sandbox.observe();
         sandbox.startReplank("drain", "node-1").awaitLine("released").sigkill();
         await().until(() -> sandbox.podsOn("node-2").size() == 1);
-        assertThat(kubectl("drain node-1 --dry-run=client").stderr()).contains("--force", pod);
+        assertThat(kubectl("drain node-1 --dry-run=client").stdout()).contains(pod, "node/node-1 drained");
         letBeReady(sandbox.podsOn("node-2").get(0).getMetadata().getName());
 
         var drain = replank("drain node-1");

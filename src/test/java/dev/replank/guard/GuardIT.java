@@ -88,6 +88,27 @@ class GuardIT {
                 .isEmpty();
     }
 
+    @Test
+    void aDrainThatTimedOutIsRunAgainWithoutForce() throws IOException {
+        sandbox.given(
+                cluster().nodes(2).with(deployment("cart").maxUnavailable(1).on("node-1")));
+        startGuard();
+        sandbox.setTimings(Timings.QUICK.withPodStart(Duration.ofHours(1)));
+        var observer = sandbox.observeWithoutTraffic();
+        assertThat(drain("node-1", "--timeout=1s").stderr()).contains("replank is starting this pod's replacement");
+
+        sandbox.setTimings(Timings.QUICK);
+        Subprocess again =
+                sandbox.startKubectl("drain", "node-1", "--timeout=60s").awaitLine("evicting pod");
+        sandbox.client().resource(sandbox.podsOn("node-2").get(0)).delete();
+
+        assertThat(again.awaitExit().exitCode()).as(again.stderr()).isZero();
+        assertThat(observer.finish().darkSeconds()).isZero();
+        assertThat(sandbox.kubectl("get", "events", "--field-selector=reason=UnmanagedPods")
+                        .stdout())
+                .isEmpty();
+    }
+
     /** Returns once the API server asks it. */
     private Subprocess startGuard(String... flags) throws IOException {
         int[] ports = new int[2];

@@ -259,14 +259,15 @@ class WriterIT {
 
         assertThat(perform(release(pod))).isEqualTo(Outcome.DONE);
         assertThat(((Pod) changed()).released()).isTrue();
-
-        await().until(() -> perform(new Action.Reread(pod)).is(Result.DONE)
-                && changed().meta().controller() == null);
         Pod released = (Pod) changed();
+        assertThat(released.meta().owners()).containsExactly(released.meta().controller());
+        assertThat(released.controlledBy(Kind.DEPLOYMENT)).isTrue();
+
         assertThat(perform(new Action.HandBack(released, Release.of(released).undo(released.meta()))))
                 .isEqualTo(Outcome.DONE);
         assertThat(changed().labels()).isEqualTo(pod.labels());
-        assertThat(changed().meta().owners()).noneMatch(Release::isCollector);
+        await().until(() -> pod.meta().owners().equals(pod().meta().owners())
+                && all(Kind.POD, Pod.class).size() == 1);
     }
 
     @Test

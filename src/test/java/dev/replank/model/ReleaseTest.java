@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ReleaseTest {
     /** Clusters hold this text, and a later version must be able to undo it. */
-    private static final String NOTE = "v1 hash=5d8f7c actor=drain/node-1 deadline=2026-01-01T10:00:00Z";
+    private static final String NOTE = "v2 hash=5d8f7c actor=drain/node-1 deadline=2026-01-01T10:00:00Z";
 
     private static final Release RELEASE = new Release("5d8f7c", "drain/node-1", Instant.parse("2026-01-01T10:00:00Z"));
     private static final Workload CART =
@@ -28,8 +28,7 @@ class ReleaseTest {
 
         assertThat(released.annotations()).isEqualTo(Map.of("replank.dev/release", NOTE));
         assertThat(released.labels()).isEqualTo(Map.of("app", "cart"));
-        assertThat(released.owners())
-                .containsExactly(REVISION, new Owner("apps/v1", "Deployment", "cart", CART.uid(), false));
+        assertThat(released.owners()).containsExactly(new Owner("apps/v1", "Deployment", "cart", CART.uid(), true));
         assertThat(Release.of(noted(NOTE))).isEqualTo(RELEASE);
     }
 
@@ -38,11 +37,28 @@ class ReleaseTest {
         Meta once = RELEASE.applyTo(POD, CART);
 
         assertThat(RELEASE.applyTo(once, CART)).isEqualTo(once);
-        assertThat(Release.of(Samples.pod(once)).undo(once)).isEqualTo(POD);
+        assertThat(Release.of(Samples.pod(once)).undo(once)).isEqualTo(POD.withOwners(List.of()));
     }
 
     @Test
-    void aPodThatHasItsHashIsNotReleased() {
+    void theFirstFormatIsStillReadAndUndone() {
+        Meta released = noted("v1 hash=5d8f7c actor=drain/node-1 deadline=2026-01-01T10:00:00Z")
+                .meta()
+                .withOwners(List.of(new Owner("apps/v1", "Deployment", "cart", CART.uid(), false)));
+
+        assertThat(Release.of(Samples.pod(released))).isEqualTo(RELEASE);
+        assertThat(RELEASE.undo(released)).isEqualTo(POD.withOwners(List.of()));
+    }
+
+    @Test
+    void aPodThatItsDeploymentControlsStaysReleasedWhenItsHashIsPutBack() {
+        Meta relabelled = RELEASE.applyTo(POD, CART).withLabel(Labels.TEMPLATE_HASH, "5d8f7c");
+
+        assertThat(Release.of(Samples.pod(relabelled))).isEqualTo(RELEASE);
+    }
+
+    @Test
+    void aPodThatIsBackWithItsReplicaSetIsNotReleased() {
         assertThat(Release.of(Samples.pod(POD.withAnnotation(Annotations.RELEASE, NOTE))))
                 .isNull();
     }
@@ -51,7 +67,7 @@ class ReleaseTest {
     @ValueSource(
             strings = {
                 "",
-                "v2 hash=a actor=b deadline=2026-01-01T10:00:00Z",
+                "v3 hash=a actor=b deadline=2026-01-01T10:00:00Z",
                 "v1 hash=a/b actor=b deadline=2026-01-01T10:00:00Z",
                 "v1 hash=a actor=b deadline=soon"
             })

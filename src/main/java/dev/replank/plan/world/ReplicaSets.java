@@ -62,7 +62,9 @@ final class ReplicaSets {
             Pod is = (Pod) after;
             if (is == null) {
                 overQuota.forEach(queue::add);
-            } else if (is.active() == was.active() && is.labels().equals(was.labels())) {
+            } else if (is.active() == was.active()
+                    && is.labels().equals(was.labels())
+                    && is.meta().owners().equals(was.meta().owners())) {
                 return;
             }
             if (controls(was)) {

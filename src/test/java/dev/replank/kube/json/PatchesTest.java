@@ -43,8 +43,9 @@ class PatchesTest {
                   uid: u
                   resourceVersion: '7'
                   labels: {pod-template-hash: null}
-                  annotations: {replank.dev/release: 'v1 hash=h actor=drain/n1 deadline=1970-01-01T00:00:00Z'}
-                  ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: d, uid: d, controller: false}]
+                  annotations: {replank.dev/release: 'v2 hash=h actor=drain/n1 deadline=1970-01-01T00:00:00Z'}
+                  ownerReferences:
+                    [{$patch: delete, uid: r}, {apiVersion: apps/v1, kind: Deployment, name: d, uid: d, controller: true}]
                 """));
         assertThat(Patches.pod(released, release.undo(released))).isEqualTo(Yaml.json("""
                 metadata:
