@@ -86,7 +86,11 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
 
     /** Acceptable for a plain group, whose template may look its image or its version up at each launch. */
     private Optional<Finding> staleTemplate(Group group) {
-        String fix = keeper.howToChangeVersion() + " first."
+        Version to = request.target().to();
+        if (to == null) {
+            return Optional.empty();
+        }
+        String fix = keeper.howToLaunch(to, fleet.nodes().values())
                 + (keeper == Keeper.KOPS && liftsMinor()
                         ? " To leave the workers for later, give --instance-group-roles control-plane,apiserver."
                         : "");
@@ -101,7 +105,7 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
                         new Ref("LaunchTemplate", "", group.name()),
                         node.name() + " came from the group's current template and runs " + node.kubelet()
                                 + ", so its successor would not run "
-                                + request.target().to() + ".",
+                                + to + ".",
                         fix));
     }
 

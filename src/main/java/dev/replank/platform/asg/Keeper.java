@@ -1,29 +1,54 @@
 package dev.replank.platform.asg;
 
-import dev.replank.model.Role;
+import dev.replank.kube.Machine;
+import dev.replank.model.Version;
+import java.util.Collection;
+import java.util.Optional;
 
-/** Who keeps the groups' launch templates, which replank never changes. */
+/**
+ * Who keeps the groups' launch templates, which replank never changes.
+ *
+ * <p>kops has one version for the whole cluster, and takes etcd's version from it whichever roles are updated. So no
+ * advice may lower that version once a node runs it: etcd-manager would stop every member to restore from a backup.
+ */
 enum Keeper {
-    KOPS("Set the version with kops edit cluster, and run kops update cluster --yes"),
-    USER("Give the group a launch template version that has it");
+    KOPS,
+    USER;
 
-    private final String howToChangeVersion;
+    private static final String NEVER_LOWER = "Do not lower kubernetesVersion: kops would downgrade etcd with it.";
 
-    Keeper(String howToChangeVersion) {
-        this.howToChangeVersion = howToChangeVersion;
-    }
-
-    String howToChangeVersion() {
-        return howToChangeVersion;
-    }
-
-    /** kops has one version for all roles, and a control plane that has moved must keep its templates. */
-    String howToRevert(Role role) {
-        if (this == USER || role == Role.CONTROL_PLANE) {
-            return howToChangeVersion;
+    /** How to make a group launch this version, in the cluster of these machines. */
+    String howToLaunch(Version version, Collection<Machine> machines) {
+        if (this == USER) {
+            return "Give the group a launch template version that has it first.";
         }
-        return howToChangeVersion + " --instance-group-roles=" + role
-                + ". If the control plane has moved, the spec then lags it: set the version forward again before any"
-                + " kops update cluster without that flag";
+        return newestAbove(version, machines)
+                .map(newest ->
+                        NEVER_LOWER + " Use --to " + newest.majorMinor() + ", as the cluster runs " + newest + ".")
+                .orElse("Set the version with kops edit cluster, and run kops update cluster --yes first.");
+    }
+
+    /** What to do about a rollback to this version, for a group that still launches the upgraded template. */
+    String howToRevert(Version version, Collection<Machine> machines) {
+        String again = " Then run replank rollback again.";
+        if (this == USER) {
+            return "To go back to " + version + ", give the group a launch template version that has it." + again;
+        }
+        return newestAbove(version, machines)
+                .map(
+                        newest -> "kops' nodes cannot go back to " + version + ", as the cluster runs " + newest + ". "
+                                + NEVER_LOWER
+                                + " To keep the nodes as they are, or to upgrade the rest, delete the Upgrade."
+                                + " Its status.notes hold each group's own maximum and AZRebalance, which are then yours to put back.")
+                .orElse("To go back, undo the change with kops edit instancegroup, leave kubernetesVersion as it is,"
+                        + " and run kops update cluster --yes." + again);
+    }
+
+    /** No node is newer than the control plane, so any newer node shows that the control plane has moved. */
+    private static Optional<Version> newestAbove(Version version, Collection<Machine> machines) {
+        return machines.stream()
+                .map(machine -> machine.node().kubelet())
+                .filter(kubelet -> kubelet.isNewerThan(version))
+                .max(Version.OLDEST_FIRST);
     }
 }

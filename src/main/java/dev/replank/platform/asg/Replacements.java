@@ -2,7 +2,6 @@ package dev.replank.platform.asg;
 
 import dev.replank.kube.Machine;
 import dev.replank.model.Action;
-import dev.replank.model.Role;
 import dev.replank.platform.asg.Account.Order;
 import dev.replank.platform.aws.Aws;
 import dev.replank.platform.cloud.CloudError;
@@ -165,16 +164,9 @@ final class Replacements {
             return;
         }
         requireNoForwardSurge(standing);
-        Role role = cluster.machines().stream()
-                .map(Machine::node)
-                .filter(node -> node.name().equals(call.node()))
-                .findFirst()
-                .map(Role::of)
-                .orElse(call.verb() == Action.Call.Verb.REPLACE_CONTROL_PLANE_NODE ? Role.CONTROL_PLANE : Role.NODE);
         throw CloudError.lasting("group " + group.name()
                 + " can only launch its current template, which is the one that " + call.node()
-                + " was upgraded to. To go back to " + call.version() + ", revert that first. "
-                + keeper.howToRevert(role) + ". Then run replank rollback again.");
+                + " was upgraded to. " + keeper.howToRevert(call.version(), cluster.machines()));
     }
 
     /** A halt would leave the surge standing, and reverting the template lowers the maximum, which ends an undrained machine. */

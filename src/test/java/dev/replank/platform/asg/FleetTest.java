@@ -102,6 +102,20 @@ class FleetTest {
     }
 
     @Test
+    void aTargetBelowTheControlPlaneNeverAdvisesLoweringTheVersionOfKops() throws Exception {
+        aws.launch = "lt:1";
+        aws.machines.add(
+                machineOf(machine("master").label(Labels.CONTROL_PLANE, "").version("v1.35.0"), ON_AWS));
+
+        assertThat(inventory(TO_1_34).findings())
+                .singleElement()
+                .extracting(Finding::fix)
+                .asString()
+                .contains("Do not lower kubernetesVersion", "--to 1.35")
+                .doesNotContain("kops edit cluster");
+    }
+
+    @Test
     void workersTemplatesThatChangedBeforeTheControlPlaneRolledAreWarnedOf() throws Exception {
         aws.machines.add(machineOf(machine("master").label(Labels.CONTROL_PLANE, ""), ON_AWS));
 

@@ -44,8 +44,8 @@ class KopsIT {
     }
 
     @Test
-    void aRollbackWaitsForTheTemplateToBeReverted() throws Exception {
-        try (var rig = new WorkersRig(sandbox, true)) {
+    void aPlainGroupsRollbackWaitsForTheTemplateToBeReverted() throws Exception {
+        try (var rig = new WorkersRig(sandbox, false)) {
             sandbox.given(rig.start());
             rig.mishaps.hold("TerminateInstanceInAutoScalingGroup");
             try (Subprocess run = rig.begin(List.of("upgrade", "--to", "1.34", "--yes"))) {
@@ -57,7 +57,7 @@ class KopsIT {
             rig.mishaps.deny("");
 
             var refused = rig.run("rollback", "--yes");
-            assertThat(refused.stderr()).contains("can only launch its current template", "kops update cluster");
+            assertThat(refused.stderr()).contains("can only launch its current template", "launch template version");
             assertThat(rig.history).containsExactly("+nodes", "-nodes");
 
             rig.updateTemplates();

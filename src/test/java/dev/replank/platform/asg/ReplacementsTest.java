@@ -1,5 +1,6 @@
 package dev.replank.platform.asg;
 
+import static dev.replank.sandbox.MachineSpec.machine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -183,7 +184,7 @@ class ReplacementsTest {
     }
 
     @Test
-    void theAdviceToRevertWaitsUntilNoSurgeStandsAndSparesTheControlPlane() throws Exception {
+    void theAdviceToRevertWaitsUntilNoSurgeStandsAndLeavesTheVersionAlone() throws Exception {
         call(Verb.ADD_NODE, "n1", true);
         call(Verb.ADD_NODE, "n2", true);
         call(Verb.REMOVE_NODE, "n1", true);
@@ -197,8 +198,19 @@ class ReplacementsTest {
         assertThatThrownBy(() -> call(Verb.ADD_NODE, "n3", true))
                 .isInstanceOfSatisfying(
                         CloudError.class, error -> assertThat(error.isPassing()).isFalse())
-                .hasMessageContainingAll("--instance-group-roles=node", "the spec then lags");
+                .hasMessageContainingAll("kops edit instancegroup", "leave kubernetesVersion as it is");
         assertThat(aws.desired).isEqualTo(2);
+    }
+
+    @Test
+    void aRollbackToAnOlderVersionNeverAdvisesLoweringThatOfKops() {
+        aws.launch = "lt:1";
+        aws.machines.add(Imagined.machineOf(machine("upgraded").version("v1.35.0"), "aws:///eu-west-1a/i-9"));
+        rollBack("n1");
+
+        assertThatThrownBy(() -> call(Verb.ADD_NODE, "n1", true))
+                .hasMessageContainingAll("Do not lower kubernetesVersion", "etcd", "delete the Upgrade")
+                .hasMessageNotContainingAny("kops edit cluster", "kops update cluster", "rollback again");
     }
 
     @Test
