@@ -9,6 +9,8 @@ rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [replank], verbs: [get, update]}
   # A create cannot be limited by name.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  # To find hand edits before kubeadm overwrites them.
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [kubelet-config], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

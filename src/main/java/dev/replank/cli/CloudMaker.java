@@ -91,6 +91,7 @@ final class CloudMaker implements Maker {
         if (request.target().equals(Request.Target.NONE) && !provider.knowsWhatIsOutdated()) {
             throw new BadInput("nothing to upgrade to. Give a version; replank status --available lists them.");
         }
+        flags.refuseKubeadmArgs();
         if (flags.reboot) {
             throw new BadInput("--reboot is for --platform kubeadm. Leave it out.");
         }

@@ -4,7 +4,10 @@ import dev.replank.engine.Driver;
 import dev.replank.kube.Connection;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.BadInput;
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
 import dev.replank.model.Node;
+import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
@@ -13,6 +16,7 @@ import dev.replank.platform.Nobody;
 import dev.replank.platform.Platform;
 import dev.replank.platform.hooks.Hooks;
 import dev.replank.platform.kubeadm.Kubeadm;
+import dev.replank.platform.kubeadm.Preflight;
 import dev.replank.rules.Outdated;
 import java.util.List;
 import java.util.Objects;
@@ -20,14 +24,26 @@ import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The user's own means: hooks, kubeadm over SSH, or nobody.
- *
- * @param connection null if there is no cluster, and so no run
- */
-record OwnMaker(
-        PlatformName name, PlatformOptions flags, @Nullable Connection connection, Supplier<View> nodes)
-        implements Maker {
+/** The user's own means: hooks, kubeadm over SSH, or nobody. */
+final class OwnMaker implements Maker {
+    private final PlatformName name;
+    private final PlatformOptions flags;
+    private final @Nullable Connection connection;
+    private final Supplier<View> nodes;
+    private @Nullable Preflight preflight;
+
+    /** The connection is null if there is no cluster, and so no run. */
+    OwnMaker(PlatformName name, PlatformOptions flags, @Nullable Connection connection, Supplier<View> nodes) {
+        this.name = name;
+        this.flags = flags;
+        this.connection = connection;
+        this.nodes = nodes;
+    }
+
+    @Override
+    public PlatformName name() {
+        return name;
+    }
 
     @Override
     public RequestOptions.Defaults defaults() {
@@ -41,6 +57,9 @@ record OwnMaker(
     @Override
     public void check(Request request) {
         flags.refuseCloudFlags();
+        if (name != PlatformName.KUBEADM) {
+            flags.refuseKubeadmArgs();
+        }
         if (request.pace().strategy() == Strategy.PLATFORM) {
             throw new BadInput(
                     "--strategy platform starts the rolling update of EKS, GKE or Anthos, and none of them drives this cluster. Use another strategy.");
@@ -59,11 +78,22 @@ record OwnMaker(
     @Override
     public Advice consult(Request request, boolean optional) {
         Platform platform = find(request);
-
-        if (name == PlatformName.KUBEADM) {
-            Kubeadm.requireLinux(due(nodes.get(), request));
+        Advice advice = Advice.of(platform == null ? Driver.ASSUMED : platform.verbs());
+        if (name != PlatformName.KUBEADM) {
+            return advice;
         }
-        return Advice.of(platform == null ? Driver.ASSUMED : platform.verbs());
+        if (!optional) {
+            return new Advice("", advice.verbs(), preflight(request).findings(), List.of());
+        }
+        List<Node> due = due(nodes.get(), request);
+        Kubeadm.requireLinux(due);
+        return request.target().to() == null || due.isEmpty()
+                ? advice
+                : advice.with(Finding.warning(
+                        Code.NOT_CHECKED,
+                        Ref.PLATFORM,
+                        "A plan logs in to no node, so it cannot see hand edits that kubeadm would overwrite.",
+                        "replank upgrade looks for them before it asks, and before it changes anything."));
     }
 
     @Override
@@ -71,14 +101,8 @@ record OwnMaker(
         check(request);
         Maker.requireTheSame(Objects.requireNonNull(connection), "");
         if (name == PlatformName.KUBEADM) {
-            Kubeadm kubeadm = new Kubeadm(flags.ssh.ssh().in(connection), request, flags.reboot);
-            View view = nodes.get();
-            Kubeadm.requireLinux(due(view, request));
-            // A node that is down must not keep an unfinished upgrade from being settled.
-            if (view.unfinishedUpgrade().filter(Upgrade::hasBegun).isEmpty()) {
-                kubeadm.requireReachable(due(view, request));
-            }
-            return flags.gated(kubeadm);
+            preflight(request).requireReachable();
+            return flags.gated(flags.kubeadm(flags.ssh.ssh().in(connection), request));
         }
         Platform found = find(request);
         if (found == null) {
@@ -86,6 +110,20 @@ record OwnMaker(
                     "replank does not know how to make this cluster's machines. Give --hooks DIR or --platform NAME.");
         }
         return found;
+    }
+
+    /** The plan and the run share one visit to the nodes. */
+    private Preflight preflight(Request request) {
+        if (preflight == null) {
+            View view = nodes.get();
+            List<Node> due = due(view, request);
+            Kubeadm.requireLinux(due);
+            // A node that is down must not keep an unfinished upgrade from being settled.
+            boolean begun = view.unfinishedUpgrade().filter(Upgrade::hasBegun).isPresent();
+            Connection cluster = Objects.requireNonNull(connection);
+            preflight = flags.kubeadm(flags.ssh.ssh().in(cluster), request).look(begun ? List.of() : due, cluster);
+        }
+        return preflight;
     }
 
     private @Nullable Platform find(Request request) {

@@ -13,6 +13,8 @@ import dev.replank.platform.Platform;
 import dev.replank.platform.hooks.Gated;
 import dev.replank.platform.hooks.Hooks;
 import dev.replank.platform.kubeadm.Kubeadm;
+import dev.replank.platform.kubeadm.KubeadmArgs;
+import dev.replank.platform.ssh.Ssh;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,6 +41,12 @@ final class PlatformOptions {
 
     @Option(names = "--reboot", description = "With kubeadm: reboot each node once it is drained.")
     boolean reboot;
+
+    @Option(
+            names = "--kubeadm-arg",
+            paramLabel = "ARG",
+            description = "With kubeadm: a flag for kubeadm upgrade, such as --patches=DIR. Repeatable.")
+    List<String> kubeadmArgs = new ArrayList<>();
 
     @Mixin
     SshOptions ssh = new SshOptions();
@@ -105,7 +113,17 @@ final class PlatformOptions {
     }
 
     Kubeadm kubeadm(Request request) {
-        return new Kubeadm(ssh.ssh(), request, reboot);
+        return kubeadm(ssh.ssh(), request);
+    }
+
+    Kubeadm kubeadm(Ssh reaching, Request request) {
+        return new Kubeadm(reaching, request, reboot, new KubeadmArgs(kubeadmArgs));
+    }
+
+    void refuseKubeadmArgs() {
+        if (!kubeadmArgs.isEmpty()) {
+            throw new BadInput("--kubeadm-arg is for --platform kubeadm. Leave it out.");
+        }
     }
 
     void refuseCloudFlags() {
@@ -135,6 +153,7 @@ final class PlatformOptions {
         if (reboot) {
             words.add("--reboot");
         }
+        kubeadmArgs.forEach(flag -> words.add("--kubeadm-arg=" + flag));
         if (hooks != null) {
             words.addAll(List.of("--hooks", hooks.toString()));
         }

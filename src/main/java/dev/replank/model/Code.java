@@ -30,6 +30,7 @@ public enum Code {
     ONLY_LOAD_BALANCER(true),
     ETCD_MEMBERSHIP(true),
     NO_BOOT_ID(true),
+    HAND_EDITS(true),
     MISSING_PERMISSIONS(true),
     REMOVED_API(true),
     PROBE_FAILS(false),

@@ -26,11 +26,17 @@ class KubeadmPlanTest {
     @Test
     void printsTheCommandsNodeByNodeWithOneApply() throws IOException {
         Result plan = plan(
-                "--to 1.34 --platform kubeadm --commands --reboot -l kubernetes.io/os=linux --accept only-control-plane");
+                "--to 1.34 --platform kubeadm --commands --reboot -l kubernetes.io/os=linux --accept only-control-plane"
+                        + " --kubeadm-arg --patches=/p --kubeadm-arg=--ignore-preflight-errors=Swap --kubeadm-arg=--force");
 
         assertThat(plan.exitCode()).as(plan.stdout() + plan.stderr()).isZero();
         assertThat(plan.stdout())
-                .contains("(in-place)")
+                .contains(
+                        "(in-place)",
+                        "cannot see hand edits",
+                        "kubeadm upgrade plan v$version --ignore-preflight-errors=Swap\n",
+                        "--yes --patches=/p --ignore-preflight-errors=Swap --force\n",
+                        "kubeadm upgrade node --patches=/p --ignore-preflight-errors=Swap\n")
                 .containsOnlyOnce("kubeadm upgrade apply")
                 .containsSubsequence(
                         "\ncp:",
@@ -56,6 +62,11 @@ class KubeadmPlanTest {
             --to 1.34 --platform kubeadm --ssh-user a;b   | is not a user name
             --to 1.34 --platform kubadm                   | Use one of: hooks, kubeadm
             --to 1.34 --reboot                            | --reboot is for --platform kubeadm
+            --to 1.34 --kubeadm-arg=--force               | --kubeadm-arg is for --platform kubeadm
+            --to 1.34 --platform kubeadm --kubeadm-arg=/p | is not one long flag
+            --to 1.34 --platform kubeadm --kubeadm-arg=--patches=/p;ls | is not one long flag
+            --to 1.34 --platform kubeadm --kubeadm-arg=--dry-run | succeed without upgrading
+            --replace-all --reboot --platform kubeadm --kubeadm-arg=--force | does not run without --to
             --to 1.34 --commands                          | Give --platform kubeadm
             """)
     void refusesWhatItCannotDo(String flags, String cause) throws IOException {

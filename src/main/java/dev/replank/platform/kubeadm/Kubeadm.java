@@ -1,5 +1,6 @@
 package dev.replank.platform.kubeadm;
 
+import dev.replank.kube.Connection;
 import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.BadInput;
@@ -16,14 +17,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 
 /** Upgrades machines in place with kubeadm and their package manager, in the order that kubeadm's manual gives. */
 public final class Kubeadm implements Platform {
-    private static final int LOOKS_AT_ONCE = 8;
     private static final int FAULTS_NAMED = 3;
 
     private final Visits visits;
@@ -31,7 +27,7 @@ public final class Kubeadm implements Platform {
     private final boolean reboots;
 
     /** Throws {@link BadInput} for a request that it cannot serve. */
-    public Kubeadm(Ssh ssh, Request request, boolean reboots) {
+    public Kubeadm(Ssh ssh, Request request, boolean reboots, KubeadmArgs args) {
         Version to = request.target().to();
         if (request.pace().strategy() != Strategy.IN_PLACE) {
             throw new BadInput("--platform kubeadm makes no machines, so the strategy cannot be "
@@ -48,7 +44,10 @@ public final class Kubeadm implements Platform {
         if (to != null && !to.suffix().isEmpty()) {
             throw new BadInput("--platform kubeadm installs only plain releases. Use --to " + to.withoutSuffix() + ".");
         }
-        this.visits = new Visits(ssh);
+        if (to == null && !args.flags().isEmpty()) {
+            throw new BadInput("kubeadm does not run without --to. Leave out --kubeadm-arg.");
+        }
+        this.visits = new Visits(ssh, args);
         this.installs = to != null;
         this.reboots = reboots;
     }
@@ -86,7 +85,7 @@ public final class Kubeadm implements Platform {
     /** What a call would run on its node. Only the run's first node is asked for a version without its patch. */
     public List<String> commands(Verb verb, Version version, boolean first) {
         List<String> commands = new ArrayList<>(
-                installs ? recipe(verb, version.hasPatch() || !first).shown(version) : List.of());
+                installs ? recipe(verb, version.hasPatch() || !first).shown(version, visits.args()) : List.of());
         if (reboots && verb == Verb.UPGRADE_NODE) {
             commands.add(Visits.REBOOT);
         }
@@ -107,33 +106,11 @@ public final class Kubeadm implements Platform {
         }
     }
 
-    /** Throws {@link BadInput} unless each of these nodes can be reached as root and has the tools. */
-    public void requireReachable(List<Node> nodes) {
-        ExecutorService threads = Executors.newFixedThreadPool(LOOKS_AT_ONCE);
-        List<String> faults = new ArrayList<>();
-        try {
-            List<Future<ProcessRun>> looks = nodes.stream()
-                    .map(node -> threads.submit(() -> visits.look(node.name())))
-                    .toList();
-            for (int i = 0; i < nodes.size() && faults.size() < FAULTS_NAMED; i++) {
-                ProcessRun look = looks.get(i).get();
-                if (!look.failure().isEmpty()) {
-                    faults.add("ssh to " + nodes.get(i).name() + " " + look.story());
-                }
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            faults.add("the look at the nodes was interrupted");
-        } catch (ExecutionException e) {
-            throw new IllegalStateException(e);
-        } finally {
-            threads.shutdownNow();
-        }
-        if (!faults.isEmpty()) {
-            throw new BadInput(
-                    String.join("; ", faults)
-                            + ". Nothing was changed. Each node must let you in, and run sudo, with no prompt: see --ssh-user, --ssh-config and --ssh-address.");
-        }
+    /** Visits each of these nodes, and changes nothing. */
+    public Preflight look(List<Node> nodes, Connection connection) {
+        return installs && !nodes.isEmpty()
+                ? Preflight.ofToolsAndEdits(visits, nodes, connection)
+                : Preflight.ofTools(visits, nodes);
     }
 
     private Recipe recipe(Verb verb, boolean patchKnown) {

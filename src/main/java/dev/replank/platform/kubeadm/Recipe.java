@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /**
- * The commands of one visit to a node, as both the run and the plan use them. They are constants: {@code $minor} and
- * {@code $version} are set on the node, from arguments. Each is safe to repeat.
+ * The commands of one visit to a node, as both the run and the plan use them. They are constants: {@code $minor},
+ * {@code $version} and kubeadm's flags are set on the node, from arguments. Each is safe to repeat.
  */
 record Recipe(List<Recipe.Line> lines) {
     /** A command, for the machines that have this package manager, or for all if it is empty. */
@@ -43,8 +43,10 @@ record Recipe(List<Recipe.Line> lines) {
         }
         lines.addAll(
                 first
-                        ? List.of(any("kubeadm upgrade plan v$version"), any("kubeadm upgrade apply v$version --yes"))
-                        : List.of(any("kubeadm upgrade node")));
+                        ? List.of(
+                                any("kubeadm upgrade plan v$version $plan_flags"),
+                                any("kubeadm upgrade apply v$version --yes $apply_flags"))
+                        : List.of(any("kubeadm upgrade node $node_flags")));
         return new Recipe(lines);
     }
 
@@ -73,13 +75,17 @@ record Recipe(List<Recipe.Line> lines) {
     }
 
     /** For reading, with what is known of the version filled in. */
-    List<String> shown(Version version) {
+    List<String> shown(Version version, KubeadmArgs args) {
         return lines.stream()
                 .map(line -> (line.only().isEmpty() ? "" : "[" + line.only() + "] ")
                         + line.command()
                                 .replace("$root", "")
                                 .replace("$minor", version.majorMinor())
-                                .replace("$version", version.hasPatch() ? patchOf(version) : "$version"))
+                                .replace("$version", version.hasPatch() ? patchOf(version) : "$version")
+                                .replace("$plan_flags", args.forPlan())
+                                .replace("$apply_flags", args.forApply())
+                                .replace("$node_flags", args.forNode())
+                                .strip())
                 .toList();
     }
 

@@ -4,13 +4,14 @@ import dev.replank.model.Durations;
 import dev.replank.model.Version;
 import dev.replank.platform.process.ProcessRun;
 import dev.replank.platform.ssh.Ssh;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 
 /** Does things on a node in ways that survive a lost connection. */
-record Visits(Ssh ssh) {
+record Visits(Ssh ssh, KubeadmArgs args) {
     static final String REBOOT = "systemctl reboot";
 
     /** The exit code of a script that should be run again shortly. */
@@ -32,6 +33,10 @@ record Visits(Ssh ssh) {
             done
             """;
 
+    private static final String FIND_PATCHES = """
+            [ -z "$2" ] || [ -d "$root$2" ] || { echo "it has no folder $2, which --patches names" >&2; exit 1; }
+            """;
+
     private static final String LOCK = """
             mkdir -p "$state" && exec 9>"$state/lock" || exit 1
             flock -n 9 || { echo "an earlier visit is still at work; see $state/log" >&2; exit 75; }
@@ -42,7 +47,7 @@ record Visits(Ssh ssh) {
      * them halfway. They do not inherit the lock, or a daemon that they start would keep it.
      */
     private static final String LOGGED = """
-            minor=$1 version=$2
+            minor=$1 version=$2 plan_flags=$3 apply_flags=$4 node_flags=$5
             export DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=l
             trap '' HUP
             (umask 077; : >>"$state/log") || exit 1
@@ -66,11 +71,22 @@ record Visits(Ssh ssh) {
         return ssh.run(node, FIND_TOOLS, List.of(), GLANCE);
     }
 
+    /** The same look, which also writes to a file what {@link HandEdits} compares. */
+    ProcessRun readSettings(String node, Path file) throws InterruptedException {
+        return ssh.run(
+                node,
+                FIND_TOOLS + FIND_PATCHES + HandEdits.SCRIPT,
+                List.of(args.forDiff(), args.patches()),
+                GLANCE.multipliedBy(2),
+                file);
+    }
+
     ProcessRun follow(String node, Recipe recipe, Version version, Instant deadline) throws InterruptedException {
         String script = FIND_TOOLS + LOCK + LOGGED.replace("RECIPE", recipe.script());
+        List<String> values =
+                List.of(version.majorMinor(), Recipe.patchOf(version), args.forPlan(), args.forApply(), args.forNode());
         while (true) {
-            ProcessRun run =
-                    ssh.run(node, script, List.of(version.majorMinor(), Recipe.patchOf(version)), left(deadline));
+            ProcessRun run = ssh.run(node, script, values, left(deadline));
             if (run.exitCode() != NOT_YET || !pause(deadline)) {
                 return run;
             }

@@ -35,7 +35,7 @@ class KubeadmContractIT extends Contract {
                 Host.offer(
                         sandbox.controlPlane(), sandbox.hooks(), TestSandbox.programs(Sandbox.VERSION), Duration.ZERO);
                 server = new SshServer(sandbox.home(), NODES);
-                machines = StandIns.of(server, sandbox.home(), sandbox.hooksFolder(), NODES);
+                machines = StandIns.of(server, sandbox, NODES);
                 machines.before("systemctl", """
                     if [ "$1" = restart ]; then
                     [ "$(%1$s before restart)" != DENY ] || { echo 'Access denied: manage-units'; exit 1; }

@@ -167,12 +167,53 @@ class KubeadmIT {
     }
 
     @Test
+    void blocksOnHandEditsUntilTheyAreAcceptedAndPassesFlagsOn() throws IOException {
+        sandbox.given(cluster()
+                .node(machine("cp-1").label(Labels.CONTROL_PLANE, ""))
+                .node(machine("worker-apt"))
+                .node(machine("worker-dnf")));
+        serve("cp-1", "worker-apt", "worker-dnf");
+        Path manifest = server.root("cp-1").resolve(StandIns.MANIFEST_FILE);
+        String edited = StandIns.MANIFEST.replace(
+                "    - --secure-port", "    - --encryption-provider-config=/hunter2.yaml\n    - --secure-port");
+        Files.writeString(manifest, edited);
+        Files.writeString(
+                server.root("worker-apt").resolve(StandIns.KUBELET_FILE), StandIns.KUBELET + "maxPods: 250\n");
+        String upgrade = "upgrade --to 1.34 --no-backup --accept only-control-plane";
+
+        Result blocked = run(upgrade.split(" ", -1));
+
+        assertThat(Files.readString(manifest)).isEqualTo(edited);
+        assertThat(blocked.exitCode()).as(blocked.stdout() + blocked.stderr()).isEqualTo(3);
+        assertThat(blocked.stdout() + blocked.stderr())
+                .contains("hand-edits", "--encryption-provider-config", "maxPods")
+                .doesNotContain("hunter2", "--secure-port");
+        assertThat(machines.journal()).isEmpty();
+
+        upgrade += " --accept hand-edits:cp-1 --accept hand-edits:worker-apt --kubeadm-arg --patches=/patches"
+                + " --kubeadm-arg=--ignore-preflight-errors=Swap --kubeadm-arg=--force";
+        Files.createDirectory(server.root("cp-1").resolve("patches"));
+        Files.createDirectory(server.root("worker-apt").resolve("patches"));
+        Result refused = run(upgrade.split(" ", -1));
+        assertThat(refused.exitCode()).isEqualTo(2);
+        assertThat(refused.stderr()).contains("ssh to worker-dnf", "no folder /patches", "Nothing was changed");
+
+        Files.createDirectory(server.root("worker-dnf").resolve("patches"));
+        Result accepted = run(upgrade.split(" ", -1));
+        assertThat(accepted.exitCode())
+                .as(accepted.stdout() + accepted.stderr())
+                .isZero();
+        assertThat(machines.journal())
+                .contains("worker-apt kubeadm upgrade node --patches=/patches --ignore-preflight-errors=Swap");
+    }
+
+    @Test
     void aRepeatedCallNeitherOverlapsTheLostOneNorRebootsAgain() throws Exception {
         sandbox.given(cluster().nodes(1));
         serve("node-1");
         Request request = UpgradeJson.request(
                 JsonNodeFactory.instance.objectNode().put("to", "1.34").put("strategy", "in-place"));
-        var kubeadm = new Kubeadm(new Ssh(null, server.config(), Ssh.Address.NAME), request, true);
+        var kubeadm = new Kubeadm(new Ssh(null, server.config(), Ssh.Address.NAME), request, true, KubeadmArgs.NONE);
         Path gate = Files.createFile(server.root("node-1").resolve("gate"));
         try {
             var lost = new FutureTask<>(() -> kubeadm.call(call(Verb.PREPARE_NODE, 20_000)));
@@ -196,17 +237,31 @@ class KubeadmIT {
     @Test
     void theRealKubeadmKnowsEachCommandAndFlag() {
         String program = TestSandbox.programs(Sandbox.VERSION).path("kubeadm").toString();
-        List<String> used = Stream.of(
-                        Recipe.beforeDrain(true, false),
-                        Recipe.beforeDrain(false, true),
-                        Recipe.afterDrain(false, true))
-                .flatMap(recipe -> Pattern.compile("(?m)(?:^|\\()kubeadm ([^)\\n]+)")
-                        .matcher(recipe.script())
+        var args = new KubeadmArgs(Stream.of(
+                        "kubeconfig=k",
+                        "config=c",
+                        "patches=p",
+                        "ignore-preflight-errors=all",
+                        "skip-phases=addon",
+                        "certificate-renewal=false",
+                        "etcd-upgrade=false",
+                        "force",
+                        "yes",
+                        "print-config",
+                        "allow-experimental-upgrades",
+                        "allow-release-candidate-upgrades")
+                .map(flag -> "--" + flag)
+                .toList());
+        List<String> used = Stream.concat(
+                        Stream.of(Recipe.beforeDrain(true, false), Recipe.beforeDrain(false, true))
+                                .flatMap(recipe -> recipe.shown(Version.parse("1.34"), args).stream()),
+                        Stream.of(HandEdits.SCRIPT.replace("$1", args.forDiff())))
+                .flatMap(text -> Pattern.compile("(?:^|\\(|; )kubeadm ([^)|\\n]+)")
+                        .matcher(text)
                         .results())
                 .map(match -> match.group(1))
-                .distinct()
                 .toList();
-        assertThat(used).hasSize(4);
+        assertThat(used).hasSize(5);
         for (String line : used) {
             String command = line.replaceAll(" (-|v\\$).*", "");
             List<String> asking = new ArrayList<>(List.of(program));
@@ -215,10 +270,10 @@ class KubeadmIT {
 
             assertThat(help)
                     .containsPattern("Usage:\\s+kubeadm " + command
-                            + (line.contains("$version") ? " \\[version]" : " \\[flags]"));
+                            + (line.matches(".*(\\$version|diff).*") ? " \\[version]" : " \\[flags]"));
             for (String word : line.split(" ", -1)) {
                 if (word.startsWith("-")) {
-                    assertThat(help).containsPattern("(?m)^ +(-\\w, )?" + word + "[, ]");
+                    assertThat(help).containsPattern("(?m)^ +(-\\w, )?" + word.replaceFirst("=.*", "") + "[, ]");
                 }
             }
             if (line.endsWith("short")) {
@@ -233,7 +288,7 @@ class KubeadmIT {
 
     private void serve(String... nodes) throws IOException {
         server = new SshServer(sandbox.home(), List.of(nodes));
-        machines = StandIns.of(server, sandbox.home(), sandbox.hooksFolder(), List.of(nodes));
+        machines = StandIns.of(server, sandbox, List.of(nodes));
     }
 
     private Result run(String... words) {

@@ -1,6 +1,8 @@
 package dev.replank.platform.kubeadm;
 
 import dev.replank.sandbox.SshServer;
+import dev.replank.sandbox.TestSandbox;
+import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -9,7 +11,8 @@ import java.util.List;
 
 /**
  * Machines at 1.33.4 whose package manager, systemctl and kubeadm only keep a journal and a few files. Those named
- * {@code *-dnf} have dnf, and the others apt. The sandbox's hooks make the cluster show what they did.
+ * {@code *-dnf} have dnf, and the others apt; those named {@code cp-*} have static pods. The sandbox's hooks make the
+ * cluster show what they did. Like the real kubeadm, an upgrade writes the manifest and the kubelet's file afresh.
  */
 record StandIns(SshServer server, Path home) {
     private static final String PACKAGES = """
@@ -22,13 +25,69 @@ record StandIns(SshServer server, Path home) {
             done
             """;
 
-    static StandIns of(SshServer server, Path home, String hooks, List<String> nodes) throws IOException {
+    static final String MANIFEST_FILE = "etc/kubernetes/manifests/kube-apiserver.yaml";
+    static final String KUBELET_FILE = "var/lib/kubelet/config.yaml";
+    static final String MANIFEST = """
+            apiVersion: v1
+            kind: Pod
+            metadata:
+              name: kube-apiserver
+              namespace: kube-system
+            spec:
+              containers:
+              - command:
+                - kube-apiserver
+                - --authorization-mode=Node,RBAC
+                - --secure-port=6443
+                image: registry.k8s.io/kube-apiserver:v1.33.4
+                name: kube-apiserver
+              hostNetwork: true
+            status: {}
+            """;
+    static final String KUBELET = """
+            apiVersion: kubelet.config.k8s.io/v1beta1
+            cgroupDriver: systemd
+            clusterDNS:
+            - 10.96.0.10
+            containerRuntimeEndpoint: ""
+            kind: KubeletConfiguration
+            syncFrequency: 0s
+            """;
+
+    /** The diff changes nothing, and so stays out of the journal. It exits with 0 whether or not it finds a difference. */
+    private static final String DIFF = """
+            if [ "$2" = diff ]; then
+              [ "$3" = --context-lines ] || exit 64
+              echo '[upgrade/diff] Reading configuration from the "kubeadm-config" ConfigMap in namespace "kube-system"...'
+              /usr/bin/diff -U "$4" --label /%1$s --label 'new manifest' %1$s generated/manifest
+              exit 0
+            fi
+            """.formatted(MANIFEST_FILE);
+
+    private static final String REWRITE = """
+            case "$2 $*" in
+              plan*--patches*|node*--force*) echo 'unknown flag'; exit 1 ;;
+              apply*|node*) cp generated/kubelet %2$s; [ ! -e %1$s ] || cp generated/manifest %1$s ;;
+            esac
+            """.formatted(MANIFEST_FILE, KUBELET_FILE);
+
+    static StandIns of(SshServer server, TestSandbox sandbox, List<String> nodes) throws IOException {
+        Path home = sandbox.home();
+        sandbox.client()
+                .resource(new ConfigMapBuilder()
+                        .withNewMetadata()
+                        .withNamespace("kube-system")
+                        .withName("kubelet-config")
+                        .endMetadata()
+                        .addToData("kubelet", KUBELET)
+                        .build())
+                .serverSideApply();
         String prologue = """
                 home='%s'
                 echo "$NODE ${0##*/} $*" >>"$home/journal"
                 hook() { PATH=/usr/bin:/bin REPLANK_NODE=$NODE REPLANK_REQUEST_ID=$$ REPLANK_VERSION=v$(cat $2) '%s'/$1; }
-                """.formatted(home, hooks);
-        server.standIn("kubeadm", prologue + """
+                """.formatted(home, sandbox.hooksFolder());
+        server.standIn("kubeadm", DIFF + prologue + REWRITE + """
                 if [ "$1" = upgrade ] && [ -e gate ]; then while [ -e gate ]; do sleep 0.05; done; echo going on; echo "$NODE went on" >>"$home/journal"; fi
                 case "$1 $2" in
                   'version -o') echo "v$(cat kubeadm)" ;;
@@ -47,6 +106,12 @@ record StandIns(SshServer server, Path home) {
             String repository = dnf ? "etc/yum.repos.d/kubernetes.repo" : "etc/apt/sources.list.d/kubernetes.list";
             Path root = server.root(node);
             write(root.resolve(repository), "https://packages.invalid/core:/stable:/v1.33/\n");
+            write(root.resolve("generated/manifest"), MANIFEST);
+            write(root.resolve("generated/kubelet"), KUBELET);
+            write(root.resolve(KUBELET_FILE), KUBELET);
+            if (node.startsWith("cp-")) {
+                write(root.resolve(MANIFEST_FILE), MANIFEST);
+            }
             write(root.resolve("proc/sys/kernel/random/boot_id"), "first\n");
             for (String name : List.of("kubeadm", "kubelet", "kubectl")) {
                 write(root.resolve(name), "1.33.4\n");

@@ -1,0 +1,109 @@
+package dev.replank.platform.kubeadm;
+
+import dev.replank.kube.Connection;
+import dev.replank.kube.Reply;
+import dev.replank.model.BadInput;
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
+import dev.replank.model.Node;
+import dev.replank.model.Ref;
+import dev.replank.platform.process.ProcessRun;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+
+/**
+ * What one visit to each node shows before an upgrade begins. It changes nothing.
+ *
+ * @param faults the first few nodes that cannot be reached as root, or lack something
+ */
+public record Preflight(List<String> faults, List<Finding> findings) {
+    private static final int LOOKS_AT_ONCE = 8;
+    private static final int FAULTS_NAMED = 3;
+    private static final Ref KUBELET_CONFIG = new Ref("ConfigMap", "kube-system", "kubelet-config");
+
+    private interface Look {
+        Preflight at(String node) throws InterruptedException, IOException;
+    }
+
+    /** For a run in which kubeadm does not run, and so overwrites nothing. */
+    static Preflight ofTools(Visits visits, List<Node> nodes) {
+        return ofEach(nodes, node -> of(node, visits.look(node), Optional.empty()), new ArrayList<>());
+    }
+
+    static Preflight ofToolsAndEdits(Visits visits, List<Node> nodes, Connection connection) {
+        List<Finding> findings = new ArrayList<>();
+        Reply reply = connection.get("/api/v1/namespaces/kube-system/configmaps/" + KUBELET_CONFIG.name());
+        Optional<Settings> shared = reply.succeeded()
+                ? Settings.read(reply.json().at("/data/kubelet").asText())
+                : Optional.empty();
+        if (shared.isEmpty()) {
+            findings.add(
+                    Finding.blocker(
+                            Code.HAND_EDITS,
+                            KUBELET_CONFIG,
+                            "It cannot be read, so hand edits to the kubelets' files, which kubeadm would overwrite, cannot be ruled out: "
+                                    + (reply.succeeded() ? "its key kubelet holds no YAML" : reply.message()) + ".",
+                            "See that it exists and that you may get it, or compare /var/lib/kubelet/config.yaml with it on each node."));
+        }
+        return ofEach(nodes, node -> compare(visits, node, shared), findings);
+    }
+
+    /** Throws {@link BadInput} if any node had a fault. */
+    public void requireReachable() {
+        if (!faults.isEmpty()) {
+            throw new BadInput(
+                    String.join("; ", faults)
+                            + ". Nothing was changed. Each node must let you in, and run sudo, with no prompt: see --ssh-user, --ssh-config and --ssh-address.");
+        }
+    }
+
+    /** The node's files may hold secrets, so they go to a private file, and never into the story of a failure. */
+    private static Preflight compare(Visits visits, String node, Optional<Settings> shared)
+            throws InterruptedException, IOException {
+        Path file = Files.createTempFile("replank-look", ".out");
+        try {
+            ProcessRun run = visits.readSettings(node, file);
+            String output = new String(Files.readAllBytes(file), StandardCharsets.UTF_8);
+            return of(node, run, HandEdits.on(node, output, run.err(), shared));
+        } finally {
+            Files.delete(file);
+        }
+    }
+
+    private static Preflight of(String node, ProcessRun run, Optional<Finding> edits) {
+        return run.failure().isEmpty()
+                ? new Preflight(List.of(), edits.stream().toList())
+                : new Preflight(List.of("ssh to " + node + " " + run.story()), List.of());
+    }
+
+    private static Preflight ofEach(List<Node> nodes, Look look, List<Finding> findings) {
+        ExecutorService threads = Executors.newFixedThreadPool(LOOKS_AT_ONCE);
+        List<String> faults = new ArrayList<>();
+        try {
+            List<Future<Preflight>> looks = nodes.stream()
+                    .map(node -> threads.submit(() -> look.at(node.name())))
+                    .toList();
+            for (int i = 0; i < nodes.size() && faults.size() < FAULTS_NAMED; i++) {
+                faults.addAll(looks.get(i).get().faults());
+                findings.addAll(looks.get(i).get().findings());
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            faults.add("the look at the nodes was interrupted");
+        } catch (ExecutionException e) {
+            throw new IllegalStateException(e);
+        } finally {
+            threads.shutdownNow();
+        }
+        return new Preflight(faults, findings);
+    }
+}
