@@ -6,6 +6,7 @@ import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Shift;
 import dev.replank.model.StepWords;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
@@ -65,10 +66,10 @@ final class RunTracker {
             follow(view.get(upgrade.ref()) instanceof Upgrade listed ? listed : upgrade);
         } else if (event instanceof Event.Waiting waiting) {
             Instant now = clock.instant();
-            Map<String, Instant> since = new HashMap<>();
-            waits.forEach(each -> since.put(each.what().clock(), each.since()));
+            Map<Timer, Instant> since = new HashMap<>();
+            waits.forEach(each -> since.put(each.what().timer(), each.since()));
             waits = waiting.waits().stream()
-                    .map(wait -> new Standing.Waited(wait, since.getOrDefault(wait.clock(), now)))
+                    .map(wait -> new Standing.Waited(wait, since.getOrDefault(wait.timer(), now)))
                     .sorted(Comparator.comparing(
                                     (Standing.Waited each) -> each.what().finding() == null)
                             .thenComparing(Standing.Waited::since))

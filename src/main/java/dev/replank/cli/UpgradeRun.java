@@ -17,7 +17,6 @@ import dev.replank.loop.Loop;
 import dev.replank.model.BadInput;
 import dev.replank.model.Durations;
 import dev.replank.model.Ending;
-import dev.replank.model.Event;
 import dev.replank.model.Halt;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
@@ -33,9 +32,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -158,13 +156,7 @@ record UpgradeRun(
                     display.sample(sample);
                     record.sample(sample);
                 })) {
-            Ending ending = new Loop(
-                            world,
-                            world.store(),
-                            harmless(display)
-                                    .andThen(harmless(record))
-                                    .andThen(harmless(events))
-                                    .andThen(harmless(oversight::saw)))
+            Ending ending = new Loop(world, world.store(), List.of(display, record, events, oversight::saw))
                     .run(new UpgradeEngine(upgrade.name(), driver));
             if (ending.halt() == null) {
                 probing.finish();
@@ -174,21 +166,6 @@ record UpgradeRun(
             // A hook that is still running must have ended before the user is told how things stand.
             world.close();
         }
-    }
-
-    /** Thrown into the loop, an onlooker's defect would end the run with pods still released. */
-    private Consumer<Event> harmless(Consumer<Event> onlooker) {
-        AtomicBoolean warned = new AtomicBoolean();
-        return event -> {
-            try {
-                onlooker.accept(event);
-            } catch (RuntimeException defect) {
-                if (!warned.getAndSet(true)) {
-                    err.println(Terminal.plain(
-                            "Warning: some progress will go untold, through a defect in replank: " + defect));
-                }
-            }
-        };
     }
 
     /** Says how the run ended, and returns the exit code. */

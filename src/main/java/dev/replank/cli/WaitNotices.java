@@ -3,6 +3,7 @@ package dev.replank.cli;
 import dev.replank.model.Durations;
 import dev.replank.model.Finding;
 import dev.replank.model.Ref;
+import dev.replank.model.Timer;
 import dev.replank.model.Wait;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,7 +20,7 @@ final class WaitNotices {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     private static final int MOST_AT_ONCE = 5;
 
-    private record Key(String clock, Ref subject) {}
+    private record Key(Timer timer, Ref subject) {}
 
     private record Notice(String text, Instant at) {}
 
@@ -50,7 +51,7 @@ final class WaitNotices {
     void update(List<Wait> waits, Instant now) {
         Map<Key, Watched> next = new LinkedHashMap<>();
         for (Wait wait : waits) {
-            Key key = new Key(wait.clock(), wait.subject());
+            Key key = new Key(wait.timer(), wait.subject());
             Watched before = watched.get(key);
             next.putIfAbsent(
                     key,

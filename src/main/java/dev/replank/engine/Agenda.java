@@ -10,6 +10,7 @@ import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
 import dev.replank.model.Pod;
+import dev.replank.model.Timer;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import java.time.Duration;
@@ -18,6 +19,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -25,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One decision in the making. It paces the retries of actions and holds each wait to its deadline. */
@@ -38,7 +41,9 @@ final class Agenda {
     private final Map<Action.Key, Action> actions = new LinkedHashMap<>();
     private final Set<Wait> waits = new LinkedHashSet<>();
     private final List<Wait> expired = new ArrayList<>();
-    private final Set<String> clocks = new HashSet<>();
+    private final Set<Timer> running = new HashSet<>();
+    private final Set<Timer> cancelled = new HashSet<>();
+    private final Map<Timer, Set<?>> progress = new HashMap<>();
     private final List<Finding> warnings = new ArrayList<>();
     private Instant wake;
     private @Nullable Halt halt;
@@ -64,7 +69,7 @@ final class Agenda {
 
     /** Asks for an action that may be retried for so long. */
     boolean act(Action action, String node, Duration limit) {
-        return act(action, new Deadline(node, "retry " + action.key(), limit));
+        return act(action, new Deadline(node, Timer.of(Timer.Purpose.RETRY, action), limit));
     }
 
     /**
@@ -118,24 +123,47 @@ final class Agenda {
 
     /** Waits, and halts the run when the time is up. */
     void await(Wait wait) {
-        if (waits.add(wait) && hasRun(wait.clock(), wait.limit())) {
+        if (waits.add(wait) && hasRun(wait.timer(), wait.limit())) {
             expired.add(wait);
         }
     }
 
     /** Waits for the time itself to pass, and says whether it has. */
     boolean linger(Wait wait) {
-        boolean over = hasRun(wait.clock(), wait.limit());
+        boolean over = hasRun(wait.timer(), wait.limit());
         if (!over) {
             waits.add(wait);
         }
         return over;
     }
 
-    /** Keeps a clock running, and says whether it has reached the limit. */
-    boolean hasRun(String clock, Duration limit) {
-        clocks.add(clock);
-        Duration left = limit.minus(seen.elapsed(clock));
+    /** Stops a timer and forgets its count, as what it measured is over. */
+    void cancel(Timer timer) {
+        if (seen.timers().contains(timer)) {
+            cancelled.add(timer);
+        }
+    }
+
+    void cancelAll(Predicate<Timer> over) {
+        seen.timers().stream().filter(over).forEach(cancelled::add);
+    }
+
+    /** Takes a timer back to zero if its owner has come to another state since the timer was last restarted. */
+    void restartOnProgress(Timer timer, Set<?> state) {
+        if (!state.equals(seen.progressAt(timer))) {
+            cancel(timer);
+            progress.put(timer, state);
+        }
+    }
+
+    Duration elapsed(Timer timer) {
+        return cancelled.contains(timer) ? Duration.ZERO : seen.elapsed(timer);
+    }
+
+    /** Starts a timer or keeps it running, and says whether it has reached the limit. */
+    boolean hasRun(Timer timer, Duration limit) {
+        running.add(timer);
+        Duration left = limit.minus(elapsed(timer));
         if (left.isNegative() || left.isZero()) {
             return true;
         }
@@ -169,18 +197,19 @@ final class Agenda {
     }
 
     Decision end(Ending ending) {
-        return new Decision(List.of(), List.of(), Set.of(), List.copyOf(warnings), wake, null, ending);
+        return new Decision(List.of(), List.of(), TimerChanges.NONE, List.copyOf(warnings), wake, null, ending);
     }
 
     Decision decision() {
         if (!expired.isEmpty()) {
             halt(timeout());
         }
+        TimerChanges timers = new TimerChanges(cancelled, running, progress);
         if (halt != null && seen.halt() == null) {
-            return new Decision(List.of(), List.copyOf(waits), clocks, List.copyOf(warnings), now, halt, null);
+            return new Decision(List.of(), List.copyOf(waits), timers, List.copyOf(warnings), now, halt, null);
         }
         return new Decision(
-                List.copyOf(actions.values()), List.copyOf(waits), clocks, List.copyOf(warnings), wake, null, null);
+                List.copyOf(actions.values()), List.copyOf(waits), timers, List.copyOf(warnings), wake, null, null);
     }
 
     private Halt timeout() {

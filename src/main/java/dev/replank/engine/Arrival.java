@@ -6,6 +6,7 @@ import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Taint;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Version;
 import dev.replank.model.View;
@@ -94,6 +95,7 @@ final class Arrival {
                 return waitFor(turn, node.ref(), node.ref() + " to lose its taint " + taint);
             }
         }
+        agenda.cancel(Timer.of(Timer.Purpose.NODE_READY, turn));
         return true;
     }
 
@@ -139,6 +141,7 @@ final class Arrival {
         }
         Map<Ref, Pod> daemons = daemonsOn(view, node);
         boolean all = true;
+        Timer timer = Timer.of(Timer.Purpose.DAEMONS, turn);
         for (Ref ref : turn.daemons()) {
             Pod pod = daemons.get(ref);
             boolean due = view.get(ref) instanceof Workload daemonSet
@@ -146,13 +149,16 @@ final class Arrival {
                             || daemonSet.template().spec().placement().nodes().admits(node.inService()));
             if (due && (pod == null || !pod.serving())) {
                 agenda.await(new Wait(
-                        "daemons " + turn.number(),
+                        timer,
                         turn.node(),
                         pod == null ? ref : pod.ref(),
                         ref + " to be ready on " + node.name(),
                         course.timeouts().ready()));
                 all = false;
             }
+        }
+        if (all) {
+            agenda.cancel(timer);
         }
         return all;
     }
@@ -179,7 +185,7 @@ final class Arrival {
 
     private boolean waitFor(Turn turn, Ref subject, String reason) {
         agenda.await(new Wait(
-                "machine " + turn.number(),
+                Timer.of(Timer.Purpose.NODE_READY, turn),
                 turn.node(),
                 subject,
                 reason,

@@ -4,6 +4,7 @@ import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
@@ -35,7 +36,11 @@ final class Calls {
         if (accepted == null && agenda.act(call, node, call.limit())) {
             // The world ends the call at its limit, and that failure says more than a timeout here could.
             agenda.linger(new Wait(
-                    "call " + call.id(), node, call.subject(), "the platform to " + call.describe(), call.limit()));
+                    Timer.of(Timer.Purpose.CALL, call),
+                    node,
+                    call.subject(),
+                    "the platform to " + call.describe(),
+                    call.limit()));
         }
         return accepted;
     }
@@ -65,7 +70,7 @@ final class Calls {
         Observations.Attempt last = agenda.seen().lastAttempt(gate.key());
         agenda.insist(gate);
         agenda.await(new Wait(
-                "gate " + gate.id(),
+                Timer.of(Timer.Purpose.HOOK, gate),
                 node,
                 gate.subject(),
                 "the hook " + Words.of(gate.verb()) + " to pass" + (gate.node().isEmpty() ? "" : " for " + gate.node())

@@ -5,6 +5,7 @@ import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
@@ -34,7 +35,7 @@ final class Canary {
         List<Pod> pods = podsOn(turn, node);
         List<Pod> late = pods.stream().filter(pod -> !pod.serving()).toList();
         late.forEach(pod -> agenda.await(new Wait(
-                "canary start " + turn.number(),
+                Timer.of(Timer.Purpose.CANARY_START, turn),
                 turn.node(),
                 pod.ref(),
                 pod.ref() + " to be ready on the canary " + node.name(),
@@ -44,10 +45,10 @@ final class Canary {
 
     /** Whether the soak is over. Any fault halts the run. */
     boolean hasPassed(Turn turn, @Nullable Node node) {
-        String clock = "canary " + turn.number();
+        Timer timer = Timer.of(Timer.Purpose.SOAK, turn);
         String fault = node == null
                 ? "its node has vanished"
-                : faultOn(turn, node, agenda.now().minus(agenda.seen().elapsed(clock)));
+                : faultOn(turn, node, agenda.now().minus(agenda.elapsed(timer)));
         String name = node == null ? turn.replacement() : node.name();
         if (fault != null) {
             agenda.halt(new Halt(
@@ -56,7 +57,7 @@ final class Canary {
         }
         Duration soak = course.request().caution().canary();
         return agenda.linger(
-                new Wait(clock, turn.node(), Ref.node(name), "the canary " + name + " to stay healthy", soak));
+                new Wait(timer, turn.node(), Ref.node(name), "the canary " + name + " to stay healthy", soak));
     }
 
     private @Nullable String faultOn(Turn turn, Node node, Instant began) {

@@ -4,6 +4,7 @@ import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome.Result;
+import dev.replank.model.Timer;
 import dev.replank.model.Wait;
 import dev.replank.model.Window;
 import java.time.Duration;
@@ -17,19 +18,20 @@ final class Consent {
     static boolean isInWindow(Agenda agenda, Course course) {
         Window window = course.request().caution().window();
         Instant opens = window == null || course.rollingBack() ? agenda.now() : window.opens(agenda.now());
+        Timer timer = course.timer(Timer.Purpose.WINDOW, course.upgrade().ref());
         if (window == null || !opens.isAfter(agenda.now())) {
+            agenda.cancel(timer);
             return true;
         }
         agenda.await(new Wait(
-                "window " + opens,
+                timer,
                 "",
                 course.upgrade().ref(),
                 "the window " + window + " to open, at "
                         + opens.atZone(window.zone()).toOffsetDateTime(),
                 Duration.ofDays(15)));
         agenda.wakeAt(opens);
-        // A timer stands still while a laptop sleeps.
-        agenda.wakeAt(agenda.now().plus(Duration.ofMinutes(1)));
+
         return false;
     }
 

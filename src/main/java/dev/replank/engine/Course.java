@@ -7,9 +7,11 @@ import dev.replank.model.Horizon;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
+import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
 import dev.replank.model.Shift;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
@@ -58,6 +60,20 @@ record Course(Upgrade upgrade, Progress.Start start, Outdated outdated, Driver d
     @Nullable
     Shift shift() {
         return upgrade.progress().stage().shift();
+    }
+
+    /** A timer that lasts for the present stage. */
+    Timer timer(Timer.Purpose purpose, Ref subject) {
+        return Timer.OfStage.of(upgrade.progress()).timer(purpose, subject);
+    }
+
+    /** Whether the timer's owner is a stage or a turn's step that the upgrade has left. */
+    boolean hasOutlived(Timer timer) {
+        return timer.holder() instanceof Timer.OfTurn step
+                ? turns().stream()
+                        .noneMatch(turn -> turn.number() == step.number()
+                                && Timer.OfTurn.of(turn).equals(step))
+                : timer.holder() instanceof Timer.OfStage stage && !stage.equals(Timer.OfStage.of(upgrade.progress()));
     }
 
     Pools pools() {

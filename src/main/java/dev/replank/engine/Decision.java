@@ -7,13 +7,11 @@ import dev.replank.model.Halt;
 import dev.replank.model.Wait;
 import java.time.Instant;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What an engine wants done, and what it waits for and why.
  *
- * @param clocks the clocks that keep running; any other starts again from zero when it is next named
  * @param warnings what the run goes ahead despite
  * @param wake when to decide again if nothing happens before
  * @param halt asks the loop to stop the run, which the engine then sees in its observations
@@ -22,8 +20,13 @@ import org.jspecify.annotations.Nullable;
 public record Decision(
         List<Action> actions,
         List<Wait> waits,
-        Set<String> clocks,
+        TimerChanges timers,
         List<Finding> warnings,
         Instant wake,
         @Nullable Halt halt,
-        @Nullable Ending ending) {}
+        @Nullable Ending ending) {
+    /** Ends the run, with nothing more to do or to say. */
+    public static Decision toEnd(Ending ending, Instant now) {
+        return new Decision(List.of(), List.of(), TimerChanges.NONE, List.of(), now, null, ending);
+    }
+}

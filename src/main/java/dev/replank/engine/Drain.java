@@ -3,6 +3,7 @@ package dev.replank.engine;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
+import dev.replank.model.Timer;
 import dev.replank.model.View;
 import dev.replank.rules.Scene;
 import java.time.Instant;
@@ -12,11 +13,12 @@ import java.util.Map;
 /**
  * One cordoned node that is being emptied.
  *
+ * @param holder the owner of the drain's timers
  * @param pods those that have yet to go
  * @param mayEvict false while the new node is not fit to take over; replacements may start meanwhile
  * @param awaited the workloads that lost a pod here before its replacement started, with the ready pods that each had
  */
-record Drain(String node, Fate fate, List<Pod> pods, boolean mayEvict, Map<Ref, Integer> awaited) {
+record Drain(String node, Timer.Holder holder, Fate fate, List<Pod> pods, boolean mayEvict, Map<Ref, Integer> awaited) {
     /** What becomes of the node once it is empty. */
     enum Fate {
         /** Its replacement is there already. */
@@ -28,6 +30,10 @@ record Drain(String node, Fate fate, List<Pod> pods, boolean mayEvict, Map<Ref, 
         STAYS,
         /** It is the user's to bring back, at a time that replank does not know. */
         UNKNOWN
+    }
+
+    Timer timer(Timer.Purpose purpose) {
+        return holder.timer(purpose, Ref.node(node));
     }
 
     boolean losesMachine() {

@@ -10,6 +10,7 @@ import dev.replank.model.PodSpec;
 import dev.replank.model.Ref;
 import dev.replank.model.Release;
 import dev.replank.model.Request;
+import dev.replank.model.Timer;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Words;
@@ -84,7 +85,7 @@ public final class DrainEngine implements Engine {
         if (done && agenda.isIdle()) {
             return agenda.end(Ending.DONE);
         }
-        if (agenda.hasRun("timeout", request.timeout())) {
+        if (agenda.hasRun(Timer.ofRun(Timer.Purpose.WHOLE_RUN, Ref.node(request.node())), request.timeout())) {
             agenda.halt(new Halt(
                     Halt.Cause.TIMEOUT,
                     "global timeout reached: " + Durations.format(request.timeout()),
@@ -117,10 +118,15 @@ public final class DrainEngine implements Engine {
 
     private boolean move(Agenda agenda, Census census, PodMoves moves, List<Pod> pods) {
         Recovery recovery = new Recovery(agenda, census, request.readyTimeout(), false);
-        Drain drain =
-                new Drain(request.node(), Drain.Fate.UNKNOWN, pods, true, recovery.awaitedOn(request.node(), Map.of()));
+        Drain drain = new Drain(
+                request.node(),
+                new Timer.OfRun(),
+                Drain.Fate.UNKNOWN,
+                pods,
+                true,
+                recovery.awaitedOn(request.node(), Map.of()));
         boolean recovered = recovery.isComplete(drain);
-        moves.advance(List.of(drain), false, List::of, Overruns.halting(agenda, census));
+        moves.advance(List.of(drain));
         List<Wait> hopeless = agenda.waits().stream()
                 .filter(wait -> wait.finding() != null
                         && HOPELESS.contains(wait.finding().code()))
@@ -136,7 +142,9 @@ public final class DrainEngine implements Engine {
 
     /** Like kubectl: every pod that was there at the start, at once, whatever becomes of it. */
     private boolean evictAll(Agenda agenda, Census census, List<Pod> pods) {
-        Deadline deadline = new Deadline(request.node(), "drain " + pods.size(), request.drainTimeout());
+        Timer timer = Timer.ofRun(Timer.Purpose.DRAIN, Ref.node(request.node()));
+        agenda.restartOnProgress(timer, pods.stream().map(Pod::uid).collect(Collectors.toSet()));
+        Deadline deadline = new Deadline(request.node(), timer, request.drainTimeout());
         for (Pod pod : pods) {
             if (census.isLeaving(pod)) {
                 agenda.await(deadline.waitFor(pod.ref(), pod.ref() + " to stop"));

@@ -124,7 +124,7 @@ final class Evictions {
     void waitFor(Allowance allowance, Pod pod, Deadline deadline) {
         Ref budget = allowance.budget().ref();
         agenda.await(new Wait(
-                deadline.clock(),
+                deadline.timer(),
                 deadline.node(),
                 pod.ref(),
                 budget + " to let " + pod.name() + " go",

@@ -6,6 +6,7 @@ import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
@@ -37,7 +38,7 @@ final class Farewell {
     boolean isOutOfBalancers(Turn turn, Node old) {
         return !Mark.on(old).contains(Mark.UNBALANCE)
                 || agenda.linger(new Wait(
-                        "balancers " + turn.number(),
+                        Timer.of(Timer.Purpose.LOAD_BALANCERS, turn),
                         turn.node(),
                         old.ref(),
                         "load balancers to stop sending to " + old.name(),
@@ -54,7 +55,7 @@ final class Farewell {
                     .anyMatch(volume -> volume.name().equals(attachment.volume()));
             if (!inUse) {
                 agenda.await(new Wait(
-                        "detach " + attachment.uid(),
+                        Timer.OfTurn.of(turn).timer(Timer.Purpose.DETACH, attachment.ref()),
                         turn.node(),
                         attachment.ref(),
                         attachment.ref() + " to detach volume " + attachment.volume() + " from " + old.name(),

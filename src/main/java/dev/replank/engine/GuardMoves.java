@@ -10,6 +10,7 @@ import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Release;
 import dev.replank.model.Request;
+import dev.replank.model.Timer;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Workload;
@@ -123,7 +124,7 @@ public final class GuardMoves {
         }
         List<Pod> own = releases.own();
         for (Pod pod : pods) {
-            Deadline deadline = new Deadline(pod.node(), "guard " + pod.uid(), Wait.UNLIMITED);
+            Deadline deadline = new Deadline(pod.node(), Timer.of(Timer.Purpose.DRAIN, pod), Wait.UNLIMITED);
             agenda.wakeAt(deadlineOf(pod));
             if (hasFailed(Action.Evict.class, pod) || hasFailed(Action.HandBack.class, pod)) {
                 continue;
@@ -211,6 +212,6 @@ public final class GuardMoves {
     }
 
     private static Drain drainOf(String node, List<Pod> pods) {
-        return new Drain(node, Drain.Fate.UNKNOWN, pods, true, Map.of());
+        return new Drain(node, new Timer.OfRun(), Drain.Fate.UNKNOWN, pods, true, Map.of());
     }
 }

@@ -9,6 +9,7 @@ import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
+import dev.replank.model.Timer;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
@@ -51,16 +52,17 @@ final class HealthGate {
         if (course.rollingBack()) {
             return true;
         }
-        String clock = "health " + course.upgrade().progress().turnsStarted() + " "
+        Timer timer = course.timer(Timer.Purpose.HEALTH_GATE, course.upgrade().ref());
+        String occasion = "health " + course.upgrade().progress().turnsStarted() + " "
                 + course.upgrade().progress().stage().pool();
         Duration limit = course.timeouts().ready();
         // A large cluster always has something starting, so what came after the wait began is given its time.
-        Instant began = agenda.now().minus(agenda.seen().elapsed(clock));
+        Instant began = agenda.now().minus(agenda.elapsed(timer));
         List<Finding> faults = newFaults(began);
         faults.forEach(fault -> agenda.await(
-                new Wait(clock, "", fault.object(), fault.object() + " to be as healthy as it was", limit, fault)));
-        agenda.hasRun(clock, limit);
-        return faults.isEmpty() && examine(clock, null, limit) != null;
+                new Wait(timer, "", fault.object(), fault.object() + " to be as healthy as it was", limit, fault)));
+        agenda.hasRun(timer, limit);
+        return faults.isEmpty() && examine(occasion, null, limit) != null;
     }
 
     /** What is worse than at the start and has not been accepted, but for what has been starting only since a moment. */
@@ -102,7 +104,7 @@ final class HealthGate {
         Observations.Attempt last = agenda.seen().lastAttempt(examine.key());
         agenda.insist(examine);
         agenda.await(new Wait(
-                "examine " + occasion,
+                Timer.of(Timer.Purpose.CONTROL_PLANE, examine),
                 "",
                 Ref.CONTROL_PLANE,
                 "the control plane to be ready" + (wanted == null ? "" : " at " + wanted)

@@ -4,6 +4,7 @@ import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
+import dev.replank.model.Timer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the cluster does not hold: actions under way, their outcomes, and how long each wait has lasted. Losing these
- * only repeats a call that is safe to repeat, or restarts a clock.
+ * only repeats a call that is safe to repeat, or restarts a timer.
  */
 public interface Observations {
     /**
@@ -38,8 +39,15 @@ public interface Observations {
     /** Whether a starting pod may be evicted for a better place. Each of its released siblings earns a few such tries. */
     boolean hasSecondChance(Pod starting);
 
-    /** How long a clock has run, less any time that the cluster was away. */
-    Duration elapsed(String clock);
+    /** How long a timer has run; zero if it has not been started. */
+    Duration elapsed(Timer timer);
+
+    /** Those that have been started and not cancelled. */
+    Set<Timer> timers();
+
+    /** The progress at which the timer was last restarted; null if it never was. */
+    @Nullable
+    Set<?> progressAt(Timer timer);
 
     /** How a probe's latest request failed; empty while all succeed. */
     String probeFailure();

@@ -41,7 +41,7 @@ final class Overruns {
         if (choice == Request.OnTimeout.HALT
                 || drain.pods().isEmpty()
                 || !drain.mayEvict()
-                || !agenda.hasRun(deadline.clock(), deadline.limit())
+                || !agenda.hasRun(deadline.timer(), deadline.limit())
                 || drain.pods().stream().anyMatch(this::awaitsReplacement)) {
             return false;
         }

@@ -7,6 +7,7 @@ import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
+import dev.replank.model.Timer;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Workload;
@@ -35,6 +36,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class PodMoves {
     private record Departure(Pod pod, Drain drain, Deadline deadline) {}
+
+    private record PodState(String uid, boolean released, boolean terminating) {}
 
     static final Comparator<Pod> ORDER = Comparator.comparingInt(
                     (Pod pod) -> pod.spec().priority())
@@ -65,13 +68,24 @@ final class PodMoves {
         return releases;
     }
 
+    /** Takes each pod a step further, with no node about to join. */
+    void advance(List<Drain> drains) {
+        advance(drains, true, false, List::of, Overruns.halting(agenda, census));
+    }
+
     /**
      * Takes each pod a step further.
      *
+     * @param mayBegin whether moves may begin. Those under way go on, and are held to their deadlines, either way
      * @param nodeComing whether another node is about to join, which is better waited for than done without
      * @param upcoming pods whose drain is about to begin, and whose room smaller pods must not take meanwhile
      */
-    void advance(List<Drain> drains, boolean nodeComing, Supplier<List<Inbound.Claim>> upcoming, Overruns overruns) {
+    void advance(
+            List<Drain> drains,
+            boolean mayBegin,
+            boolean nodeComing,
+            Supplier<List<Inbound.Claim>> upcoming,
+            Overruns overruns) {
         List<Departure> waiting = new ArrayList<>();
         Set<String> draining = new HashSet<>();
         for (Drain drain : drains) {
@@ -91,7 +105,7 @@ final class PodMoves {
                 } else if (census.isReleased(pod)
                         && (!pod.released() || !census.of(pod).isBarePod())) {
                     releases.finish(pod, drain.mayEvict(), deadline);
-                } else {
+                } else if (mayBegin) {
                     waiting.add(new Departure(pod, drain, deadline));
                 }
             }
@@ -238,16 +252,20 @@ final class PodMoves {
 
     private Wait jobWait(Drain drain, Pod pod) {
         return new Wait(
-                "jobs " + drain.node(), drain.node(), pod.ref(), pod.ref() + " to finish its work", policy.jobWait());
+                drain.timer(Timer.Purpose.JOBS),
+                drain.node(),
+                pod.ref(),
+                pod.ref() + " to finish its work",
+                policy.jobWait());
     }
 
-    /** The drain's clock restarts at any progress, waits for Jobs, and outlasts every grace period. */
+    /** The drain's timer restarts at any progress, waits for Jobs, and outlasts every grace period. */
     private Deadline deadlineOf(Drain drain) {
-        int state = 0;
+        Set<PodState> state = new HashSet<>();
         Instant graceEnds = agenda.now();
         boolean working = false;
         for (Pod pod : drain.pods()) {
-            state ^= Objects.hash(pod.uid(), pod.released(), pod.terminating());
+            state.add(new PodState(pod.uid(), pod.released(), pod.terminating()));
             Instant deleted = pod.meta().deleted();
             if (deleted != null && deleted.plus(SLACK).isAfter(graceEnds)) {
                 graceEnds = deleted.plus(SLACK);
@@ -255,16 +273,16 @@ final class PodMoves {
             working |= pod.isTask() && pod.active() && !pod.ref().equals(policy.self());
         }
         Duration limit = policy.timeouts().drain();
-        if (working && !agenda.hasRun("jobs " + drain.node(), policy.jobWait())) {
-            return new Deadline(
-                    drain.node(), "jobs " + drain.node(), policy.jobWait().plus(limit));
+        Timer jobs = drain.timer(Timer.Purpose.JOBS);
+        if (working && !agenda.hasRun(jobs, policy.jobWait())) {
+            return new Deadline(drain.node(), jobs, policy.jobWait().plus(limit));
         }
-        String clock = "drain " + drain.node() + " " + state;
+        Timer timer = drain.timer(Timer.Purpose.DRAIN);
+        agenda.restartOnProgress(timer, state);
         if (graceEnds.isAfter(agenda.now())) {
-            limit = Durations.longer(
-                    limit, agenda.seen().elapsed(clock).plus(Duration.between(agenda.now(), graceEnds)));
+            limit = Durations.longer(limit, agenda.elapsed(timer).plus(Duration.between(agenda.now(), graceEnds)));
         }
-        return new Deadline(drain.node(), clock, limit);
+        return new Deadline(drain.node(), timer, limit);
     }
 
     private String termination(Pod pod) {
@@ -284,11 +302,14 @@ final class PodMoves {
         for (Pod pod : releases.ownOutside(draining)) {
             releases.settle(
                     pod,
-                    new Deadline("", "stray " + pod.uid(), policy.timeouts().ready()));
+                    new Deadline(
+                            "",
+                            Timer.of(Timer.Purpose.SETTLE_POD, pod),
+                            policy.timeouts().ready()));
         }
         for (Pod pod : releases.overdueOutside(draining)) {
-            Deadline deadline = new Deadline("", "stray " + pod.uid(), Wait.UNLIMITED);
-            if (!agenda.hasRun(deadline.clock(), SLACK)) {
+            Deadline deadline = new Deadline("", Timer.of(Timer.Purpose.SETTLE_POD, pod), Wait.UNLIMITED);
+            if (!agenda.hasRun(deadline.timer(), SLACK)) {
                 releases.settle(pod, deadline);
             }
         }

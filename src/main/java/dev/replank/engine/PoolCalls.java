@@ -9,6 +9,7 @@ import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
+import dev.replank.model.Timer;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
@@ -66,8 +67,10 @@ final class PoolCalls {
         }
         List<Node> left = colours.nodes(view, side);
         for (Node node : left) {
-            Deadline deadline =
-                    new Deadline("", "delete " + node.uid(), course.timeouts().node());
+            Deadline deadline = new Deadline(
+                    "",
+                    Timer.of(Timer.Purpose.DELETE_NODE, node),
+                    course.timeouts().node());
             if (node.ready()) {
                 // A platform leaves a pool that the upgrade did not make.
                 agenda.await(deadline.waitFor(node.ref(), node.ref() + " to go down with its pool"));
@@ -89,7 +92,7 @@ final class PoolCalls {
         }
         if (nodes.size() < promised) {
             agenda.await(new Wait(
-                    "green " + green,
+                    course.timer(Timer.Purpose.NODE_READY, Ref.pool(green)),
                     "",
                     Ref.pool(green),
                     Words.count(promised, "node") + " to register in pool " + green + ", which has " + nodes.size(),

@@ -3,6 +3,7 @@ package dev.replank.engine;
 import dev.replank.model.Action;
 import dev.replank.model.Node;
 import dev.replank.model.Ref;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Version;
 import dev.replank.model.View;
@@ -38,9 +39,12 @@ final class Preparation {
     /** One failed request is no reason to halt, but no drain begins and no machine goes down until the next succeeds. */
     boolean servesTraffic(Ref next) {
         String failure = agenda.seen().probeFailure();
-        if (!failure.isEmpty()) {
+        Timer timer = course.timer(Timer.Purpose.PROBE, course.upgrade().ref());
+        if (failure.isEmpty()) {
+            agenda.cancel(timer);
+        } else {
             agenda.await(new Wait(
-                    "probe",
+                    timer,
                     next.equals(Ref.CONTROL_PLANE) ? "" : next.name(),
                     next,
                     "a probe to recover before " + next + " goes on: " + failure,
@@ -65,9 +69,12 @@ final class Preparation {
                 risk = call.subject() + " is being upgraded";
             }
         }
-        if (risk != null) {
+        Timer timer = Timer.of(Timer.Purpose.QUORUM, turn);
+        if (risk == null) {
+            agenda.cancel(timer);
+        } else {
             agenda.await(new Wait(
-                    "quorum " + turn.number(),
+                    timer,
                     turn.node(),
                     Ref.CONTROL_PLANE,
                     "etcd to keep its quorum without " + turn.node() + ", as " + risk,

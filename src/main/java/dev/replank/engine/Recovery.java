@@ -7,6 +7,8 @@ import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.PodStatus;
 import dev.replank.model.Ref;
+import dev.replank.model.Timer;
+import dev.replank.model.Turn;
 import dev.replank.model.View;
 import dev.replank.model.Volume;
 import dev.replank.model.Witness;
@@ -17,6 +19,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** Follows the workloads that lost a pod before its replacement started, until they are whole again. */
 final class Recovery {
@@ -57,33 +60,37 @@ final class Recovery {
     }
 
     /** Whether all are whole; if not, it waits for them. */
-    boolean isComplete(String node, Map<Ref, Integer> awaited) {
-        return isComplete(node, awaited, pod -> hasLostItsVolume(view, pod));
+    boolean isComplete(Turn turn) {
+        return isComplete(turn.node(), Timer.OfTurn.of(turn), turn.awaited(), pod -> hasLostItsVolume(view, pod));
     }
 
     /** The same, but without waiting for a replacement that can only be placed once this drain's turn has ended. */
     boolean isComplete(Drain drain) {
-        return isComplete(drain.node(), drain.awaited(), pod -> isParked(pod, drain));
+        return isComplete(drain.node(), drain.holder(), drain.awaited(), pod -> isParked(pod, drain));
     }
 
-    private boolean isComplete(String node, Map<Ref, Integer> awaited, Predicate<Pod> parked) {
+    private boolean isComplete(String node, Timer.Holder holder, Map<Ref, Integer> awaited, Predicate<Pod> parked) {
         boolean complete = true;
         for (Map.Entry<Ref, Integer> entry : awaited.entrySet()) {
             Replicas replicas = census.of(entry.getKey());
+            Timer timer = holder.timer(Timer.Purpose.RECOVERY, replicas.ref());
             boolean deleted =
                     replicas.workload() == null && Kind.titled(replicas.ref().kind()) != null;
             if (deleted
                     || census.available(replicas).size() >= census.needed(replicas, entry.getValue())
                     || replicas.pods().stream().anyMatch(pod -> pod.scheduled() ? isStranded(pod) : parked.test(pod))) {
+                agenda.cancel(timer);
                 continue;
             }
             replicas.pods().forEach(pod -> retryIfOverlooked(node, pod));
-            // Other drains may be moving its pods too, so the clock restarts whenever one is replaced.
-            int state = replicas.pods().stream()
-                    .filter(pod -> census.stays(pod) && pod.status().phase() == PodStatus.Phase.RUNNING)
-                    .mapToInt(pod -> pod.uid().hashCode())
-                    .reduce(0, (one, other) -> one ^ other);
-            Deadline deadline = new Deadline(node, "recovery " + node + " " + replicas.ref() + " " + state, limit);
+            // Other drains may be moving its pods too, so the timer restarts whenever one is replaced.
+            agenda.restartOnProgress(
+                    timer,
+                    replicas.pods().stream()
+                            .filter(pod -> census.stays(pod) && pod.status().phase() == PodStatus.Phase.RUNNING)
+                            .map(Pod::uid)
+                            .collect(Collectors.toSet()));
+            Deadline deadline = new Deadline(node, timer, limit);
             agenda.await(census.waitForPods(deadline, replicas, "to replace one from " + node));
             complete = false;
         }
@@ -99,7 +106,7 @@ final class Recovery {
                 && census.stays(pod)
                 && !pod.spec().placement().affinity().isEmpty()
                 && new Fit(new Scene(view), pod).best().isPresent()
-                && agenda.hasRun("overlooked " + pod.uid(), OVERLOOKED)) {
+                && agenda.hasRun(Timer.of(Timer.Purpose.RESCHEDULING, pod), OVERLOOKED)) {
             agenda.act(new Action.Evict(pod, null, null), node, limit);
         }
     }

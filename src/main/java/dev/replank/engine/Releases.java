@@ -6,6 +6,7 @@ import dev.replank.model.Kind;
 import dev.replank.model.Labels;
 import dev.replank.model.Pod;
 import dev.replank.model.Release;
+import dev.replank.model.Timer;
 import dev.replank.model.View;
 import dev.replank.model.Witness;
 import dev.replank.model.Workload;
@@ -94,14 +95,13 @@ final class Releases {
             handBack(pod, release, deadline);
         } else {
             Witness quorum = quorum(replicas, pod);
+            Timer timer = Timer.of(Timer.Purpose.REPLACEMENT, pod);
             if (quorum == null) {
-                Deadline ready = new Deadline(
-                        deadline.node(),
-                        "replacement " + pod.uid(),
-                        policy.timeouts().ready());
+                Deadline ready =
+                        new Deadline(deadline.node(), timer, policy.timeouts().ready());
                 agenda.await(census.waitForPods(ready, replicas, "to replace " + pod.name()));
                 // The drain makes no progress meanwhile, so its own deadline holds too.
-                if (agenda.hasRun(deadline.clock(), deadline.limit())) {
+                if (agenda.hasRun(deadline.timer(), deadline.limit())) {
                     agenda.await(census.waitForPods(deadline, replicas, "to replace " + pod.name()));
                 }
             } else if (mayEvict) {

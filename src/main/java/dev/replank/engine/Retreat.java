@@ -5,8 +5,11 @@ import dev.replank.model.Durations;
 import dev.replank.model.Ending;
 import dev.replank.model.Halt;
 import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Timer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 
 /** Ends a run that stops short: it settles the released pods, and gives the last writes a moment to land. */
 final class Retreat {
@@ -19,11 +22,13 @@ final class Retreat {
     static Decision decide(Agenda agenda, Releases releases, Halt halt, boolean tidy, Duration readyTimeout) {
         boolean hurried = halt.cause() == Halt.Cause.INTERRUPT;
         Duration patience = Durations.longer(LEAST_PATIENCE, Durations.shorter(MOST_PATIENCE, readyTimeout));
-        Deadline deadline = new Deadline("", "retreat " + hurried, hurried ? LEAST_PATIENCE : patience);
+        Timer timer = Timer.ofRun(Timer.Purpose.STOPPING, Ref.CONTROL_PLANE);
+        agenda.restartOnProgress(timer, Set.of(hurried));
+        Deadline deadline = new Deadline("", timer, hurried ? LEAST_PATIENCE : patience);
         List<Pod> released = releases.own();
         released.forEach(pod -> releases.settle(pod, deadline));
         boolean writing = agenda.seen().underWay().stream().anyMatch(action -> !(action instanceof Action.Call));
-        boolean outOfTime = agenda.hasRun(deadline.clock(), deadline.limit());
+        boolean outOfTime = agenda.hasRun(deadline.timer(), deadline.limit());
         // A call to the platform has a deadline of its own, and is better not cut off. Its own update
         // is only watched, and goes on either way.
         boolean calling = !hurried && agenda.seen().underWay().stream().anyMatch(Retreat::changesAMachine);

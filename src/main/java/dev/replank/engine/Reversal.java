@@ -9,6 +9,7 @@ import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
 import dev.replank.model.Ref;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.Turn.Route;
@@ -124,7 +125,7 @@ final class Reversal {
         Duration grace = Durations.shorter(STRAGGLER, course.timeouts().node());
         if (open.stream().anyMatch(other -> other.number() != turn.number() && mayHaveClaimed(other))
                 && !agenda.linger(new Wait(
-                        "straggler " + turn.number(),
+                        Timer.of(Timer.Purpose.LATE_NODE, turn),
                         turn.node(),
                         Ref.node(turn.node()),
                         "any node that the failed request made",

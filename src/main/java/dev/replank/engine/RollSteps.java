@@ -5,6 +5,7 @@ import dev.replank.model.Halt;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
+import dev.replank.model.Timer;
 import dev.replank.model.Version;
 import dev.replank.model.Wait;
 import java.util.Collections;
@@ -61,7 +62,7 @@ final class RollSteps {
                 agenda.view().nodesBy(course.pools()).getOrDefault(pool.name(), Collections.emptyNavigableSet())) {
             if (to != null && !to.isSatisfiedBy(node.kubelet())) {
                 agenda.await(new Wait(
-                        "rolled " + pool.name(),
+                        course.timer(Timer.Purpose.NODE_READY, Ref.pool(pool.name())),
                         "",
                         Ref.pool(pool.name()),
                         node.ref() + ", which runs " + node.kubelet() + ", to go or to reach " + to

@@ -36,21 +36,20 @@ final class Rounds {
                 new Recovery(agenda, census, course.timeouts().ready(), course.rollingBack()));
         List<Turn> turns = new ArrayList<>(steps.advance());
         Progress next = new Baseline(agenda, course, census, turns).revisedFor(steps.drains());
-        // No pod moves until the taints are on, or it might land on a node that is next.
-        if (steered && next.equals(progress)) {
-            Set<String> unskippable = turns.stream()
-                    .filter(turn -> turn.route().onlyRemoves())
-                    .map(Turn::node)
-                    .collect(Collectors.toSet());
-            Overruns overruns =
-                    new Overruns(agenda, census, course.request().caution().onTimeout(), unskippable);
-            moves.advance(
-                    steps.drains(),
-                    course.turns().stream().anyMatch(Rounds::bringsNode),
-                    () -> claims(agenda.view(), course),
-                    overruns);
-            turns.replaceAll(turn -> overruns.skips(turn.node()) ? turn.flagged(Flag.SKIPPED, true) : turn);
-        }
+        Set<String> unskippable = turns.stream()
+                .filter(turn -> turn.route().onlyRemoves())
+                .map(Turn::node)
+                .collect(Collectors.toSet());
+        Overruns overruns =
+                new Overruns(agenda, census, course.request().caution().onTimeout(), unskippable);
+        // A pod that moved before the taints are on might land on a node that is next.
+        moves.advance(
+                steps.drains(),
+                steered && next.equals(progress),
+                course.turns().stream().anyMatch(Rounds::bringsNode),
+                () -> claims(agenda.view(), course),
+                overruns);
+        turns.replaceAll(turn -> overruns.skips(turn.node()) ? turn.flagged(Flag.SKIPPED, true) : turn);
         next = next.withTurns(turns, progress.turnsStarted()).withForced(forced(agenda, course));
         if (!next.equals(progress)) {
             return next;

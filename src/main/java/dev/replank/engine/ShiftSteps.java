@@ -12,6 +12,7 @@ import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Shift;
 import dev.replank.model.Shift.Step;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Route;
 import dev.replank.model.Version;
@@ -140,8 +141,12 @@ final class ShiftSteps {
             }
             nodes.stream().filter(node -> !node.ready()).map(Node::ref).forEach(late::add);
         }
-        late.forEach(ref -> agenda.await(new Wait(
-                "green", "", ref, ref + " to be Ready", course.timeouts().node())));
+        Timer timer = course.timer(Timer.Purpose.NODE_READY, course.upgrade().ref());
+        if (late.isEmpty()) {
+            agenda.cancel(timer);
+        }
+        late.forEach(ref -> agenda.await(
+                new Wait(timer, "", ref, ref + " to be Ready", course.timeouts().node())));
         return late.isEmpty();
     }
 

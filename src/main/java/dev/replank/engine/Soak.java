@@ -6,6 +6,7 @@ import dev.replank.model.Halt;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Shift;
+import dev.replank.model.Timer;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.rules.Colours;
@@ -44,9 +45,8 @@ final class Soak {
         if (time.isZero()) {
             return true;
         }
-        String clock =
-                "soak " + shift.step() + " " + course.upgrade().progress().turnsStarted();
-        Instant began = agenda.now().minus(agenda.seen().elapsed(clock));
+        Timer timer = course.timer(Timer.Purpose.SOAK, course.upgrade().ref());
+        Instant began = agenda.now().minus(agenda.elapsed(timer));
         // The sum misses restarts when a pod that had some has gone, and readiness misses one that was quick.
         List<Pod> watched = watched(began).toList();
         Pod latest = watched.stream()
@@ -60,9 +60,11 @@ final class Soak {
         }
         Instant stuck = agenda.now().minus(course.timeouts().ready());
         List<Finding> faults = new HealthGate(agenda, course).newFaults(began.isAfter(stuck) ? began : stuck);
+        agenda.cancelAll(each -> each.purpose() == Timer.Purpose.UNHEALTHY
+                && faults.stream().noneMatch(fault -> fault.object().equals(each.subject())));
         for (Finding fault : faults) {
             agenda.await(new Wait(
-                    "soak " + fault.object(),
+                    course.timer(Timer.Purpose.UNHEALTHY, fault.object()),
                     "",
                     fault.object(),
                     fault.object() + " to recover, during the soak",
@@ -70,7 +72,7 @@ final class Soak {
                     fault));
         }
         Ref green = Ref.pool(colours.title(Colours.Side.GREEN));
-        return agenda.linger(new Wait(clock, "", green, "the pods on " + green + " to stay healthy", time))
+        return agenda.linger(new Wait(timer, "", green, "the pods on " + green + " to stay healthy", time))
                 && faults.isEmpty();
     }
 

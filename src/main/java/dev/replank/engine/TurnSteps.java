@@ -8,6 +8,7 @@ import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.Turn.Route;
@@ -167,7 +168,8 @@ final class TurnSteps {
             return turn;
         }
         boolean mayEvict = turn.route() != Route.ADD_FIRST || (arrival.hasJoined(turn) && arrival.runsItsDaemons(turn));
-        Drain drain = new Drain(turn.node(), fateOf(turn), podsToMove(turn, old), mayEvict, turn.awaited());
+        Drain drain = new Drain(
+                turn.node(), Timer.OfTurn.of(turn), fateOf(turn), podsToMove(turn, old), mayEvict, turn.awaited());
         drains.add(drain);
         Farewell farewell = new Farewell(agenda, course);
         boolean unbalanced = old == null || farewell.isOutOfBalancers(turn, old);
@@ -209,7 +211,7 @@ final class TurnSteps {
                 old,
                 new Deadline(
                         turn.node(),
-                        "delete " + turn.number(),
+                        Timer.of(Timer.Purpose.DELETE_NODE, turn),
                         course.timeouts().node()));
         return turn;
     }
@@ -222,7 +224,7 @@ final class TurnSteps {
         boolean proven = turn.is(Flag.BACK) || turn.route().onlyRemoves();
         if (!(arrival.isSchedulable(turn)
                 && arrival.runsItsDaemons(turn)
-                && recovery.isComplete(turn.node(), turn.awaited())
+                && recovery.isComplete(turn)
                 && (proven || calls.pass(Verb.CHECK, turn)))) {
             return turn;
         }

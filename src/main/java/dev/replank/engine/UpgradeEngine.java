@@ -108,7 +108,7 @@ public final class UpgradeEngine implements Engine {
     private Progress next(Agenda agenda, Upgrade upgrade, Census census, PodMoves moves, NodeMarks marks) {
         Progress progress = upgrade.progress();
         if (progress.phase() == Phase.FINISHING) {
-            moves.advance(List.of(), false, List::of, Overruns.halting(agenda, census));
+            moves.advance(List.of());
             boolean tidy = marks.liftAll() && moves.releases().own().isEmpty() && agenda.isIdle();
             return tidy ? progress.in(progress.rollingBack() ? Phase.ROLLED_BACK : Phase.COMPLETE, "") : progress;
         }
@@ -128,6 +128,7 @@ public final class UpgradeEngine implements Engine {
             // Marks of an upgrade that was deleted half-way would be taken for this one's.
             return marks.liftAll() ? begin(agenda, upgrade) : progress;
         }
+        agenda.cancelAll(course::hasOutlived);
         if (progress.phase() == Phase.RUNNING) {
             Progress next = upgrade.request().pace().strategy() == Strategy.PLATFORM
                     ? new RollSteps(agenda, course).advance()

@@ -20,7 +20,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +58,7 @@ final class Desk implements Engine {
     public Decision decide(View view, Observations seen, Instant now) {
         Halt halt = seen.halt();
         if (halt != null && halt.cause() == Halt.Cause.INTERRUPT && isRelieved(view)) {
-            return new Decision(List.of(), List.of(), Set.of(), List.of(), now, null, new Ending(halt, List.of()));
+            return Decision.toEnd(new Ending(halt, List.of()), now);
         }
         follow(view);
         Instant wake = Instant.MAX;
@@ -91,7 +90,7 @@ final class Desk implements Engine {
         return next.wake().isBefore(wake)
                 ? next
                 : new Decision(
-                        next.actions(), next.waits(), next.clocks(), next.warnings(), wake, next.halt(), next.ending());
+                        next.actions(), next.waits(), next.timers(), next.warnings(), wake, next.halt(), next.ending());
     }
 
     /** Whether another replica will carry the moves on, which to hand back would set them all back to their start. */

@@ -104,6 +104,11 @@ public final class LiveWorld implements World, AutoCloseable {
     }
 
     @Override
+    public Duration heartbeat() {
+        return Duration.ofSeconds(1);
+    }
+
+    @Override
     public void start(Action action) {
         try {
             (action instanceof Action.Call ? calls : requests).execute(() -> finish(action));
@@ -153,6 +158,9 @@ public final class LiveWorld implements World, AutoCloseable {
         } catch (InterruptedException e) {
             result = ending(action, new Outcome(Result.UNANSWERED, "it was interrupted"));
         } catch (RuntimeException | Error e) {
+            if (!(e instanceof BadInput)) {
+                signals.add(new Signal.Defect(e));
+            }
             result = ending(
                     action,
                     new Outcome(Result.FAILED, e instanceof BadInput ? String.valueOf(e.getMessage()) : e.toString()));

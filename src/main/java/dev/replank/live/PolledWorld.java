@@ -37,6 +37,11 @@ public final class PolledWorld implements World {
     }
 
     @Override
+    public Duration heartbeat() {
+        return unwatched.heartbeat();
+    }
+
+    @Override
     public void start(Action action) {
         unwatched.start(action);
     }

@@ -31,8 +31,8 @@ import org.jspecify.annotations.Nullable;
  * Drives an engine: applies a world's signals to the view, asks the engine, and starts what it asks for. It wakes on a
  * signal or at the engine's next deadline, and never blocks on an action.
  *
- * <p>While the cluster is away it asks nothing and its clocks stand still, since a stale view is no ground for acting
- * and an outage is nobody's timeout.
+ * <p>While the cluster is away it asks nothing and its timers stand still, since a stale view is no ground for acting
+ * and an outage is nobody's timeout. Nor do they count the time for which the process was suspended.
  */
 public final class Loop {
     private static final Duration LONGEST_OUTAGE = Duration.ofHours(1);
@@ -40,6 +40,9 @@ public final class Loop {
 
     /** The scheduler and the controllers take a while to recover from an outage, and that is nobody's timeout either. */
     private static final Duration AFTERMATH = Duration.ofMinutes(1);
+
+    /** A wait that ends later than this after its time was not watched. */
+    private static final Duration LATE = Duration.ofSeconds(3);
 
     private final World world;
     private final Store store;
@@ -54,9 +57,13 @@ public final class Loop {
     private @Nullable Halt cutOff;
 
     public Loop(World world, Store store, Consumer<Event> listener) {
+        this(world, store, List.of(listener));
+    }
+
+    public Loop(World world, Store store, List<Consumer<Event>> listeners) {
         this.world = world;
         this.store = store;
-        this.listener = listener;
+        this.listener = new Listeners(listeners);
     }
 
     public Ending run(Engine engine) {
@@ -64,12 +71,19 @@ public final class Loop {
         // What happened before the run, such as a lost watch or an interrupt, comes before any decision.
         Instant wake = now;
         while (true) {
-            List<Signal> signals = world.await(wake);
             Instant then = now;
+            Instant beat = then.plus(world.heartbeat());
+            Instant asked = beat.isBefore(wake) ? beat : wake;
+            List<Signal> signals = world.await(asked);
             now = world.now();
-            Instant countedFrom = memory.halt() == null && calmFrom.isAfter(then) ? calmFrom : then;
-            if (away.isEmpty() && now.isAfter(countedFrom)) {
-                memory.pass(Duration.between(countedFrom, now));
+            boolean watched = !now.isBefore(then) && now.isBefore((asked.isAfter(then) ? asked : then).plus(LATE));
+            if (watched) {
+                count(then, now);
+            } else {
+                skip(Duration.between(then, now), now);
+            }
+            if (watched && signals.isEmpty() && now.isBefore(wake) && asked.isBefore(wake)) {
+                continue;
             }
             for (Signal signal : signals) {
                 apply(signal, now);
@@ -95,6 +109,7 @@ public final class Loop {
             try {
                 decision = engine.decide(store, memory, now);
             } catch (RuntimeException defect) {
+                listener.accept(new Event.Defect(defect));
                 // Even so, pods are handed back if the engine can still manage that.
                 Halt halt = Halt.failure("a defect in replank: " + defect + " at "
                         + Arrays.stream(defect.getStackTrace()).findFirst().orElse(null));
@@ -110,11 +125,24 @@ public final class Loop {
             if (ending != null) {
                 return ending.halt() == null ? ending : new Ending(ending.halt(), withDoubted(ending.released()));
             }
-            // A deadline that is a moment off, on a clock that stands still, must not make the loop spin.
+            // A deadline that is a moment off, on a timer that stands still, must not make the loop spin.
             boolean stilled = memory.halt() == null && calmFrom.isAfter(now);
             Instant soonest = stilled ? now.plusMillis(50) : now;
             wake = doubts.pursue(world, decision.wake().isAfter(soonest) ? decision.wake() : soonest);
         }
+    }
+
+    private void count(Instant then, Instant now) {
+        Instant from = memory.halt() == null && calmFrom.isAfter(then) ? calmFrom : then;
+        if (away.isEmpty() && now.isAfter(from)) {
+            memory.pass(Duration.between(from, now));
+        }
+    }
+
+    /** The process was suspended, or the clock was set. The view needs time to catch up, as after an outage. */
+    private void skip(Duration gap, Instant now) {
+        awaySince = away.isEmpty() ? awaySince : awaySince.plus(gap);
+        calmFrom = now.plus(Durations.shorter(AFTERMATH, gap.abs()));
     }
 
     /** An API server that is being upgraded may stay away for as long as that upgrade may take. */
@@ -127,7 +155,7 @@ public final class Loop {
     }
 
     private void carryOut(Decision decision) {
-        memory.runOnly(decision.clocks());
+        memory.time(decision.timers());
         for (Finding warning : decision.warnings()) {
             if (warned.add(List.of(warning.code(), warning.object()))) {
                 listener.accept(new Event.Warned(warning));
@@ -188,6 +216,8 @@ public final class Loop {
             }
         } else if (signal instanceof Signal.Superseded superseded) {
             cutOff = new Halt(Halt.Cause.CUT_OFF, superseded.holder() + " has taken over the upgrade", List.of());
+        } else if (signal instanceof Signal.Defect defect) {
+            listener.accept(new Event.Defect(defect.cause()));
         } else if (signal instanceof Signal.Probed probed) {
             memory.probed(probed.failure());
         } else if (signal instanceof Signal.Alarm alarm && memory.halt() == null) {

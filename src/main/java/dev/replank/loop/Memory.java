@@ -1,11 +1,13 @@
 package dev.replank.loop;
 
 import dev.replank.engine.Observations;
+import dev.replank.engine.TimerChanges;
 import dev.replank.model.Action;
 import dev.replank.model.Halt;
 import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
 import dev.replank.model.Pod;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
 import java.time.Duration;
@@ -28,7 +30,7 @@ public final class Memory implements Observations {
     private final Map<String, Map<String, Attempt>> attempts = new HashMap<>();
     private final Map<String, Pod> leaving = new HashMap<>();
     private final Map<String, Map<String, Action.Write>> departures = new HashMap<>();
-    private final Map<String, Duration> clocks = new HashMap<>();
+    private final Timers timers = new Timers();
     private @Nullable Halt halt;
     private String probeFailure = "";
 
@@ -63,8 +65,18 @@ public final class Memory implements Observations {
     }
 
     @Override
-    public Duration elapsed(String clock) {
-        return clocks.getOrDefault(clock, Duration.ZERO);
+    public Duration elapsed(Timer timer) {
+        return timers.elapsed(timer);
+    }
+
+    @Override
+    public Set<Timer> timers() {
+        return timers.started();
+    }
+
+    @Override
+    public @Nullable Set<?> progressAt(Timer timer) {
+        return timers.progressAt(timer);
     }
 
     @Override
@@ -108,6 +120,7 @@ public final class Memory implements Observations {
         }
         if (outcome.is(Result.DONE)) {
             chances.count(action);
+            timers.end(new Timer.OfAction(key)::equals);
         }
         if (action instanceof Action.SaveProgress save && outcome.is(Result.DONE)) {
             departures
@@ -120,6 +133,9 @@ public final class Memory implements Observations {
     @Nullable
     Pod forget(String uid) {
         attempts.remove(uid);
+        timers.end(holder -> (holder instanceof Timer.OfObject object
+                        && object.uid().equals(uid))
+                || (holder instanceof Timer.OfAction action && action.key().id().equals(uid)));
 
         return leaving.remove(uid);
     }
@@ -133,13 +149,12 @@ public final class Memory implements Observations {
                 .toList();
     }
 
-    void runOnly(Set<String> running) {
-        clocks.keySet().retainAll(running);
-        running.forEach(clock -> clocks.putIfAbsent(clock, Duration.ZERO));
+    void time(TimerChanges changes) {
+        timers.apply(changes);
     }
 
     void pass(Duration time) {
-        clocks.replaceAll((clock, elapsed) -> elapsed.plus(time));
+        timers.pass(time);
     }
 
     private static @Nullable Pod departing(Action action) {

@@ -2,6 +2,8 @@ package dev.replank.loop;
 
 import dev.replank.model.Action;
 import dev.replank.model.Signal;
+import dev.replank.model.Wait;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 
@@ -14,4 +16,12 @@ public interface World {
 
     /** Every signal since the last call, waiting for the first until the deadline. Empty if that passed. */
     List<Signal> await(Instant deadline);
+
+    /**
+     * The longest that the loop may wait at a time. A world whose process can be suspended, as by a laptop's lid, keeps
+     * this short: a wait that ends late is the only sign of a suspension.
+     */
+    default Duration heartbeat() {
+        return Wait.UNLIMITED;
+    }
 }

@@ -52,7 +52,9 @@ public enum Code {
     NOT_REHEARSED(false),
     SKIPPED(false),
     FORCED(false),
-    UNKNOWN_MACHINE(false);
+    UNKNOWN_MACHINE(false),
+    LEFT_MARKED(false),
+    DEFECT(false);
 
     private final boolean acceptable;
 

@@ -27,6 +27,9 @@ public sealed interface Event {
     /** The run has begun to hand pods back and lift its marks. */
     record Stopping(Halt halt) implements Event {}
 
+    /** replank itself has thrown. */
+    record Defect(Throwable cause) implements Event {}
+
     record Suspended(String reason) implements Event {}
 
     record Resumed() implements Event {}

@@ -29,6 +29,9 @@ public sealed interface Signal {
     /** Something has happened that the engine learns of in another way. */
     record Nudge() implements Signal {}
 
+    /** An action has thrown. Its end is told as usual. */
+    record Defect(Throwable cause) implements Signal {}
+
     /** The user asked the run to end. */
     record Interrupted() implements Signal {}
 

@@ -6,15 +6,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something that the engine waits for.
  *
- * @param clock waits with the same clock share it; it runs for as long as each decision names it
+ * @param timer several waits may share one
  * @param node the node whose turn waits, or empty
  * @param subject the object to look at for the cause
  * @param reason as it reads after "waiting for"
- * @param limit how long the clock may run
+ * @param limit how long the timer may run
  * @param finding what stands in the way, if waiting is unlikely to help
  */
 public record Wait(
-        String clock,
+        Timer timer,
         String node,
         Ref subject,
         String reason,
@@ -23,7 +23,7 @@ public record Wait(
     /** A limit that never comes, for kubectl's {@code --timeout=0}. */
     public static final Duration UNLIMITED = Duration.ofDays(36_500);
 
-    public Wait(String clock, String node, Ref subject, String reason, Duration limit) {
-        this(clock, node, subject, reason, limit, null);
+    public Wait(Timer timer, String node, Ref subject, String reason, Duration limit) {
+        this(timer, node, subject, reason, limit, null);
     }
 }

@@ -21,6 +21,7 @@ import dev.replank.model.PodStatus;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
@@ -37,7 +38,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 
 /**
@@ -119,8 +119,7 @@ public final class Rehearsal {
                 && decision.actions().isEmpty()
                 && world.isQuiet()
                 && decision.wake().isAfter(now.plus(NEVER.dividedBy(2)))
-                && !isSoaking(view)
-                && decision.waits().stream().noneMatch(wait -> wait.clock().startsWith("soak "));
+                && decision.waits().stream().noneMatch(wait -> wait.timer().purpose() == Timer.Purpose.SOAK);
         if (halt == null && stalled) {
             decision.warnings().forEach(this::note);
             if (stallsLeft-- == 0) {
@@ -132,14 +131,7 @@ public final class Rehearsal {
                         .orElse("nothing is left that it can do"));
             }
         }
-        return halt == null
-                ? decision
-                : new Decision(List.of(), List.of(), Set.of(), List.of(), now, null, new Ending(halt, List.of()));
-    }
-
-    private boolean isSoaking(View view) {
-        return view.get(upgrade.ref()) instanceof Upgrade current
-                && current.progress().turns().stream().anyMatch(turn -> turn.step() == Turn.Step.SOAKING);
+        return halt == null ? decision : Decision.toEnd(new Ending(halt, List.of()), now);
     }
 
     private void observe(Event event) {

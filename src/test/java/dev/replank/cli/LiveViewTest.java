@@ -19,6 +19,7 @@ import dev.replank.model.Resources;
 import dev.replank.model.Sample;
 import dev.replank.model.Store;
 import dev.replank.model.Strategy;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
@@ -57,8 +58,12 @@ class LiveViewTest {
         now = now.plusSeconds(40);
         store.remove(Ref.node("node-1"), "node-1");
         record(2, List.of(turn(2).at(Turn.Step.DRAINING)));
-        tracker.accept(new Event.Waiting(
-                List.of(new Wait("c", "node-2", CART, "Pod shop/cart-1 to be ready", Duration.ofMinutes(10)))));
+        tracker.accept(new Event.Waiting(List.of(new Wait(
+                Timer.ofRun(Timer.Purpose.DRAIN, Ref.node("c")),
+                "node-2",
+                CART,
+                "Pod shop/cart-1 to be ready",
+                Duration.ofMinutes(10)))));
         now = now.plusSeconds(10);
 
         assertThat(news).containsExactly("node-1 took 40s");
@@ -80,8 +85,13 @@ class LiveViewTest {
         nodes(500);
         record(100, IntStream.rangeClosed(1, 100).mapToObj(LiveViewTest::turn).toList());
         var finding = Finding.blocker(Code.NO_ROOM, CART, "It requests 3 CPU.", "Add a node.");
-        tracker.accept(new Event.Waiting(
-                List.of(new Wait("c", "node-99", CART, "room ".repeat(60), Wait.UNLIMITED, finding))));
+        tracker.accept(new Event.Waiting(List.of(new Wait(
+                Timer.ofRun(Timer.Purpose.DRAIN, Ref.node("c")),
+                "node-99",
+                CART,
+                "room ".repeat(60),
+                Wait.UNLIMITED,
+                finding))));
 
         var frame = frame(80, 24);
         assertThat(frame.get(1)).contains("0 of 500 nodes");
@@ -103,7 +113,8 @@ class LiveViewTest {
     void textFromTheClusterCannotSteerTheTerminal() {
         String hostile = "a\033[2J\033]0;title\007\r\nb";
         record(1, List.of(turn(1).next().replacedBy(hostile, true)));
-        tracker.accept(new Event.Waiting(List.of(new Wait("c", "", CART, hostile, Wait.UNLIMITED))));
+        tracker.accept(new Event.Waiting(
+                List.of(new Wait(Timer.ofRun(Timer.Purpose.DRAIN, Ref.node("c")), "", CART, hostile, Wait.UNLIMITED))));
         tracker.accept(new Event.Suspended(hostile));
 
         assertThat(String.join("|", frame(80, 24, probe(hostile, hostile))))

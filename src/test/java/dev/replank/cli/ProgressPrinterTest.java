@@ -18,6 +18,7 @@ import dev.replank.model.PodStatus;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Taint;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
@@ -85,7 +86,8 @@ class ProgressPrinterTest {
     @Test
     void aCrowdOfWaitsIsCutShort() {
         printer.accept(new Event.Waiting(IntStream.range(0, 100)
-                .mapToObj(i -> new Wait("c" + i, "", CART, "a pod", Wait.UNLIMITED))
+                .mapToObj(i -> new Wait(
+                        Timer.ofRun(Timer.Purpose.DRAIN, Ref.node("c" + i)), "", CART, "a pod", Wait.UNLIMITED))
                 .toList()));
         at(5);
 
@@ -133,7 +135,13 @@ class ProgressPrinterTest {
     @Test
     void aHaltNamesTheCauseTheWayOutAndWhatIsLeft() {
         var finding = Finding.blocker(Code.NO_ROOM, CART, "It requests 3 CPU.", "Add a node.");
-        var wait = new Wait("cart", "node-1", CART, "room", Duration.ofMinutes(15), finding);
+        var wait = new Wait(
+                Timer.ofRun(Timer.Purpose.DRAIN, Ref.node("cart")),
+                "node-1",
+                CART,
+                "room",
+                Duration.ofMinutes(15),
+                finding);
         var halt = new Halt(Halt.Cause.TIMEOUT, "out of time\n\033[31mdetail", List.of(wait, wait));
 
         HaltReport.print(new PrintWriter(text), Ending.DONE, "unused");
@@ -162,7 +170,8 @@ class ProgressPrinterTest {
     }
 
     private void waitFor(String reason) {
-        printer.accept(new Event.Waiting(List.of(new Wait("cart", "node-1", CART, reason, Duration.ofMinutes(10)))));
+        printer.accept(new Event.Waiting(List.of(new Wait(
+                Timer.ofRun(Timer.Purpose.DRAIN, Ref.node("cart")), "node-1", CART, reason, Duration.ofMinutes(10)))));
     }
 
     private void at(int second) {

@@ -14,6 +14,7 @@ import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Sample;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
@@ -46,7 +47,7 @@ public final class Recorder implements Consumer<Event> {
     private final Seconds seconds;
     private final Map<Integer, Turn> turns = new HashMap<>();
     private final Map<Integer, Entry.Step> steps = new HashMap<>();
-    private final Map<String, Waiting> waits = new LinkedHashMap<>();
+    private final Map<Timer, Waiting> waits = new LinkedHashMap<>();
     private final Set<String> newPods = new HashSet<>();
     private String phase = "";
     private int nodes;
@@ -220,10 +221,10 @@ public final class Recorder implements Consumer<Event> {
     }
 
     private void waitFor(List<Wait> current, long now) {
-        Map<String, Waiting> over = new LinkedHashMap<>(waits);
+        Map<Timer, Waiting> over = new LinkedHashMap<>(waits);
         for (Wait wait : current) {
-            over.remove(wait.clock());
-            waits.merge(wait.clock(), new Waiting(wait, now), (old, fresh) -> new Waiting(fresh.latest(), old.since()));
+            over.remove(wait.timer());
+            waits.merge(wait.timer(), new Waiting(wait, now), (old, fresh) -> new Waiting(fresh.latest(), old.since()));
         }
         over.forEach((key, wait) -> {
             waits.remove(key);
