@@ -9,10 +9,13 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
- * While it is open, SIGINT and SIGTERM ask the command to stop, and the process exits with the command's own code. One
- * that is repeated later ends the process at once.
+ * While this resource is open, SIGINT, SIGTERM and SIGHUP ask the command to stop, and the process exits with the
+ * command's own code. A SIGINT or SIGTERM that is repeated later ends the process at once. A signal that the process was
+ * started to ignore, as under {@code nohup}, stays ignored.
  *
  * <p>A shutdown hook would not do: the JVM's other hooks would take the sandbox down while pods were being handed back.
  * {@code sun.misc.Signal} is kept for this use (JEP 260), and is reached by reflection since javac's warning about it
@@ -25,22 +28,24 @@ final class Interrupts implements AutoCloseable {
     private final Runnable stop;
     private final Method handle;
     private final Map<Object, Object> earlierHandlers = new LinkedHashMap<>();
+    private final AtomicReference<@Nullable Long> firstAskedAt = new AtomicReference<>();
     private boolean received;
-    private long receivedAt;
 
     Interrupts(Runnable stop) {
         this.stop = stop;
+        // A command that catches signals has a loop to keep going, and must get to its exit.
+        StandardStreams.neverWait();
         try {
             Class<?> signalType = Class.forName("sun.misc.Signal");
             Class<?> handlerType = Class.forName("sun.misc.SignalHandler");
             handle = signalType.getMethod("handle", signalType, handlerType);
-            Runnable receive = this::receive;
-            var run = MethodHandles.publicLookup()
-                    .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
-                    .bindTo(receive);
-            Object handler = MethodHandleProxies.asInterfaceInstance(
-                    handlerType, MethodHandles.dropArguments(run, 0, signalType));
-            for (String name : List.of("INT", "TERM")) {
+            var run =
+                    MethodHandles.publicLookup().findVirtual(Runnable.class, "run", MethodType.methodType(void.class));
+            for (String name : List.of("INT", "TERM", "HUP")) {
+                // A terminal that closes while pods are being handed back is not a user who insists.
+                Runnable receive = name.equals("HUP") ? this::stopOnce : this::stopOrExit;
+                Object handler = MethodHandleProxies.asInterfaceInstance(
+                        handlerType, MethodHandles.dropArguments(run.bindTo(receive), 0, signalType));
                 Object signal = signalType.getConstructor(String.class).newInstance(name);
                 earlierHandlers.put(signal, handle.invoke(null, signal, handler));
             }
@@ -53,19 +58,31 @@ final class Interrupts implements AutoCloseable {
         return received;
     }
 
-    private synchronized void receive() {
+    private synchronized void stopOnce() {
         if (!received) {
             received = true;
-            receivedAt = System.nanoTime();
             stop.run();
-        } else if (System.nanoTime() - receivedAt > ECHO.toNanos()) {
-            System.err.println("error: stopped at once. Pods may be left released; the same command settles them.");
-            System.exit(ExitCode.FAILED);
+        }
+    }
+
+    private void stopOrExit() {
+        long now = System.nanoTime();
+        Long first = firstAskedAt.compareAndExchange(null, now);
+        if (first == null) {
+            stopOnce();
+        } else if (now - first > ECHO.toNanos()) {
+            StandardStreams.ERR.println(
+                    "error: stopped at once. Pods may be left released; the same command settles them.");
+            System.exit(StandardStreams.finish(ExitCode.FAILED));
         }
     }
 
     @Override
     public void close() {
+        // The process is on its way out, and the signal's echo must not end it before its last words and its Lease.
+        if (received()) {
+            return;
+        }
         try {
             for (Map.Entry<Object, Object> earlier : earlierHandlers.entrySet()) {
                 handle.invoke(null, earlier.getKey(), earlier.getValue());

@@ -19,7 +19,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The live view. A thread of its own draws it, so that a terminal that is slow or held does not hold up the run. */
+/** The live view. A thread of its own draws it, as clocks run on while the loop is silent. */
 final class LiveDisplay implements RunDisplay {
     private static final long TICK_MILLIS = 200;
     private static final int TICKS_PER_MEASURE = 5;
@@ -30,7 +30,10 @@ final class LiveDisplay implements RunDisplay {
     private final Queue<String> staying = new ConcurrentLinkedQueue<>();
     private final Map<String, Frame.Probed> probes = new ConcurrentHashMap<>();
     private final ProgressPrinter notes = new ProgressPrinter(staying::add, clock, false);
-    private final Thread atExit = new Thread(this::finish);
+    private final Thread atExit = new Thread(() -> {
+        finish();
+        StandardStreams.drain();
+    });
     private final PrintWriter err;
     private final Screen screen;
     private final RunTracker tracker;
@@ -106,8 +109,11 @@ final class LiveDisplay implements RunDisplay {
             for (long tick = 1; !finished; tick++) {
                 Screen.Size measured = tick % TICKS_PER_MEASURE == 0 ? measure.get() : null;
                 size = measured == null ? size : measured;
-                draw(new Frame(size, clock.instant(), colours, unicode)
-                        .lines(tracker.standing(), List.copyOf(probes.values())));
+                // A terminal that is held needs no backlog of frames.
+                if (!staying.isEmpty() || !StandardStreams.isStderrBehind()) {
+                    draw(new Frame(size, clock.instant(), colours, unicode)
+                            .lines(tracker.standing(), List.copyOf(probes.values())));
+                }
                 Thread.sleep(TICK_MILLIS);
             }
         } catch (InterruptedException e) {

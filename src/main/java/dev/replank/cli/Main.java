@@ -92,7 +92,15 @@ public final class Main implements Callable<Integer> {
         // The JVM would remember one failed lookup for 10 s, and a probe would take that for an outage.
         Security.setProperty("networkaddress.cache.negative.ttl", "0");
         Security.setProperty("networkaddress.cache.ttl", "1");
-        int exitCode = run(new PrintWriter(System.out, true, StandardCharsets.UTF_8), Terminal.STDERR, args);
+        StandardStreams.install();
+        int exitCode = ExitCode.FAILED;
+        try {
+            exitCode = run(StandardStreams.OUT, StandardStreams.ERR, args);
+        } catch (Error fatal) {
+            // Left to the JVM, the trace would be queued just as the process ends.
+            fatal.printStackTrace(StandardStreams.ERR);
+        }
+        exitCode = StandardStreams.finish(exitCode);
         // The JVM would wait 300 ms for the thread of each HTTP client, which Java 17 has no other way to close.
         Thread.getAllStackTraces().keySet().stream()
                 .filter(thread -> thread.getName().startsWith("HttpClient-")

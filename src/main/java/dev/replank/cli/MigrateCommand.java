@@ -110,7 +110,7 @@ final class MigrateCommand implements Callable<Integer> {
                     return ExitCode.BLOCKED;
                 }
                 moves.forEach(move -> move.warnings().forEach(warning -> tell("Warning: " + warning)));
-                if (!yes && !Terminal.interactive()) {
+                if (!yes && !Terminal.isOnStdin()) {
                     tell("Nothing was changed. To go ahead without a terminal, add --yes.");
                     return ExitCode.USAGE;
                 }

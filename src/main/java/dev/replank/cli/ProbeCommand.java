@@ -6,6 +6,7 @@ import dev.replank.evidence.probe.Question;
 import dev.replank.evidence.probe.Tally;
 import dev.replank.model.BadInput;
 import dev.replank.model.Sample;
+import dev.replank.model.Words;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -83,7 +84,7 @@ final class ProbeCommand implements Callable<Integer> {
             if (!quiet && !json) {
                 out.println(ProbeSummary.line(sample));
                 // Nobody is reading any more, as after "| head".
-                if (out.checkError() || System.out.checkError()) {
+                if (out.checkError()) {
                     stop.complete(true);
                 }
             }
@@ -117,6 +118,14 @@ final class ProbeCommand implements Callable<Integer> {
                     .join();
         } finally {
             probes.forEach(Probe::close);
+        }
+        long unidentified = probes.stream().mapToLong(Probe::unidentified).sum();
+        if (unidentified > 0) {
+            spec.commandLine()
+                    .getErr()
+                    .println(
+                            "warning: " + Words.count(unidentified, "answer")
+                                    + " went unidentified, as the pattern of --identify is too costly for so long a body. Match only the name and the text next to it, as in 'body:pod=(\\S+)'.");
         }
     }
 

@@ -8,6 +8,9 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Locale;
 import java.util.Set;
 
@@ -41,13 +44,23 @@ final class Prompt {
 
     /** Anything but yes is no. */
     static boolean confirms(PrintWriter err, String question) {
-        err.print(Terminal.plain(question) + " [y/N] ");
-        err.flush();
         try {
+            show(err, Terminal.plain(question) + " [y/N] ");
             String answer = INPUT.readLine();
             return answer != null && Set.of("y", "yes").contains(answer.strip().toLowerCase(Locale.ROOT));
         } catch (IOException unreadable) {
             return false;
+        }
+    }
+
+    /** A question that went into a file or a pipe might never be seen. */
+    private static void show(PrintWriter err, String question) throws IOException {
+        StandardStreams.drain();
+        if (Terminal.isOnStderr()) {
+            err.print(question);
+            err.flush();
+        } else {
+            Files.writeString(Path.of("/dev/tty"), question, StandardOpenOption.WRITE);
         }
     }
 }

@@ -4,10 +4,12 @@ import dev.replank.evidence.journal.Journal;
 import dev.replank.evidence.report.Report;
 import dev.replank.model.BadInput;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 
 /** Puts a report on disk. */
@@ -29,7 +31,17 @@ final class ReportFile {
     }
 
     static void write(Journal journal, Path file, PrintWriter err) throws IOException {
-        Files.writeString(file, Report.of(journal), StandardCharsets.UTF_8);
+        byte[] page = Report.of(journal).getBytes(StandardCharsets.UTF_8);
+        OutputStream out = Files.newOutputStream(file);
+        try (out) {
+            out.write(page);
+        } catch (IOException e) {
+            // A browser would show half a report as if it were whole.
+            if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
+                Files.delete(file);
+            }
+            throw e;
+        }
         err.println(Terminal.plain("The report is in " + file + "."));
     }
 

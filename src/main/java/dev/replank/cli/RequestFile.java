@@ -3,11 +3,14 @@ package dev.replank.cli;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.util.JsonParserDelegate;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
 import dev.replank.kube.json.UpgradeJson;
 import dev.replank.model.BadInput;
 import dev.replank.model.Kind;
@@ -98,7 +101,7 @@ final class RequestFile {
         ObjectMapper mapper = JSON_START.matcher(text).lookingAt() ? new ObjectMapper() : new YAMLMapper();
         mapper.enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
         List<JsonNode> documents = new ArrayList<>();
-        try (JsonParser parser = mapper.createParser(text)) {
+        try (JsonParser parser = refusingAliases(mapper.createParser(text))) {
             while (parser.nextToken() != null) {
                 JsonNode document = mapper.readTree(parser);
                 if (!isBlank(document)) {
@@ -113,6 +116,31 @@ final class RequestFile {
         return documents.get(0);
     }
 
+    /** The parser would take an alias's name for its value, and overlook a tag such as a template's {@code !Ref}. */
+    private static JsonParser refusingAliases(JsonParser parser) {
+        if (!(parser instanceof YAMLParser yaml)) {
+            return parser;
+        }
+        return new JsonParserDelegate(yaml) {
+            @Override
+            public @Nullable JsonToken nextToken() throws IOException {
+                JsonToken token = yaml.nextToken();
+                String line = "line " + yaml.currentTokenLocation().getLineNr() + ": ";
+                if (yaml.isCurrentAlias()) {
+                    throw new BadInput(
+                            line + "replank does not follow YAML aliases. Write them out, as yq 'explode(.)' does.");
+                }
+                String tag = yaml.getTypeId();
+                if (tag != null && !tag.startsWith("tag:yaml.org,")) {
+                    throw new BadInput(
+                            line
+                                    + "replank does not know this YAML tag. Write the value out, in quotes if it begins with \"!\".");
+                }
+                return token;
+            }
+        };
+    }
+
     private static Request requestIn(JsonNode manifest) {
         if (!manifest.path("kind").asText().equals(Kind.UPGRADE.title())) {
             throw new BadInput("it is not an Upgrade manifest." + HINT + " A dump of the cluster goes with --from.");
@@ -120,7 +148,7 @@ final class RequestFile {
         if (!manifest.path("apiVersion").asText().equals("replank.dev/v1alpha1")) {
             throw new BadInput("its apiVersion is not replank.dev/v1alpha1. Correct it, or use a newer replank.");
         }
-        Request request = UpgradeJson.request(manifest.path("spec"));
+        Request request = UpgradeJson.requestOfManifest(manifest);
         Acceptance.check(request.accept());
         return request;
     }

@@ -40,7 +40,7 @@ final class RunOptions {
 
     /** Refuses what cannot work, before the cluster is read. */
     void check() {
-        if (interactive && !Terminal.interactive()) {
+        if (interactive && !Terminal.isOnStdin()) {
             throw new BadInput("--interactive needs a terminal. To hold each node otherwise, use a before-drain hook.");
         }
         if (report != null) {
@@ -92,7 +92,7 @@ final class RunOptions {
             int unasked,
             UpgradeRun.@Nullable Prelude prelude) {
         PrintWriter err = command.commandLine().getErr();
-        if (!yes && !Terminal.interactive()) {
+        if (!yes && !Terminal.isOnStdin()) {
             err.println("Nothing was changed. To go ahead without a terminal, add --yes.");
             return unasked;
         }

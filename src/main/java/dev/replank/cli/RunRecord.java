@@ -7,6 +7,7 @@ import dev.replank.evidence.journal.Recorder;
 import dev.replank.model.Ending;
 import dev.replank.model.Event;
 import dev.replank.model.Sample;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
 import dev.replank.plan.Forecast;
@@ -23,7 +24,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the journal of a run, and draws its report. No failure of either stops the run or changes its exit code. */
+/** Keeps the journal of a run, and draws its report. No failure of either stops the run. */
 final class RunRecord implements Consumer<Event>, AutoCloseable {
     private final JournalFile file;
     private final Recorder recorder;
@@ -93,17 +94,20 @@ final class RunRecord implements Consumer<Event>, AutoCloseable {
         recorder.end(ending);
     }
 
-    /** Draws every run of the upgrade so far. It may be called after {@link #close}. */
-    void report(Path target) {
+    /** Draws every run of the upgrade so far. It may be called after {@link #close}. False if it could not. */
+    boolean report(Path target) {
         recorder.flush();
         try {
             ReportFile.write(file.read(), target, err);
+            return true;
         } catch (IOException e) {
-            err.println(Terminal.plain("Warning: cannot write the report to " + target + " (" + ReportFile.cause(e)
-                    + "). Try again with replank report -o FILE."));
+            err.println(Terminal.plain(
+                    "error: cannot write the report to " + target + " (" + ReportFile.cause(e) + "). Try again with "
+                            + ShellCommand.of("replank", "report", file.path().toString(), "-o", "FILE") + "."));
         } catch (RuntimeException e) {
-            err.println(Terminal.plain("Warning: no report was written. " + e.getMessage()));
+            err.println(Terminal.plain("error: no report was written. " + e.getMessage()));
         }
+        return false;
     }
 
     @Override

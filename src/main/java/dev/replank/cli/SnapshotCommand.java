@@ -57,12 +57,8 @@ final class SnapshotCommand implements Callable<Integer> {
             err.println(Terminal.plain("Wrote " + snapshot.size() + " objects to " + file + "."));
             return ExitCode.DONE;
         }
-        PrintWriter out = spec.commandLine().getOut();
-        snapshot.writeTo(out);
-        if (out.checkError()) {
-            err.println("error: stdout did not take the whole snapshot. Check the pipe, or the space on the disk.");
-            return ExitCode.FAILED;
-        }
+        StandardStreams.requireReader();
+        snapshot.writeTo(spec.commandLine().getOut());
         return ExitCode.DONE;
     }
 }

@@ -1,14 +1,13 @@
 package dev.replank.cli;
 
 import java.io.Console;
+import java.io.IOException;
 import java.io.PrintWriter;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.regex.Pattern;
 
 /** What the user's terminal can do, and what must be kept from it. */
 final class Terminal {
-    static final PrintWriter STDERR = new PrintWriter(System.err, true, StandardCharsets.UTF_8);
 
     private static final Pattern SPACING = Pattern.compile("(?:\\R|\\t)+");
 
@@ -40,10 +39,35 @@ final class Terminal {
         }
     }
 
+    /** Whether there is a user to ask, wherever the output goes. */
+    static boolean isOnStdin() {
+        return isOn(0);
+    }
+
+    static boolean isOnStderr() {
+        return isOn(2);
+    }
+
+    /** Java can tell only of stdin and stdout together. */
+    private static boolean isOn(int descriptor) {
+        try {
+            return new ProcessBuilder("sh", "-c", "test -t " + descriptor)
+                            .inheritIO()
+                            .start()
+                            .onExit()
+                            .join()
+                            .exitValue()
+                    == 0;
+        } catch (IOException noShell) {
+            return interactive();
+        }
+    }
+
     /** Whether this is the process's own stderr, and the terminal, if there is one, can move its cursor. */
     @SuppressWarnings("ReferenceEquality") // No other writer is known to reach it.
     static boolean mayRedraw(PrintWriter err) {
-        return err == STDERR && !List.of("", "dumb").contains(System.getenv().getOrDefault("TERM", ""));
+        return err == StandardStreams.ERR
+                && !List.of("", "dumb").contains(System.getenv().getOrDefault("TERM", ""));
     }
 
     static boolean colours() {

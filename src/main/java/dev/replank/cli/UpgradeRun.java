@@ -50,6 +50,15 @@ record UpgradeRun(
 
     /** Carries on the unfinished upgrade, which must be the same job, or starts one if it may. */
     int run(Request request, @Nullable Prelude prelude) {
+        int exitCode = runUnderLease(request, prelude);
+        if (exitCode == ExitCode.BLOCKED) {
+            logVerdict("The upgrade is blocked, and nothing was changed.");
+        }
+        return exitCode;
+    }
+
+    private int runUnderLease(Request request, @Nullable Prelude prelude) {
+        StandardStreams.neverWait();
         try (DriverLease lease = DriverLease.acquire(
                 connection,
                 holder -> err.println(Terminal.plain("Checking whether " + holder + " is still at work...")))) {
@@ -140,10 +149,8 @@ record UpgradeRun(
                             oversight));
             record.end(ending);
             int exitCode = conclude(upgrade, world.store(), ending, began);
-            if (report != null) {
-                record.report(report);
-            }
-            return exitCode;
+            boolean reported = report == null || record.report(report);
+            return reported || exitCode != ExitCode.DONE ? exitCode : ExitCode.FAILED;
         }
     }
 
@@ -193,6 +200,7 @@ record UpgradeRun(
         if (paused && last != null && last.progress().phase() == Progress.Phase.WAITING) {
             err.println(upgrade.ref() + " waits for you. Blue stays, cordoned.");
             ways.printChoice(err);
+            logVerdict(upgrade.ref() + " waits for you.");
             return ExitCode.PAUSED;
         }
         if (paused) {
@@ -207,6 +215,17 @@ record UpgradeRun(
             }
             ways.print(err, last, back);
         }
+        logVerdict(upgrade.ref()
+                + (paused
+                        ? " is paused."
+                        : " is halted: " + halt.reason().lines().findFirst().orElse("")));
         return paused ? ExitCode.PAUSED : ExitCode.FAILED;
+    }
+
+    /** Repeats on stdout how the run ended, for a log that keeps no stderr. */
+    private void logVerdict(String verdict) {
+        if (!out.equals(err) && !Terminal.interactive()) {
+            out.println(Terminal.plain(verdict));
+        }
     }
 }

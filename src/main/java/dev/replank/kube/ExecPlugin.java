@@ -29,13 +29,20 @@ import java.util.concurrent.TimeoutException;
 record ExecPlugin(ExecConfig config, Path folder, Cluster cluster, Duration timeout) implements Login.Source {
     private static final int LONGEST_OUTPUT = 1 << 20;
 
+    /** A browser that the plugin started may keep its stderr open. */
+    private static final long LAST_WORDS_MILLIS = 200;
+
     @Override
     public Credential fetch() {
         Process process = start();
         try {
+            // An inherited stderr that nobody reads would hold the plugin, and with it every request.
+            Thread relay = new Daemons("plugin")
+                    .start(new FutureTask<>(() -> process.getErrorStream().transferTo(System.err)));
             var output = new FutureTask<>(() -> {
                 byte[] printed = process.getInputStream().readNBytes(LONGEST_OUTPUT);
                 process.waitFor();
+                relay.join(LAST_WORDS_MILLIS);
                 return printed;
             });
             new Daemons("plugin").start(output);
@@ -69,7 +76,7 @@ record ExecPlugin(ExecConfig config, Path folder, Cluster cluster, Duration time
         boolean interactive = System.console() != null && !"Never".equals(config.getInteractiveMode());
         try {
             ProcessBuilder builder = new ProcessBuilder(command)
-                    .redirectError(ProcessBuilder.Redirect.INHERIT)
+                    .redirectError(interactive ? ProcessBuilder.Redirect.INHERIT : ProcessBuilder.Redirect.PIPE)
                     .redirectInput(interactive ? ProcessBuilder.Redirect.INHERIT : ProcessBuilder.Redirect.PIPE);
             if (config.getEnv() != null) {
                 config.getEnv()

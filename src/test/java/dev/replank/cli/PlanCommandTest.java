@@ -24,6 +24,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The command's flags and output, on a dump of two nodes and two pods that nothing would replace. */
 class PlanCommandTest {
@@ -186,6 +188,44 @@ class PlanCommandTest {
                     .doesNotContain("hunter2");
         }
         assertThat(plan("-f", folder.resolve("absent").toString()).stderr()).contains("absent: there is no such file");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "pool: [workers] | pool is not a field",
+                "metadata: {name: a, pool: [workers]} | metadata.pool is not a field",
+                "Spec: {pool: [workers]} | Spec is not a field",
+                "status: {pool: [workers]} | status.pool belongs under spec",
+                "metadata: {name: &image a}~  image: *image | YAML aliases",
+                "metadata: {name: a}~  image: !Ref Image | YAML tag"
+            })
+    void refusesAManifestThatItWouldMisread(String lines, String complaint) throws IOException {
+        String[] aboveAndInSpec = (lines + "~").split("~", -1);
+
+        Result result = plan("-f", write(aboveAndInSpec[0] + "\n" + MANIFEST + "  to: v1.34\n" + aboveAndInSpec[1]));
+
+        assertThat(result.exitCode()).as(result.stdout()).isEqualTo(2);
+        assertThat(result.stderr()).hasLineCount(1).contains("upgrade.yaml: ", complaint);
+    }
+
+    @Test
+    void readsAManifestAsKubectlGetPrintsIt() throws IOException {
+        String stored = MANIFEST + """
+          to: !!str 1.34
+          accept: [no-controller]
+        metadata:
+          name: a
+          uid: b
+          creationTimestamp: "2026-01-01T10:00:00Z"
+          generation: 1
+          resourceVersion: "7"
+          annotations: {team: shop}
+        status: {phase: Halted, formatVersion: 1, pools: []}
+        """;
+
+        assertThat(plan("-f", write(stored)).stdout()).contains("Ready: ");
     }
 
     @Test

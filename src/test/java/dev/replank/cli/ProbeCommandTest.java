@@ -37,6 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ProbeCommandTest {
     private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -105,6 +106,27 @@ class ProbeCommandTest {
                             .abs())
                     .isLessThan(Duration.ofMillis(300));
         });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"(?:.|\\n)*pod=(\\S+)", "(.*)-.*-.*-pod"})
+    void aPatternTooCostlyForTheBodyCostsOnlyTheIdentity(String pattern) throws Exception {
+        HttpServer server = serve(0, exchange -> answer(exchange, 200, "a-".repeat(100_000)));
+
+        var result = replank(
+                "probe",
+                url(server),
+                "--identify=body:" + pattern,
+                "--interval=100ms",
+                "--duration=500ms",
+                "-o",
+                "json");
+
+        assertThat(result.exitCode()).as(result.toString()).isZero();
+        assertThat(probes(result.stdout()))
+                .singleElement()
+                .satisfies(probe -> assertThat(probe.path("sent").asInt()).isEqualTo(5));
+        assertThat(result.stderr()).contains("5 answers went unidentified");
     }
 
     @Test

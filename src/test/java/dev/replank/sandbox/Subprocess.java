@@ -15,6 +15,10 @@ import java.util.stream.Stream;
 
 /** A program that a test runs as a user would, with no terminal and nothing on its standard input. */
 public final class Subprocess implements AutoCloseable {
+    /** Shell lines that open descriptor 3 on a pipe that is full, and that nobody reads. */
+    public static final String FULL_PIPE =
+            "mkfifo full; exec 3<>full; dd if=/dev/zero of=full bs=512 oflag=nonblock 2>/dev/null; ";
+
     private static final Duration LIMIT = Duration.ofMinutes(2);
 
     public record Result(int exitCode, String stdout, String stderr) {}
@@ -54,13 +58,13 @@ public final class Subprocess implements AutoCloseable {
         }
     }
 
-    /** A build that a script started in the background ignores SIGINT, and so would every process that it starts. */
+    /** A build that a script started in the background ignores SIGINT or SIGHUP, and so would every process that it starts. */
     private static List<String> hearingCtrlC(List<String> command) throws IOException {
         Path status = Path.of("/proc/self/status");
         boolean ignored = Files.isReadable(status)
-                && Files.readAllLines(status).stream().anyMatch(line -> line.matches("SigIgn:.*[2367abef]"));
+                && Files.readAllLines(status).stream().anyMatch(line -> line.matches("SigIgn:.*[^048c]"));
         return ignored
-                ? Stream.concat(Stream.of("env", "--default-signal=INT"), command.stream())
+                ? Stream.concat(Stream.of("env", "--default-signal=INT,HUP"), command.stream())
                         .toList()
                 : command;
     }
@@ -77,6 +81,12 @@ public final class Subprocess implements AutoCloseable {
                 "dev.replank.cli.Main"));
         command.addAll(List.of(arguments));
         return command;
+    }
+
+    /** The command line of a shell script, to which the command is {@code "$@"}. */
+    public static List<String> inShell(String script, List<String> command) {
+        return Stream.concat(Stream.of("/bin/sh", "-c", script, "sh"), command.stream())
+                .toList();
     }
 
     public String stdout() {
@@ -118,6 +128,10 @@ public final class Subprocess implements AutoCloseable {
     /** Ctrl-C. */
     public Subprocess sigint() {
         return signal("INT");
+    }
+
+    public Subprocess sighup() {
+        return signal("HUP");
     }
 
     public Subprocess sigterm() {

@@ -93,7 +93,8 @@ class CrashIT {
         Subprocess run = user.startUpgrade("--to", "1.34").awaitLine("released on");
 
         assertThat(expect.exit(1, run.sigterm().awaitExit()))
-                .contains("Halted: interrupted", original + ": handed back", "replank resume");
+                .contains("Halted: interrupted", original + ": handed back")
+                .containsPattern("replank resume --hooks \\S+ --yes");
         assertThat(user.cordoned()).isEmpty();
         assertThat(user.leftovers()).allMatch(mark -> mark.startsWith("node-2 "));
         await().untilAsserted(() -> assertThat(user.nodesOf("cart")).containsExactly("node-1"));

@@ -70,6 +70,10 @@ public final class JournalFile implements Consumer<Entry>, AutoCloseable {
         }
     }
 
+    public Path path() {
+        return path;
+    }
+
     /** All that is known of the upgrade: the file, and what could not be written to it. */
     public synchronized Journal read() throws IOException {
         Journal stored =

@@ -19,8 +19,6 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
@@ -32,12 +30,11 @@ import org.jspecify.annotations.Nullable;
  * silently repeat a GET that fails, which would hide the very failures that a probe is there to count.
  */
 final class Caller implements AutoCloseable {
-    private static final int LONGEST_IDENTITY = 253;
 
-    /** Both are empty for a success from an unknown server. */
-    record Answer(String failure, String identity) {
+    /** The failure is empty for a success. The response is null if no whole one came, and for TCP. */
+    record Answer(String failure, @Nullable Response response) {
         static Answer failed(String why) {
-            return new Answer(why, "");
+            return new Answer(why, null);
         }
     }
 
@@ -67,7 +64,7 @@ final class Caller implements AutoCloseable {
                 line = connect(abandoned);
                 if (address.scheme.equals("tcp")) {
                     hangUp(line.plain());
-                    return new Answer("", "");
+                    return new Answer("", null);
                 }
             }
             return answer(line);
@@ -130,10 +127,9 @@ final class Caller implements AutoCloseable {
         try {
             Response response = Response.read(line.in());
             keep = question.keepAlive() && response.reusable();
-            String identity = identity(response);
+
             return new Answer(
-                    question.expected().test(response.status()) ? "" : "status " + response.status(),
-                    identity.substring(0, Math.min(identity.length(), LONGEST_IDENTITY)));
+                    question.expected().test(response.status()) ? "" : "status " + response.status(), response);
         } finally {
             if (keep) {
                 idle.addFirst(line);
@@ -141,18 +137,6 @@ final class Caller implements AutoCloseable {
                 hangUp(line.plain());
             }
         }
-    }
-
-    private String identity(Response response) {
-        Pattern pattern = question.identityPattern();
-        if (pattern == null) {
-            return response.headers().getOrDefault(question.identityHeader(), "");
-        }
-        Matcher found = pattern.matcher(response.body());
-        return found.find()
-                ? Objects.requireNonNullElse(found.group(Math.min(1, found.groupCount())), "")
-                        .strip()
-                : "";
     }
 
     private static String request(Address address, Question question) {

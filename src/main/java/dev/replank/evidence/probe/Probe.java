@@ -12,6 +12,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -26,13 +27,17 @@ import java.util.function.Consumer;
 public final class Probe implements AutoCloseable {
     public static final long ENDLESS = Long.MAX_VALUE;
 
+    /** The answer has been judged and timed. Its sample is ready once its server has been identified. */
+    private record Result(CompletableFuture<Sample> sample) {}
+
     private record Call(
-            Instant sent, long deadline, CompletableFuture<Sample> result, CompletableFuture<Boolean> abandoned) {}
+            Instant sent, long deadline, CompletableFuture<Result> result, CompletableFuture<Boolean> abandoned) {}
 
     private static final Call END = new Call(Instant.EPOCH, 0, new CompletableFuture<>(), new CompletableFuture<>());
 
     private final String url;
     private final Caller caller;
+    private final Identifier identifier;
     private final Duration timeout;
     private final ThreadPoolExecutor threads;
     private final BlockingQueue<Call> open;
@@ -47,11 +52,13 @@ public final class Probe implements AutoCloseable {
         // The slack is for name lookups, which cannot be cut short, and for the two threads that run throughout.
         int most = Math.toIntExact(2 * mostOpen(interval, timeout) + 16);
         open = new LinkedBlockingQueue<>(most);
-        threads = new ThreadPoolExecutor(0, most, 30, TimeUnit.SECONDS, new SynchronousQueue<>(), work -> {
+        ThreadFactory daemons = work -> {
             Thread thread = new Thread(work, "probe");
             thread.setDaemon(true);
             return thread;
-        });
+        };
+        threads = new ThreadPoolExecutor(0, most, 30, TimeUnit.SECONDS, new SynchronousQueue<>(), daemons);
+        identifier = new Identifier(question, daemons);
     }
 
     /** Sends {@code count} requests, the first at once. */
@@ -71,6 +78,11 @@ public final class Probe implements AutoCloseable {
     /** Completes when the last request has been reported, or the probe is closed. */
     public CompletableFuture<Boolean> ended() {
         return ended;
+    }
+
+    /** How many answers were too long for the pattern that identifies them. */
+    public long unidentified() {
+        return identifier.givenUp();
     }
 
     /** Sends no more. Open requests are still reported. */
@@ -108,14 +120,14 @@ public final class Probe implements AutoCloseable {
                     call.result()
                             .complete(
                                     took.compareTo(timeout) > 0
-                                            ? late(call)
-                                            : new Sample(url, call.sent(), took, answer.failure(), answer.identity()));
+                                            ? new Result(CompletableFuture.completedFuture(late(call)))
+                                            : resultOf(call, took, answer));
                 }
             });
         } catch (RejectedExecutionException full) {
             call.result()
-                    .complete(new Sample(
-                            url, call.sent(), Duration.ZERO, "earlier requests are stuck, as in a name lookup", ""));
+                    .complete(resultOf(
+                            call, Duration.ZERO, Answer.failed("earlier requests are stuck, as in a name lookup")));
         }
         return call;
     }
@@ -143,7 +155,10 @@ public final class Probe implements AutoCloseable {
 
     private Sample await(Call call) throws InterruptedException, ExecutionException {
         try {
-            return call.result().get(call.deadline() - System.nanoTime(), TimeUnit.NANOSECONDS);
+            return call.result()
+                    .get(call.deadline() - System.nanoTime(), TimeUnit.NANOSECONDS)
+                    .sample()
+                    .get();
         } catch (TimeoutException e) {
             return late(call);
         } finally {
@@ -151,6 +166,13 @@ public final class Probe implements AutoCloseable {
                 call.abandoned().complete(true);
             }
         }
+    }
+
+    private Result resultOf(Call call, Duration took, Answer answer) {
+        Response response = answer.response();
+        String failure = answer.failure();
+        return new Result((response == null ? CompletableFuture.completedFuture("") : identifier.identify(response))
+                .thenApply(identity -> new Sample(url, call.sent(), took, failure, identity)));
     }
 
     private Sample late(Call call) {
@@ -167,5 +189,6 @@ public final class Probe implements AutoCloseable {
         threads.shutdownNow();
         open.forEach(call -> call.abandoned().complete(true));
         caller.close();
+        identifier.close();
     }
 }

@@ -18,6 +18,7 @@ import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Objects;
+import java.util.Set;
 
 /** The {@code Upgrade} resource and its definition, as JSON. */
 public final class UpgradeJson {
@@ -33,6 +34,23 @@ public final class UpgradeJson {
     private static final String GENERATION = "(generation)";
 
     private static final String BLOCKED = "Blocked";
+
+    private static final Set<String> METADATA = Set.of(
+            "name",
+            "generateName",
+            "namespace",
+            "selfLink",
+            "uid",
+            "resourceVersion",
+            "generation",
+            "creationTimestamp",
+            "deletionTimestamp",
+            "deletionGracePeriodSeconds",
+            "labels",
+            "annotations",
+            "ownerReferences",
+            "finalizers",
+            "managedFields");
 
     /** The reason of the condition {@code Blocked} on an Upgrade that cannot be understood. */
     public static final String UNREADABLE = "Unreadable";
@@ -63,6 +81,30 @@ public final class UpgradeJson {
     /** Absent fields take the flags' defaults. Throws {@link BadInput}, naming the field. */
     public static Request request(JsonNode spec) {
         return RequestJson.read(Field.root("spec", spec));
+    }
+
+    /** The same for a user's whole manifest. To overlook a {@code pool} outside the spec would be to upgrade every pool. */
+    public static Request requestOfManifest(JsonNode manifest) {
+        Field root = Field.root("", manifest);
+        refuseAllBut(root, Set.of("apiVersion", "kind", "metadata", "spec", "status"));
+        refuseAllBut(root.get("metadata"), METADATA);
+        Request request = request(manifest.path("spec"));
+        // A line that is appended to what kubectl get printed lands in the status.
+        ObjectNode spec = spec(request);
+        for (Field field : root.get("status").entries()) {
+            if (spec.has(field.key())) {
+                throw field.bad("belongs under spec. Move it there.");
+            }
+        }
+        return request;
+    }
+
+    private static void refuseAllBut(Field object, Set<String> known) {
+        for (Field field : object.entries()) {
+            if (!known.contains(field.key())) {
+                throw field.bad("is not a field of an Upgrade. Check its spelling, or indent it under spec.");
+            }
+        }
     }
 
     /** The whole value of {@code status}. Its condition keeps its time unless it changes. */
