@@ -17,6 +17,9 @@ public final class Notes {
     private final Connection connection;
     private @Nullable Map<String, String> known;
 
+    /** The upgrade that the notes were read from. One that is applied in its place must not get them. */
+    private @Nullable String uid;
+
     public Notes(Connection connection) {
         this.connection = connection;
     }
@@ -40,15 +43,18 @@ public final class Notes {
     /**
      * Returns once it is stored. Null removes the note.
      *
-     * @throws ClusterError if the API server is away
+     * @throws ClusterError if the API server is away, or the upgrade or the Lease is no longer this driver's
      */
     public synchronized void put(String key, @Nullable String value) {
         if (Objects.equals(all().get(key), value)) {
             return;
         }
         Upgrade upgrade = new Upgrades(connection).unfinished();
-        if (upgrade == null) {
+        if (upgrade == null || (uid != null && !uid.equals(upgrade.uid()))) {
             throw new ClusterError("Cannot keep a note, as the upgrade has been deleted.");
+        }
+        if (!Fence.admitsChange()) {
+            throw new ClusterError("Cannot keep a note, as the Lease is not certainly held.");
         }
         ObjectNode patch = Reply.JSON.createObjectNode();
         patch.putObject("metadata").put("uid", upgrade.uid());
@@ -63,11 +69,15 @@ public final class Notes {
     /** Has them read again. */
     public synchronized void forget() {
         known = null;
+        uid = null;
     }
 
     private Map<String, String> all() {
         if (known == null) {
             Upgrade upgrade = new Upgrades(connection).unfinishedIfReadable();
+            if (uid == null && upgrade != null) {
+                uid = upgrade.uid();
+            }
             known = upgrade == null
                     ? Map.of()
                     : read(connection.get(Routes.of(upgrade)).require("read " + upgrade.ref()));

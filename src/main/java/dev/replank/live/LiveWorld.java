@@ -42,6 +42,7 @@ public final class LiveWorld implements World, AutoCloseable {
     private final BlockingQueue<Signal> signals = new LinkedBlockingQueue<>();
     private final ExecutorService requests = Executors.newFixedThreadPool(REQUESTS_AT_ONCE, new Daemons("request"));
     private final ExecutorService calls = Executors.newCachedThreadPool(new Daemons("platform"));
+    private final FencedCalls fenced = new FencedCalls(this::mayAct);
     private final Writer writer;
     private final Vacancy vacancy;
     private final Readyz readyz;
@@ -68,7 +69,10 @@ public final class LiveWorld implements World, AutoCloseable {
             echoes.hear(signal);
         });
         if (lease != null) {
-            lease.reportTo(signals::add);
+            lease.reportTo(signal -> {
+                signals.add(signal);
+                fenced.hear(signal);
+            });
         }
     }
 
@@ -110,8 +114,10 @@ public final class LiveWorld implements World, AutoCloseable {
 
     @Override
     public void start(Action action) {
+        // Only the loop's thread may read the store.
+        boolean outlastsDoubt = action instanceof Action.Call call && FencedCalls.outlastsDoubt(call, store());
         try {
-            (action instanceof Action.Call ? calls : requests).execute(() -> finish(action));
+            (action instanceof Action.Call ? calls : requests).execute(() -> finish(action, outlastsDoubt));
         } catch (RejectedExecutionException e) {
             signals.add(new Signal.Finished(action, new Outcome(Result.STALE, "the run has ended")));
         }
@@ -151,10 +157,10 @@ public final class LiveWorld implements World, AutoCloseable {
         }
     }
 
-    private void finish(Action action) {
+    private void finish(Action action, boolean outlastsDoubt) {
         List<Signal> result;
         try {
-            result = perform(action);
+            result = perform(action, outlastsDoubt);
         } catch (InterruptedException e) {
             result = ending(action, new Outcome(Result.UNANSWERED, "it was interrupted"));
         } catch (RuntimeException | Error e) {
@@ -168,7 +174,7 @@ public final class LiveWorld implements World, AutoCloseable {
         signals.addAll(result);
     }
 
-    private List<Signal> perform(Action action) throws InterruptedException {
+    private List<Signal> perform(Action action, boolean outlastsDoubt) throws InterruptedException {
         if (closed) {
             return ending(action, new Outcome(Result.STALE, "the run has ended"));
         }
@@ -178,10 +184,10 @@ public final class LiveWorld implements World, AutoCloseable {
         if (!(action instanceof Action.Reread) && !mayAct()) {
             return ending(action, LEASE_IN_DOUBT);
         }
-        return action instanceof Action.Call call ? ending(action, call(call)) : writer.perform(action);
+        return action instanceof Action.Call call ? ending(action, call(call, outlastsDoubt)) : writer.perform(action);
     }
 
-    private Outcome call(Action.Call call) throws InterruptedException {
+    private Outcome call(Action.Call call, boolean outlastsDoubt) throws InterruptedException {
         if (platform == null || !platform.verbs().contains(call.verb())) {
             return new Outcome(Result.FAILED, "no platform offers " + Words.of(call.verb()));
         }
@@ -195,7 +201,7 @@ public final class LiveWorld implements World, AutoCloseable {
             return vacant;
         }
         // Asked again, since the look at the node took time.
-        return mayAct() ? platform.call(call) : LEASE_IN_DOUBT;
+        return fenced.make(() -> mayAct() ? platform.call(call) : LEASE_IN_DOUBT, outlastsDoubt);
     }
 
     private boolean mayAct() {

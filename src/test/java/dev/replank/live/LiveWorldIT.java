@@ -190,11 +190,16 @@ class LiveWorldIT {
         sandbox.given(cluster().nodes(1));
         try (var lease = DriverLease.acquire(connection, holder -> {});
                 var world = open(connection, lease)) {
+            var running = call(Action.Call.Verb.UPGRADE_CONTROL_PLANE, "0");
+            machine = () -> new LinkedBlockingQueue<Outcome>().take();
+            world.start(running);
+            await().until(() -> called.remove(running));
             connection.patch(
                     "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/replank",
                     Connection.Patch.MERGE,
                     new ObjectMapper().readTree("{\"spec\": {\"holderIdentity\": \"rival\"}}"));
             assertThat(next(world, Signal.Superseded.class).holder()).isEqualTo("rival");
+            assertThat(next(world, Signal.Finished.class).outcome().result()).isEqualTo(Result.UNANSWERED);
 
             assertThat(perform(world, new Action.DeleteNode(node(world))).result())
                     .isEqualTo(Result.STALE);

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.kube.ClusterError;
 import dev.replank.kube.Connection;
+import dev.replank.kube.Fence;
 import dev.replank.kube.Reply;
 import dev.replank.model.Invocation;
 import dev.replank.platform.cloud.CloudError;
@@ -52,7 +53,7 @@ final class AdminCluster implements AutoCloseable {
     }
 
     void create(String namespace, JsonNode pool) throws InterruptedException {
-        require("create", "nodepools", send(() -> connection.post(path(namespace, "nodepools"), pool)));
+        require("create", "nodepools", change(() -> connection.post(path(namespace, "nodepools"), pool)));
     }
 
     /** Deletes that very pool, and no later one of its name. */
@@ -61,7 +62,7 @@ final class AdminCluster implements AutoCloseable {
                 JsonNodeFactory.instance.objectNode().put("apiVersion", "v1").put("kind", "DeleteOptions");
         options.putObject("preconditions")
                 .put("uid", pool.json().at("/metadata/uid").asText());
-        Reply reply = send(() ->
+        Reply reply = change(() ->
                 connection.delete(path(pool.namespace(), "nodepools") + "/" + Names.checked(pool.name()), options));
         if (!isAbsence(reply)) {
             require("delete", "nodepools", reply);
@@ -123,13 +124,24 @@ final class AdminCluster implements AutoCloseable {
         return reply.code() == 404 && reply.json().path("details").hasNonNull("name");
     }
 
+    private static Reply change(Supplier<Reply> request) throws InterruptedException {
+        return repeatIfThrottled(() -> {
+            Fence.beforeChange();
+            return Optional.of(request.get());
+        });
+    }
+
     private static Reply send(Supplier<Reply> request) throws InterruptedException {
+        return repeatIfThrottled(() -> Optional.of(request.get()));
+    }
+
+    private static Reply repeatIfThrottled(Patience.Look<Reply> request) throws InterruptedException {
         AtomicInteger tries = new AtomicInteger();
         try {
             return Patience.until(
                     Duration.ofMinutes(10),
                     "the admin cluster",
-                    () -> Optional.of(request.get())
+                    () -> request.take()
                             .filter(reply -> reply.code() != 429 || tries.incrementAndGet() == TRIES_WHEN_THROTTLED));
         } catch (ClusterError error) {
             String words = "the admin cluster failed. " + error.reason();

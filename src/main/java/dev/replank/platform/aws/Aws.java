@@ -1,5 +1,6 @@
 package dev.replank.platform.aws;
 
+import dev.replank.kube.Fence;
 import dev.replank.kube.Machine;
 import dev.replank.kube.Whereabouts;
 import dev.replank.model.BadInput;
@@ -22,8 +23,13 @@ import software.amazon.awssdk.awscore.client.builder.AwsSyncClientBuilder;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.core.SdkClient;
+import software.amazon.awssdk.core.client.config.ClientOverrideConfiguration;
 import software.amazon.awssdk.core.exception.AbortedException;
 import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.core.interceptor.Context;
+import software.amazon.awssdk.core.interceptor.ExecutionAttributes;
+import software.amazon.awssdk.core.interceptor.ExecutionInterceptor;
+import software.amazon.awssdk.core.interceptor.SdkExecutionAttribute;
 import software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient;
 import software.amazon.awssdk.regions.Region;
 
@@ -33,6 +39,19 @@ public final class Aws implements AutoCloseable {
     private static final Pattern INSTANCE = Pattern.compile("aws://[^/]*/([^/]*)/(i-[0-9a-f]+)");
     private static final Set<String> DENIALS = Set.of("AccessDenied", "AccessDeniedException", "UnauthorizedOperation");
     private static final int MOST_TRIES = 8;
+
+    /** Asks before each try of a change, as the SDK repeats a throttled one by itself. */
+    private static final class FenceCheck implements ExecutionInterceptor {
+        private static final Pattern READ = Pattern.compile("(Describe|List|Get)[A-Z].*");
+
+        @Override
+        public void beforeTransmission(Context.BeforeTransmission context, ExecutionAttributes attributes) {
+            String operation = attributes.getAttribute(SdkExecutionAttribute.OPERATION_NAME);
+            if (!READ.matcher(operation).matches() && !Fence.admitsChange()) {
+                throw AbortedException.create("the Lease is not certainly held");
+            }
+        }
+    }
 
     private final String region;
     private final DefaultCredentialsProvider credentials;
@@ -68,13 +87,18 @@ public final class Aws implements AutoCloseable {
         C client = builder.region(Region.of(region))
                 .credentialsProvider(credentials)
                 .httpClientBuilder(UrlConnectionHttpClient.builder())
-                .overrideConfiguration(
-                        settings -> settings.retryStrategy(AwsRetryStrategy.standardRetryStrategy().toBuilder()
-                                .maxAttempts(MOST_TRIES)
-                                .build()))
+                .overrideConfiguration(Aws::configure)
                 .build();
         clients.add(client);
         return client;
+    }
+
+    /** What every client needs, wherever it points. */
+    public static void configure(ClientOverrideConfiguration.Builder settings) {
+        settings.addExecutionInterceptor(new FenceCheck())
+                .retryStrategy(AwsRetryStrategy.standardRetryStrategy().toBuilder()
+                        .maxAttempts(MOST_TRIES)
+                        .build());
     }
 
     /**

@@ -2,6 +2,7 @@ package dev.replank.platform.cloud;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.replank.kube.Fence;
 import dev.replank.model.BadInput;
 import java.io.IOException;
 import java.net.URI;
@@ -108,6 +109,9 @@ public final class JsonApi {
         } catch (IllegalArgumentException quotesTheToken) {
             throw CloudError.lasting(
                     "the credentials for " + platform + " cannot be sent in a header. Check them for line breaks.");
+        }
+        if (!method.equals("GET")) {
+            Fence.beforeChange();
         }
         try {
             HttpResponse<byte[]> response = client.send(request.build(), HttpResponse.BodyHandlers.ofByteArray());

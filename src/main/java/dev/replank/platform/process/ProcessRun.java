@@ -1,5 +1,6 @@
 package dev.replank.platform.process;
 
+import dev.replank.kube.Fence;
 import dev.replank.model.Durations;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -41,6 +42,7 @@ public record ProcessRun(String failure, int exitCode, List<String> out, List<St
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
+        Fence.beforeChange();
         try (Capture out = new Capture();
                 Capture err = new Capture()) {
             if (command.redirectOutput().equals(ProcessBuilder.Redirect.PIPE)) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.kube.Fence;
 import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Outcome;
@@ -44,6 +45,19 @@ class StepsTest extends WithFakeAdmin {
         upgrades().roll("workers", TimeLeft.of(LIMIT));
         assertThat(upgraded()).containsExactly("shop", "workers");
         assertThat(fake.bmctlCalls()).hasSize(5);
+    }
+
+    @Test
+    void aLeaseInDoubtDeletesNoPool() throws Exception {
+        NodePool pool = admin.pools().get(0);
+
+        Outcome outcome = new Fence(() -> false).around(() -> {
+            admin.delete(pool);
+            return Outcome.DONE;
+        });
+
+        assertThat(outcome.result()).isEqualTo(Outcome.Result.UNANSWERED);
+        assertThat(admin.pools()).extracting(NodePool::name).contains(pool.name());
     }
 
     @Test

@@ -3,6 +3,9 @@ package dev.replank.platform.asg;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.replank.kube.Fence;
+import dev.replank.model.Outcome;
+import dev.replank.platform.aws.Aws;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.contract.FakeServer;
 import dev.replank.platform.contract.FakeServer.Answered;
@@ -57,6 +60,28 @@ class AwsScalingTest {
                     .isEqualTo(List.of(
                             Set.of("old-style"), Set.of("lt-a:5"), Set.of("lt-a:2"), Set.of("lt-a:3", "lt-b:7")));
             assertThat(groups).extracting(Group::weighted).containsExactly(false, false, false, true);
+        }
+    }
+
+    @Test
+    void onceTheLeaseIsInDoubtNoChangeIsSentOrRepeated() throws Exception {
+        List<String> sent = new CopyOnWriteArrayList<>();
+        try (var server = new FakeServer(asked -> {
+                    sent.add(asked.form().get("Action"));
+                    return sent.size() == 1
+                            ? xml(400, "<ErrorResponse><Error><Code>Throttling</Code></Error></ErrorResponse>")
+                            : xml(200, "<Response/>");
+                });
+                Scaling scaling = at(server)) {
+            Outcome outcome = new Fence(sent::isEmpty).around(() -> {
+                assertThatThrownBy(() -> scaling.setRebalancing("g", false)).isInstanceOf(InterruptedException.class);
+                assertThatThrownBy(() -> scaling.terminate("i-1", true)).isInstanceOf(InterruptedException.class);
+                scaling.exists("i-1");
+                return Outcome.DONE;
+            });
+
+            assertThat(outcome.result()).isEqualTo(Outcome.Result.UNANSWERED);
+            assertThat(sent).containsExactly("SuspendProcesses", "DescribeInstances");
         }
     }
 
@@ -116,6 +141,7 @@ class AwsScalingTest {
     private static <B extends AwsClientBuilder<B, C>, C> C client(B builder, FakeServer server) {
         return builder.endpointOverride(URI.create(server.url()))
                 .region(Region.EU_WEST_1)
+                .overrideConfiguration(Aws::configure)
                 .credentialsProvider(StaticCredentialsProvider.create(AwsBasicCredentials.create("dummy", Rig.SECRET)))
                 .build();
     }
