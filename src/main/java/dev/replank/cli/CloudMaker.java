@@ -12,9 +12,10 @@ import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
 import dev.replank.model.Strategy;
-import dev.replank.model.Words;
 import dev.replank.platform.Nobody;
 import dev.replank.platform.Platform;
+import dev.replank.platform.PlatformRecord;
+import dev.replank.platform.Recorded;
 import dev.replank.platform.cloud.Cloud;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Hosted;
@@ -131,11 +132,13 @@ final class CloudMaker implements Maker {
     @Override
     public Platform open(Request request) {
         check(request);
-        Maker.requireTheSame(Objects.requireNonNull(connection), Words.of(name));
+        PlatformRecord record = flags.record(name);
+        boolean rollback = request.steering().rollback();
+        record.requireAbleToCarryOn(Objects.requireNonNull(connection), rollback);
         Contact made = contact(request);
         Set<Verb> own =
                 made.advice().verbs().stream().filter(verb -> !verb.isGate()).collect(Collectors.toUnmodifiableSet());
-        return flags.gated(new Hosted(Words.of(name), made.cloud(), own, made.notes()));
+        return new Recorded(flags.gated(new Hosted(made.cloud(), own)), record, connection, made.notes(), rollback);
     }
 
     /** After the platform has been consulted. */

@@ -1,13 +1,7 @@
 package dev.replank.cli;
 
-import dev.replank.kube.Connection;
-import dev.replank.kube.Notes;
-import dev.replank.kube.Upgrades;
-import dev.replank.model.BadInput;
 import dev.replank.model.Request;
-import dev.replank.model.Upgrade;
 import dev.replank.platform.Platform;
-import dev.replank.platform.cloud.Hosted;
 import java.util.List;
 
 /** Whoever makes one cluster's machines, as the flags or its nodes say. It serves one command, or one run of the operator. */
@@ -28,7 +22,7 @@ interface Maker extends AutoCloseable {
      */
     Advice consult(Request request, boolean optional);
 
-    /** The platform for a run that is about to begin. */
+    /** The platform for a run that is about to begin. It refuses an upgrade that began with what this run lacks. */
     Platform open(Request request);
 
     /** What the platform had to tell the user during the run. */
@@ -38,24 +32,4 @@ interface Maker extends AutoCloseable {
 
     @Override
     default void close() {}
-
-    /**
-     * Refuses to carry on what another platform began, whose machines and changes this one would know nothing of.
-     *
-     * @param name empty for the user's own means, which leave no note
-     */
-    static void requireTheSame(Connection connection, String name) {
-        Upgrade unfinished = new Upgrades(connection).unfinished();
-        if (unfinished == null || !unfinished.hasBegun()) {
-            return;
-        }
-        String began = new Notes(connection).get(Hosted.NOTE).orElse("");
-        if (!began.equals(name)) {
-            throw new BadInput(
-                    unfinished.ref() + " began with another platform, and only that one can carry it on. Give "
-                            + (began.isEmpty()
-                                    ? "the --hooks or --platform that it began with."
-                                    : "--platform " + began + "."));
-        }
-    }
 }

@@ -2,6 +2,7 @@ package dev.replank.cli;
 
 import dev.replank.engine.Driver;
 import dev.replank.kube.Connection;
+import dev.replank.kube.Notes;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.BadInput;
 import dev.replank.model.Code;
@@ -14,6 +15,8 @@ import dev.replank.model.Upgrade;
 import dev.replank.model.View;
 import dev.replank.platform.Nobody;
 import dev.replank.platform.Platform;
+import dev.replank.platform.PlatformRecord;
+import dev.replank.platform.Recorded;
 import dev.replank.platform.hooks.Hooks;
 import dev.replank.platform.kubeadm.Kubeadm;
 import dev.replank.platform.kubeadm.Preflight;
@@ -99,10 +102,16 @@ final class OwnMaker implements Maker {
     @Override
     public Platform open(Request request) {
         check(request);
-        Maker.requireTheSame(Objects.requireNonNull(connection), "");
+        PlatformRecord record = flags.record(name);
+        boolean rollback = request.steering().rollback();
+        record.requireAbleToCarryOn(Objects.requireNonNull(connection), rollback);
+        return new Recorded(connect(request, connection), record, connection, new Notes(connection), rollback);
+    }
+
+    private Platform connect(Request request, Connection cluster) {
         if (name == PlatformName.KUBEADM) {
             preflight(request).requireReachable();
-            return flags.gated(flags.kubeadm(flags.ssh.ssh().in(connection), request));
+            return flags.gated(flags.kubeadm(flags.ssh.ssh().in(cluster), request));
         }
         Platform found = find(request);
         if (found == null) {

@@ -9,7 +9,10 @@ import dev.replank.model.Request;
 import dev.replank.model.Ruling;
 import dev.replank.model.Store;
 import dev.replank.model.View;
+import dev.replank.model.Words;
+import dev.replank.platform.Nobody;
 import dev.replank.platform.Platform;
+import dev.replank.platform.PlatformRecord;
 import dev.replank.platform.hooks.Gated;
 import dev.replank.platform.hooks.Hooks;
 import dev.replank.platform.kubeadm.Kubeadm;
@@ -132,6 +135,12 @@ final class PlatformOptions {
                     site.arguments().get(0)
                             + " is for a platform such as EKS or GKE, and none drives this cluster. Leave it out, or give --platform.");
         }
+    }
+
+    PlatformRecord record(PlatformName name) {
+        List<String> gates =
+                gated(new Nobody()).verbs().stream().map(Words::of).sorted().toList();
+        return new PlatformRecord(Words.of(name), gates, new KubeadmArgs(kubeadmArgs).lasting());
     }
 
     Platform gated(Platform machines) {

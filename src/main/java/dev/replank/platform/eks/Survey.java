@@ -7,7 +7,7 @@ import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
 import dev.replank.model.Version;
-import dev.replank.platform.cloud.Hosted;
+import dev.replank.platform.PlatformRecord;
 import dev.replank.platform.cloud.Inventory;
 import dev.replank.platform.cloud.Site;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ final class Survey {
         this.site = site;
         this.cluster = cluster;
         this.goals = goals;
-        this.begun = kubernetes.note(Hosted.NOTE).isPresent();
+        this.begun = kubernetes.note(PlatformRecord.PLATFORM).isPresent();
         this.ownGreens = Siblings.noted(kubernetes).keySet();
         this.machines =
                 site.machines().stream().collect(Collectors.groupingBy(machine -> machine.label(Eks.GROUP_LABEL)));

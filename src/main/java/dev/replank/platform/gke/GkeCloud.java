@@ -4,9 +4,9 @@ import dev.replank.kube.Machine;
 import dev.replank.model.Action;
 import dev.replank.model.Outcome;
 import dev.replank.model.Request;
+import dev.replank.platform.PlatformRecord;
 import dev.replank.platform.cloud.Cloud;
 import dev.replank.platform.cloud.CloudError;
-import dev.replank.platform.cloud.Hosted;
 import dev.replank.platform.cloud.Inventory;
 import dev.replank.platform.cloud.Offer;
 import dev.replank.platform.cloud.Site;
@@ -53,7 +53,7 @@ final class GkeCloud implements Cloud {
                         Versions.of(api, cluster),
                         machines,
                         kube.notes(BlueGreen.NOTE).keySet(),
-                        kube.notes(Hosted.NOTE).containsKey("")),
+                        kube.notes(PlatformRecord.PLATFORM).containsKey("")),
                 Set.of());
     }
 

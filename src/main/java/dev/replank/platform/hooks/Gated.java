@@ -17,11 +17,6 @@ public record Gated(Platform platform, Hooks hooks) implements Platform {
     }
 
     @Override
-    public void takeOver() {
-        platform.takeOver();
-    }
-
-    @Override
     public Outcome call(Action.Call call) throws InterruptedException {
         return (call.verb().isGate() ? hooks : platform).call(call);
     }

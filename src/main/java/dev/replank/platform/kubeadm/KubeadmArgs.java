@@ -22,6 +22,8 @@ public record KubeadmArgs(List<String> flags) {
             "--print-config",
             "--allow-experimental-upgrades",
             "--allow-release-candidate-upgrades");
+    private static final Set<String> LASTING =
+            Set.of("--patches", "--config", "--skip-phases", "--etcd-upgrade", "--certificate-renewal");
     private static final Set<String> UPGRADE_NOTHING = Set.of("--dry-run", "--help");
 
     /** Throws {@link BadInput} for a flag that cannot be passed on. */
@@ -39,6 +41,16 @@ public record KubeadmArgs(List<String> flags) {
                                 + " would have kubeadm succeed without upgrading. To see what would run, use replank plan --commands.");
             }
         }
+    }
+
+    /** The names of the flags that decide what kubeadm writes, and so must be given for every node or for none. */
+    public List<String> lasting() {
+        return flags.stream()
+                .map(KubeadmArgs::nameOf)
+                .filter(LASTING::contains)
+                .distinct()
+                .sorted()
+                .toList();
     }
 
     String forDiff() {

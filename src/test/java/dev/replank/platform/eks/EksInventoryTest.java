@@ -10,8 +10,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.replank.model.BadInput;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
+import dev.replank.platform.PlatformRecord;
 import dev.replank.platform.cloud.Cloud;
-import dev.replank.platform.cloud.Hosted;
 import dev.replank.platform.cloud.Inventory;
 import java.util.List;
 import java.util.Map;
@@ -207,7 +207,7 @@ class EksInventoryTest {
         paper.eks.groups.mark("apps", "DELETING");
         assertOnly(request(BLUE_GREEN, "1.34", ""), "it is DELETING");
 
-        paper.keep(Hosted.NOTE, "eks");
+        paper.keep(PlatformRecord.PLATFORM, "eks");
 
         assertThat(findings(request(BLUE_GREEN, "1.34", ""))).isEmpty();
     }

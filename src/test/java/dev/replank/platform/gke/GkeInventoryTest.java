@@ -7,7 +7,7 @@ import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Finding;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
-import dev.replank.platform.cloud.Hosted;
+import dev.replank.platform.PlatformRecord;
 import dev.replank.platform.cloud.Inventory;
 import dev.replank.platform.cloud.Offer;
 import java.io.IOException;
@@ -92,7 +92,7 @@ class GkeInventoryTest {
                     .asString()
                     .contains("NodePool workers", status + " (out of addresses)");
         }
-        bench.note(Hosted.NOTE, "gke");
+        bench.note(PlatformRecord.PLATFORM, "gke");
         assertThat(blockers("1.34")).isEmpty();
     }
 

@@ -199,6 +199,13 @@ class KubeadmIT {
         assertThat(refused.stderr()).contains("ssh to worker-dnf", "no folder /patches", "Nothing was changed");
 
         Files.createDirectory(server.root("worker-dnf").resolve("patches"));
+        machines.failOnce();
+        assertThat(run(upgrade.split(" ", -1)).exitCode()).isEqualTo(1);
+        Result unpatched = run("resume");
+        assertThat(unpatched.exitCode()).isEqualTo(2);
+        assertThat(unpatched.stderr()).contains("began with kubeadm's --patches, which this run lacks");
+        assertThat(user.resume().stderr()).contains("began with another platform", "--platform kubeadm");
+
         Result accepted = run(upgrade.split(" ", -1));
         assertThat(accepted.exitCode())
                 .as(accepted.stdout() + accepted.stderr())
