@@ -5,12 +5,10 @@ import dev.replank.model.Action;
 import dev.replank.model.ClusterObject;
 import dev.replank.model.Kind;
 import dev.replank.model.Outcome;
-import dev.replank.model.Outcome.Result;
+import dev.replank.model.Pod;
 import dev.replank.model.Signal;
-import dev.replank.model.Upgrade;
-import dev.replank.plan.world.ModelCluster;
+import dev.replank.model.Witness;
 import dev.replank.plan.world.ModelWorld;
-import dev.replank.plan.world.State;
 import dev.replank.plan.world.Timeline;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,37 +19,53 @@ import java.util.Map;
 
 /**
  * One process's connection to the model. Its watches lag, each kind by itself; requests and replies are late or lost;
- * the API server goes away; the platform fails; and the process may be interrupted, or die between any two actions.
+ * the API server goes away; and the process may be suspended, be interrupted, or die between any two actions.
  */
 final class FaultyWorld implements World {
     /** Ends the process with no chance to tidy up. */
-    static final class Crash extends Error {}
+    static final class Crash extends Error {
+        Crash() {
+            super(null, null, false, false);
+        }
+    }
 
     private static final Duration SLOWEST_REQUEST = Duration.ofSeconds(3);
-    private static final Outcome NO_ANSWER = new Outcome(Result.UNANSWERED, "no answer");
+    private static final Duration HEARTBEAT = Duration.ofSeconds(5);
+    private static final Outcome NO_ANSWER = new Outcome(Outcome.Result.UNANSWERED, "no answer");
 
-    private final ModelCluster cluster;
+    private final Stage stage;
     private final Timeline timeline;
-    private final Scenario scenario;
     private final Weather weather;
-    private final Invariants invariants;
+    private final FaultyPlatform platform;
+    private final List<Oracle> oracles;
+    private final Shown shown;
     private final Map<Kind, Instant> watchedUntil = new EnumMap<>(Kind.class);
     private List<Signal> signals = new ArrayList<>();
+    private Duration sleep = Duration.ZERO;
     private boolean alive = true;
     private boolean away;
     private int outages;
 
-    FaultyWorld(ModelCluster cluster, Scenario scenario, Weather weather, Invariants invariants) {
-        this.cluster = cluster;
-        this.timeline = cluster.state().timeline();
-        this.scenario = scenario;
-        this.weather = weather;
-        this.invariants = invariants;
+    FaultyWorld(Stage stage, FaultyPlatform platform, List<Oracle> oracles) {
+        this.stage = stage;
+        this.timeline = stage.timeline;
+        this.weather = stage.weather;
+        this.platform = platform;
+        this.oracles = oracles;
+        this.shown = new Shown(stage.state.view());
+    }
+
+    Shown shown() {
+        return shown;
     }
 
     /** Requests that it had sent may still land. */
     void end() {
         alive = false;
+    }
+
+    void tell(Signal signal) {
+        signals.add(signal);
     }
 
     void changed(ClusterObject before, ClusterObject after) {
@@ -64,7 +78,7 @@ final class FaultyWorld implements World {
         int stream = outages;
         timeline.after(Duration.between(now(), due), () -> {
             if (stream == outages) {
-                signals.add(ModelWorld.signalOf(before, after));
+                tell(ModelWorld.signalOf(before, after));
             }
         });
     }
@@ -76,82 +90,131 @@ final class FaultyWorld implements World {
 
     @Override
     public void start(Action action) {
+        shown.asked();
+        oracles.forEach(oracle -> oracle.decided(shown, action));
         if (weather.strikes(0.5)) {
             throw new Crash();
         }
         if (weather.strikes(0.2)) {
-            signals.add(new Signal.Interrupted());
+            tell(new Signal.Interrupted());
         }
-        if (!away && weather.strikes(0.2)) {
+        if (weather.strikes(0.2)) {
             beginOutage();
         }
-        timeline.after(delay(), () -> {
-            List<Signal> reply = answer(action);
-            timeline.after(delay(), () -> signals.addAll(reply));
-        });
+        if (stage.scenario.storm().suspends() && weather.strikes(2)) {
+            timeline.after(weather.upTo(Duration.ofMinutes(2)), this::suspend);
+        }
+        timeline.after(delay(), () -> answer(action));
     }
 
     @Override
     public List<Signal> await(Instant deadline) {
-        timeline.runUntil(() -> !signals.isEmpty(), deadline);
-        if (weather.strikes(0.1)) {
+        Instant from = now();
+        timeline.runUntil(() -> !signals.isEmpty() || !sleep.isZero(), deadline);
+        shown.passed(Duration.between(from, now()));
+        if (!sleep.isZero()) {
+            stage.trace(() -> "SUSPENDED for " + sleep);
+            stage.pass(sleep);
+            sleep = Duration.ZERO;
+            shown.slept();
+        }
+        if (!signals.isEmpty() && weather.strikes(0.1)) {
             throw new Crash();
         }
-        invariants.checkThatItEnds();
         List<Signal> arrived = signals;
         signals = new ArrayList<>();
+        arrived.forEach(shown::received);
+        oracles.forEach(oracle -> oracle.woke(shown, arrived));
         return arrived;
     }
 
-    private boolean isRollingBack() {
-        return cluster.state()
-                .view()
-                .all(Kind.UPGRADE, Upgrade.class)
-                .get(0)
-                .request()
-                .steering()
-                .rollback();
+    @Override
+    public Duration heartbeat() {
+        return stage.scenario.storm().suspends() && weather.isStormy() ? HEARTBEAT : World.super.heartbeat();
     }
 
     private Duration delay() {
         return weather.strikes(2) ? weather.upTo(SLOWEST_REQUEST) : Duration.ZERO;
     }
 
-    private List<Signal> answer(Action action) {
-        boolean call = action instanceof Action.Call;
-        Outcome fault = call && !away ? new Outcome(Result.FAILED, "the platform says no") : NO_ANSWER;
-        if (away || weather.strikes(call ? 1.5 : 0.5)) {
-            return List.of(new Signal.Finished(action, fault));
+    private void answer(Action action) {
+        if (away || (!(action instanceof Action.Call) && weather.strikes(0.5))) {
+            reply(action, List.of(), NO_ANSWER);
+        } else if (action instanceof Action.Call call) {
+            platform.call(call, outcome -> reply(call, List.of(), outcome));
+        } else if (action instanceof Action.Evict evict && evict.witness() != null) {
+            evictAfterReading(evict);
+        } else {
+            perform(action, action, now());
         }
-        List<Signal> reply = invariants.around(action, () -> cluster.perform(action));
-        // A rollback takes a failed call at its word unless the cluster shows otherwise, as the docs warn.
-        boolean traceless = action instanceof Action.Call made
-                && (made.verb() == Action.Call.Verb.UPGRADE_NODE
-                        || (made.verb() == Action.Call.Verb.ADD_NODE && (isRollingBack() || !scenario.namesNodes())));
-        if (!traceless && weather.strikes(1)) {
-            return List.of(new Signal.Finished(action, fault));
+    }
+
+    /** As on a live cluster, the witness is one request and the eviction another, and anything may come between. */
+    private void evictAfterReading(Action.Evict evict) {
+        Witness witness = evict.witness();
+        List<Pod> serving =
+                stage.truth.pods(pod -> pod.serving() && witness.uids().contains(pod.uid()));
+        if (serving.size() < witness.needed()) {
+            reply(evict, List.of(), new Outcome(Outcome.Result.STALE, "too few of its siblings are ready"));
+            return;
         }
-        if (call
-                && !scenario.namesNodes()
-                && ((Signal.Finished) reply.get(0)).outcome().is(Result.DONE)) {
-            return List.of(new Signal.Finished(action, Outcome.DONE));
+        Instant read = now();
+        timeline.after(delay().plus(weather.upTo(Duration.ofMillis(50))), () -> {
+            if (alive) {
+                perform(evict, new Action.Evict(evict.target(), null, evict.grace()), read);
+            }
+        });
+    }
+
+    private void perform(Action asked, Action sent, Instant read) {
+        List<Signal> answer = stage.cluster.perform(sent);
+        Outcome outcome = ((Signal.Finished) answer.get(answer.size() - 1)).outcome();
+        if (outcome.is(Outcome.Result.DONE)) {
+            oracles.forEach(oracle -> oracle.performed(asked, read));
         }
-        return reply;
+        if (weather.strikes(1)) {
+            reply(asked, List.of(), NO_ANSWER);
+        } else {
+            reply(asked, answer.subList(0, answer.size() - 1), outcome);
+        }
+    }
+
+    private void reply(Action action, List<Signal> objects, Outcome outcome) {
+        timeline.after(delay(), () -> {
+            signals.addAll(objects);
+            tell(new Signal.Finished(action, outcome));
+        });
+    }
+
+    /** The world goes on. The process's connections may survive its sleep, or be found broken only after it. */
+    private void suspend() {
+        if (alive && sleep.isZero() && weather.isStormy()) {
+            sleep = Duration.ofMinutes(2).plus(weather.upTo(Duration.ofMinutes(40)));
+            if (stage.random.nextBoolean()) {
+                beginOutage(sleep, Duration.ofSeconds(10));
+            }
+        }
+    }
+
+    private void beginOutage() {
+        beginOutage(Duration.ZERO, Duration.ofMinutes(20));
     }
 
     /** The watches go silent some time before they are found to be broken, and come back with fresh lists. */
-    private void beginOutage() {
+    private void beginOutage(Duration asleep, Duration longest) {
+        if (away) {
+            return;
+        }
         away = true;
         outages++;
-        Duration unnoticed = weather.upTo(Duration.ofSeconds(25));
-        timeline.after(unnoticed, () -> signals.add(new Signal.Away("watches", "connection refused")));
-        timeline.after(unnoticed.plus(weather.upTo(Duration.ofMinutes(20))), () -> {
+        Duration unnoticed = asleep.plus(weather.upTo(Duration.ofSeconds(25)));
+        timeline.after(unnoticed, () -> tell(new Signal.Away("watches", "connection refused")));
+        timeline.after(unnoticed.plus(weather.upTo(longest)), () -> {
             away = false;
-            State state = cluster.state();
             for (Kind kind : Kind.values()) {
-                signals.add(new Signal.Listed(kind, state.view().all(kind, ClusterObject.class), state.version()));
+                tell(new Signal.Listed(kind, stage.state.view().all(kind, ClusterObject.class), stage.state.version()));
             }
-            signals.add(new Signal.Back("watches"));
+            tell(new Signal.Back("watches"));
         });
     }
 }

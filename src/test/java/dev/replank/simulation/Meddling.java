@@ -1,87 +1,183 @@
 package dev.replank.simulation;
 
+import dev.replank.model.Durations;
 import dev.replank.model.Kind;
-import dev.replank.model.Mark;
+import dev.replank.model.Meta;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
-import dev.replank.model.View;
+import dev.replank.model.PodStatus;
 import dev.replank.model.Workload;
 import dev.replank.plan.Models;
-import dev.replank.plan.world.ModelCluster;
 import dev.replank.plan.world.State;
-import dev.replank.rules.Replicas;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.function.BooleanSupplier;
 
-/** What others do to the cluster meanwhile: owners scale, roll out and delete, pods die, and a node vanishes. */
+/** What others do meanwhile: owners scale, roll out and delete; pods die; nodes join, reboot, vanish and are uncordoned. */
 final class Meddling {
-    private final ModelCluster cluster;
+    private final Stage stage;
     private final State state;
-    private final View view;
+    private final Picture truth;
     private final Random random;
-    private final Invariants invariants;
-    private final boolean namesNodes;
-    private boolean vanished;
+    private final FaultyPlatform platform;
+    private final BooleanSupplier over;
 
-    Meddling(ModelCluster cluster, Random random, Invariants invariants, boolean namesNodes) {
-        this.namesNodes = namesNodes;
-        this.cluster = cluster;
-        this.state = cluster.state();
-        this.view = state.view();
-        this.random = random;
-        this.invariants = invariants;
-    }
-
-    void once() {
-        List<Workload> deployments = view.all(Kind.DEPLOYMENT, Workload.class);
-        int choice = random.nextInt(10);
-        if (choice < 2) {
-            vanish();
-        } else if (choice < 4) {
-            killAPod();
-        } else if (!deployments.isEmpty()) {
-            Workload deployment = deployments.get(random.nextInt(deployments.size()));
-            invariants.disturbed(deployment);
-            if (choice < 7) {
-                state.put(deployment.withReplicas(random.nextInt(5)));
-            } else if (choice < 9) {
-                state.put(Models.revision(
-                        deployment, view.replicaSetsOf(deployment).size() + 1, 0));
-                state.put(deployment);
-            } else {
-                List<Pod> pods = Replicas.of(view, deployment.ref()).pods();
-                view.replicaSetsOf(deployment).forEach(state::remove);
-                state.remove(deployment);
-                pods.forEach(state::terminate);
+    /** Nobody meddles once the user's job is over. */
+    Meddling(Stage stage, FaultyPlatform platform, BooleanSupplier over) {
+        this.stage = stage;
+        this.state = stage.state;
+        this.truth = stage.truth;
+        this.random = stage.random;
+        this.platform = platform;
+        this.over = over;
+        Duration span = stage.scenario.command() == Scenario.Command.UPGRADE
+                ? Durations.shorter(stage.scenario.storm().lasts(), Duration.ofMinutes(10))
+                : Duration.ofMinutes(1);
+        for (int i = stage.scenario.storm().meddlings(); i > 0; i--) {
+            later(stage.weather.upTo(span), this::once);
+        }
+        state.watch((before, after) -> {
+            if (after == null && before instanceof Pod pod && isDrained(pod.node()) && stage.weather.strikes(2)) {
+                later(stage.weather.upTo(Duration.ofSeconds(40)), () -> bindAPodTo(pod.node()));
             }
-        }
+        });
     }
 
-    private void killAPod() {
-        List<Pod> pods = view.all(Kind.POD, Pod.class).stream()
-                .filter(pod -> pod.holdsMachine() && pod.active())
-                .toList();
-        if (!pods.isEmpty()) {
-            Pod pod = pods.get(random.nextInt(pods.size()));
-            if (view.get(Replicas.ownerOf(view, pod)) instanceof Workload owner) {
-                invariants.disturbed(owner);
+    private void later(Duration delay, Runnable deed) {
+        stage.timeline.after(delay, () -> {
+            if (!over.getAsBoolean()) {
+                deed.run();
             }
-            state.terminate(pod);
+        });
+    }
+
+    private void once() {
+        List<Workload> deployments = List.copyOf(truth.all(Kind.DEPLOYMENT, Workload.class));
+        List<Node> nodes = truth.nodes().stream()
+                .filter(node -> stage.fleet.runs(node.name()))
+                .toList();
+        List<Node> inUse = nodes.stream()
+                .filter(node -> node.ready() && !isDrained(node.name()))
+                .toList();
+        switch (random.nextInt(16)) {
+            case 0, 1 -> stage.withOneOf(nodes, this::vanish);
+            case 2, 3, 4 -> stage.withOneOf(stage.scenario.cluster().nodes(), this::joinOneLike);
+            case 5 -> stage.withOneOf(inUse, this::reboot);
+            case 6 ->
+                stage.withOneOf(inUse.stream().filter(this::isBeingDrained).toList(), this::uncordon);
+            case 7, 8 -> stage.withOneOf(truth.pods(pod -> pod.active() && !pod.belongsToNode()), this::kill);
+            case 9, 10, 11 -> stage.withOneOf(deployments, this::scale);
+            case 12 -> stage.withOneOf(deployments, deployment -> rollOut(deployment.name(), Scenario.Image.GOOD));
+            case 13, 14 -> stage.withOneOf(deployments, this::rollOutBadly);
+            default -> stage.withOneOf(deployments, this::delete);
         }
     }
 
-    private void vanish() {
-        // A machine that has no name, and goes before its node is claimed, cannot be told from one that is late.
-        List<Node> nodes = view.nodes().stream()
-                .filter(node -> cluster.machines().running().contains(node.name()))
-                .filter(node -> namesNodes
-                        || node.name().startsWith("node-")
-                        || !Mark.on(node).isEmpty())
-                .toList();
-        if (!vanished && !nodes.isEmpty()) {
-            vanished = true;
-            invariants.vanished();
-            cluster.machines().vanish(nodes.get(random.nextInt(nodes.size())));
+    private boolean isDrained(String name) {
+        Node node = truth.node(name);
+        return node != null && node.cordoned() && truth.tenantsOf(name).isEmpty();
+    }
+
+    private boolean isBeingDrained(Node node) {
+        Node original = stage.scenario.cluster().node(node.name());
+        return node.cordoned() && (original == null || !original.cordoned());
+    }
+
+    /** At most one machine vanishes. A managed pool starts another in its place. */
+    private void vanish(Node node) {
+        if (!stage.fleet.machines(machine -> machine.vanished).isEmpty()) {
+            return;
         }
+        Fleet.Machine machine = stage.fleet.machine(node.name());
+        machine.vanished = true;
+        truth.tenantsOf(node.name()).forEach(pod -> stage.disturbed.add(Picture.appOf(pod)));
+        stage.fleet.end(node);
+        if (stage.scenario.managesPools() && !platform.hasRetired(machine.pool)) {
+            Fleet.Origin origin = machine.origin == Fleet.Origin.REPLANK ? machine.origin : Fleet.Origin.OTHER;
+            stage.fleet.start(origin, machine.pool, node.zone(), machine.version, machine.image);
+        }
+    }
+
+    private void joinOneLike(Node original) {
+        String pool = original.labels().get(Clusters.POOL);
+        if (!platform.hasRetired(pool)) {
+            stage.fleet.start(Fleet.Origin.OTHER, pool, original.zone(), Scenario.OLD, Scenario.OLD_IMAGE);
+        }
+    }
+
+    private void reboot(Node node) {
+        state.put(node.withReadiness(Node.Readiness.NOT_READY));
+        stage.cluster.machines().boot(node, node.kubelet(), Duration.ofSeconds(30 + random.nextInt(60)));
+    }
+
+    private void uncordon(Node node) {
+        state.put(node.withCordon(false));
+    }
+
+    private void kill(Pod pod) {
+        stage.disturbed.add(Picture.appOf(pod));
+        state.terminate(pod);
+    }
+
+    /** A pod dies, and its replacement lands on a drained node, as from a scheduler that has not seen the cordon. */
+    private void bindAPodTo(String name) {
+        if (isDrained(name) && truth.node(name).ready() && !platform.isAboutToReboot(name)) {
+            stage.withOneOf(
+                    truth.pods(pod -> pod.serving()
+                            && pod.controlledBy(Kind.REPLICA_SET)
+                            && !pod.released()
+                            && Placements.fits(truth, pod, truth.node(name).withCordon(false))),
+                    pod -> {
+                        kill(pod);
+                        Meta meta = state.newMeta(pod.namespace(), state.newName(Picture.appOf(pod)))
+                                .withLabels(pod.labels())
+                                .withOwners(pod.meta().owners());
+                        state.put(new Pod(meta, name, pod.spec(), PodStatus.PENDING));
+                    });
+        }
+    }
+
+    /** The pods of a Deployment with a volume would all want the one claim. */
+    private void scale(Workload deployment) {
+        stage.disturbed.add(deployment.name());
+        state.put(deployment.withReplicas(
+                random.nextInt(deployment.template().spec().claims().isEmpty() ? 5 : 2)));
+    }
+
+    /** The owner ships pods that fail on any node, and a revision that works some time later. */
+    private void rollOutBadly(Workload deployment) {
+        rollOut(deployment.name(), Scenario.pick(random, Scenario.Image.NEVER_READY, Scenario.Image.CRASHES));
+        stage.timeline.after(
+                stage.weather.upTo(Duration.ofMinutes(25)), () -> rollOut(deployment.name(), Scenario.Image.GOOD));
+    }
+
+    private void rollOut(String name, Scenario.Image pods) {
+        Workload was = truth.workload(name);
+        if (was == null) {
+            return;
+        }
+        stage.disturbed.add(name);
+        Workload revision = Models.revision(was, state.view().replicaSetsOf(was).size() + 1, 0);
+        if (pods != Scenario.Image.GOOD) {
+            stage.weather.spoil(revision, pods);
+        }
+        Workload.Rollout how = was.rollout();
+        state.put(new Workload(
+                was.kind(),
+                was.meta(),
+                was.replicas(),
+                was.selector(),
+                was.template(),
+                was.minReady(),
+                new Workload.Rollout(how.recreate(), how.maxSurge(), how.ordered(), true, false)));
+        state.put(revision);
+    }
+
+    private void delete(Workload deployment) {
+        stage.disturbed.add(deployment.name());
+        state.view().replicaSetsOf(deployment).forEach(state::remove);
+        state.remove(deployment);
+        truth.podsOf(deployment.name(), Pod::active).forEach(state::terminate);
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
@@ -35,15 +36,18 @@ class SimulationTest {
                 halts.add(result.halts());
                 rollbacks.add(result.rolledBack() ? 1 : 0);
             } catch (AssertionError | RuntimeException failure) {
-                failures.put(seed, "seed " + seed + ": " + failure);
+                failures.put(
+                        seed,
+                        failure instanceof AssertionError
+                                ? failure.getMessage()
+                                : failure + " at " + failure.getStackTrace()[0]);
             }
         });
 
         System.out.printf(
                 "Seeds %d to %d: %d failed, through %s crashes, %s halts and %s rollbacks%n",
                 first, last, failures.size(), crashes, halts, rollbacks);
-        assertThat(failures.values().stream().limit(25).collect(Collectors.joining("\n")))
-                .isEmpty();
+        assertThat(summaryOf(failures)).isEmpty();
     }
 
     @Test
@@ -54,6 +58,24 @@ class SimulationTest {
         assertThat(results).anyMatch(result -> result.crashes() > 0);
         assertThat(results).anyMatch(result -> result.halts() > 0);
         assertThat(results).anyMatch(Simulation.Result::rolledBack);
+    }
+
+    /** A line for each kind of failure, with its first seeds. Messages that differ only in names and numbers are one kind. */
+    private static String summaryOf(Map<Long, String> failures) {
+        return failures.keySet().stream()
+                .collect(Collectors.groupingBy(
+                        seed -> failures.get(seed)
+                                .replaceAll("(?<=: .{0,999})\\S*[-\\d]\\S*", "")
+                                .lines()
+                                .findFirst()
+                                .orElse(""),
+                        TreeMap::new,
+                        Collectors.toList()))
+                .values()
+                .stream()
+                .map(seeds -> seeds.size() + " like " + seeds.subList(0, Math.min(5, seeds.size())) + " "
+                        + failures.get(seeds.get(0)))
+                .collect(Collectors.joining("\n", failures.isEmpty() ? "" : "\n", ""));
     }
 
     private static List<Simulation.Result> resultsOfTheFirstSeeds() {

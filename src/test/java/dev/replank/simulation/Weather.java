@@ -1,26 +1,36 @@
 package dev.replank.simulation;
 
 import dev.replank.model.Action;
-import dev.replank.model.Node;
+import dev.replank.model.Labels;
 import dev.replank.model.Pod;
 import dev.replank.model.View;
+import dev.replank.model.Workload;
 import dev.replank.plan.Models;
 import dev.replank.plan.world.Behaviour;
 import dev.replank.plan.world.Timeline;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Supplier;
 
-/** The seed's dice, and whether the storm of faults is still on. It also sets how long things take in the model. */
+/** Whether the storm of faults is still on, and how the model's machines and pods behave in it and after it. */
 final class Weather implements Behaviour {
+    private static final Duration AFTERMATH = Duration.ofMinutes(30);
+
     private final Random random;
     private final Scenario scenario;
+    private final Fleet fleet;
+    private final Map<String, Scenario.Image> badRevisions = new HashMap<>();
     private Supplier<Instant> clock = () -> Models.NOW;
+    private Scenario.Image image;
 
-    Weather(Random random, Scenario scenario) {
+    Weather(Random random, Scenario scenario, Fleet fleet) {
         this.random = random;
         this.scenario = scenario;
+        this.fleet = fleet;
+        this.image = scenario.image();
     }
 
     void follow(Timeline timeline) {
@@ -28,12 +38,17 @@ final class Weather implements Behaviour {
     }
 
     boolean isStormy() {
-        return clock.get().isBefore(Models.NOW.plus(scenario.stormLasts()));
+        return clock.get().isBefore(Models.NOW.plus(scenario.storm().lasts()));
+    }
+
+    /** Whether the storm's slow boots, slow pods and bad rollouts have ended too. */
+    boolean hasCleared() {
+        return !clock.get().isBefore(clears());
     }
 
     /** Whether a fault strikes, at so many times the scenario's rate. */
     boolean strikes(double weight) {
-        return isStormy() && random.nextDouble() < scenario.faultRate() * weight;
+        return isStormy() && random.nextDouble() < scenario.storm().rate() * weight;
     }
 
     Duration upTo(Duration most) {
@@ -41,7 +56,22 @@ final class Weather implements Behaviour {
     }
 
     Duration lag() {
-        return upTo(isStormy() ? scenario.watchLag() : Duration.ofMillis(20));
+        return upTo(isStormy() ? scenario.storm().watchLag() : Duration.ofMillis(20));
+    }
+
+    /** Has the pods of an owner's new ReplicaSet fail wherever they run. */
+    void spoil(Workload revision, Scenario.Image how) {
+        badRevisions.put(revisionOf(revision.template().labels()), how);
+    }
+
+    /** From now on pods start and stay up on the new image too. */
+    void mendImage() {
+        image = Scenario.Image.GOOD;
+    }
+
+    @Override
+    public Duration registration(Action.Call call) {
+        return random.nextBoolean() ? Duration.ZERO : upTo(Duration.ofSeconds(strikes(1) ? 1_200 : 40));
     }
 
     @Override
@@ -51,11 +81,25 @@ final class Weather implements Behaviour {
 
     @Override
     public Duration start(Pod pod, View view) {
-        Node node = view.node(pod.node());
-        if (scenario.badImage() && node != null && !node.kubelet().equals(Scenario.OLD) && !pod.belongsToNode()) {
+        if (fateOf(pod) == Scenario.Image.NEVER_READY) {
             return null;
         }
         return strikes(0.5) ? Duration.ofMinutes(17) : Duration.ofSeconds(1 + random.nextInt(20));
+    }
+
+    @Override
+    public Duration uptime(Pod pod, View view) {
+        int restarts = pod.status().restarts();
+        if (fateOf(pod) == Scenario.Image.CRASHES || (restarts >= Clusters.CRASH_LOOPING && isStormy())) {
+            return Duration.ofSeconds(Scenario.pick(random, 2, 2, 15, 50));
+        }
+        if (pod.labels().containsKey(Clusters.FLAKY)) {
+            // After its first crash it stays up for long enough to be restarted without a backoff.
+            Duration uptime = upTo(Duration.ofMinutes(20))
+                    .plusMinutes(restarts == 0 || restarts == Clusters.FLAKY_RESTARTS ? 0 : 10);
+            return clock.get().plus(uptime).isBefore(clears()) ? uptime : null;
+        }
+        return null;
     }
 
     @Override
@@ -66,5 +110,21 @@ final class Weather implements Behaviour {
     @Override
     public Duration reaction() {
         return Duration.ofMillis(random.nextInt(4) == 0 ? random.nextInt(500) : 0);
+    }
+
+    private Instant clears() {
+        return Models.NOW.plus(scenario.storm().lasts()).plus(AFTERMATH);
+    }
+
+    private Scenario.Image fateOf(Pod pod) {
+        Scenario.Image own = badRevisions.isEmpty() ? null : badRevisions.get(revisionOf(pod.labels()));
+        if (own != null) {
+            return own;
+        }
+        return !pod.belongsToNode() && fleet.machine(pod.node()).runsNewSoftware() ? image : Scenario.Image.GOOD;
+    }
+
+    private static String revisionOf(Map<String, String> labels) {
+        return labels.get(Clusters.APP) + "-" + labels.get(Labels.TEMPLATE_HASH);
     }
 }

@@ -12,6 +12,11 @@ public interface Behaviour {
     @Nullable
     Duration boot(Action.Call call);
 
+    /** From the call that makes a machine until its Node exists. The boot begins then. */
+    default Duration registration(Action.Call call) {
+        return Duration.ZERO;
+    }
+
     /** From being scheduled until being ready; null if it never is. */
     @Nullable
     Duration start(Pod pod, View view);

@@ -9,11 +9,12 @@ import dev.replank.model.Workload;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.SecondCopy;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** The Deployment controller, as far as it scales and finishes a rollout: one more new pod, then one old pod fewer. */
 final class Deployments {
@@ -25,7 +26,8 @@ final class Deployments {
     private final State state;
     private final View view;
     private final WorkQueue<Ref> queue;
-    private final Set<Ref> rolling = new HashSet<>();
+    /** When each rollout that is under way began. */
+    private final Map<Ref, Instant> rolling = new HashMap<>();
 
     Deployments(State state) {
         this.state = state;
@@ -36,7 +38,7 @@ final class Deployments {
                 queue.add(workload.ref());
             } else if (after instanceof Pod pod && !rolling.isEmpty()) {
                 Optional.of(Replicas.ownerOf(view, pod))
-                        .filter(rolling::contains)
+                        .filter(rolling::containsKey)
                         .ifPresent(queue::add);
             }
         });
@@ -52,6 +54,7 @@ final class Deployments {
             return;
         }
         if (deployment.rollout().unobserved()) {
+            rolling.remove(ref);
             state.put(observed(deployment, false));
             return;
         }
@@ -70,18 +73,22 @@ final class Deployments {
             scale(newest, deployment.replicas());
             return;
         }
-        if (rolling.add(ref)) {
+        Instant now = state.timeline().now();
+        if (rolling.putIfAbsent(ref, now) == null) {
             state.timeline().after(PROGRESS_DEADLINE, () -> {
-                if (rolling.contains(ref) && view.get(ref) instanceof Workload late) {
+                if (now.equals(rolling.get(ref)) && view.get(ref) instanceof Workload late) {
                     state.put(observed(late, true));
                 }
             });
         }
         int oldPods = old.stream().mapToInt(Workload::replicas).sum();
         int ready = sets.stream().mapToInt(this::readyIn).sum();
-        Workload oldest = old.get(0);
-        if (ready > deployment.replicas() || readyIn(oldest) < oldest.replicas()) {
-            scale(oldest, oldest.replicas() - 1);
+        Workload next = old.stream()
+                .filter(set -> readyIn(set) < set.replicas())
+                .findFirst()
+                .orElse(old.get(0));
+        if (ready > deployment.replicas() || readyIn(next) < next.replicas()) {
+            scale(next, next.replicas() - 1);
             queue.add(ref);
         } else {
             int room = deployment.replicas() + Math.max(1, SecondCopy.surgeOf(deployment)) - oldPods;

@@ -2,6 +2,7 @@ package dev.replank.plan.world;
 
 import dev.replank.model.Action;
 import dev.replank.model.Kind;
+import dev.replank.model.Mark;
 import dev.replank.model.Meta;
 import dev.replank.model.Node;
 import dev.replank.model.Node.Readiness;
@@ -36,6 +37,8 @@ public final class Machines {
     private final Map<Action.Key, Outcome> answered = new HashMap<>();
     private final Map<String, Node> removed = new HashMap<>();
     private final Set<String> running = new TreeSet<>();
+    /** The pool of each machine that has no Node yet. */
+    private final Map<String, String> unregistered = new HashMap<>();
     /** A later upgrade of a machine overtakes one that has not ended. */
     private final Map<String, String> booting = new HashMap<>();
 
@@ -141,8 +144,26 @@ public final class Machines {
         if (like == null) {
             return new Outcome(Result.FAILED, "the model has no node like " + call.node() + " to copy");
         }
-        Meta identity = state.newMeta("", state.newName(call.pool()));
-        Node twin = inPool(like.twin(identity.name(), identity.uid(), identity.created()), call.pool());
+        String name = state.newName(call.pool());
+        running.add(name);
+        peak = Math.max(peak, running.size());
+        unregistered.put(name, call.pool());
+        remember(name, like);
+        Duration delay = state.behaviour().registration(call);
+        if (delay.isZero()) {
+            register(name, call, like);
+        } else {
+            state.timeline().after(delay, () -> register(name, call, like));
+        }
+        return new Outcome(Result.DONE, name);
+    }
+
+    private void register(String name, Action.Call call, Node like) {
+        if (unregistered.remove(name) == null) {
+            return;
+        }
+        Meta identity = state.newMeta("", name);
+        Node twin = inPool(Mark.set(like, Set.of()).twin(name, identity.uid(), identity.created()), call.pool());
         Node node = new Node(
                 twin.meta(),
                 false,
@@ -152,8 +173,6 @@ public final class Machines {
                 "",
                 Readiness.NOT_READY,
                 List.of());
-        running.add(node.name());
-        peak = Math.max(peak, running.size());
         state.put(node);
         Duration time = state.behaviour().boot(call);
         if (time != null) {
@@ -162,7 +181,6 @@ public final class Machines {
             state.timeline().after(time, () -> populate(node, own));
             boot(node, call.version(), time);
         }
-        return new Outcome(Result.DONE, node.name());
     }
 
     private Outcome replace(Action.Call call, @Nullable Node node) {
@@ -178,6 +196,9 @@ public final class Machines {
 
     private Outcome removePool(Action.Call call) {
         nodesOf(call.pool()).forEach(node -> remove(node.name()));
+        List.copyOf(unregistered.keySet()).stream()
+                .filter(name -> call.pool().equals(unregistered.get(name)))
+                .forEach(this::remove);
         return Outcome.DONE;
     }
 
@@ -198,6 +219,7 @@ public final class Machines {
 
     private Outcome remove(String name) {
         running.remove(name);
+        unregistered.remove(name);
         Node node = view.node(name);
         if (node != null) {
             state.put(node.withReadiness(Readiness.UNREACHABLE));

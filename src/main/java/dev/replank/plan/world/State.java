@@ -1,5 +1,6 @@
 package dev.replank.plan.world;
 
+import dev.replank.model.Attachment;
 import dev.replank.model.Budget;
 import dev.replank.model.ClusterObject;
 import dev.replank.model.Kind;
@@ -9,6 +10,7 @@ import dev.replank.model.Pod;
 import dev.replank.model.Store;
 import dev.replank.model.Upgrade;
 import dev.replank.model.View;
+import dev.replank.model.Volume;
 import dev.replank.model.Workload;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -113,6 +115,10 @@ public final class State {
         } else if (object instanceof Budget was) {
             return new Budget(
                     meta, was.selector(), was.minAvailable(), was.maxUnavailable(), was.alwaysEvictsUnhealthy(), false);
+        } else if (object instanceof Volume volume) {
+            return new Volume(meta, volume.affinity(), volume.local());
+        } else if (object instanceof Attachment attachment) {
+            return new Attachment(meta, attachment.node(), attachment.volume());
         } else if (object instanceof Upgrade upgrade) {
             return new Upgrade(meta, upgrade.request(), upgrade.progress());
         }

@@ -1,0 +1,60 @@
+package dev.replank.simulation;
+
+import dev.replank.model.Action;
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+/** Someone else's drain, like kubectl's: it cordons the node, and asks every 5 s to evict each pod that is left. */
+final class Drainer {
+    /** An admission webhook on evictions. */
+    interface Admission {
+        /** Runs the eviction, unless it turns it away. */
+        void review(Pod pod, Runnable eviction);
+    }
+
+    static final Admission NO_WEBHOOK = (pod, eviction) -> eviction.run();
+
+    private static final Duration RETRY = Duration.ofSeconds(5);
+
+    private final Stage stage;
+    private final String node;
+    private final Instant deadline;
+    private final Admission admission;
+    private final Runnable then;
+
+    /** Begins at once, and runs the last argument when the node is empty or the time is up. */
+    Drainer(Stage stage, String node, Duration limit, Admission admission, Runnable then) {
+        this.stage = stage;
+        this.node = node;
+        this.deadline = stage.now().plus(limit);
+        this.admission = admission;
+        this.then = then;
+        stage.timeline.after(Duration.ZERO, this::round);
+    }
+
+    private void round() {
+        Node current = stage.truth.node(node);
+        List<Pod> left = stage.truth.tenantsOf(node);
+        if (current == null || left.isEmpty() || stage.now().isAfter(deadline)) {
+            left.forEach(pod -> stage.disturbed.add(Picture.appOf(pod)));
+            then.run();
+            return;
+        }
+        if (!current.cordoned()) {
+            stage.state.put(current.withCordon(true));
+        }
+        left.stream().filter(Pod::active).forEach(pod -> admission.review(pod, () -> evict(pod)));
+        stage.timeline.after(RETRY, this::round);
+    }
+
+    private void evict(Pod asked) {
+        Pod pod = stage.state.current(asked);
+        if (pod != null) {
+            stage.disturbed.add(Picture.appOf(pod));
+            stage.cluster.perform(new Action.Evict(pod, null, null));
+        }
+    }
+}

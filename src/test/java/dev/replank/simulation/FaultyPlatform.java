@@ -1,0 +1,115 @@
+package dev.replank.simulation;
+
+import static dev.replank.simulation.Oracle.require;
+
+import dev.replank.model.Action;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Node;
+import dev.replank.model.Outcome;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** Answers replank's calls. It may fail before it acts or after, answer before it acts, and name no node. */
+final class FaultyPlatform {
+    private static final Outcome FAILURE = new Outcome(Outcome.Result.FAILED, "the platform says no");
+    private static final Duration LATEST_REBOOT = Duration.ofSeconds(30);
+
+    private final Stage stage;
+    private final Weather weather;
+    private final List<Oracle> oracles;
+    private final Map<String, RollingUpdate> updates = new HashMap<>();
+    private final Set<Action.Key> late = new HashSet<>();
+    private final Set<String> aboutToReboot = new HashSet<>();
+
+    FaultyPlatform(Stage stage, List<Oracle> oracles) {
+        this.stage = stage;
+        this.weather = stage.weather;
+        this.oracles = oracles;
+    }
+
+    /** Whether a call's vacancy check has passed, and the node's machine has yet to go down. */
+    boolean isAboutToReboot(String node) {
+        return aboutToReboot.contains(node);
+    }
+
+    /** Whether the pool has been removed, or has been given the new version as its template. */
+    boolean hasRetired(String pool) {
+        return updates.containsKey(pool)
+                || stage.fleet.accepted().stream()
+                        .anyMatch(call ->
+                                call.verb() == Verb.REMOVE_POOL && call.pool().equals(pool));
+    }
+
+    void call(Action.Call call, Consumer<Outcome> caller) {
+        if (weather.strikes(1.5)) {
+            caller.accept(FAILURE);
+        } else if (call.verb() == Verb.ROLL_POOL) {
+            roll(call, caller);
+        } else {
+            Outcome outcome = rebootsLater(call) ? Outcome.DONE : act(call);
+            boolean unnamed = call.verb() == Verb.ADD_NODE && !stage.scenario.namesNodes();
+            Outcome told = weather.strikes(1.5)
+                    ? FAILURE
+                    : unnamed && outcome.is(Outcome.Result.DONE) ? Outcome.DONE : outcome;
+            Duration takes = weather.upTo(Duration.ofSeconds(weather.strikes(3) ? 60 : 0));
+            stage.timeline.after(takes, () -> caller.accept(told));
+        }
+    }
+
+    private Outcome act(Action.Call call) {
+        boolean repeated = stage.fleet.hasAccepted(call);
+        Outcome outcome = stage.fleet.perform(call);
+        if (!repeated && outcome.is(Outcome.Result.DONE)) {
+            oracles.forEach(oracle -> oracle.performed(call, stage.now()));
+        }
+        return outcome;
+    }
+
+    /** A hook may start its work and return, or lose its connection, while the machine is still up. */
+    private boolean rebootsLater(Action.Call call) {
+        if (call.verb() != Verb.UPGRADE_NODE || stage.fleet.hasAccepted(call)) {
+            return false;
+        }
+        if (late.contains(call.key())) {
+            return true;
+        }
+        if (!isVacant(call.node()) || !stage.truth.node(call.node()).ready() || !weather.strikes(5)) {
+            return false;
+        }
+        late.add(call.key());
+        aboutToReboot.add(call.node());
+        stage.timeline.after(weather.upTo(LATEST_REBOOT), () -> {
+            aboutToReboot.remove(call.node());
+            require(
+                    stage.truth.node(call.node()) == null || isVacant(call.node()),
+                    "11",
+                    () -> call.node() + " was put back in service while its upgrade could still take it down");
+            act(call);
+        });
+        return true;
+    }
+
+    private boolean isVacant(String name) {
+        Node node = stage.truth.node(name);
+        return node != null && node.cordoned() && stage.truth.tenantsOf(name).isEmpty();
+    }
+
+    /** A call that is repeated follows the update that the first one began. */
+    private void roll(Action.Call call, Consumer<Outcome> caller) {
+        if (!updates.containsKey(call.pool())) {
+            updates.put(call.pool(), new RollingUpdate(stage, call));
+            oracles.forEach(oracle -> oracle.performed(call, stage.now()));
+        }
+        CompletableFuture<Outcome> answer = new CompletableFuture<>();
+        updates.get(call.pool()).ended().thenRun(() -> answer.complete(Outcome.DONE));
+        Duration patience = weather.strikes(3) ? weather.upTo(Duration.ofMinutes(5)) : call.limit();
+        stage.timeline.after(patience, () -> answer.complete(FAILURE));
+        answer.thenAccept(caller);
+    }
+}

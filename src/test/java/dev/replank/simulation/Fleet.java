@@ -1,0 +1,163 @@
+package dev.replank.simulation;
+
+import dev.replank.model.Action;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Node;
+import dev.replank.model.Outcome;
+import dev.replank.model.Signal;
+import dev.replank.model.Version;
+import dev.replank.plan.world.ModelCluster;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** The platform's own record of its machines: who asked for each, and what it really runs. */
+final class Fleet {
+    enum Origin {
+        ORIGINAL,
+        /** Made by one of replank's calls, or in place of such a machine. */
+        REPLANK,
+        /** Made by an autoscaler, by the user, or by the platform's own update. */
+        OTHER
+    }
+
+    /** A machine, running or gone. */
+    static final class Machine {
+        final String name;
+        final String pool;
+        final String zone;
+        final Origin origin;
+        final Instant made;
+        Version version;
+        String image;
+        /** When a call last upgraded it in place; null if none has. */
+        Instant upgraded;
+        /** Whether its node has been Ready since it was made or upgraded. */
+        boolean booted;
+
+        boolean vanished;
+
+        private Machine(String name, String pool, String zone, Origin origin, Instant made) {
+            this.name = name;
+            this.pool = pool;
+            this.zone = zone;
+            this.origin = origin;
+            this.made = made;
+        }
+
+        boolean runsNewSoftware() {
+            return !version.equals(Scenario.OLD) || image.equals(Scenario.NEW_IMAGE);
+        }
+    }
+
+    private final Map<String, Machine> machines = new LinkedHashMap<>();
+    private final Map<Action.Key, Action.Call> accepted = new LinkedHashMap<>();
+    private final Scenario scenario;
+    private ModelCluster cluster;
+    private int requestsOfOthers;
+
+    Fleet(Scenario scenario) {
+        this.scenario = scenario;
+        for (Node node : scenario.cluster().nodes()) {
+            Machine machine = new Machine(
+                    node.name(), node.labels().get(Clusters.POOL), node.zone(), Origin.ORIGINAL, Instant.MIN);
+            machine.version = node.kubelet();
+            machine.image = node.image();
+            machine.booted = true;
+            machines.put(node.name(), machine);
+        }
+    }
+
+    void follow(ModelCluster model) {
+        cluster = model;
+        model.state().watch((before, after) -> {
+            if (after instanceof Node node && node.ready() && !(before instanceof Node was && was.ready())) {
+                machines.get(node.name()).booted = true;
+            }
+        });
+    }
+
+    /** Null if no machine ever had the name. */
+    Machine machine(String name) {
+        return machines.get(name);
+    }
+
+    List<Machine> machines(Predicate<Machine> which) {
+        return machines.values().stream().filter(which).toList();
+    }
+
+    boolean runs(String name) {
+        return cluster.machines().running().contains(name);
+    }
+
+    /** replank's calls that the platform has acted on. */
+    Collection<Action.Call> accepted() {
+        return accepted.values();
+    }
+
+    boolean hasAccepted(Action.Call call) {
+        return accepted.containsKey(call.key());
+    }
+
+    /** Whether nothing that replank can see tells someone else's machine from one that replank asked for. */
+    boolean passesForOwn(Machine machine) {
+        return machine.origin == Origin.OTHER
+                && !scenario.namesNodes()
+                && accepted().stream()
+                        .anyMatch(call -> call.verb() == Verb.ADD_NODE
+                                && call.pool().equals(machine.pool)
+                                && call.zone().equals(machine.zone)
+                                && (call.version().equals(machine.version)
+                                        || call.version().equals(Scenario.OLD)));
+    }
+
+    /** Acts on one of replank's calls, once for each id. */
+    Outcome perform(Action.Call call) {
+        Outcome outcome = perform(call, Origin.REPLANK);
+        if (outcome.is(Outcome.Result.DONE)
+                && accepted.putIfAbsent(call.key(), call) == null
+                && call.verb() == Verb.UPGRADE_NODE) {
+            Machine machine = machines.get(call.node());
+            machine.version = call.version().orFirstPatch();
+            machine.image = call.image().isEmpty() ? machine.image : call.image();
+            machine.upgraded = cluster.state().timeline().now();
+            machine.booted = false;
+        }
+        return outcome;
+    }
+
+    /** Starts a machine that replank has not asked for, and returns its name. */
+    String start(Origin origin, String pool, String zone, Version version, String image) {
+        String id = "other-" + ++requestsOfOthers;
+        cluster.machines().remember(id, Clusters.node(id, pool, zone, scenario.tight()));
+        return perform(new Action.Call(Verb.ADD_NODE, id, id, pool, zone, version, image, Duration.ZERO), origin)
+                .detail();
+    }
+
+    /** Takes the machine and its node away at once, whatever runs there. */
+    void end(Node node) {
+        cluster.machines().vanish(node);
+    }
+
+    private Outcome perform(Action.Call call, Origin origin) {
+        Outcome outcome = ((Signal.Finished) cluster.perform(call).get(0)).outcome();
+        for (String name : cluster.machines().running()) {
+            if (!machines.containsKey(name)) {
+                Machine machine = new Machine(
+                        name,
+                        call.pool(),
+                        call.zone(),
+                        origin,
+                        cluster.state().timeline().now());
+                machine.version = call.version().orFirstPatch();
+                machine.image = call.image().isEmpty() ? Scenario.OLD_IMAGE : call.image();
+                machines.put(name, machine);
+            }
+        }
+        return outcome;
+    }
+}

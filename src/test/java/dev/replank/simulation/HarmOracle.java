@@ -1,0 +1,200 @@
+package dev.replank.simulation;
+
+import static dev.replank.simulation.Oracle.require;
+
+import dev.replank.model.Action;
+import dev.replank.model.Ending;
+import dev.replank.model.Halt;
+import dev.replank.model.Kind;
+import dev.replank.model.Node;
+import dev.replank.model.Outcome;
+import dev.replank.model.Pod;
+import dev.replank.model.PodStatus;
+import dev.replank.model.Request;
+import dev.replank.model.Signal;
+import dev.replank.model.Workload;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Invariant 10. Once a process has been shown harm, it moves nothing more forward and destroys nothing. Nor does it go
+ * on past a failing probe, or once it is stopping. Where nothing stands in the way, it does not halt.
+ */
+final class HarmOracle implements Oracle {
+    /** A pod that has restarted again and again is not well just because it has been ready for this long. */
+    private static final Duration A_MOMENT = Duration.ofSeconds(10);
+
+    /**
+     * A workload of which the upgrade has evicted a pod.
+     *
+     * @param lacked the most steady pods that it has lacked before any of its moves
+     */
+    private record Moved(int revisions, int lacked) {}
+
+    private final Stage stage;
+    private final Map<String, Moved> begun = new HashMap<>();
+    private final Set<String> moved = new HashSet<>();
+    /** The new and upgraded nodes that the process has seen Ready. */
+    private final Set<String> seenReady = new HashSet<>();
+
+    HarmOracle(Stage stage) {
+        this.stage = stage;
+    }
+
+    @Override
+    public void began(Shown shown) {
+        seenReady.clear();
+    }
+
+    @Override
+    public void decided(Shown shown, Action action) {
+        boolean destroys = action instanceof Action.Call call && !stage.fleet.hasAccepted(call) && destroysOld(call);
+        boolean begins = action instanceof Action.ReleasePod
+                || (action instanceof Action.Evict evict
+                        && evict.target().serving()
+                        && !evict.target().released());
+        require(
+                !shown.isStopping() || !(destroys || begins),
+                "10",
+                () -> "a run that is stopping goes on to " + action.describe());
+        if (!shown.goesForward()) {
+            return;
+        }
+        require(
+                !destroys || !shown.probeFails(),
+                "10",
+                () -> "a probe fails, and the run goes on to " + action.describe());
+        boolean evicts = action instanceof Action.Evict evict && evict.target().serving() && !shown.isStopping();
+        if (destroys || begins || evicts) {
+            String harm = harmIn(shown.cluster);
+            require(harm == null, "10", () -> harm + ", and the run goes on to " + action.describe());
+        }
+        if (begins) {
+            noteWhatItLacks(shown.cluster, Picture.appOf((Pod) ((Action.Write) action).target()));
+        }
+    }
+
+    @Override
+    public void woke(Shown shown, List<Signal> signals) {
+        for (Signal signal : signals) {
+            if (signal instanceof Signal.Finished finished
+                    && finished.outcome().is(Outcome.Result.DONE)
+                    && finished.action() instanceof Action.Evict evict
+                    && evict.target().serving()) {
+                moved.add(Picture.appOf(evict.target()));
+            } else if (signal instanceof Signal.Changed changed && changed.object() instanceof Node any) {
+                Node node = shown.cluster.node(any.name());
+                if (node != null && node.ready() && !node.cordoned() && isNew(node.name())) {
+                    seenReady.add(node.name());
+                }
+            }
+        }
+    }
+
+    @Override
+    public void ended(Shown shown, Ending ending) {
+        Scenario scenario = stage.scenario;
+        Halt halt = ending.halt();
+        if (halt == null || halt.cause() == Halt.Cause.PAUSE || halt.cause() == Halt.Cause.INTERRUPT) {
+            return;
+        }
+        // A canary, a soak and a probe are asked for by those who want to stop at any restart or failed request.
+        Request request = scenario.request();
+        boolean strict = scenario.command() == Scenario.Command.UPGRADE
+                && (!request.caution().probes().isEmpty()
+                        || !request.caution().canary().isZero()
+                        || !request.green()
+                                .soak()
+                                .plus(request.green().batchSoak())
+                                .isZero());
+        require(
+                !scenario.isBenign()
+                        || scenario.hasCrashLoop()
+                        || (strict && !stage.disturbed.isEmpty())
+                        || shown.probeFails(),
+                "10",
+                () -> "a false halt: " + halt.reason());
+    }
+
+    /** Null if there is none beyond doubt. */
+    private String harmIn(Picture seen) {
+        for (String name : seenReady) {
+            Node node = seen.node(name);
+            if (node != null && !node.ready() && !node.cordoned()) {
+                return "the new " + name + " is no longer Ready";
+            }
+        }
+        for (String app : moved) {
+            Moved before = begun.get(app);
+            Workload workload = seen.workload(app);
+            if (before == null || workload == null || revisionsOf(stage.truth, app) != before.revisions()) {
+                continue;
+            }
+            List<Pod> failing = seen.podsOf(app, pod -> pod.active() && isOnANewMachine(pod) && hasFailed(pod));
+            boolean worse =
+                    seen.podsOf(app, pod -> pod.serving() && !pod.released()).size()
+                                    < workload.replicas() - before.lacked()
+                            || failing.stream().anyMatch(pod -> pod.status().restarts() > 1);
+            if (failing.size() > before.lacked()
+                    && worse
+                    && !workload.template().labels().containsKey(Clusters.FLAKY)) {
+                return failing.get(0).name() + " fails on " + failing.get(0).node();
+            }
+        }
+        return null;
+    }
+
+    private boolean hasFailed(Pod pod) {
+        PodStatus status = pod.status();
+        return status.ready()
+                ? status.restarts() > 1 && status.since().plus(A_MOMENT).isAfter(stage.now())
+                : status.restarts() > 0 || !status.trouble().isEmpty();
+    }
+
+    private void noteWhatItLacks(Picture seen, String app) {
+        Workload workload = seen.workload(app);
+        if (workload != null) {
+            int ailing = seen.podsOf(
+                            app,
+                            pod -> pod.active()
+                                    && !(isOnANewMachine(pod) && moved.contains(app))
+                                    && (!pod.serving() || pod.status().restarts() > 0))
+                    .size();
+            int absent = workload.replicas() - seen.podsOf(app, Pod::active).size();
+            begun.merge(
+                    app,
+                    new Moved(revisionsOf(seen, app), ailing + Math.max(0, absent)),
+                    (was, is) -> new Moved(was.revisions(), Math.max(was.lacked(), is.lacked())));
+        }
+    }
+
+    private static int revisionsOf(Picture cluster, String app) {
+        return (int) cluster.all(Kind.REPLICA_SET, Workload.class).stream()
+                .filter(set -> set.name().startsWith(app + "-"))
+                .count();
+    }
+
+    private boolean destroysOld(Action.Call call) {
+        return switch (call.verb()) {
+            case REMOVE_NODE, UPGRADE_NODE ->
+                stage.fleet.runs(call.node())
+                        && !isNew(call.node())
+                        && !stage.fleet.passesForOwn(stage.fleet.machine(call.node()));
+            case REMOVE_POOL -> call.origin().isEmpty();
+            default -> false;
+        };
+    }
+
+    private boolean isOnANewMachine(Pod pod) {
+        return pod.scheduled() && isNew(pod.node());
+    }
+
+    private boolean isNew(String name) {
+        Fleet.Machine machine = stage.fleet.machine(name);
+        return machine.origin == Fleet.Origin.REPLANK || machine.upgraded != null;
+    }
+}

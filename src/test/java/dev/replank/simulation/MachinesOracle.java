@@ -1,0 +1,231 @@
+package dev.replank.simulation;
+
+import static dev.replank.simulation.Oracle.require;
+
+import dev.replank.model.Action;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Attachment;
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Code;
+import dev.replank.model.Event;
+import dev.replank.model.Finding;
+import dev.replank.model.Kind;
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
+import dev.replank.model.Progress;
+import dev.replank.model.Request;
+import dev.replank.model.Strategy;
+import dev.replank.model.Upgrade;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Invariants 3, 4, 5 and 11. No machine goes down under its pods; the surge and the missing machines stay within the
+ * request; no node passes the control plane; and replank removes only machines that are its own or outdated, and names
+ * any that it may have left behind.
+ */
+final class MachinesOracle implements Oracle {
+    /** An attachment that is younger than this may have come into view only after the drain had ended. */
+    private static final Duration UNSEEN = Duration.ofMinutes(2);
+
+    private final Stage stage;
+    private final Fleet fleet;
+    private final Request request;
+    private final List<String> namedLeftovers = new ArrayList<>();
+    private Instant begun = Instant.MAX;
+    private Set<String> seenAtTheEnd = Set.of();
+
+    MachinesOracle(Stage stage) {
+        this.stage = stage;
+        this.fleet = stage.fleet;
+        this.request = stage.scenario.request();
+    }
+
+    @Override
+    public void heard(Shown shown, Event event) {
+        if (event instanceof Event.Warned warned && warned.finding().code() == Code.UNKNOWN_MACHINE) {
+            Finding finding = warned.finding();
+            namedLeftovers.add(finding.object() + " " + finding.message() + " " + finding.fix());
+        }
+    }
+
+    /** The live read would refuse such a call, so it is the attempt that counts. */
+    @Override
+    public void decided(Shown shown, Action action) {
+        if (action instanceof Action.SaveProgress save
+                && save.progress().phase() == Progress.Phase.FINISHING
+                && save.target().progress().phase() != Progress.Phase.FINISHING) {
+            seenAtTheEnd = shown.cluster.nodes().stream().map(Node::name).collect(Collectors.toSet());
+        } else if (action instanceof Action.DeleteNode delete) {
+            require(!fleet.runs(delete.target().name()), "3", () -> delete.subject() + " is deleted while it runs");
+        } else if (action instanceof Action.Call call && !fleet.hasAccepted(call)) {
+            for (Node node : shown.cluster.nodes()) {
+                if (takesDown(call, node.name())) {
+                    checkVacancy(shown.cluster, node);
+                }
+            }
+        }
+    }
+
+    @Override
+    public void performed(Action action, Instant read) {
+        if (action instanceof Action.SaveProgress && begun.equals(Instant.MAX)) {
+            begun = stage.now();
+        }
+        if (!(action instanceof Action.Call call) || request.pace().strategy() == Strategy.PLATFORM) {
+            return;
+        }
+        for (Fleet.Machine machine : fleet.machines(machine -> takesDown(call, machine.name))) {
+            require(
+                    stage.truth.node(machine.name) == null
+                            || stage.truth.tenantsOf(machine.name).isEmpty(),
+                    "3",
+                    () -> machine.name + " went down under its pods");
+            require(
+                    machine.origin == Fleet.Origin.REPLANK || fleet.passesForOwn(machine) || isDue(machine),
+                    "11",
+                    () -> machine.name + " went down, and is neither replank's own nor outdated");
+        }
+        if (call.verb() == Verb.ADD_NODE || call.verb() == Verb.ADD_POOL) {
+            int extra = running().size() - size() - leftoversNamed();
+            int allowed =
+                    request.isBlueGreen() ? size() : request.pace().maxSurge().value();
+            require(extra <= allowed, "4", () -> extra + " machines are beyond the pools' sizes, not " + allowed);
+        } else if (call.verb().takesMachineDown() || call.verb() == Verb.REMOVE_POOL) {
+            checkMissing(call);
+        }
+    }
+
+    @Override
+    public void changed(ClusterObject before, ClusterObject after) {
+        if (after instanceof Node node) {
+            require(
+                    !node.kubelet().isNewerThan(stage.cluster.controlPlane()),
+                    "5",
+                    () -> node.name() + " is newer than the control plane");
+        }
+    }
+
+    /** The pools have their sizes, every machine has a Ready node, and each runs what was asked. */
+    @Override
+    public void settled() {
+        Set<String> nodes =
+                stage.truth.nodes().stream().filter(Node::ready).map(Node::name).collect(Collectors.toSet());
+        Set<String> machines = stage.cluster.machines().running();
+        require(
+                nodes.equals(machines) && nodes.size() == stage.truth.nodes().size(),
+                "result",
+                () -> "the machines are " + machines + ", and the Ready nodes " + nodes);
+        Upgrade upgrade = stage.truth.upgrade();
+        if (upgrade == null) {
+            return;
+        }
+        require(nodes.size() <= size() + leftoversNamed(), "11", () -> "a machine is left over, unnamed, in " + nodes);
+        require(
+                nodes.size()
+                        >= count(machine -> machine.origin == Fleet.Origin.ORIGINAL) - count(each -> each.vanished),
+                "result",
+                () -> "only " + nodes + " are left");
+        boolean back = upgrade.progress().rollingBack();
+        List<String> astray = running().stream()
+                .filter(machine -> back ? machine.runsNewSoftware() : isLeftOut(machine))
+                .map(machine -> machine.name)
+                .toList();
+        require(
+                astray.size() <= leftoversNamed() + count(fleet::passesForOwn),
+                back ? "11" : "result",
+                () -> astray + " do not run what was asked");
+    }
+
+    private boolean takesDown(Action.Call call, String machine) {
+        return call.verb() == Verb.REMOVE_POOL
+                ? fleet.machine(machine).pool.equals(call.pool())
+                : call.verb().takesMachineDown() && call.node().equals(machine);
+    }
+
+    private void checkVacancy(Picture seen, Node node) {
+        List<Pod> tenants = seen.tenantsOf(node.name());
+        require(
+                tenants.isEmpty(),
+                "3",
+                () -> "replank asks to take " + node.name() + " down, and sees "
+                        + tenants.get(0).name() + " on it");
+        for (Attachment attachment : seen.all(Kind.ATTACHMENT, Attachment.class)) {
+            require(
+                    !attachment.node().equals(node.name())
+                            || attachment.meta().created().plus(UNSEEN).isAfter(stage.now()),
+                    "3",
+                    () -> "replank asks to take " + node.name() + " down, and sees a volume attached to it");
+        }
+    }
+
+    /** A machine that has not booted since it was made or upgraded is missing too. */
+    private void checkMissing(Action.Call call) {
+        Fleet.Machine taken = fleet.machine(call.node());
+        if (taken != null && (taken.vanished || (call.verb() == Verb.REMOVE_NODE && !taken.booted))) {
+            return;
+        }
+        int due = count(machine -> machine.origin == Fleet.Origin.ORIGINAL
+                || (machine.origin == Fleet.Origin.OTHER
+                        && (machine.booted || machine.upgraded != null)
+                        && !request.isBlueGreen()
+                        && !fleet.passesForOwn(machine)
+                        && !machine.runsNewSoftware()));
+        int missing = due - count(machine -> machine.vanished || (machine.booted && fleet.runs(machine.name)));
+        int allowed =
+                request.isBlueGreen() ? 0 : request.pace().maxUnavailable().value();
+        require(missing <= allowed, "4", () -> missing + " machines are missing, not " + allowed);
+        require(
+                stage.truth.nodes().stream()
+                                .filter(node -> node.isControlPlane() && !fleet.machine(node.name()).booted)
+                                .count()
+                        <= 1,
+                "4",
+                () -> "two control plane nodes are down");
+    }
+
+    /** Whether the request covers the machine, as it was made. In blue-green, either colour goes as a whole. */
+    private boolean isDue(Fleet.Machine machine) {
+        if (request.isBlueGreen()) {
+            return machine.pool.startsWith(Clusters.WORKERS);
+        }
+        return !request.target().replaceAll() || !machine.made.isAfter(begun);
+    }
+
+    /** A node that joined too late to be seen is for the next upgrade. */
+    private boolean isLeftOut(Fleet.Machine machine) {
+        boolean upToDate = request.target().replaceAll()
+                ? machine.origin != Fleet.Origin.ORIGINAL || machine.upgraded != null
+                : machine.runsNewSoftware();
+        return !upToDate
+                && isDue(machine)
+                && (machine.origin != Fleet.Origin.OTHER || seenAtTheEnd.contains(machine.name));
+    }
+
+    /** The requests for a machine that a warning has named by their id. */
+    private int leftoversNamed() {
+        return (int) fleet.accepted().stream()
+                .filter(call -> call.verb() == Verb.ADD_NODE)
+                .map(Action.Call::id)
+                .filter(name -> namedLeftovers.stream().anyMatch(warning -> warning.contains(name)))
+                .count();
+    }
+
+    /** The machines that there would be without replank, had none vanished. */
+    private int size() {
+        return count(machine -> machine.origin != Fleet.Origin.REPLANK);
+    }
+
+    private List<Fleet.Machine> running() {
+        return fleet.machines(machine -> fleet.runs(machine.name));
+    }
+
+    private int count(Predicate<Fleet.Machine> which) {
+        return fleet.machines(which).size();
+    }
+}

@@ -1,0 +1,74 @@
+package dev.replank.simulation;
+
+import static dev.replank.simulation.Oracle.require;
+
+import dev.replank.model.Action;
+import dev.replank.model.Annotations;
+import dev.replank.model.Ending;
+import dev.replank.model.Labels;
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
+import java.util.List;
+
+/** Invariant 8. A run that ends leaves no pod released, or fails and names each. It undoes its own marks, and no others. */
+final class MarksOracle implements Oracle {
+    private final Stage stage;
+    private final Picture truth;
+
+    MarksOracle(Stage stage) {
+        this.stage = stage;
+        this.truth = stage.truth;
+    }
+
+    @Override
+    public void decided(Shown shown, Action action) {
+        if (action instanceof Action.EditNode edit) {
+            Node original = stage.scenario.cluster().node(edit.target().name());
+            require(
+                    original == null
+                            || ((!original.cordoned() || edit.changed().cordoned())
+                                    && (!isHeld(original) || isHeld(edit.changed()))),
+                    "8",
+                    () -> "someone else's mark is taken off " + edit.subject());
+        }
+    }
+
+    @Override
+    public void ended(Shown shown, Ending ending) {
+        for (Pod pod : released()) {
+            require(
+                    ending.halt() != null
+                            && ending.released().stream()
+                                    .anyMatch(named -> named.uid().equals(pod.uid())),
+                    "8",
+                    () -> pod.ref() + " was left released and not named");
+        }
+    }
+
+    @Override
+    public void settled() {
+        require(released().isEmpty(), "8", () -> released().get(0).ref() + " is left released");
+        for (Node node : truth.upgrade() == null ? List.<Node>of() : truth.nodes()) {
+            Node original = stage.scenario.cluster().node(node.name());
+            require(
+                    node.cordoned() == (original != null && original.cordoned())
+                            && isHeld(node) == (original != null && isHeld(original))
+                            && node.taints().isEmpty()
+                            && !node.labels().containsKey(Labels.NO_LOAD_BALANCERS)
+                            && !node.meta().annotations().containsKey(Annotations.UNDO),
+                    "8",
+                    () -> node.name() + " is left marked: " + node);
+        }
+    }
+
+    /** A deleted Deployment's pods are left to garbage collection. */
+    private List<Pod> released() {
+        return truth.pods(pod -> pod.active()
+                && pod.meta().annotations().containsKey(Annotations.RELEASE)
+                && truth.workload(Picture.appOf(pod)) != null);
+    }
+
+    private static boolean isHeld(Node node) {
+        return node.meta().annotations().containsKey(Annotations.SCALE_DOWN_DISABLED);
+    }
+}

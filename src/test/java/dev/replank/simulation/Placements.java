@@ -1,0 +1,80 @@
+package dev.replank.simulation;
+
+import dev.replank.model.Kind;
+import dev.replank.model.Node;
+import dev.replank.model.Placement;
+import dev.replank.model.Pod;
+import dev.replank.model.Spread;
+import dev.replank.model.Volume;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The scheduler's hard rules, written apart from the engine's, as far as {@link Clusters} uses them. */
+final class Placements {
+    private Placements() {}
+
+    /** Where another pod like this one could be placed now. */
+    static List<Node> nodesFor(Picture cluster, Pod pod) {
+        return nodesFor(cluster, pod, cluster.pods(Pod::scheduled));
+    }
+
+    /** Whether the pod could be placed if it did not stand where it does. */
+    static boolean couldMove(Picture cluster, Pod pod) {
+        return !nodesFor(cluster, pod, othersThan(cluster, pod)).isEmpty();
+    }
+
+    /** Whether the pod could stand on that node, which need not be in the cluster yet. */
+    static boolean fits(Picture cluster, Pod pod, Node node) {
+        return fits(cluster, pod, node, othersThan(cluster, pod));
+    }
+
+    private static List<Pod> othersThan(Picture cluster, Pod pod) {
+        return cluster.pods(other -> other.scheduled() && !other.uid().equals(pod.uid()));
+    }
+
+    private static List<Node> nodesFor(Picture cluster, Pod pod, List<Pod> placed) {
+        return cluster.nodes().stream()
+                .filter(node -> fits(cluster, pod, node, placed))
+                .toList();
+    }
+
+    private static boolean fits(Picture cluster, Pod pod, Node node, List<Pod> placed) {
+        Placement rules = pod.spec().placement();
+        if (!node.ready() || node.cordoned() || !rules.nodes().selector().matches(node.labels())) {
+            return false;
+        }
+        long cpu = pod.spec().requests().cpu();
+        for (Pod other : placed) {
+            if (other.node().equals(node.name())) {
+                cpu += other.spec().requests().cpu();
+                if (!rules.antiAffinity().isEmpty() && Picture.appOf(other).equals(Picture.appOf(pod))) {
+                    return false;
+                }
+            }
+        }
+        return cpu <= node.allocatable().cpu()
+                && pod.spec().claims().stream()
+                        .allMatch(claim -> cluster.get(Kind.VOLUME, Volume.class, claim).affinity().terms().stream()
+                                .allMatch(term -> term.matches(node.labels())))
+                && rules.spreads().stream().allMatch(spread -> keepsSpread(cluster, pod, node, placed, spread));
+    }
+
+    /** A terminating pod does not count. A cordoned node does, unless the constraint honours taints. */
+    private static boolean keepsSpread(Picture cluster, Pod pod, Node node, List<Pod> placed, Spread spread) {
+        String domain = node.labels().get(spread.topologyKey());
+        Map<String, Integer> counts = new HashMap<>(Map.of(domain, 0));
+        for (Node each : cluster.nodes()) {
+            if (!spread.honoursTaints() || !each.cordoned()) {
+                long siblings = placed.stream()
+                        .filter(other -> other.node().equals(each.name())
+                                && !other.terminating()
+                                && Picture.appOf(other).equals(Picture.appOf(pod)))
+                        .count();
+                counts.merge(each.labels().get(spread.topologyKey()), (int) siblings, Integer::sum);
+            }
+        }
+        return counts.get(domain) + 1 - Collections.min(counts.values()) <= spread.maxSkew();
+    }
+}

@@ -1,0 +1,138 @@
+package dev.replank.simulation;
+
+import dev.replank.model.Budget;
+import dev.replank.model.Code;
+import dev.replank.model.Event;
+import dev.replank.model.Kind;
+import dev.replank.model.Node;
+import dev.replank.model.NodeAffinity;
+import dev.replank.model.Pod;
+import dev.replank.model.Upgrade;
+import dev.replank.model.Volume;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * What a user does about a halt that no program could get past. Each remedy is given only where the simulation's own
+ * rules show the need, so a run that halts for any other reason goes on halting, and fails its seed.
+ */
+final class Remedies implements Oracle {
+    private static final int MOST = 16;
+
+    private final Stage stage;
+    private final Picture truth;
+    private final List<Runnable> due = new ArrayList<>();
+    private final Set<String> replaced = new HashSet<>();
+    private int given;
+
+    Remedies(Stage stage) {
+        this.stage = stage;
+        this.truth = stage.truth;
+    }
+
+    /** The cluster is looked at as the run stops or skips a node, while its nodes are still cordoned. */
+    @Override
+    public void heard(Shown shown, Event event) {
+        boolean skips = event instanceof Event.Warned warned && warned.finding().code() == Code.SKIPPED;
+        if ((skips || event instanceof Event.Stopping) && !stage.weather.isStormy() && due.isEmpty()) {
+            findRoom();
+            findBudgets();
+            findUnnamedMachine();
+        }
+    }
+
+    /** Returns whether there was anything to do. */
+    boolean give() {
+        boolean any = !due.isEmpty() && ++given <= MOST;
+        if (any) {
+            stage.trace(() -> "REMEDY");
+            due.forEach(Runnable::run);
+        }
+        due.clear();
+        return any;
+    }
+
+    /** Where there is no way back, the image's maker mends it, and the pods that never started are deleted. */
+    void mendImage() {
+        stage.weather.mendImage();
+        for (Pod pod : truth.pods(pod -> pod.active() && pod.scheduled() && !pod.serving())) {
+            stage.disturbed.add(Picture.appOf(pod));
+            stage.state.terminate(pod);
+        }
+    }
+
+    /** A pod that has nowhere to go gets a node, and one whose disk has vanished gets another volume. */
+    private void findRoom() {
+        Set<String> zones = new TreeSet<>();
+        for (Pod pod : truth.pods(pod -> pod.active() && !pod.belongsToNode() && mustMove(pod))) {
+            if (Placements.couldMove(truth, pod)) {
+                continue;
+            }
+            Clusters.ZONES.stream()
+                    .filter(zone -> Placements.fits(truth, pod, Clusters.node("", "", zone, stage.scenario.tight())))
+                    .findFirst()
+                    .ifPresent(zones::add);
+            for (String claim : pod.spec().claims()) {
+                Volume volume = truth.get(Kind.VOLUME, Volume.class, claim);
+                if (volume.local() && truth.nodes().stream().noneMatch(volume.affinity()::matches)) {
+                    due.add(() -> stage.state.put(new Volume(volume.meta(), NodeAffinity.ANY, false)));
+                }
+            }
+        }
+        zones.forEach(zone -> due.add(() -> addNode(zone)));
+    }
+
+    private boolean mustMove(Pod pod) {
+        Node node = truth.node(pod.node());
+        return node == null || node.cordoned();
+    }
+
+    /** The node is of the kind that the pods are being moved to. */
+    private void addNode(String zone) {
+        Upgrade upgrade = truth.upgrade();
+        boolean forward = upgrade != null && !upgrade.progress().rollingBack();
+        List<Fleet.Machine> made = stage.fleet.machines(machine -> machine.origin != Fleet.Origin.ORIGINAL
+                && (machine.runsNewSoftware() || machine.origin == Fleet.Origin.REPLANK));
+        boolean byPools = !stage.scenario.request().goesByTurns();
+        if (forward && byPools && !made.isEmpty()) {
+            Fleet.Machine like = made.get(0);
+            stage.fleet.start(Fleet.Origin.OTHER, like.pool, zone, like.version, like.image);
+        } else {
+            stage.fleet.start(Fleet.Origin.OTHER, Clusters.WORKERS, zone, Scenario.OLD, Scenario.OLD_IMAGE);
+        }
+    }
+
+    /**
+     * Kubernetes evicts no unready pod of a workload that is below its budget. Where no second copy may run, only the
+     * owner can lift that, with the patch that the halt suggests.
+     */
+    private void findBudgets() {
+        for (Budget was : truth.all(Kind.BUDGET, Budget.class)) {
+            boolean stuck = truth.podsOf(was.name(), pod -> pod.active() && pod.scheduled() && !pod.serving()).stream()
+                    .anyMatch(pod -> !AvailabilityOracle.couldStartFirst(truth, pod));
+            if (stuck && !was.alwaysEvictsUnhealthy() && stage.scenario.image() != Scenario.Image.GOOD) {
+                due.add(() -> stage.state.put(
+                        new Budget(was.meta(), was.selector(), was.minAvailable(), was.maxUnavailable(), true, false)));
+            }
+        }
+    }
+
+    /** A machine with no name that vanished cannot be told from one that is late, so the user starts its like. */
+    private void findUnnamedMachine() {
+        if (stage.scenario.namesNodes() || stage.scenario.managesPools()) {
+            return;
+        }
+        for (Fleet.Machine lost :
+                stage.fleet.machines(machine -> machine.vanished && machine.origin == Fleet.Origin.REPLANK)) {
+            if (!replaced.contains(lost.name)) {
+                due.add(() -> {
+                    replaced.add(lost.name);
+                    stage.fleet.start(Fleet.Origin.OTHER, lost.pool, lost.zone, lost.version, lost.image);
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package dev.replank.simulation;
+
+import dev.replank.model.Event;
+import dev.replank.model.Signal;
+import dev.replank.model.Upgrade;
+import dev.replank.model.View;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+
+/** The world's own record of one process: what it has been shown, what it has said, and for how long it has watched. */
+final class Shown {
+    /** The objects as the signals that it has received show them. */
+    final Picture cluster;
+
+    private final Set<String> away = new HashSet<>();
+    private Duration watched = Duration.ZERO;
+    private int gaps;
+    private int unanswered;
+    private boolean probeFails;
+    private boolean toldToStop;
+    private boolean stopping;
+
+    Shown(View atStart) {
+        cluster = Picture.of(atStart);
+    }
+
+    void asked() {
+        unanswered++;
+    }
+
+    void received(Signal signal) {
+        if (signal instanceof Signal.Changed changed) {
+            cluster.put(changed.object());
+        } else if (signal instanceof Signal.Removed removed) {
+            cluster.remove(removed.ref(), removed.uid());
+        } else if (signal instanceof Signal.Listed listed) {
+            cluster.replace(listed);
+        } else if (signal instanceof Signal.Finished) {
+            unanswered--;
+        } else if (signal instanceof Signal.Away gone) {
+            away.add(gone.source());
+        } else if (signal instanceof Signal.Back back) {
+            away.remove(back.source());
+            gaps++;
+        } else if (signal instanceof Signal.Probed probed) {
+            probeFails = !probed.failure().isEmpty();
+        } else if (signal instanceof Signal.Alarm || signal instanceof Signal.Interrupted) {
+            toldToStop = true;
+        }
+    }
+
+    void heard(Event event) {
+        stopping |= event instanceof Event.Stopping;
+    }
+
+    /** Time in which the process was awake. It counts as watched unless the process knew its view to be stale. */
+    void passed(Duration time) {
+        watched = isAway() ? watched : watched.plus(time);
+    }
+
+    void slept() {
+        gaps++;
+    }
+
+    Duration watched() {
+        return watched;
+    }
+
+    /** The outages and suspensions that it has come through. */
+    int gaps() {
+        return gaps;
+    }
+
+    boolean isAway() {
+        return !away.isEmpty();
+    }
+
+    boolean awaitsAReply() {
+        return unanswered > 0;
+    }
+
+    boolean probeFails() {
+        return probeFails;
+    }
+
+    /** Whether it has been interrupted or alarmed, or has said that it stops. */
+    boolean isStopping() {
+        return toldToStop || stopping;
+    }
+
+    /** Whether it drives an upgrade, and has not seen the user ask for a rollback. */
+    boolean goesForward() {
+        Upgrade upgrade = cluster.upgrade();
+        return upgrade != null && !upgrade.request().steering().rollback();
+    }
+}

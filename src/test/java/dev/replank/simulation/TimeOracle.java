@@ -1,0 +1,200 @@
+package dev.replank.simulation;
+
+import static dev.replank.simulation.Oracle.require;
+
+import dev.replank.model.Action;
+import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.ClusterObject;
+import dev.replank.model.Code;
+import dev.replank.model.Durations;
+import dev.replank.model.Event;
+import dev.replank.model.Halt;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import dev.replank.model.Signal;
+import dev.replank.model.Wait;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Invariants 6, 7 and 12. A process that knows its view to be stale does nothing. Every wait has a reason, and a
+ * deadline that comes. Only time that the process watched counts against a deadline, or towards a soak.
+ */
+final class TimeOracle implements Oracle {
+    private static final int MOST_WAKES = 200_000;
+    /** A watch may lag, or be silent before it is found broken, and the loop gives the cluster a minute after an outage. */
+    private static final Duration SLACK = Duration.ofSeconds(100);
+    /** A process cannot tell at which moment since it last woke it was suspended. */
+    private static final Duration UNSURE_PER_GAP = Duration.ofSeconds(10);
+
+    private final Stage stage;
+    private final Request request;
+    private final Map<String, Duration> firstWaitOn = new HashMap<>();
+    private final Map<List<Object>, Duration> firstShown = new HashMap<>();
+    private final Map<List<Object>, Duration> lastShown = new HashMap<>();
+    private final Map<String, Duration> firstDownIn = new HashMap<>();
+    private List<Wait> waits = List.of();
+    private Duration earlierRuns = Duration.ZERO;
+    private Duration lastProgress = Duration.ZERO;
+    private Duration lastExplained = Duration.ZERO;
+    private Duration firstBlueCordon;
+    private Shown current;
+    private boolean progressed;
+    private int gaps;
+    private int wakes;
+
+    TimeOracle(Stage stage) {
+        this.stage = stage;
+        this.request = stage.scenario.request();
+    }
+
+    @Override
+    public void began(Shown shown) {
+        earlierRuns = current == null ? earlierRuns : watchedInAll();
+        current = shown;
+        waits = List.of();
+        firstWaitOn.clear();
+        firstShown.clear();
+        lastShown.clear();
+        lastProgress = Duration.ZERO;
+        lastExplained = Duration.ZERO;
+        gaps = 0;
+    }
+
+    @Override
+    public void woke(Shown shown, List<Signal> signals) {
+        require(++wakes < MOST_WAKES, "7", () -> "the loop spins, waiting for " + waits);
+        Duration now = shown.watched();
+        if (!waits.isEmpty() || stage.scenario.command() == Scenario.Command.GUARD) {
+            lastExplained = now;
+        }
+        require(
+                shown.awaitsAReply() || now.minus(lastExplained).compareTo(SLACK) < 0,
+                "7",
+                () -> "the run waits, and gives no reason");
+        if (!signals.isEmpty() && signals.stream().anyMatch(Signal.Finished.class::isInstance)) {
+            lastExplained = now;
+        }
+        if (progressed || shown.gaps() != gaps) {
+            progressed = false;
+            gaps = shown.gaps();
+            lastProgress = now;
+        }
+        for (Wait wait : waits) {
+            Duration stalled = now.minus(Durations.longer(firstShown.get(keyOf(wait)), lastProgress));
+            require(
+                    stalled.compareTo(wait.limit().plus(SLACK)) < 0,
+                    "7",
+                    () -> "nothing has moved for " + stalled + ", and the run still waits for " + wait.reason());
+        }
+    }
+
+    /** A deadline may start again whenever a pod comes, is released, turns ready for the first time, or goes. */
+    @Override
+    public void changed(ClusterObject before, ClusterObject after) {
+        if (current != null && (after != null ? after : before) instanceof Pod pod && !pod.belongsToNode()) {
+            boolean onlyFlaps = before instanceof Pod was
+                    && after != null
+                    && was.status().phase() == pod.status().phase()
+                    && was.released() == pod.released()
+                    && was.terminating() == pod.terminating();
+            progressed |= !onlyFlaps;
+        }
+    }
+
+    @Override
+    public void heard(Shown shown, Event event) {
+        if (event instanceof Event.Waiting waiting) {
+            waits.forEach(wait -> lastShown.put(keyOf(wait), shown.watched()));
+            List<Wait> before = waits;
+            waits = waiting.waits();
+            for (Wait wait : waits) {
+                require(!wait.reason().isBlank(), "7", () -> "a wait has no reason");
+                require(
+                        wait.limit().compareTo(Duration.ofDays(1)) < 0
+                                || stage.scenario.command() == Scenario.Command.GUARD,
+                        "7",
+                        () -> "the wait for " + wait.reason() + " has no deadline");
+                firstWaitOn.putIfAbsent(wait.node(), shown.watched());
+                // A wait that is missing from a decision or two is still the same wait, but one soak of a pool follows
+                // another.
+                Duration last = lastShown.get(keyOf(wait));
+                if (last == null
+                        || shown.watched().minus(last).toSeconds() > 5
+                        || (wait.subject().equals(Ref.pool(wait.subject().name())) && !before.contains(wait))) {
+                    firstShown.put(keyOf(wait), shown.watched());
+                }
+            }
+        } else if (event instanceof Event.Stopping stopping && stopping.halt().cause() == Halt.Cause.TIMEOUT) {
+            stopping.halt().waits().forEach(wait -> requireWatched(shown, wait.node(), wait.limit(), wait.reason()));
+        } else if (event instanceof Event.Warned warned && warned.finding().code() == Code.SKIPPED) {
+            requireWatched(
+                    shown, warned.finding().object().name(), request.timeouts().drain(), "a drain that is skipped");
+        }
+    }
+
+    @Override
+    public void decided(Shown shown, Action action) {
+        require(!shown.isAway(), "6", () -> "the view is stale, and the run goes on to " + action.describe());
+        if (action instanceof Action.DeletePod delete) {
+            requireWatched(shown, delete.target().node(), request.timeouts().drain(), "a drain that is forced");
+        } else if (action instanceof Action.EditNode edit && edit.changed().cordoned() && firstBlueCordon == null) {
+            firstBlueCordon = watchedInAll();
+        } else if (action instanceof Action.Call call
+                && (call.verb().takesMachineDown() || call.verb() == Verb.REMOVE_POOL)
+                && shown.goesForward()
+                && !stage.fleet.hasAccepted(call)) {
+            checkSoak(shown, call);
+        }
+    }
+
+    private void checkSoak(Shown shown, Action.Call call) {
+        Fleet.Machine machine = stage.fleet.machine(call.node());
+        if (machine != null && machine.origin != Fleet.Origin.ORIGINAL) {
+            return;
+        }
+        if (request.isBlueGreen()) {
+            boolean told = shown.cluster.upgrade().request().steering().complete();
+            requireSoaked(
+                    firstBlueCordon,
+                    request.caution()
+                            .canary()
+                            .plus(told ? Duration.ZERO : request.green().soak()));
+        } else if (stage.fleet.machines(each -> each.vanished).isEmpty()) {
+            Duration first = firstDownIn.computeIfAbsent(call.pool(), pool -> watchedInAll());
+            boolean second = stage.fleet.accepted().stream()
+                    .anyMatch(earlier -> earlier.verb().takesMachineDown()
+                            && earlier.pool().equals(call.pool())
+                            && stage.fleet.machine(earlier.node()).origin == Fleet.Origin.ORIGINAL
+                            && !earlier.node().equals(call.node()));
+            requireSoaked(first, second ? request.caution().canary() : Duration.ZERO);
+        }
+    }
+
+    private void requireSoaked(Duration since, Duration soak) {
+        Duration watched = since == null ? soak : watchedInAll().minus(since);
+        require(
+                watched.compareTo(soak) >= 0,
+                "12",
+                () -> "a soak of " + soak + " passed in " + watched + " of watching");
+    }
+
+    private void requireWatched(Shown shown, String node, Duration limit, String what) {
+        Duration watched = shown.watched().minus(firstWaitOn.getOrDefault(node, Duration.ZERO));
+        require(
+                watched.plus(UNSURE_PER_GAP.multipliedBy(1L + shown.gaps())).compareTo(limit) >= 0,
+                "12",
+                () -> "the deadline of " + limit + " came after " + watched + " of watching, for " + what);
+    }
+
+    private static List<Object> keyOf(Wait wait) {
+        return List.of(wait.node(), wait.reason());
+    }
+
+    private Duration watchedInAll() {
+        return earlierRuns.plus(current.watched()).plus(UNSURE_PER_GAP.multipliedBy(current.gaps()));
+    }
+}
