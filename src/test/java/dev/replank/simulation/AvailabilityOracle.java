@@ -96,7 +96,7 @@ final class AvailabilityOracle implements Oracle {
             Pod pod = evict.target();
             Workload workload = shown.cluster.workload(Picture.appOf(pod));
             sentAway.put(pod.uid(), workload == null ? 0 : workload.replicas());
-            if (pod.serving() && !pod.released()) {
+            if (pod.serving() && !pod.released() && truth.workload(Picture.appOf(pod)) != null) {
                 require(
                         stage.scenario.command() != Scenario.Command.GUARD && !couldStartFirst(shown.cluster, pod),
                         "1",

@@ -6,8 +6,9 @@ import java.time.Duration;
 
 /** A process's probe of one workload. A request fails while that has no ready pod, and now and then for no reason. */
 final class Probes {
+    static final String PROBED = "app0";
+
     private static final Duration UNTIL_THE_ALARM = Duration.ofSeconds(45);
-    private static final String PROBED = "app0";
 
     private final Stage stage;
     private final FaultyWorld world;

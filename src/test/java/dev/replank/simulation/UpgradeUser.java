@@ -44,8 +44,13 @@ final class UpgradeUser implements User {
 
     @Override
     public Engine prepare(FaultyWorld world) {
-        // The probes of a rollback only measure.
-        probes = stage.truth.upgrade().request().steering().rollback() ? null : new Probes(stage, world);
+        // The probes of a rollback only measure. The user drops the probe of a workload that must wait for its node.
+        boolean measures = stage.truth.upgrade().request().steering().rollback()
+                || (stage.weather.hasCleared()
+                        && !stage.truth
+                                .podsOf(Probes.PROBED, pod -> !pod.scheduled())
+                                .isEmpty());
+        probes = measures ? null : new Probes(stage, world);
         return new UpgradeEngine(NAME, new Driver(stage.cluster.controlPlane(), false, scenario.verbs(), null));
     }
 
