@@ -27,7 +27,8 @@ guard:
 rbac:
   # Only in-place upgrades do without it.
   deleteNodes: true
-  # Only an Upgrade with `onTimeout: force` needs it.
+  # Needed by an Upgrade with `onTimeout: force`, and to release any pod where the admission plugin
+  # OwnerReferencesPermissionEnforcement is on, as on OpenShift.
   deletePods: false
 
 serviceAccount:

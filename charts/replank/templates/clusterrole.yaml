@@ -22,6 +22,9 @@ rules:
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods], verbs: [patch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  {{- if .Values.rbac.deletePods }}
+  - {apiGroups: [""], resources: [pods], verbs: [delete]}
+  {{- end }}
   {{- if include "replank.upgrades" . }}
   # To carry out Upgrades.
   - {apiGroups: [replank.dev], resources: [upgrades], verbs: [get, list, watch]}
@@ -29,9 +32,6 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [patch]}
   {{- if .Values.rbac.deleteNodes }}
   - {apiGroups: [""], resources: [nodes], verbs: [delete]}
-  {{- end }}
-  {{- if .Values.rbac.deletePods }}
-  - {apiGroups: [""], resources: [pods], verbs: [delete]}
   {{- end }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]

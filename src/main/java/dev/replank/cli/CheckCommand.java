@@ -21,7 +21,7 @@ import picocli.CommandLine.Spec;
         name = "check",
         description = {
             "Say whether the cluster is healthy, and name each fault.",
-            "It looks at the API server, nodes, critical pods, replicas, version skew and certificates, and writes nothing."
+            "It looks at the API server, nodes, critical pods, replicas, released pods, version skew and certificates, and writes nothing."
         },
         exitCodeList = {
             "0:No fault was found.",

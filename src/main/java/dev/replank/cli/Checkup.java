@@ -6,10 +6,13 @@ import dev.replank.kube.Connection;
 import dev.replank.kube.Lister;
 import dev.replank.kube.Readyz;
 import dev.replank.kube.Routes;
+import dev.replank.model.Annotations;
 import dev.replank.model.Fault;
+import dev.replank.model.Invocation;
 import dev.replank.model.Kind;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
+import dev.replank.model.Release;
 import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Words;
@@ -43,7 +46,9 @@ final class Checkup {
             checkup.askServer(connection);
             Set<Kind> kinds = EnumSet.of(Kind.NODE, Kind.POD);
             kinds.addAll(Health.WORKLOADS);
-            checkup.examine(new Lister(connection).read(Set.of(), kinds));
+            View view = new Lister(connection).read(Set.of(), kinds);
+            checkup.examine(view);
+            view.releasedPods().forEach(pod -> checkup.examine(pod, now, connection.invocation()));
         } catch (ClusterError e) {
             checkup.faults.add(new Fault(Fault.Cause.API_SERVER, Ref.CONTROL_PLANE, e.reason()));
             checkup.notChecked.add("nodes, pods, workloads and version skew (the cluster could not be read)");
@@ -106,6 +111,24 @@ final class Checkup {
                     .toList();
             notChecked.add("the replicas of " + String.join(", ", uncounted) + " ("
                     + (forbidden.equals(uncounted) ? "they" : String.join(", ", forbidden)) + " may not be listed)");
+        }
+    }
+
+    /** Such a pod goes on serving, whatever its Deployment is changed or scaled to. */
+    private void examine(Pod released, Instant now, Invocation invocation) {
+        Release release = Release.of(released);
+        if (release == null) {
+            faults.add(new Fault(
+                    Fault.Cause.RELEASED_POD,
+                    released.ref(),
+                    "It is released, and this replank cannot read its annotation " + Annotations.RELEASE
+                            + ". Use the replank that released it, or evict it."));
+        } else if (release.isOverdue(now)) {
+            faults.add(new Fault(
+                    Fault.Cause.RELEASED_POD,
+                    released.ref(),
+                    "It was released by " + release.actor() + ", is overdue since " + release.deadline()
+                            + ", and no ReplicaSet manages it. To settle it: " + invocation.replank("repair")));
         }
     }
 

@@ -1,24 +1,36 @@
 package dev.replank.cli;
 
+import dev.replank.engine.DrainEngine;
+import dev.replank.engine.DrainRequest;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Writer;
 import dev.replank.model.Action;
+import dev.replank.model.Code;
 import dev.replank.model.Ending;
+import dev.replank.model.Event;
+import dev.replank.model.Finding;
 import dev.replank.model.Halt;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
-import dev.replank.model.ShellCommand;
+import dev.replank.model.Ref;
 import dev.replank.model.Signal;
 import dev.replank.model.View;
+import dev.replank.plan.DrainRehearsal;
+import dev.replank.rules.Downtime;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.SecondCopy;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -38,6 +50,8 @@ final class DrainCommand extends NodeCommand {
     @Mixin
     DrainOptions options = new DrainOptions();
 
+    private final Set<Finding> foretold = new HashSet<>();
+
     @Override
     public Integer call() {
         options.check();
@@ -50,10 +64,7 @@ final class DrainCommand extends NodeCommand {
         if (chosen.isEmpty()) {
             return true;
         }
-        if (!options.evictFirst) {
-            // A missing right shows before any change. The drain reads afresh, to see what landed until the cordon.
-            DrainSite.open(connection, options, chosen).close();
-        }
+        List<Ref> down = options.evictFirst ? List.of() : foretell(connection, chosen);
         // Without its cordon, a node would take back the pods that are moved.
         if (!setCordons(connection, chosen, true)) {
             return false;
@@ -61,6 +72,8 @@ final class DrainCommand extends NodeCommand {
         Map<String, List<String>> pending = new LinkedHashMap<>();
         try (DrainSite site = DrainSite.open(connection, options, chosen);
                 Interrupts interrupts = new Interrupts(site::interrupt)) {
+            List<Ref> served = Downtime.servedFrom(
+                    site.view(), chosen.stream().map(Node::name).toList());
             for (Node node : chosen) {
                 if (interrupts.received()) {
                     pending.put(node.name(), List.of());
@@ -75,13 +88,52 @@ final class DrainCommand extends NodeCommand {
                             + (interrupts.received() ? "" : ", continuing command..."));
                 }
             }
+            if (!options.evictFirst && nodes.dryRun == DryRun.NONE) {
+                down = Downtime.downAmong(site.view(), served);
+            }
         }
         if (!pending.isEmpty()) {
             complain("There are pending nodes to be drained:");
             pending.keySet().forEach(node -> complain(" " + node));
             pending.values().stream().flatMap(List::stream).distinct().forEach(this::complain);
         }
+        if (!down.isEmpty()) {
+            complain((nodes.dryRun == DryRun.NONE ? "Down, with no ready pod: " : "Would be down, with no ready pod: ")
+                    + down.stream().map(Ref::toString).collect(Collectors.joining(", ")) + ".");
+        }
         return pending.isEmpty();
+    }
+
+    /**
+     * Warns of downtime and of missing rights before any change, and returns the workloads that would stay down. The
+     * drain itself reads afresh, to see what landed until the cordon.
+     */
+    private List<Ref> foretell(Connection connection, List<Node> chosen) {
+        try (DrainSite site = DrainSite.open(connection, options, chosen)) {
+            List<DrainRequest> requests = new ArrayList<>();
+            List<Pod> toGo = new ArrayList<>();
+            for (Node node : chosen) {
+                PodSurvey survey = PodSurvey.of(site.view(), node.name(), options);
+                if (survey.refusals().isEmpty()) {
+                    requests.add(options.request(node.name()));
+                    toGo.addAll(survey.toGo());
+                }
+            }
+            if (nodes.dryRun != DryRun.CLIENT) {
+                new ReleaseTrial(connection, site.view()).among(toGo).ifPresent(this::warn);
+            }
+            DrainRehearsal rehearsal = DrainRehearsal.of(site.view(), chosen, requests, Instant.now());
+            // kubectl's own warning names the pods with no controller.
+            rehearsal.findings().stream()
+                    .filter(finding -> finding.code() != Code.NO_CONTROLLER)
+                    .forEach(this::warn);
+            return rehearsal.down();
+        }
+    }
+
+    private void warn(Finding finding) {
+        foretold.add(finding.asWarning());
+        HaltReport.lines(finding.asWarning()).forEach(err()::println);
     }
 
     private List<String> drain(Connection connection, DrainSite site, String node) {
@@ -108,10 +160,22 @@ final class DrainCommand extends NodeCommand {
     private List<String> move(DrainSite site, String node) {
         Ending ending;
         try (ProgressPrinter progress = new ProgressPrinter(err())) {
+            Consumer<Event> news = event -> {
+                if (!(event instanceof Event.Warned warned
+                        && foretold.contains(warned.finding().asWarning()))) {
+                    progress.accept(event);
+                }
+            };
             ending = site.drain(
-                    node, new DrainPrinter(out(), err(), options.disableEviction, progress, InstantSource.system()));
+                    node, new DrainPrinter(out(), err(), options.disableEviction, news, InstantSource.system()));
         }
-        HaltReport.print(err(), ending, sameCommand());
+        HaltReport.print(
+                err(),
+                ending,
+                site.view()
+                        .invocation()
+                        .replank("repair", "--actor=" + DrainEngine.actorOf(node))
+                        .toString());
         Halt halt = ending.halt();
         if (halt == null) {
             return ending.released().isEmpty() ? List.of() : List.of("pods are left released");
@@ -146,12 +210,6 @@ final class DrainCommand extends NodeCommand {
             return List.of();
         }
         return List.of(DrainPrinter.evictionError(pod) + ": " + outcome.detail());
-    }
-
-    private String sameCommand() {
-        return ShellCommand.of("replank")
-                .with(spec.root().commandLine().getParseResult().originalArgs())
-                .toString();
     }
 
     private static String joined(List<String> errors) {

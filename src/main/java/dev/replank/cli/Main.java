@@ -65,6 +65,7 @@ public final class Main implements Callable<Integer> {
             ResumeCommand.class,
             RollbackCommand.class,
             CompleteCommand.class,
+            RepairCommand.class,
             OperatorCommand.class,
             ReportCommand.class,
             CordonCommand.class,

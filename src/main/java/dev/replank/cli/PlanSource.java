@@ -111,12 +111,12 @@ record PlanSource(
     private List<Finding> permissions(Connection connection, Request request, boolean writesSpec) {
         Ref user = new Ref("User", "", "current");
         Outdated outdated = Outdated.now(view, request.target(), request.scope());
-        Set<String> namespaces = view.nodes().stream()
+        List<Pod> moving = view.nodes().stream()
                 .filter(outdated::includes)
                 .flatMap(node -> view.podsOn(node.name()).stream())
                 .filter(pod -> !pod.belongsToNode())
-                .map(Pod::namespace)
-                .collect(Collectors.toCollection(TreeSet::new));
+                .toList();
+        Set<String> namespaces = moving.stream().map(Pod::namespace).collect(Collectors.toCollection(TreeSet::new));
         Map<String, List<String>> lacking;
         try {
             lacking = new Access(connection).lacking(UpgradeEngine.KINDS, request, namespaces);
@@ -138,7 +138,7 @@ record PlanSource(
                 .map(entry -> String.join(", ", entry.getValue()) + " " + entry.getKey())
                 .collect(Collectors.joining("; "));
         return lacking.isEmpty()
-                ? List.of()
+                ? new ReleaseTrial(connection, view).among(moving).stream().toList()
                 : List.of(Finding.blocker(
                         Code.MISSING_PERMISSIONS,
                         user,

@@ -206,7 +206,7 @@ record UpgradeRun(
         if (paused) {
             err.println(upgrade.ref() + " is paused.");
         } else {
-            HaltReport.print(err, ending, ways.command("resume"));
+            HaltReport.print(err, ending, ways.invocation().replank("repair").toString());
             Aftermath.print(err, connection, view, halt);
         }
         if (last != null) {

@@ -121,6 +121,12 @@ final class Agenda {
         return last != null && last.outcome().is(result) ? last.outcome() : null;
     }
 
+    /** How often this run has carried out such a write to the object. */
+    int timesDone(Class<? extends Action.Write> write, ClusterObject target) {
+        Observations.Attempt last = seen.lastAttempt(Action.keyOf(write, target));
+        return last == null ? 0 : last.done();
+    }
+
     /** Waits, and halts the run when the time is up. */
     void await(Wait wait) {
         if (waits.add(wait) && hasRun(wait.timer(), wait.limit())) {

@@ -5,6 +5,7 @@ import dev.replank.model.Durations;
 import dev.replank.model.Ending;
 import dev.replank.model.Halt;
 import dev.replank.model.Kind;
+import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.PodSpec;
 import dev.replank.model.Ref;
@@ -33,7 +34,13 @@ public final class DrainEngine implements Engine {
 
     /** Waiting does not cure these, so they end a drain as soon as nothing else moves. */
     private static final Set<Code> HOPELESS = EnumSet.of(
-            Code.NO_ROOM, Code.NOWHERE_TO_GO, Code.SPREAD, Code.QUOTA, Code.TWO_BUDGETS, Code.RETURNS_TO_NODE);
+            Code.NO_ROOM,
+            Code.NOWHERE_TO_GO,
+            Code.SPREAD,
+            Code.QUOTA,
+            Code.TWO_BUDGETS,
+            Code.RETURNS_TO_NODE,
+            Code.RELEASE_UNDONE);
 
     private final DrainRequest request;
     private final MovePolicy policy;
@@ -45,7 +52,7 @@ public final class DrainEngine implements Engine {
         List<Pod> pods = atStart.podsOn(request.node());
         this.present = pods.stream().map(Pod::uid).collect(Collectors.toUnmodifiableSet());
         this.policy = new MovePolicy(
-                "drain/" + request.node(),
+                actorOf(request.node()),
                 new Request.Timeouts(Wait.UNLIMITED, request.readyTimeout(), request.drainTimeout()),
                 Duration.ZERO,
                 new Acceptance(List.of()),
@@ -58,6 +65,11 @@ public final class DrainEngine implements Engine {
                 .flatMap(owner -> Replicas.of(atStart, owner).pods().stream())
                 .filter(pod -> pod.active() && !pod.serving())
                 .toList();
+    }
+
+    /** The name that the releases of this node's drain carry. */
+    public static String actorOf(String node) {
+        return "drain/" + node;
     }
 
     /** The kinds that it must be able to read. */
@@ -77,6 +89,12 @@ public final class DrainEngine implements Engine {
         Halt halt = seen.halt();
         if (halt != null) {
             return Retreat.decide(agenda, moves.releases(), halt, true, request.readyTimeout());
+        }
+        Node node = view.node(request.node());
+        if (node != null && !node.cordoned() && !request.evictFirst()) {
+            agenda.halt(Halt.failure(node.ref() + " was uncordoned during its drain, so pods would come back to it."
+                    + " Find out who needs it before you drain it again"));
+            return agenda.decision();
         }
         List<Pod> pods = view.podsOn(request.node()).stream()
                 .filter(pod -> mustGo(pod, agenda))
@@ -165,8 +183,8 @@ public final class DrainEngine implements Engine {
             agenda.wakeAt(deleted.plus(patience));
         }
         Release release = Release.of(pod);
-        return !pod.belongsToNode()
-                && request.pods().matches((release == null ? pod.meta() : release.undo(pod.meta())).labels())
-                && wasCleared(pod);
+        // A move that this drain began is finished, even if the pod's labels have been edited out of the selection.
+        return (release != null && policy.answersFor(release))
+                || (!pod.belongsToNode() && request.pods().matches(Release.originalLabels(pod)) && wasCleared(pod));
     }
 }

@@ -1,6 +1,7 @@
 package dev.replank.engine;
 
 import dev.replank.model.Selector;
+import dev.replank.model.Wait;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -23,4 +24,10 @@ public record DrainRequest(
         @Nullable Duration skipWaitAfter,
         Duration timeout,
         Duration readyTimeout,
-        Duration drainTimeout) {}
+        Duration drainTimeout) {
+    /** The same, with this limit for each wait and none for the whole. */
+    public DrainRequest within(Duration limit) {
+        return new DrainRequest(
+                node, pods, evictFirst, disableEviction, grace, skipWaitAfter, Wait.UNLIMITED, limit, limit);
+    }
+}

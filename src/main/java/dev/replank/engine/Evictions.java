@@ -3,9 +3,12 @@ package dev.replank.engine;
 import dev.replank.model.Action;
 import dev.replank.model.Budget;
 import dev.replank.model.Finding;
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Selector;
+import dev.replank.model.Upgrade;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Witness;
@@ -13,9 +16,13 @@ import dev.replank.model.Workload;
 import dev.replank.rules.Allowance;
 import dev.replank.rules.BudgetFindings;
 import dev.replank.rules.Downtime;
+import dev.replank.rules.Fit;
 import dev.replank.rules.Replicas;
+import dev.replank.rules.Scene;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Sends pods away, each only when its budget and its workload can spare it. */
@@ -88,7 +95,14 @@ final class Evictions {
         boolean last = others.stream()
                 .allMatch(other -> way.node() == null && other.node().equals(pod.node()));
         if (last && !Downtime.isCovered(view, pod, replicas, allowance)) {
-            if (!overrules(Downtime.of(view, pod, replicas, way.reason()), pod, deadline)) {
+            boolean tied = way.node() == null
+                    && new Fit(new Scene(view).without(replicas.pods()), pod)
+                            .best()
+                            .isEmpty();
+            Finding downtime = tied
+                    ? Downtime.ofTiedPod(view, pod, replicas, way.reason())
+                    : Downtime.of(view, pod, replicas, way.reason());
+            if (!overrules(downtime, pod, deadline)) {
                 return false;
             }
         } else if (way.node() == null) {
@@ -97,7 +111,26 @@ final class Evictions {
         Workload workload = replicas.workload();
         Selector selector = workload != null ? workload.selector() : Selector.EVERYTHING;
         int keep = allowance == null ? others.size() : Math.min(1, others.size());
-        return evict(pod, allowance, Census.witness(selector, others, keep), deadline);
+        Witness witness = Census.witness(selector, others, keep);
+        // The API server keeps rival evictions apart only under a budget that insists on a ready pod.
+        if (witness != null && (allowance == null || allowance.required() == 0)) {
+            witness = new Witness(selector, witness.uids(), keep, contested(pod, others));
+        }
+        return evict(pod, allowance, witness, deadline);
+    }
+
+    /** The siblings on nodes that another process may be draining. An upgrade knows its own evictions. */
+    private Set<String> contested(Pod pod, List<Pod> siblings) {
+        boolean upgrading = policy.actor().startsWith(Upgrade.ACTOR);
+        return siblings.stream()
+                .filter(sibling -> {
+                    Node node = sibling.node().equals(pod.node()) ? null : view.node(sibling.node());
+                    return node != null
+                            && node.cordoned()
+                            && !(upgrading && Mark.on(node).contains(Mark.CORDON));
+                })
+                .map(Pod::uid)
+                .collect(Collectors.toUnmodifiableSet());
     }
 
     /** Returns whether the eviction is under way */

@@ -9,12 +9,10 @@ import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Release;
-import dev.replank.model.Request;
 import dev.replank.model.Timer;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Workload;
-import dev.replank.rules.Acceptance;
 import dev.replank.rules.BudgetFindings;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.SecondCopy;
@@ -25,8 +23,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -126,7 +126,7 @@ public final class GuardMoves {
         for (Pod pod : pods) {
             Deadline deadline = new Deadline(pod.node(), Timer.of(Timer.Purpose.DRAIN, pod), Wait.UNLIMITED);
             agenda.wakeAt(deadlineOf(pod));
-            if (hasFailed(Action.Evict.class, pod) || hasFailed(Action.HandBack.class, pod)) {
+            if (cannotBeSettled(pod)) {
                 continue;
             }
             if (own.contains(pod)) {
@@ -139,7 +139,24 @@ public final class GuardMoves {
                 begin(pod, deadline);
             }
         }
+        settleOverdue(releases);
         return agenda.decision();
+    }
+
+    /** Pods that a drain or an upgrade released, and abandoned. */
+    private void settleOverdue(Releases releases) {
+        view.releasedPods().stream()
+                .flatMap(pod -> Stream.ofNullable(Release.of(pod)))
+                .forEach(release -> agenda.wakeAt(release.deadline().plusMillis(1)));
+        for (Pod pod : releases.overdueOutside(Set.of())) {
+            if (!cannotBeSettled(pod)) {
+                releases.settle(pod, new Deadline(pod.node(), Timer.of(Timer.Purpose.SETTLE_POD, pod), Wait.UNLIMITED));
+            }
+        }
+    }
+
+    private boolean cannotBeSettled(Pod pod) {
+        return hasFailed(Action.Evict.class, pod) || hasFailed(Action.HandBack.class, pod);
     }
 
     private void begin(Pod pod, Deadline deadline) {
@@ -168,6 +185,7 @@ public final class GuardMoves {
                 || budgets.size() > 1
                 || agenda.outcome(release, Outcome.Result.REFUSED) != null
                 || hasFailed(Action.ReleasePod.class, pod)
+                || releasesWith(Wait.UNLIMITED).isUndoneTooOften(pod)
                 || budgets.stream()
                         .map(census::allowance)
                         .anyMatch(allowance ->
@@ -198,16 +216,7 @@ public final class GuardMoves {
     }
 
     private Releases releasesWith(Duration time) {
-        MovePolicy policy = new MovePolicy(
-                ACTOR,
-                new Request.Timeouts(time, time, time),
-                Duration.ZERO,
-                new Acceptance(List.of()),
-                false,
-                missing,
-                false,
-                null,
-                null);
+        MovePolicy policy = MovePolicy.plain(ACTOR, time, missing);
         return new Releases(agenda, census, new Evictions(agenda, census, policy), policy);
     }
 

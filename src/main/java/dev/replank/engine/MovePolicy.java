@@ -9,6 +9,7 @@ import dev.replank.model.Upgrade;
 import dev.replank.model.Witness;
 import dev.replank.rules.Acceptance;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,20 @@ record MovePolicy(
         boolean deletes,
         @Nullable Duration grace,
         @Nullable Ref self) {
+
+    /** Evicts within budgets and accepts nothing, with one limit for every wait. */
+    static MovePolicy plain(String actor, Duration limit, Map<Ref, Integer> missing) {
+        return new MovePolicy(
+                actor,
+                new Request.Timeouts(limit, limit, limit),
+                Duration.ZERO,
+                new Acceptance(List.of()),
+                false,
+                missing,
+                false,
+                null,
+                null);
+    }
 
     /** Only one upgrade runs at a time, so it answers for what any other left behind. */
     boolean answersFor(Release release) {

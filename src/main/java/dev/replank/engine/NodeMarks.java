@@ -22,6 +22,9 @@ final class NodeMarks {
     /** Keeps a large cluster's first minutes from crowding out other requests. */
     private static final int AT_ONCE = 16;
 
+    /** Well above the patches that one node's turn and its rollback take. */
+    private static final int MOST_EDITS = 20;
+
     private static final String ASTRAY = "astray";
 
     /** How a node that is not in a turn should be. It is a record, and depends on nothing but the node. */
@@ -122,6 +125,12 @@ final class NodeMarks {
 
     /** Says whether the node is as wanted already. */
     boolean set(Node node, Node wanted, String turn) {
+        if (wanted.cordoned()
+                && !node.cordoned()
+                && Mark.on(node).contains(Mark.CORDON)
+                && agenda.timesDone(Action.EditNode.class, node) >= MOST_EDITS) {
+            agenda.halt(Halt.failure("something keeps uncordoning " + node.ref() + ". Stop that, and carry on"));
+        }
         if (!wanted.equals(node)) {
             agenda.act(new Action.EditNode(node, wanted), turn, limit);
             return false;

@@ -20,8 +20,9 @@ public interface Observations {
      * The latest outcome of an action.
      *
      * @param setbacks how many tries in a row have not been done
+     * @param done how many tries have been done in all
      */
-    record Attempt(Outcome outcome, Instant at, int setbacks) {}
+    record Attempt(Outcome outcome, Instant at, int setbacks, int done) {}
 
     Collection<Action> underWay();
 
@@ -35,6 +36,9 @@ public interface Observations {
 
     /** The evictions and deletions tried on a node in its current drain, one for each pod. */
     Collection<Action.Write> departures(String node);
+
+    /** Whether the pod came to its node after the first departure of that node's current drain. */
+    boolean isNewcomer(Pod pod);
 
     /** Whether a starting pod may be evicted for a better place. Each of its released siblings earns a few such tries. */
     boolean hasSecondChance(Pod starting);

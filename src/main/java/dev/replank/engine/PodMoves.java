@@ -7,6 +7,7 @@ import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
+import dev.replank.model.Release;
 import dev.replank.model.Timer;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
@@ -103,7 +104,9 @@ final class PodMoves {
                         evictions.evict(pod, evictions.allowanceFor(pod), null, deadline);
                     }
                 } else if (census.isReleased(pod)
-                        && (!pod.released() || !census.of(pod).isBarePod())) {
+                        && (!pod.released()
+                                || Release.of(pod) != null
+                                || !census.of(pod).isBarePod())) {
                     releases.finish(pod, drain.mayEvict(), deadline);
                 } else if (mayBegin) {
                     waiting.add(new Departure(pod, drain, deadline));

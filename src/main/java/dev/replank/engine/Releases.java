@@ -1,6 +1,9 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
+import dev.replank.model.Annotations;
+import dev.replank.model.Code;
+import dev.replank.model.Durations;
 import dev.replank.model.Finding;
 import dev.replank.model.Kind;
 import dev.replank.model.Labels;
@@ -14,8 +17,8 @@ import dev.replank.rules.Allowance;
 import dev.replank.rules.BudgetFindings;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.SecondCopy;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -28,6 +31,11 @@ import org.jspecify.annotations.Nullable;
  * ReplicaSet that has been scaled to nothing would delete the pod itself, which may be the only one that serves.
  */
 final class Releases {
+    private static final int TRIES = 3;
+
+    /** A release that is never overdue would never be settled once its actor has died. */
+    private static final Duration LONGEST = Duration.ofDays(1);
+
     private final Agenda agenda;
     private final View view;
     private final Census census;
@@ -55,8 +63,24 @@ final class Releases {
                         || (replicas.count(census::isReleased) > 0 && quorum(replicas, pod) != null));
     }
 
+    /** Whether this pod, which is not released now, has had all its tries undone by others. */
+    boolean isUndoneTooOften(Pod pod) {
+        return agenda.timesDone(Action.ReleasePod.class, pod) - agenda.timesDone(Action.HandBack.class, pod) >= TRIES;
+    }
+
     /** Returns whether the release is under way. */
     boolean release(Pod pod, Workload deployment, Deadline deadline) {
+        if (isUndoneTooOften(pod)) {
+            Finding undone = Finding.blocker(
+                    Code.RELEASE_UNDONE,
+                    deployment.ref(),
+                    "Something else gave " + pod.name() + " back to its ReplicaSet, and so undid its release " + TRIES
+                            + " times.",
+                    "Stop what edits its pods' labels and owners, or annotate it " + Annotations.MOVE
+                            + ": evict-first.");
+            agenda.await(deadline.blockedBy(undone, pod));
+            return false;
+        }
         Replicas replicas = census.of(pod);
         Allowance allowance = evictions.allowanceFor(pod);
         if (allowance != null) {
@@ -72,7 +96,7 @@ final class Releases {
         Release release = new Release(
                 pod.labels().getOrDefault(Labels.TEMPLATE_HASH, ""),
                 policy.actor(),
-                agenda.now().plus(policy.timeouts().ready()));
+                agenda.now().plus(Durations.shorter(LONGEST, policy.timeouts().ready())));
         Action action = new Action.ReleasePod(pod, release.applyTo(pod.meta(), deployment));
         boolean underWay = agenda.act(action, deadline);
         if (underWay) {
@@ -88,11 +112,11 @@ final class Releases {
         if (census.isReturning(pod) || !pod.released()) {
             return;
         }
-        Release release = deployment != null && deployment.replicas() == 0 ? Release.of(pod) : null;
-        if (deployment == null) {
-            agenda.await(deadline.waitFor(pod.ref(), pod.ref() + " to be collected with its deleted Deployment"));
-        } else if (release != null) {
+        Release release = Release.of(pod);
+        if (release != null && isUnwanted(pod, replicas)) {
             handBack(pod, release, deadline);
+        } else if (deployment == null) {
+            agenda.await(deadline.waitFor(pod.ref(), pod.ref() + " to be collected with its deleted Deployment"));
         } else {
             Witness quorum = quorum(replicas, pod);
             Timer timer = Timer.of(Timer.Purpose.REPLACEMENT, pod);
@@ -113,7 +137,7 @@ final class Releases {
     /** Ends a move by the quickest safe way: back if possible, else on. */
     void settle(Pod pod, Deadline deadline) {
         Release release = Release.of(pod);
-        if (release != null && !census.isReturning(pod) && isWantedBack(pod, release)) {
+        if (release != null && !census.isReturning(pod) && isWantedBack(pod)) {
             handBack(pod, release, deadline);
         } else {
             finish(pod, true, deadline);
@@ -131,9 +155,7 @@ final class Releases {
 
     /** Those that another run has abandoned. */
     List<Pod> overdueOutside(Set<String> nodes) {
-        return releasedWhere(
-                nodes,
-                release -> !policy.answersFor(release) && release.deadline().isBefore(agenda.now()));
+        return releasedWhere(nodes, release -> !policy.answersFor(release) && release.isOverdue(agenda.now()));
     }
 
     private List<Pod> releasedWhere(Set<String> except, Predicate<Release> which) {
@@ -143,7 +165,8 @@ final class Releases {
                     return release != null
                             && which.test(release)
                             && !census.isLeaving(pod)
-                            && census.of(pod).workload() != null;
+                            && (census.of(pod).workload() != null
+                                    || census.of(pod).isBarePod());
                 })
                 .toList();
     }
@@ -166,24 +189,27 @@ final class Releases {
                         needed);
     }
 
-    private boolean isWantedBack(Pod pod, Release release) {
+    /**
+     * Whether no replacement is coming, and handing back leaves the pod as its siblings are: deleted by a ReplicaSet
+     * whose workload is scaled to 0, or bare because all its owners were deleted with {@code --cascade=orphan}.
+     */
+    private boolean isUnwanted(Pod pod, Replicas replicas) {
+        Workload workload = replicas.workload();
+        return workload == null
+                ? replicas.isBarePod()
+                : workload.replicas() == 0 && Replicas.adopterOf(view, pod) != null;
+    }
+
+    private boolean isWantedBack(Pod pod) {
         Replicas replicas = census.of(pod);
-        Workload deployment = replicas.workload();
-        if (deployment == null) {
+        Workload revision = Replicas.adopterOf(view, pod);
+        if (replicas.workload() == null || revision == null) {
             return false;
         }
-        Map<String, String> labels = release.undo(pod.meta()).labels();
-        for (Workload revision : view.replicaSetsOf(deployment)) {
-            if (revision.selector().matches(labels)) {
-                int ready = replicas.count(other -> other.released()
-                        ? census.isReturning(other)
-                        : census.stays(other)
-                                && other.serving()
-                                && revision.selector().matches(other.labels()));
-                return ready < revision.replicas();
-            }
-        }
-        return false;
+        int ready = replicas.count(other -> other.released()
+                ? census.isReturning(other)
+                : census.stays(other) && other.serving() && revision.selector().matches(other.labels()));
+        return ready < revision.replicas();
     }
 
     private void handBack(Pod pod, Release release, Deadline deadline) {

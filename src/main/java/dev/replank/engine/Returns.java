@@ -21,7 +21,8 @@ final class Returns {
             return finding(pod, replicas, "its pod template names that node");
         }
         boolean tolerant = pod.spec().placement().nodes().tolerates(Taint.CORDONED);
-        if (!tolerant && workload != null) {
+        // A workload that has just been scaled down may have sent more pods away than it now wants.
+        if (!tolerant && workload != null && !agenda.seen().isNewcomer(pod)) {
             return null;
         }
         long left = agenda.seen().departures(pod.node()).stream()
@@ -32,7 +33,9 @@ final class Returns {
         if (left < replicas.wanted() - 1L + TRIES || (workload == null && pod.isTask())) {
             return null;
         }
-        return finding(pod, replicas, tolerant ? "they tolerate the cordon" : "their owner puts them there");
+        String placer =
+                workload == null ? "their owner puts them there" : "something binds them to it or lifts the cordon";
+        return finding(pod, replicas, tolerant ? "they tolerate the cordon" : placer);
     }
 
     private static Finding finding(Pod pod, Replicas replicas, String reason) {

@@ -1,6 +1,7 @@
 package dev.replank.guard;
 
 import dev.replank.engine.DrainEngine;
+import dev.replank.engine.GuardMoves;
 import dev.replank.guard.webhook.Endpoint;
 import dev.replank.guard.webhook.Eviction;
 import dev.replank.guard.webhook.Webhook;
@@ -141,7 +142,7 @@ public final class Guard implements AutoCloseable {
             }
             ending.released()
                     .forEach(pod -> log.accept(pod.ref() + " is left released. A guard settles it, or "
-                            + connection.invocation().replank("drain", pod.node()) + "."));
+                            + connection.invocation().replank("repair", "--actor=" + GuardMoves.ACTOR) + "."));
         } finally {
             world = null;
         }

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -66,6 +67,15 @@ public final class Access {
             }
         }
         return lacking;
+    }
+
+    /** The first of these namespaces in which the user may not delete pods. */
+    public Optional<String> firstWithoutPodDeletion(Set<String> namespaces) {
+        return isAllowed(TO_FORCE)
+                ? Optional.empty()
+                : namespaces.stream()
+                        .filter(namespace -> !isAllowed(TO_FORCE.in(namespace)))
+                        .findFirst();
     }
 
     private List<Right> needed(Set<Kind> watched, Request request) {

@@ -28,16 +28,15 @@ final class Exchange {
         this.signals = signals;
     }
 
-    boolean holds(Pod leaving, @Nullable Witness witness) {
-        if (witness == null) {
-            return true;
-        }
+    /** The witnesses as they are now, or null if too few of them serve. */
+    @Nullable
+    List<Pod> witnesses(Pod leaving, Witness witness) {
         List<Pod> live = new Lister(connection).podsMatching(leaving.namespace(), witness.selector());
         if (witness.holdsAmong(live)) {
-            return true;
+            return live;
         }
         live.forEach(pod -> signals.add(new Signal.Changed(pod)));
-        return false;
+        return null;
     }
 
     Outcome updated(ClusterObject target, Reply reply) {

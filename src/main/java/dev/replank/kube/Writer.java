@@ -17,6 +17,7 @@ import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Signal;
 import dev.replank.model.Upgrade;
+import dev.replank.model.Witness;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -27,6 +28,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -89,6 +91,19 @@ public final class Writer {
         }
     }
 
+    /** Whether admission would let this change to the pod's metadata through, whatever the pod's version is by now. */
+    public Outcome tryPatch(Pod pod, Meta changed) {
+        ObjectNode patch = atAnyVersion(Patches.pod(pod.meta(), changed));
+        return verdict(patch(pod, patch, true), pod, changed, Refusals::of);
+    }
+
+    private Outcome verdict(Reply dryRun, Pod pod, Meta changed, Function<Reply, Outcome> refusal) {
+        if (!dryRun.succeeded()) {
+            return refusal.apply(dryRun);
+        }
+        return shows(connection.read(Kind.POD, dryRun.json()).meta(), pod.meta(), changed) ? Outcome.DONE : UNDONE;
+    }
+
     private Outcome attempt(Action action, List<Signal> signals) {
         Exchange exchange = new Exchange(connection, serverDryRun, signals);
         if (action instanceof Action.EditNode edit) {
@@ -101,11 +116,9 @@ public final class Writer {
                     back.target(),
                     patch(back.target(), Patches.pod(back.target().meta(), back.changed()), serverDryRun));
         } else if (action instanceof Action.Evict evict) {
-            return exchange.holds(evict.target(), evict.witness()) ? evict(evict, exchange) : Exchange.WITNESS_FAILED;
+            return witnessed(evict.target(), evict.witness(), exchange, () -> evict(evict, exchange));
         } else if (action instanceof Action.DeletePod delete) {
-            return exchange.holds(delete.target(), delete.witness())
-                    ? deletePod(delete, exchange)
-                    : Exchange.WITNESS_FAILED;
+            return witnessed(delete.target(), delete.witness(), exchange, () -> deletePod(delete, exchange));
         } else if (action instanceof Action.DeleteNode delete) {
             return deleteNode(delete.target(), exchange);
         } else if (action instanceof Action.SaveProgress save) {
@@ -122,15 +135,9 @@ public final class Writer {
                 Optional.ofNullable(pod.meta().controller()).map(Owner::uid).orElse(pod.uid());
         rehearsed.values().removeIf(when -> when.isOlderThan(DRY_RUN_HOLDS));
         if (serverDryRun || !rehearsed.containsKey(controller)) {
-            Reply rehearsal = patch(pod, patch, true);
-            if (!rehearsal.succeeded()) {
-                return exchange.turnedDown(pod, rehearsal);
-            }
-            if (!shows(connection.read(Kind.POD, rehearsal.json()).meta(), pod.meta(), changed)) {
-                return UNDONE;
-            }
-            if (serverDryRun) {
-                return Outcome.DONE;
+            Outcome tried = verdict(patch(pod, patch, true), pod, changed, no -> exchange.turnedDown(pod, no));
+            if (serverDryRun || !tried.is(Result.DONE)) {
+                return tried;
             }
             rehearsed.put(controller, Moment.now());
         }
@@ -141,9 +148,8 @@ public final class Writer {
         }
         // Admission treats this pod unlike the one that was tried, so what it let through is taken back.
         rehearsed.remove(controller);
-        ObjectNode undo = Patches.pod(changed, pod.meta());
         // The undo must not fail because the kubelet has just written the pod's status.
-        undo.withObjectProperty("metadata").remove("resourceVersion");
+        ObjectNode undo = atAnyVersion(Patches.pod(changed, pod.meta()));
         Outcome restored = exchange.updated(pod, patch(pod, undo, false));
         return restored.is(Result.DONE)
                 ? UNDONE
@@ -167,6 +173,63 @@ public final class Writer {
 
     private static Map<String, Boolean> controlByOwner(Meta meta) {
         return meta.owners().stream().collect(Collectors.toMap(Owner::uid, Owner::controller, Boolean::logicalOr));
+    }
+
+    /**
+     * Removes a pod if its witnesses still serve.
+     *
+     * <p>Two drains could each read the other's pod as serving, and then both evict. So each first annotates the other's
+     * pod, at the version that it read. That patch fails if the pod has been evicted since; otherwise it changes the
+     * pod's version, and the other drain's eviction fails its precondition. The annotation itself means nothing.
+     */
+    private Outcome witnessed(Pod leaving, @Nullable Witness witness, Exchange exchange, Supplier<Outcome> removal) {
+        if (witness == null) {
+            return removal.get();
+        }
+        List<Pod> live = exchange.witnesses(leaving, witness);
+        if (live == null) {
+            return Exchange.WITNESS_FAILED;
+        }
+        List<Pod> annotated = new ArrayList<>();
+        try {
+            for (Pod sibling : live) {
+                if (!witness.contested().contains(sibling.uid()) || !sibling.serving()) {
+                    continue;
+                }
+                // A patch that changes nothing would keep the version.
+                String note = leaving.uid() + " " + sibling.meta().version();
+                Meta noted = sibling.meta().withAnnotation(Annotations.WITNESS, note);
+                Reply reply = patch(sibling, Patches.pod(sibling.meta(), noted), serverDryRun);
+                Result result =
+                        reply.succeeded() ? Result.DONE : Refusals.of(reply).result();
+                // A role or a policy that forbids the patch has only the read to go by.
+                if (result != Result.REFUSED && result != Result.FAILED) {
+                    annotated.add(sibling.withMeta(noted));
+                    if (result != Result.DONE) {
+                        return Exchange.WITNESS_FAILED;
+                    }
+                }
+            }
+            return removal.get();
+        } finally {
+            annotated.forEach(this::dropWitnessNote);
+        }
+    }
+
+    private void dropWitnessNote(Pod pod) {
+        try {
+            patch(
+                    pod,
+                    atAnyVersion(Patches.pod(pod.meta(), pod.meta().withAnnotation(Annotations.WITNESS, null))),
+                    serverDryRun);
+        } catch (ClusterError e) {
+            // The eviction's outcome stands, and nothing reads the annotation.
+        }
+    }
+
+    private static ObjectNode atAnyVersion(ObjectNode patch) {
+        patch.withObjectProperty("metadata").remove("resourceVersion");
+        return patch;
     }
 
     private Outcome evict(Action.Evict evict, Exchange exchange) {

@@ -162,7 +162,7 @@ public final class Loop {
             }
         }
         for (Action action : decision.actions()) {
-            memory.began(action);
+            memory.began(action, store);
             listener.accept(new Event.Began(action));
             world.start(action);
         }

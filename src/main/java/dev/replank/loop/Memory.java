@@ -30,6 +30,7 @@ public final class Memory implements Observations {
     private final Map<String, Map<String, Attempt>> attempts = new HashMap<>();
     private final Map<String, Pod> leaving = new HashMap<>();
     private final Map<String, Map<String, Action.Write>> departures = new HashMap<>();
+    private final Map<String, Set<String>> residents = new HashMap<>();
     private final Timers timers = new Timers();
     private @Nullable Halt halt;
     private String probeFailure = "";
@@ -57,6 +58,12 @@ public final class Memory implements Observations {
     @Override
     public Collection<Action.Write> departures(String node) {
         return departures.getOrDefault(node, Map.of()).values();
+    }
+
+    @Override
+    public boolean isNewcomer(Pod pod) {
+        Set<String> first = residents.get(pod.node());
+        return first != null && !first.contains(pod.uid());
     }
 
     @Override
@@ -97,11 +104,13 @@ public final class Memory implements Observations {
         halt = why;
     }
 
-    void began(Action action) {
+    void began(Action action, View view) {
         underWay.put(action.key(), action);
         Pod pod = departing(action);
         if (pod != null) {
             leaving.put(pod.uid(), pod);
+            residents.computeIfAbsent(
+                    pod.node(), node -> view.podsOn(node).stream().map(Pod::uid).collect(Collectors.toSet()));
             departures
                     .computeIfAbsent(pod.node(), unused -> new LinkedHashMap<>())
                     .put(pod.uid(), (Action.Write) action);
@@ -113,8 +122,9 @@ public final class Memory implements Observations {
         underWay.remove(key);
         Attempt last = lastAttempt(key);
         int setbacks = outcome.is(Result.DONE) ? 0 : (last == null ? 0 : last.setbacks()) + 1;
+        int done = (last == null ? 0 : last.done()) + (outcome.is(Result.DONE) ? 1 : 0);
         attempts.computeIfAbsent(key.id(), unused -> new HashMap<>(2))
-                .put(key.verb(), new Attempt(outcome, now, setbacks));
+                .put(key.verb(), new Attempt(outcome, now, setbacks, done));
         if (departing(action) != null && !outcome.is(Result.DONE)) {
             leaving.remove(key.id());
         }
@@ -126,6 +136,7 @@ public final class Memory implements Observations {
             departures
                     .keySet()
                     .retainAll(save.progress().turns().stream().map(Turn::node).collect(Collectors.toSet()));
+            residents.keySet().retainAll(departures.keySet());
         }
     }
 

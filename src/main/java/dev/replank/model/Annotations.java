@@ -6,6 +6,9 @@ import java.util.Set;
 public final class Annotations {
     public static final String PREFIX = "replank.dev/";
 
+    /** For a moment, on a pod that must outlive another's eviction: written only to change its version. */
+    public static final String WITNESS = PREFIX + "witness";
+
     /** On a released pod: see {@link Release}. */
     public static final String RELEASE = PREFIX + "release";
 

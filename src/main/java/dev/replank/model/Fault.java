@@ -17,6 +17,7 @@ public record Fault(Cause code, Ref object, String message, int size) {
         NODE_PRESSURE,
         CRITICAL_POD,
         SHORT_OF_REPLICAS,
+        RELEASED_POD,
         VERSION_SKEW,
         CERTIFICATE;
 

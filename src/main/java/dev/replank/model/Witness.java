@@ -9,8 +9,13 @@ import java.util.Set;
  *
  * @param selector finds them in the evicted pod's namespace
  * @param needed how many of them must still serve
+ * @param contested those of them that another process may be evicting at this moment, counting on the evicted pod
  */
-public record Witness(Selector selector, Set<String> uids, int needed) {
+public record Witness(Selector selector, Set<String> uids, int needed, Set<String> contested) {
+    public Witness(Selector selector, Set<String> uids, int needed) {
+        this(selector, uids, needed, Set.of());
+    }
+
     public boolean holdsAmong(Collection<Pod> live) {
         return live.stream()
                         .filter(pod -> uids.contains(pod.uid()) && pod.serving())

@@ -4,6 +4,7 @@ import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Kind;
 import dev.replank.model.Pod;
+import dev.replank.model.Ref;
 import dev.replank.model.Service;
 import dev.replank.model.View;
 import dev.replank.model.Webhooks;
@@ -39,6 +40,37 @@ public final class Downtime {
                 single
                         ? "Run a second replica, or pick a time when it may be down."
                         : "Pick a time when it may be down.");
+    }
+
+    /** The same, for a pod that fits on no other node, where a second replica would not help. */
+    public static Finding ofTiedPod(View view, Pod last, Replicas replicas, String reason) {
+        Finding usual = of(view, last, replicas, reason);
+        return new Finding(
+                usual.severity(),
+                usual.code(),
+                usual.object(),
+                usual.message() + " It stays down until the drained node is back or replaced.",
+                "Let it run on another node, or pick a time when it may be down.");
+    }
+
+    /** The workloads with a ready pod on one of these nodes that a drain would move. */
+    public static List<Ref> servedFrom(View view, List<String> nodes) {
+        return nodes.stream()
+                .flatMap(node -> view.podsOn(node).stream())
+                .filter(pod -> pod.serving() && pod.holdsMachine() && !pod.isTask())
+                .map(pod -> Replicas.ownerOf(view, pod))
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /** Those of the workloads that want pods and have none that is ready. */
+    public static List<Ref> downAmong(View view, List<Ref> workloads) {
+        return workloads.stream()
+                .map(ref -> Replicas.of(view, ref))
+                .filter(replicas -> replicas.wanted() > 0 && replicas.count(Pod::serving) == 0)
+                .map(Replicas::ref)
+                .toList();
     }
 
     /** For a pod that has to wait for its node while its siblings serve. */

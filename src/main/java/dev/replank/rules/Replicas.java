@@ -67,7 +67,15 @@ public record Replicas(Ref ref, @Nullable Workload workload, List<Pod> pods, Lis
             }
             return new Replicas(ref, deployment, pods);
         }
-        return new Replicas(ref, owner instanceof Workload workload ? workload : null, view.podsControlledBy(ref));
+        List<Pod> pods = view.podsControlledBy(ref);
+        if (owner != null && owner.kind() == Kind.REPLICA_SET) {
+            // Its Deployment may have been deleted with --cascade=orphan while pods were released.
+            Stream<Pod> released = view.releasedPods().stream()
+                    .filter(pod -> pod.namespace().equals(ref.namespace())
+                            && ownerOf(view, pod).equals(ref));
+            pods = Stream.concat(pods.stream(), released).distinct().toList();
+        }
+        return new Replicas(ref, owner instanceof Workload workload ? workload : null, pods);
     }
 
     /** The topmost controller that replank knows, or else the pod itself. */

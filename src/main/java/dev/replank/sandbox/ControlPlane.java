@@ -30,6 +30,7 @@ public final class ControlPlane implements AutoCloseable {
     private final int port;
     private volatile Programs programs;
     private volatile boolean controllersSawOutage;
+    private volatile String extraAdmission = "";
 
     ControlPlane(Programs programs, Path folder) throws IOException {
         this.programs = programs;
@@ -104,6 +105,12 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
+    /** Restarts everything but etcd with one more admission plugin, until the next {@link #recover}. */
+    public void enableAdmission(String plugin) {
+        extraAdmission = plugin;
+        switchTo(programs);
+    }
+
     /** Restarts everything but etcd from other programs, such as those of the next minor version. */
     public void switchTo(Programs next) {
         List.of("kube-scheduler", "kube-controller-manager", API_SERVER).forEach(this::kill);
@@ -114,6 +121,9 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Ends any outage. Controllers that saw one start afresh, or their caches could lag for half a minute. */
     void recover() {
+        if (!extraAdmission.isEmpty()) {
+            enableAdmission("");
+        }
         startApiServer();
         if (controllersSawOutage) {
             List.of("kube-scheduler", "kube-controller-manager").forEach(this::kill);
@@ -174,6 +184,7 @@ public final class ControlPlane implements AutoCloseable {
                         "--endpoint-reconciler-type=none",
                         // No container runs to use a token, and pods need not wait for their account.
                         "--disable-admission-plugins=ServiceAccount",
+                        "--enable-admission-plugins=" + extraAdmission,
                         "--allow-privileged=true",
                         "--enable-priority-and-fairness=false",
                         "--delete-collection-workers=4",

@@ -20,9 +20,12 @@ import io.fabric8.kubernetes.api.model.VolumeBuilder;
 import io.fabric8.kubernetes.api.model.rbac.PolicyRule;
 import io.fabric8.kubernetes.api.model.rbac.PolicyRuleBuilder;
 import io.fabric8.kubernetes.client.readiness.Readiness;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -266,6 +269,32 @@ class DrainIT {
         assertThat(sandbox.podsOn("node-1"))
                 .extracting(pod -> pod.getMetadata().getName())
                 .containsExactly(podOf("web"));
+    }
+
+    @Test
+    void namesAPodThatFitsOnlyThisNodeBeforeTheCordonAndAtTheEnd() {
+        sandbox.given(cluster()
+                .nodes(2)
+                .with(
+                        deployment("tied").editPod(spec -> spec.setNodeSelector(Map.of(Labels.HOSTNAME, "node-1"))),
+                        deployment("solo").recreate().on("node-1")));
+
+        var dryRun = replank("drain node-1 --dry-run=client");
+        var both = new StringWriter();
+        var printer = new PrintWriter(both, true);
+        int exitCode = Main.run(printer, printer, "drain", "node-1", "--kubeconfig=" + sandbox.kubeconfig());
+
+        assertThat(dryRun.exitCode()).isZero();
+        assertThat(dryRun.stderr())
+                .contains("Warning: Deployment default/tied", "Warning: Deployment default/solo")
+                .endsWith("Would be down, with no ready pod: Deployment default/tied.\n");
+        assertThat(exitCode).as(both.toString()).isZero();
+        assertThat(both.toString())
+                .containsSubsequence(
+                        "Warning: Deployment default/tied", "Let it run on another node", "node-1 cordoned")
+                .containsSubsequence("Warning: Deployment default/solo", "node-1 cordoned")
+                .containsOnlyOnce("Warning: Deployment default/tied")
+                .endsWith("Down, with no ready pod: Deployment default/tied.\n");
     }
 
     @Test

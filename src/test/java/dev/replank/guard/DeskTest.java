@@ -4,12 +4,14 @@ import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.replank.engine.Decision;
 import dev.replank.engine.GuardMoves;
 import dev.replank.loop.Memory;
 import dev.replank.model.Action;
 import dev.replank.model.Kind;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
+import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Release;
 import dev.replank.model.Store;
@@ -73,6 +75,23 @@ class DeskTest {
                         .actions())
                 .isEmpty();
         assertThat(desk.decide(view, new Memory(), later).actions())
+                .singleElement()
+                .isInstanceOf(Action.HandBack.class);
+    }
+
+    @Test
+    void anothersReleaseIsSettledOnceItIsOverdue() {
+        Store view = view(deployment("cart"), node -> node);
+        Pod pod = view.get(CART, Pod.class);
+        Workload cart = view.get(Ref.of(Kind.DEPLOYMENT, "default", "cart"), Workload.class);
+        Instant deadline = Models.NOW.plus(HOLD);
+        view.put(pod.withMeta(new Release("h1", "drain/node-1", deadline).applyTo(pod.meta(), cart)));
+
+        Decision early = desk.decide(view, new Memory(), Models.NOW);
+
+        assertThat(early.actions()).isEmpty();
+        assertThat(early.wake()).isBetween(deadline, deadline.plusSeconds(1));
+        assertThat(desk.decide(view, new Memory(), early.wake()).actions())
                 .singleElement()
                 .isInstanceOf(Action.HandBack.class);
     }

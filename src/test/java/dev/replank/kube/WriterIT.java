@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.replank.kube.json.UpgradeJson;
 import dev.replank.model.Action;
+import dev.replank.model.Annotations;
 import dev.replank.model.ClusterObject;
 import dev.replank.model.Kind;
 import dev.replank.model.Labels;
@@ -33,6 +34,8 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
@@ -249,6 +252,40 @@ class WriterIT {
         assertThat(perform(new Action.DeletePod(pods.get(1), gone, null)).result())
                 .isEqualTo(Result.STALE);
         assertThat(all(Kind.POD, Pod.class)).contains(pods.get(1));
+    }
+
+    @Test
+    void twoEvictionsThatCountOnEachOthersPodDoNotBothSucceed() throws Exception {
+        sandbox.given(
+                cluster().nodes(1).with(deployment("db").replicas(2).recreate().stopsIn(Duration.ofMinutes(1))));
+        List<Pod> pods = all(Kind.POD, Pod.class);
+        try (var webhook = new StubServer()) {
+            webhook.answers = verdict("\"allowed\": false");
+            admitThrough(webhook, "Validating", "pods/eviction", "CREATE");
+            awaitRefusalOf(() -> new Action.Evict(pods.get(0), null, null));
+            // The first eviction has read its witness, and waits in admission while the second runs its course.
+            var second = new AtomicReference<Outcome>();
+            var isFirst = new AtomicBoolean(true);
+            webhook.answers = request -> {
+                if (isFirst.getAndSet(false)) {
+                    second.set(evictCountingOn(all(Kind.POD, Pod.class).get(1), pods.get(0)));
+                }
+                return verdict("\"allowed\": true").apply(request);
+            };
+
+            Outcome first = evictCountingOn(pods.get(0), pods.get(1));
+
+            assertThat(List.of(first.result(), second.get().result())).containsExactly(Result.STALE, Result.DONE);
+        }
+        assertThat(all(Kind.POD, Pod.class))
+                .anyMatch(pod -> pod.uid().equals(pods.get(0).uid()) && pod.serving())
+                .noneMatch(pod -> pod.meta().annotations().containsKey(Annotations.WITNESS));
+    }
+
+    private Outcome evictCountingOn(Pod pod, Pod sibling) {
+        var witness = new Witness(Selector.EVERYTHING, Set.of(sibling.uid()), 1, Set.of(sibling.uid()));
+        List<Signal> told = new Writer(connection).perform(new Action.Evict(pod, witness, null));
+        return ((Signal.Finished) told.get(told.size() - 1)).outcome();
     }
 
     @Test

@@ -1,0 +1,96 @@
+package dev.replank.cli;
+
+import dev.replank.engine.RepairEngine;
+import dev.replank.model.Invocation;
+import dev.replank.model.Kind;
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
+import dev.replank.model.Release;
+import dev.replank.model.View;
+import dev.replank.model.Words;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** What {@code repair} finds in a cluster: what it would settle, and what it leaves and why. */
+final class Leftovers {
+    /** Released pods whose actor has gone, or is overdue. */
+    final List<Pod> abandoned = new ArrayList<>();
+
+    /** Released pods that an unfinished upgrade may be moving. Only the Lease tells whether a process drives it. */
+    final List<Pod> ofUpgrade = new ArrayList<>();
+
+    final List<Node> marked = new ArrayList<>();
+    final List<String> lines = new ArrayList<>();
+    boolean unreadable;
+
+    private final View view;
+    private final Invocation invocation;
+
+    Leftovers(View view, Set<String> stoppedActors, Instant now, Invocation invocation) {
+        this.view = view;
+        this.invocation = invocation;
+        boolean upgrading =
+                !view.knows(Kind.UPGRADE) || view.unfinishedUpgrade().isPresent();
+        view.releasedPods().stream()
+                .sorted(Comparator.comparing(Pod::ref))
+                .forEach(pod -> examine(pod, upgrading, stoppedActors, now));
+        List<Node> nodes = view.nodes().stream()
+                .filter(node -> !Mark.on(node).isEmpty())
+                .sorted(Comparator.comparing(Node::name))
+                .toList();
+        if (!upgrading) {
+            nodes.forEach(this::examine);
+        } else if (!nodes.isEmpty()) {
+            lines.add("Leave the marks on " + Words.count(nodes.size(), "node") + ": "
+                    + view.unfinishedUpgrade()
+                            .map(upgrade -> "they belong to " + upgrade.ref() + ", which is unfinished.")
+                            .orElse("an upgrade may be unfinished, and your role may not list Upgrades."));
+        }
+    }
+
+    boolean isEmpty() {
+        return abandoned.isEmpty() && ofUpgrade.isEmpty() && marked.isEmpty();
+    }
+
+    private void examine(Pod pod, boolean upgrading, Set<String> stoppedActors, Instant now) {
+        Release release = Release.of(pod);
+        String what = pod.ref() + " on " + pod.node();
+        if (release == null) {
+            unreadable = true;
+            lines.add(
+                    "Leave " + what + ": this replank cannot read its release. Use the one that made it, or evict it.");
+            return;
+        }
+        String whose = what + ", released by " + release.actor();
+        if (release.isByUpgrade() && upgrading) {
+            ofUpgrade.add(pod);
+            lines.add("Settle " + whose + ", unless that upgrade is running.");
+        } else if (release.isByUpgrade() || release.isOverdue(now) || stoppedActors.contains(release.actor())) {
+            abandoned.add(pod);
+            lines.add("Settle " + whose + ".");
+        } else {
+            lines.add("Leave " + whose + ", which has until " + release.deadline() + ". If that has stopped: "
+                    + invocation.replank("repair", "--actor=" + release.actor()));
+        }
+    }
+
+    private void examine(Node node) {
+        Set<Mark> kept = RepairEngine.marksToKeep(view, node);
+        Set<Mark> lifted = Mark.on(node);
+        lifted.removeAll(kept);
+        if (!lifted.isEmpty()) {
+            marked.add(node);
+            lines.add("Lift from " + node.ref() + ": "
+                    + lifted.stream().map(Words::of).collect(Collectors.joining(", ")) + ".");
+        }
+        if (!kept.isEmpty()) {
+            lines.add("Leave " + node.ref() + " cordoned: its machine may be going down. If it is not, run "
+                    + invocation.replank("uncordon", node.name()) + " and repair again.");
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package dev.replank.cli;
+
+import dev.replank.kube.Access;
+import dev.replank.kube.ClusterError;
+import dev.replank.kube.Connection;
+import dev.replank.kube.Writer;
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
+import dev.replank.model.Labels;
+import dev.replank.model.Meta;
+import dev.replank.model.Outcome;
+import dev.replank.model.Outcome.Result;
+import dev.replank.model.Pod;
+import dev.replank.model.Ref;
+import dev.replank.model.Release;
+import dev.replank.model.View;
+import dev.replank.rules.Replicas;
+import dev.replank.rules.SecondCopy;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * Tries one release as a dry run, before any node is cordoned. No access review shows whether the admission plugin
+ * OwnerReferencesPermissionEnforcement is on, which lets only those who may delete a pod change its owners.
+ */
+record ReleaseTrial(Connection connection, View view) {
+    /** What stands in the way of releasing these pods; empty if the release passes, or none of them can start first. */
+    Optional<Finding> among(List<Pod> pods) {
+        Map<String, Pod> byNamespace = new TreeMap<>();
+        for (Pod pod : pods) {
+            if (!byNamespace.containsKey(pod.namespace())
+                    && pod.serving()
+                    && !pod.released()
+                    && SecondCopy.ruledOut(view, pod, replicasOf(pod)) == null) {
+                byNamespace.put(pod.namespace(), pod);
+            }
+        }
+        if (byNamespace.isEmpty()) {
+            return Optional.empty();
+        }
+        try {
+            Optional<Pod> undeletable = new Access(connection)
+                    .firstWithoutPodDeletion(byNamespace.keySet())
+                    .map(byNamespace::get);
+            return attempt(undeletable.orElse(byNamespace.values().iterator().next()), undeletable.isEmpty());
+        } catch (ClusterError e) {
+            return Optional.of(Finding.warning(
+                    Code.NOT_CHECKED,
+                    new Ref("User", "", "current"),
+                    "Whether it may release a pod was not checked. " + e.reason(),
+                    "Where OwnerReferencesPermissionEnforcement is on, check that your role may delete pods."));
+        }
+    }
+
+    private Optional<Finding> attempt(Pod pod, boolean mayDelete) {
+        Replicas replicas = replicasOf(pod);
+        Meta released = new Release(pod.labels().getOrDefault(Labels.TEMPLATE_HASH, ""), "trial", Instant.now())
+                .applyTo(pod.meta(), Objects.requireNonNull(replicas.workload()));
+        Writer writer = new Writer(connection);
+        Outcome outcome = writer.tryPatch(pod, released);
+        if (!outcome.is(Result.REFUSED) && !outcome.is(Result.FAILED)) {
+            return Optional.empty();
+        }
+        if (!mayDelete
+                && writer.tryPatch(pod, released.withOwners(pod.meta().owners()))
+                        .is(Result.DONE)) {
+            return Optional.of(Finding.blocker(
+                    Code.MISSING_PERMISSIONS,
+                    new Ref("User", "", "current"),
+                    "Starting replacements first needs a verb that your role lacks: delete pods. This cluster asks for"
+                            + " it before a pod's owners may change, and refused a dry run: " + outcome.detail(),
+                    "Ask for it; with the chart, set rbac.deletePods. Without it, pods are evicted first."));
+        }
+        return Optional.of(
+                Finding.warning(
+                        Code.RELEASE_REFUSED,
+                        replicas.ref(),
+                        "A dry run of the release of " + pod.name() + " was refused: " + outcome.detail(),
+                        "Allow patches to pods' labels, annotations and owners. A pod that cannot be released is evicted first."));
+    }
+
+    private Replicas replicasOf(Pod pod) {
+        return Replicas.of(view, Replicas.ownerOf(view, pod));
+    }
+}
