@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import dev.replank.model.ClusterObject;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
@@ -17,9 +18,9 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Keeps the record of the replicas that workloads lack through no fault of the upgrade, and that no move waits for. It
- * is revised just before a workload's pods move: down if it has recovered, up if it starts first and pods have broken
- * by themselves.
+ * Keeps the record of the faults that are not the upgrade's doing. An old fault excuses only itself, and only while it
+ * lasts. The replicas that a workload lacks, which no move waits for, are revised just before its pods move: down if it
+ * has recovered, up if it starts first and pods have broken by themselves.
  */
 final class Baseline {
     /** Keeps the record small. Any further ailing workloads are waited for like healthy ones. */
@@ -37,7 +38,7 @@ final class Baseline {
         this.turns = turns;
     }
 
-    Progress revisedFor(List<Drain> drains) {
+    Progress.Start revisedFor(List<Drain> drains) {
         Progress.Start start = course.start();
         Map<Ref, Integer> missing = new TreeMap<>(start.missing());
         Set<Ref> seen = new HashSet<>();
@@ -51,8 +52,41 @@ final class Baseline {
                 }
             }
         }
-        Progress progress = course.upgrade().progress();
-        return missing.equals(start.missing()) ? progress : progress.startingFrom(start.lacking(missing));
+        Progress.Start revised = missing.equals(start.missing()) ? start : start.lacking(missing);
+        return course.rollingBack() ? revised : withMovesAhead(revised, turns);
+    }
+
+    /** Adds the workloads that these turns are about to move. Stored with the step, they cost no write of their own. */
+    Progress.Start withMovesAhead(Progress.Start start, List<Turn> ahead) {
+        List<Pod> leaving = ahead.stream()
+                .filter(turn -> turn.step() == Turn.Step.DRAINING)
+                .flatMap(turn -> agenda.view().podsOn(turn.node()).stream()
+                        .filter(pod -> turn.route() != Turn.Route.VACATE
+                                || ShiftSteps.moves(
+                                        agenda.view(), course, pod, turn.old().pool())))
+                .filter(pod -> census.stays(pod) && pod.holdsMachine() && !pod.isTask())
+                .toList();
+        return start.withMoved(new MoveRecords(agenda, course).revisedFor(leaving));
+    }
+
+    /** Drops the faults that have passed. A full record stays, as only its size shows that it is incomplete. */
+    Progress.Start withoutPastFaults(Progress.Start start) {
+        Map<Ref, Integer> faults = new TreeMap<>(start.faults());
+        return faults.size() < MOST_AILING && faults.keySet().removeIf(this::hasRecovered)
+                ? start.withFaults(faults)
+                : start;
+    }
+
+    private boolean hasRecovered(Ref object) {
+        ClusterObject present = agenda.view().get(object);
+        if (present instanceof Node node) {
+            return node.ready() && node.pressures().isEmpty();
+        }
+        Stability stability = new Stability(agenda, course.timeouts().ready());
+        Replicas replicas = census.of(object);
+        return present != null
+                && replicas.count(stability::isSteady)
+                        >= Math.max(Math.max(1, replicas.wanted()), replicas.count(Pod::active));
     }
 
     private void revise(Map<Ref, Integer> missing, Pod moving, Replicas replicas) {
@@ -60,12 +94,12 @@ final class Baseline {
         int broken = (int) replicas.unsettled().stream()
                 .filter(pod -> isExcused(pod, replicas))
                 .count();
-        // Where a move takes a pod down, it would take a second one.
+        // An evict-first move beside a broken pod would leave the workload two pods short.
         if (broken > 0 && SecondCopy.ruledOut(agenda.view(), moving, replicas) != null) {
             broken = 0;
         }
         if ((recorded == 0 && (broken == 0 || missing.size() >= MOST_AILING))
-                || replicas.pods().stream().anyMatch(census::isReleased)) {
+                || replicas.pods().stream().anyMatch(this::isInTransit)) {
             return;
         }
         int lacking = Math.min(Math.max(recorded, broken), replicas.missing(Instant.MAX));
@@ -74,6 +108,11 @@ final class Baseline {
         } else {
             missing.put(replicas.ref(), lacking);
         }
+    }
+
+    /** While the view still shows an evicted pod as ready beside its replacement, a broken sibling would seem to have recovered. */
+    private boolean isInTransit(Pod pod) {
+        return pod.active() && !census.stays(pod);
     }
 
     /** A pod that fails on an upgraded node is the upgrade's doing, so only a rollback may look past it. */

@@ -82,11 +82,12 @@ final class Canary {
     }
 
     private List<Pod> podsOn(Turn turn, Node node) {
+        MoveRecords records = new MoveRecords(agenda, course);
         return view.podsOn(node.name()).stream()
                 .filter(pod -> pod.active() && !pod.isTask())
                 .filter(pod ->
                         !pod.controlledBy(Kind.DAEMON_SET) || turn.daemons().contains(Replicas.ownerOf(view, pod)))
-                .filter(pod -> !course.start().missing().containsKey(Replicas.ownerOf(view, pod)))
+                .filter(pod -> !records.wasAiling(Replicas.ownerOf(view, pod)))
                 .toList();
     }
 

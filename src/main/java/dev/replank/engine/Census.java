@@ -9,8 +9,11 @@ import dev.replank.model.Selector;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Witness;
+import dev.replank.model.Workload;
 import dev.replank.rules.Allowance;
 import dev.replank.rules.Replicas;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -102,10 +105,11 @@ final class Census {
         List<Pod> available = new ArrayList<>();
         for (Pod pod : all.pods()) {
             if (pod.serving() && !isLeaving(pod)) {
-                if (all.isAvailable(pod, agenda.now())) {
-                    available.add(pod);
+                Instant from = availableFrom(all, pod);
+                if (from.isAfter(agenda.now())) {
+                    agenda.wakeAt(from);
                 } else {
-                    agenda.wakeAt(all.availableFrom(pod));
+                    available.add(pod);
                 }
             }
         }
@@ -128,7 +132,8 @@ final class Census {
                 all.workload() == null || all.workload().minReady().isZero();
         Pod late = (readyIsAvailable ? all.unsettled() : all.pods())
                 .stream()
-                        .filter(pod -> stays(pod) && !all.isAvailable(pod, agenda.now()))
+                        .filter(pod -> stays(pod)
+                                && (!pod.serving() || availableFrom(all, pod).isAfter(agenda.now())))
                         .max(Comparator.comparing((Pod pod) -> pod.meta().created())
                                 .thenComparing(Pod::name))
                         .orElse(null);
@@ -152,6 +157,17 @@ final class Census {
         String trouble = late.status().trouble();
         return deadline.waitFor(
                 late.ref(), late.ref() + state + ", " + purpose + (trouble.isEmpty() ? "" : " (" + trouble + ")"));
+    }
+
+    /** The kubelet's clock may differ from this one, so a pod that turned ready during the run is timed here. */
+    private Instant availableFrom(Replicas all, Pod ready) {
+        Workload workload = all.workload();
+        Duration watched = workload == null || workload.minReady().isZero()
+                ? null
+                : agenda.seen().readyFor(ready);
+        return workload == null || watched == null
+                ? all.availableFrom(ready)
+                : agenda.now().plus(workload.minReady()).minus(watched);
     }
 
     /** Has a world check these pods again before it acts; null if none is needed. */

@@ -5,6 +5,7 @@ import dev.replank.model.Code;
 import dev.replank.model.Fault;
 import dev.replank.model.Finding;
 import dev.replank.model.Kind;
+import dev.replank.model.Moved;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
 import dev.replank.model.Progress;
@@ -58,11 +59,16 @@ final class HealthGate {
         Duration limit = course.timeouts().ready();
         // A large cluster always has something starting, so what came after the wait began is given its time.
         Instant began = agenda.now().minus(agenda.elapsed(timer));
-        List<Finding> faults = newFaults(began);
-        faults.forEach(fault -> agenda.await(
-                new Wait(timer, "", fault.object(), fault.object() + " to be as healthy as it was", limit, fault)));
-        agenda.hasRun(timer, limit);
-        return faults.isEmpty() && examine(occasion, null, limit) != null;
+        List<Ailments.Ailment> ailments = newFaults(began).stream()
+                .map(fault -> new Ailments.Ailment(
+                        fault, fault.object(), fault.object() + " to be as healthy as it was", limit, false))
+                .toList();
+        agenda.hasRun(timer, Wait.UNLIMITED);
+        return !Ailments.hold(
+                        agenda,
+                        course.timer(Timer.Purpose.UNHEALTHY, course.upgrade().ref()),
+                        ailments)
+                && examine(occasion, null, limit) != null;
     }
 
     /** What is worse than at the start and has not been accepted, but for what has been starting only since a moment. */
@@ -113,14 +119,28 @@ final class HealthGate {
         return null;
     }
 
-    /** A full record lacks the least grave faults, so those can no longer be told from new ones. */
     private boolean isOld(Fault fault) {
         Progress.Start start = course.start();
+        Moved before = new MoveRecords(agenda, course).of(fault.object());
+        if (before != null) {
+            return fault.size() <= before.missing();
+        }
+        Integer recorded = start.faults().get(fault.object());
+        if (recorded == null && start.faults().size() >= Baseline.MOST_AILING) {
+            return predatesTheUpgrade(fault);
+        }
         return sizeOf(fault)
-                        <= Math.max(
-                                start.faults().getOrDefault(fault.object(), 0),
-                                start.missing().getOrDefault(fault.object(), 0))
-                || (start.faults().size() >= Baseline.MOST_AILING && fault.code() == Fault.Cause.SHORT_OF_REPLICAS);
+                <= Math.max(recorded == null ? 0 : recorded, start.missing().getOrDefault(fault.object(), 0));
+    }
+
+    /** A full record lacks the least grave faults. Of those, a workload's is old if its failing pods are older than the upgrade. */
+    private boolean predatesTheUpgrade(Fault fault) {
+        return fault.code() == Fault.Cause.SHORT_OF_REPLICAS
+                && Replicas.of(view, fault.object()).unsettled().stream()
+                        .noneMatch(pod -> pod.active()
+                                && pod.meta()
+                                        .created()
+                                        .isAfter(course.upgrade().meta().created()));
     }
 
     /** A DaemonSet that works nowhere has one more broken pod for each node that joins. */

@@ -2,12 +2,16 @@ package dev.replank.engine;
 
 import dev.replank.model.Action;
 import dev.replank.model.Halt;
+import dev.replank.model.Moved;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
+import dev.replank.model.Ref;
 import dev.replank.model.Timer;
+import dev.replank.model.Upgrade;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +27,14 @@ public interface Observations {
      * @param done how many tries have been done in all
      */
     record Attempt(Outcome outcome, Instant at, int setbacks, int done) {}
+
+    /**
+     * A pod that was ready, and has lately lost its readiness or restarted.
+     *
+     * @param restarts how many were seen since the pod was last steady
+     * @param outage how long it was last not ready; zero while that lasts
+     */
+    record Relapse(Ref pod, int restarts, Duration outage) {}
 
     Collection<Action> underWay();
 
@@ -52,6 +64,21 @@ public interface Observations {
     /** The progress at which the timer was last restarted; null if it never was. */
     @Nullable
     Set<?> progressAt(Timer timer);
+
+    /** For how long a ready pod has been watched being so; null if it was ready before the run. */
+    @Nullable
+    Duration readyFor(Pod pod);
+
+    /** By the pods' UIDs. */
+    Map<String, Relapse> relapses();
+
+    /** The workload as it was before its move, if any record that this run has seen held it. */
+    @Nullable
+    Moved moved(Ref workload);
+
+    /** The first upgrade that the run saw under this name, as it was last seen. It may have been deleted since. */
+    @Nullable
+    Upgrade upgrade(String name);
 
     /** How a probe's latest request failed; empty while all succeed. */
     String probeFailure();

@@ -135,7 +135,9 @@ final class PodMoves {
             }
             last.forEach(Runnable::run);
         }
-        new Misplacements(agenda, census, evictions).correct();
+        if (mayBegin) {
+            new Misplacements(agenda, census, evictions).correct();
+        }
         settleStrays(draining);
     }
 

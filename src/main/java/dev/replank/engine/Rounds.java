@@ -9,6 +9,7 @@ import dev.replank.model.Progress;
 import dev.replank.model.Progress.Phase;
 import dev.replank.model.Ref;
 import dev.replank.model.Shift;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.View;
@@ -29,13 +30,16 @@ final class Rounds {
     static Progress next(Agenda agenda, Course course, Census census, PodMoves moves, NodeMarks marks) {
         Progress progress = course.upgrade().progress();
         boolean steered = marks.steer(course);
+        boolean harmed = !new HarmWatch(agenda, course, census).awaitRecovery();
         TurnSteps steps = new TurnSteps(
                 agenda,
                 course,
                 marks,
-                new Recovery(agenda, census, course.timeouts().ready(), course.rollingBack()));
+                new Recovery(agenda, census, course.timeouts().ready(), course.rollingBack()),
+                harmed);
         List<Turn> turns = new ArrayList<>(steps.advance());
-        Progress next = new Baseline(agenda, course, census, turns).revisedFor(steps.drains());
+        Baseline baseline = new Baseline(agenda, course, census, turns);
+        Progress next = progress.startingFrom(baseline.revisedFor(steps.drains()));
         Set<String> unskippable = turns.stream()
                 .filter(turn -> turn.route().onlyRemoves())
                 .map(Turn::node)
@@ -45,7 +49,7 @@ final class Rounds {
         // A pod that moved before the taints are on might land on a node that is next.
         moves.advance(
                 steps.drains(),
-                steered && next.equals(progress),
+                steered && !harmed && next.equals(progress),
                 course.turns().stream().anyMatch(Rounds::bringsNode),
                 () -> claims(agenda.view(), course),
                 overruns);
@@ -54,8 +58,26 @@ final class Rounds {
         if (!next.equals(progress)) {
             return next;
         }
+        next = nextStage(agenda, course, steered, harmed);
+        Progress.Start start = next.start();
+        if (start == null || course.rollingBack() || Timer.OfStage.of(next).equals(Timer.OfStage.of(progress))) {
+            return next;
+        }
+        return next.startingFrom(baseline.withoutPastFaults(baseline.withMovesAhead(start, next.turns())));
+    }
+
+    /** What may start, now that the open turns have nothing to record. */
+    private static Progress nextStage(Agenda agenda, Course course, boolean steered, boolean harmed) {
+        Progress progress = course.upgrade().progress();
         Lift lift = progress.openLift();
         boolean paused = course.request().steering().paused();
+        Shift shift = course.shift();
+        if (harmed && !paused) {
+            if (shift != null) {
+                new ShiftSteps(agenda, course, shift).watchSoak();
+            }
+            return progress;
+        }
         if (!paused && !course.rollingBack() && !hasReplacedBastions(agenda, course)) {
             return progress;
         }
@@ -63,7 +85,6 @@ final class Rounds {
         if (lifted != null) {
             return lifted;
         }
-        Shift shift = course.shift();
         if (shift != null) {
             return new ShiftSteps(agenda, course, shift).advance(steered);
         }
@@ -74,7 +95,7 @@ final class Rounds {
         if (remaining && !paused) {
             return new TurnStarts(agenda, course).open();
         }
-        if (!turns.isEmpty()) {
+        if (!progress.turns().isEmpty()) {
             return progress;
         }
         List<String> skipped = agenda.view().nodes().stream()
@@ -85,7 +106,7 @@ final class Rounds {
             agenda.halt(Halt.pause("paused"));
         } else if (!skipped.isEmpty()) {
             agenda.halt(Halt.failure("skipped " + String.join(", ", skipped) + ", which could not be drained in time"));
-        } else if (new HealthGate(agenda, course).passes()) {
+        } else if (!harmed && new HealthGate(agenda, course).passes()) {
             return progress.in(Phase.FINISHING, "");
         }
         return progress;

@@ -92,21 +92,28 @@ final class ShiftSteps {
         if (course.rollingBack()) {
             return back();
         }
-        Duration canary = Durations.longer(course.request().caution().canary(), asked.batchSoak());
+
         return switch (shift.step()) {
             case BUILDING -> build();
             case CANARY -> soak(Step.CANARY_SOAK);
             case BATCH -> soak(Step.BATCH_SOAK);
-            case CANARY_SOAK -> new Soak(agenda, course).hasPassed(shift, canary) ? batch() : progress;
-            case BATCH_SOAK ->
-                without(Mark.VACATED, Side.BLUE).isEmpty()
-                                || new Soak(agenda, course).hasPassed(shift, asked.batchSoak())
-                        ? batch()
-                        : progress;
+            case CANARY_SOAK -> watchSoak() ? batch() : progress;
+            case BATCH_SOAK -> without(Mark.VACATED, Side.BLUE).isEmpty() || watchSoak() ? batch() : progress;
             case WAITING -> await();
             case REMOVING -> remove(Side.BLUE);
             case LEAVING -> progress.in(Progress.Phase.FINISHING, "");
         };
+    }
+
+    /** Keeps the present step's soak going, if it has one, and says whether that has passed. */
+    boolean watchSoak() {
+        Duration time = switch (shift.step()) {
+            case CANARY_SOAK -> Durations.longer(course.request().caution().canary(), asked.batchSoak());
+            case BATCH_SOAK -> asked.batchSoak();
+            case WAITING -> course.request().steering().complete() ? Duration.ZERO : asked.soak();
+            default -> Duration.ZERO;
+        };
+        return new Soak(agenda, course).hasPassed(shift, time);
     }
 
     private Progress build() {
@@ -212,10 +219,10 @@ final class ShiftSteps {
             agenda.halt(Halt.pause(empty ? "waiting for complete" : "pods remain on " + colours.title(Side.BLUE)));
             return progress;
         }
-        boolean ready = told
-                ? new HealthGate(agenda, course).passes()
-                : new Soak(agenda, course).hasPassed(shift, asked.soak());
-        return ready && (!removes || Consent.isInWindow(agenda, course))
+        // A soak overlooks pods that are starting, and the gate does not.
+        return watchSoak()
+                        && (!removes || Consent.isInWindow(agenda, course))
+                        && new HealthGate(agenda, course).passes()
                 ? progress.shifted(shift.at(removes ? Step.REMOVING : Step.LEAVING))
                 : progress;
     }

@@ -60,11 +60,11 @@ final class Soak {
         }
         Instant stuck = agenda.now().minus(course.timeouts().ready());
         List<Finding> faults = new HealthGate(agenda, course).newFaults(began.isAfter(stuck) ? began : stuck);
-        agenda.cancelAll(each -> each.purpose() == Timer.Purpose.UNHEALTHY
+        agenda.cancelAll(each -> each.purpose() == Timer.Purpose.SOAK_FAULT
                 && faults.stream().noneMatch(fault -> fault.object().equals(each.subject())));
         for (Finding fault : faults) {
             agenda.await(new Wait(
-                    course.timer(Timer.Purpose.UNHEALTHY, fault.object()),
+                    course.timer(Timer.Purpose.SOAK_FAULT, fault.object()),
                     "",
                     fault.object(),
                     fault.object() + " to recover, during the soak",
@@ -86,11 +86,10 @@ final class Soak {
 
     /** A node that joins later may have daemons that restart as it boots. */
     private Stream<Pod> watched(Instant began) {
+        MoveRecords records = new MoveRecords(agenda, course);
         return colours.nodes(view, Colours.Side.GREEN).stream()
                 .filter(node -> !node.meta().created().isAfter(began))
                 .flatMap(node -> view.podsOn(node.name()).stream())
-                .filter(pod -> pod.active()
-                        && !pod.isTask()
-                        && !course.start().faults().containsKey(Replicas.ownerOf(view, pod)));
+                .filter(pod -> pod.active() && !pod.isTask() && !records.wasAiling(Replicas.ownerOf(view, pod)));
     }
 }

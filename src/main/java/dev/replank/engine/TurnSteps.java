@@ -36,9 +36,12 @@ final class TurnSteps {
     private final Calls calls;
     private final Reversal reversal;
     private final Preparation preparation;
+    private final boolean harmed;
     private final List<Drain> drains = new ArrayList<>();
 
-    TurnSteps(Agenda agenda, Course course, NodeMarks marks, Recovery recovery) {
+    /** While the upgrade has done harm, no turn cordons its node, evicts a pod or takes a machine down. */
+    TurnSteps(Agenda agenda, Course course, NodeMarks marks, Recovery recovery, boolean harmed) {
+        this.harmed = harmed;
         this.agenda = agenda;
         this.view = agenda.view();
         this.course = course;
@@ -99,7 +102,8 @@ final class TurnSteps {
                     ? turn
                     : turn.askingAgain(course.horizonOf(view, turn.old().pool()));
         }
-        boolean mayCordon = turn.step() != Step.DRAINING || hasBegunDraining(turn) || preparation.isComplete(turn);
+        boolean mayCordon =
+                turn.step() != Step.DRAINING || hasBegunDraining(turn) || (!harmed && preparation.isComplete(turn));
         boolean oldMarked = marks.onOld(turn, mayCordon);
         boolean marked = marks.onNew(turn) && oldMarked;
         return switch (turn.step()) {
@@ -113,7 +117,8 @@ final class TurnSteps {
             case RETURNING -> arrival.hasReturned(turn) ? turn.next() : turn;
             case SETTLING -> marked ? settle(turn) : turn;
             case SOAKING ->
-                course.rollingBack() || new Canary(agenda, course).hasPassed(turn, course.newNode(view, turn))
+                course.rollingBack()
+                                || (new Canary(agenda, course).hasPassed(turn, course.newNode(view, turn)) && !harmed)
                         ? null
                         : turn;
         };
@@ -167,7 +172,9 @@ final class TurnSteps {
         if (old != null && !old.cordoned()) {
             return turn;
         }
-        boolean mayEvict = turn.route() != Route.ADD_FIRST || (arrival.hasJoined(turn) && arrival.runsItsDaemons(turn));
+        boolean mayEvict =
+                (turn.route() != Route.ADD_FIRST || (arrival.hasJoined(turn) && arrival.runsItsDaemons(turn)))
+                        && !harmed;
         Drain drain = new Drain(
                 turn.node(), Timer.OfTurn.of(turn), fateOf(turn), podsToMove(turn, old), mayEvict, turn.awaited());
         drains.add(drain);
@@ -188,7 +195,10 @@ final class TurnSteps {
     private @Nullable Turn takeDown(Verb verb, Turn turn, boolean marked) {
         if (!calls.isMade(verb, turn)) {
             Node old = course.oldNode(view, turn);
-            if (!marked || !preparation.keepsQuorum(turn) || !preparation.servesTraffic(Ref.node(turn.node()))) {
+            if (!marked
+                    || harmed
+                    || !preparation.keepsQuorum(turn)
+                    || !preparation.servesTraffic(Ref.node(turn.node()))) {
                 return turn;
             }
             if (podsToMove(turn, old).stream().anyMatch(Pod::holdsMachine)) {

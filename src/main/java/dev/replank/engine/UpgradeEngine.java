@@ -1,6 +1,7 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action;
+import dev.replank.model.Discreet;
 import dev.replank.model.Ending;
 import dev.replank.model.Finding;
 import dev.replank.model.Halt;
@@ -16,6 +17,7 @@ import dev.replank.model.Release;
 import dev.replank.model.Request;
 import dev.replank.model.Shift;
 import dev.replank.model.Strategy;
+import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
 import dev.replank.model.Turn.Step;
@@ -245,9 +247,16 @@ public final class UpgradeEngine implements Engine {
                         ? turn.flagged(Flag.OVERDUE, true)
                         : turn)
                 .toList();
-        // What follows the colon may be a hook's output, which has no place in the cluster.
         Progress halted = progress.withTurns(turns, progress.turnsStarted())
-                .in(phaseAfter(halt, upgrade), halt.reason().split(": |\n", 2)[0]);
+                .in(phaseAfter(halt, upgrade), Discreet.line(halt.reason()));
+        if (course != null) {
+            List<Ref> harmed = halt.waits().stream()
+                    .map(Wait::timer)
+                    .filter(timer -> timer.purpose() == Timer.Purpose.HARM)
+                    .map(Timer::subject)
+                    .toList();
+            halted = halted.startingFrom(course.start().withMoved(new MoveRecords(agenda, course).including(harmed)));
+        }
         save(agenda, upgrade, halted);
         return lifted && halted.equals(progress);
     }

@@ -70,6 +70,7 @@ public final class Loop {
         Instant now = world.now();
         // What happened before the run, such as a lost watch or an interrupt, comes before any decision.
         Instant wake = now;
+        memory.begin(store, now);
         while (true) {
             Instant then = now;
             Instant beat = then.plus(world.heartbeat());
@@ -197,6 +198,12 @@ public final class Loop {
             }
             forget(removed.uid());
         } else if (signal instanceof Signal.Listed listed) {
+            for (ClusterObject object : listed.objects()) {
+                ClusterObject before = store.get(object.ref());
+                if (before == null || before.meta().version() < object.meta().version()) {
+                    memory.changed(before, object);
+                }
+            }
             store.replace(listed.kind(), listed.objects(), listed.version());
             listener.accept(new Event.Relisted(listed.kind()));
             memory.gone(store).forEach(pod -> forget(pod.uid()));
@@ -233,6 +240,9 @@ public final class Loop {
     }
 
     private void tell(@Nullable ClusterObject before, @Nullable ClusterObject after) {
+        if (after != null) {
+            memory.changed(before, after);
+        }
         if (before != null || after != null) {
             listener.accept(new Event.Changed(before, after));
         }
@@ -242,6 +252,10 @@ public final class Loop {
         Outcome outcome = reported.is(Outcome.Result.DONE) && changedNothing(action)
                 ? new Outcome(Outcome.Result.REFUSED, "the API server took the change, but admission undid it")
                 : reported;
+        if (action instanceof Action.SaveProgress save && reported.is(Outcome.Result.DONE)) {
+            // An older CRD drops the moved workloads from the status, and this run must still watch them.
+            memory.remember(save.progress());
+        }
         memory.ended(action, outcome, now);
         listener.accept(new Event.Ended(action, outcome));
         if (action instanceof Action.Write write) {

@@ -3,12 +3,18 @@ package dev.replank.loop;
 import dev.replank.engine.Observations;
 import dev.replank.engine.TimerChanges;
 import dev.replank.model.Action;
+import dev.replank.model.ClusterObject;
 import dev.replank.model.Halt;
+import dev.replank.model.Kind;
+import dev.replank.model.Moved;
 import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
 import dev.replank.model.Pod;
+import dev.replank.model.Progress;
+import dev.replank.model.Ref;
 import dev.replank.model.Timer;
 import dev.replank.model.Turn;
+import dev.replank.model.Upgrade;
 import dev.replank.model.View;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,6 +37,9 @@ public final class Memory implements Observations {
     private final Map<String, Pod> leaving = new HashMap<>();
     private final Map<String, Map<String, Action.Write>> departures = new HashMap<>();
     private final Map<String, Set<String>> residents = new HashMap<>();
+    private final ReadinessLog readiness = new ReadinessLog();
+    private final Map<Ref, Moved> moved = new HashMap<>();
+    private final Map<String, Upgrade> upgrades = new HashMap<>();
     private final Timers timers = new Timers();
     private @Nullable Halt halt;
     private String probeFailure = "";
@@ -96,6 +105,52 @@ public final class Memory implements Observations {
         return probeFailure;
     }
 
+    @Override
+    public @Nullable Duration readyFor(Pod pod) {
+        return readiness.readyFor(pod);
+    }
+
+    @Override
+    public Map<String, Relapse> relapses() {
+        return readiness.relapses();
+    }
+
+    @Override
+    public @Nullable Moved moved(Ref workload) {
+        return moved.get(workload);
+    }
+
+    @Override
+    public @Nullable Upgrade upgrade(String name) {
+        return upgrades.get(name);
+    }
+
+    /** Takes in what was there before the run. */
+    void begin(View view, Instant now) {
+        view.all(Kind.POD, Pod.class).forEach(pod -> readiness.found(pod, now));
+        view.all(Kind.UPGRADE, Upgrade.class).forEach(upgrade -> changed(null, upgrade));
+    }
+
+    /** Takes in an object that the view has gained, or a newer version of one. */
+    void changed(@Nullable ClusterObject before, ClusterObject after) {
+        if (after instanceof Pod pod) {
+            readiness.changed(before instanceof Pod was && was.uid().equals(pod.uid()) ? was : null, pod);
+        } else if (after instanceof Upgrade upgrade
+                && upgrades.getOrDefault(upgrade.name(), upgrade).uid().equals(upgrade.uid())) {
+            upgrades.put(upgrade.name(), upgrade);
+            if (!upgrade.finished()) {
+                remember(upgrade.progress());
+            }
+        }
+    }
+
+    void remember(Progress progress) {
+        Progress.Start start = progress.start();
+        if (start != null) {
+            start.moved().forEach(each -> moved.put(each.workload(), each));
+        }
+    }
+
     void probed(String failure) {
         probeFailure = failure;
     }
@@ -144,6 +199,7 @@ public final class Memory implements Observations {
     @Nullable
     Pod forget(String uid) {
         attempts.remove(uid);
+        readiness.forget(uid);
         timers.end(holder -> (holder instanceof Timer.OfObject object
                         && object.uid().equals(uid))
                 || (holder instanceof Timer.OfAction action && action.key().id().equals(uid)));
@@ -166,6 +222,7 @@ public final class Memory implements Observations {
 
     void pass(Duration time) {
         timers.pass(time);
+        readiness.pass(time);
     }
 
     private static @Nullable Pod departing(Action action) {

@@ -1,9 +1,7 @@
 package dev.replank.loop;
 
 import dev.replank.model.Action;
-import dev.replank.model.Labels;
 import dev.replank.model.Pod;
-import dev.replank.model.Release;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -41,8 +39,6 @@ final class SecondChances {
     }
 
     private static String revisionOf(Pod pod) {
-        Release release = Release.of(pod);
-        return pod.namespace() + "/"
-                + (release != null ? release.hash() : pod.labels().get(Labels.TEMPLATE_HASH));
+        return pod.namespace() + "/" + pod.revision();
     }
 }

@@ -18,6 +18,7 @@ public final class Labels {
     public static final String NO_LOAD_BALANCERS = "node.kubernetes.io/exclude-from-external-load-balancers";
     public static final String EKS_IMAGE = "eks.amazonaws.com/nodegroup-image";
     public static final String TEMPLATE_HASH = "pod-template-hash";
+    public static final String REVISION_HASH = "controller-revision-hash";
     public static final String NAMESPACE_NAME = "kubernetes.io/metadata.name";
 
     private static final String VALUE = "[A-Za-z0-9](?:[-\\w.]{0,61}[A-Za-z0-9])?";

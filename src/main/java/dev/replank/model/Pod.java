@@ -81,6 +81,14 @@ public record Pod(Meta meta, String node, PodSpec spec, PodStatus status) implem
                 && (!labels().containsKey(Labels.TEMPLATE_HASH) || controlledBy(Kind.DEPLOYMENT));
     }
 
+    /** The hash of the template that it was made from; empty if its controller sets none. */
+    public String revision() {
+        Release release = Release.of(this);
+        return release != null
+                ? release.hash()
+                : labels().getOrDefault(Labels.TEMPLATE_HASH, labels().getOrDefault(Labels.REVISION_HASH, ""));
+    }
+
     public Pod withMeta(Meta changed) {
         return new Pod(changed, node, spec, status);
     }

@@ -15,7 +15,8 @@ final class PodIndex {
 
     private enum State {
         RELEASED,
-        TERMINATING
+        TERMINATING,
+        UNREADY
     }
 
     private final Buckets<String, Pod> byNode = new Buckets<>();
@@ -92,6 +93,10 @@ final class PodIndex {
         return List.copyOf(byState.get(State.TERMINATING));
     }
 
+    List<Pod> unready() {
+        return List.copyOf(byState.get(State.UNREADY));
+    }
+
     Resources requestedOn(String node) {
         return requestedOn.getOrDefault(node, Resources.NONE);
     }
@@ -149,6 +154,9 @@ final class PodIndex {
         if (pod.terminating()) {
             return List.of(State.TERMINATING);
         }
-        return pod.released() ? List.of(State.RELEASED) : List.of();
+        if (pod.released()) {
+            return List.of(State.RELEASED);
+        }
+        return pod.active() && !pod.serving() ? List.of(State.UNREADY) : List.of();
     }
 }

@@ -6,8 +6,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far an upgrade has come. It grows with the pools, the open turns and the workloads that were already ailing,
- * not with the cluster.
+ * How far an upgrade has come. It grows with the pools, the open turns and a bounded number of workloads, not with the
+ * cluster.
  *
  * @param message why it halted; else empty
  * @param start null until the engine has looked at the cluster
@@ -55,14 +55,25 @@ public record Progress(
      * @param horizon the nodes that {@code --replace-all} means; else {@link Horizon#NONE}
      * @param pools those with outdated nodes, in the order of their turns
      * @param missing the replicas that workloads already lacked, which no move waits for
-     * @param faults what was unhealthy already, with the size of each fault
+     * @param faults what was unhealthy already and still is, with the size of each fault
+     * @param moved the workloads that were moved last, oldest first
      */
     public record Start(
             @Nullable Version version,
             Horizon horizon,
             List<Pool> pools,
             Map<Ref, Integer> missing,
-            Map<Ref, Integer> faults) {
+            Map<Ref, Integer> faults,
+            List<Moved> moved) {
+        public Start(
+                @Nullable Version version,
+                Horizon horizon,
+                List<Pool> pools,
+                Map<Ref, Integer> missing,
+                Map<Ref, Integer> faults) {
+            this(version, horizon, pools, missing, faults, List.of());
+        }
+
         public @Nullable Pool pool(String name) {
             return pools.stream()
                     .filter(pool -> pool.name().equals(name))
@@ -76,15 +87,24 @@ public record Progress(
                     horizon,
                     Stream.concat(pools.stream(), Stream.of(pool)).toList(),
                     missing,
-                    faults);
+                    faults,
+                    moved);
         }
 
         public Start lacking(Map<Ref, Integer> changed) {
-            return new Start(version, horizon, pools, changed, faults);
+            return new Start(version, horizon, pools, changed, faults, moved);
+        }
+
+        public Start withFaults(Map<Ref, Integer> changed) {
+            return new Start(version, horizon, pools, missing, changed, moved);
+        }
+
+        public Start withMoved(List<Moved> changed) {
+            return new Start(version, horizon, pools, missing, faults, changed);
         }
 
         public Start aimedAt(Version changed) {
-            return new Start(changed, horizon, pools, missing, faults);
+            return new Start(changed, horizon, pools, missing, faults, moved);
         }
     }
 

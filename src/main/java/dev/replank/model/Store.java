@@ -203,6 +203,11 @@ public final class Store implements View {
     }
 
     @Override
+    public List<Pod> unreadyPods() {
+        return pods.unready();
+    }
+
+    @Override
     public List<Budget> budgetsOver(String namespace, Map<String, String> labels) {
         return budgets.over(namespace, labels);
     }

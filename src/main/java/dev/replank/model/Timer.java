@@ -19,6 +19,7 @@ public record Timer(Purpose purpose, Holder holder, Ref subject) {
         CONTROL_PLANE,
         HEALTH_GATE,
         UNHEALTHY,
+        HARM,
         NODE_READY,
         DAEMONS,
         LATE_NODE,
@@ -33,6 +34,7 @@ public record Timer(Purpose purpose, Holder holder, Ref subject) {
         DELETE_NODE,
         CANARY_START,
         SOAK,
+        SOAK_FAULT,
         WHOLE_RUN,
         STOPPING
     }

@@ -67,6 +67,9 @@ public interface View {
 
     List<Pod> terminatingPods();
 
+    /** The pods that their controllers count and that are not ready. */
+    List<Pod> unreadyPods();
+
     List<Budget> budgetsOver(String namespace, Map<String, String> labels);
 
     List<Service> servicesOver(String namespace, Map<String, String> labels);

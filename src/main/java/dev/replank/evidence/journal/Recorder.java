@@ -2,6 +2,7 @@ package dev.replank.evidence.journal;
 
 import dev.replank.model.Action;
 import dev.replank.model.ClusterObject;
+import dev.replank.model.Discreet;
 import dev.replank.model.Ending;
 import dev.replank.model.Event;
 import dev.replank.model.Finding;

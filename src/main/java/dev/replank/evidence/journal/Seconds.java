@@ -1,5 +1,6 @@
 package dev.replank.evidence.journal;
 
+import dev.replank.model.Discreet;
 import dev.replank.model.Sample;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.model.Horizon;
 import dev.replank.model.Lift;
+import dev.replank.model.Moved;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
 import dev.replank.model.Shift;
@@ -73,6 +74,14 @@ final class ProgressJson {
         start.pools().forEach(pool -> write(pool, pools.addObject()));
         write(start.missing(), json.putArray("missing"));
         write(start.faults(), json.putArray("faults"));
+        ArrayNode moved = json.putArray("moved");
+        start.moved()
+                .forEach(each -> moved.addObject()
+                        .put("workload", each.workload().toString())
+                        .put("revision", each.revision())
+                        .put("replicas", each.replicas())
+                        .put("available", each.available())
+                        .put("restarting", each.restarting()));
     }
 
     private static void write(Progress.Stage stage, ObjectNode json) {
@@ -149,7 +158,17 @@ final class ProgressJson {
                 horizon(json.get("horizon")),
                 json.get("pools").list(ProgressJson::pool),
                 counts(json.get("missing")),
-                counts(json.get("faults")));
+                counts(json.get("faults")),
+                json.get("moved").list(ProgressJson::moved));
+    }
+
+    private static Moved moved(Field json) {
+        return new Moved(
+                json.get("workload").parse(Ref::parse),
+                json.get("revision").text(),
+                json.get("replicas").count(0),
+                json.get("available").count(0),
+                json.get("restarting").flag());
     }
 
     private static Progress.Stage stage(Field json) {

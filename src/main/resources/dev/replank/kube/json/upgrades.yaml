@@ -162,6 +162,17 @@ spec:
                   description: What was found before the first change.
                   properties:
                     version: {type: string}
+                    moved:
+                      type: array
+                      description: The workloads that were moved last, each as it was just before.
+                      items:
+                        type: object
+                        properties:
+                          workload: {type: string}
+                          revision: {type: string}
+                          replicas: {type: integer}
+                          available: {type: integer}
+                          restarting: {type: boolean}
                     horizon:
                       type: object
                       properties:

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.replank.evidence.probe.Address;
 import dev.replank.model.Action;
+import dev.replank.model.Discreet;
 import dev.replank.model.Ref;
 import dev.replank.model.Sample;
 import dev.replank.model.Version;

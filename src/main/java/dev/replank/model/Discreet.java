@@ -1,10 +1,10 @@
-package dev.replank.evidence.journal;
+package dev.replank.model;
 
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** What of a text may be kept in a file that gets passed around. */
-final class Discreet {
+/** What of a text may be kept in the cluster, or in a file that gets passed around. */
+public final class Discreet {
     private static final int LONGEST = 600;
     private static final Pattern LOGIN = Pattern.compile("://[^/\\s]*@");
     private static final Pattern QUERY = Pattern.compile("(://[^\\s?#]*)[?#]\\S*");
@@ -19,14 +19,14 @@ final class Discreet {
     private Discreet() {}
 
     /** The lines after an alarm that name the open turns and their pods. None if a program's output may be there. */
-    static List<String> underWay(String text) {
+    public static List<String> underWay(String text) {
         return OUTPUT.matcher(text).find()
                 ? List.of()
                 : text.lines().skip(1).filter(UNDER_WAY.asMatchPredicate()).toList();
     }
 
     /** The first line, with nothing that a hook or a node printed, and no URL's login or query. */
-    static String line(String text) {
+    public static String line(String text) {
         String first = OUTPUT.matcher(text.lines().findFirst().orElse("")).replaceFirst("$1");
         String bare = QUERY.matcher(LOGIN.matcher(first).replaceAll("://")).replaceAll("$1");
         return bare.length() > LONGEST ? bare.substring(0, LONGEST) + "..." : bare;

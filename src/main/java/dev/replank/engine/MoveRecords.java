@@ -1,0 +1,142 @@
+package dev.replank.engine;
+
+import dev.replank.model.Kind;
+import dev.replank.model.Moved;
+import dev.replank.model.Pod;
+import dev.replank.model.Progress;
+import dev.replank.model.Ref;
+import dev.replank.model.View;
+import dev.replank.rules.Replicas;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the record of how each workload was just before its first pod moved. The status holds the latest, so that a
+ * resumed run watches them too, and the loop remembers all that it has seen.
+ */
+final class MoveRecords {
+    /** Keeps the status small. */
+    private static final int MOST_STORED = 200;
+
+    /** A pod that last restarted longer ago than this has no habit of it. */
+    private static final Duration LATELY = Duration.ofHours(1);
+
+    private final Agenda agenda;
+    private final View view;
+    private final Progress.Start start;
+    private final Stability stability;
+
+    MoveRecords(Agenda agenda, Course course) {
+        this.agenda = agenda;
+        this.view = agenda.view();
+        this.start = course.start();
+        this.stability = new Stability(agenda, course.timeouts().ready());
+    }
+
+    /** Null if no pod of the workload has moved. */
+    @Nullable
+    Moved of(Ref workload) {
+        Moved remembered = agenda.seen().moved(workload);
+        return remembered != null
+                ? remembered
+                : start.moved().stream()
+                        .filter(each -> each.workload().equals(workload))
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    /** Whether the workload was ailing before its move, or before the upgrade if it has not moved. */
+    boolean wasAiling(Ref workload) {
+        Moved before = of(workload);
+        return before != null
+                ? before.missing() > 0 || before.restarting()
+                : start.faults().containsKey(workload) || start.missing().containsKey(workload);
+    }
+
+    /** The records to store before these pods move. A workload that has become healthier is held to that from now on. */
+    List<Moved> revisedFor(List<Pod> leaving) {
+        Map<Ref, List<Pod>> byWorkload = new LinkedHashMap<>();
+        leaving.forEach(pod -> byWorkload
+                .computeIfAbsent(Replicas.ownerOf(view, pod), unused -> new ArrayList<>())
+                .add(pod));
+        Map<Ref, Moved> fresh = new LinkedHashMap<>();
+        for (Moved stored : start.moved()) {
+            if (stored.missing() > 0) {
+                raise(stored, fresh);
+            }
+        }
+        byWorkload.forEach((workload, pods) -> {
+            Moved known = of(workload);
+            if (known != null && pods.stream().anyMatch(pod -> pod.revision().equals(known.revision()))) {
+                raise(known, fresh);
+            } else if (!workload.kind().equals(Kind.POD.title())) {
+                fresh.put(
+                        workload,
+                        take(
+                                workload,
+                                pods.stream()
+                                        .max(Comparator.comparing(Pod::serving))
+                                        .orElseThrow()));
+            }
+        });
+        return with(fresh);
+    }
+
+    /** The records to store so that a resumed run watches these workloads, however long ago they moved. */
+    List<Moved> including(Collection<Ref> workloads) {
+        Map<Ref, Moved> dropped = new LinkedHashMap<>();
+        workloads.stream().map(this::of).filter(Objects::nonNull).forEach(each -> dropped.put(each.workload(), each));
+        return start.moved().containsAll(dropped.values()) ? start.moved() : with(dropped);
+    }
+
+    private List<Moved> with(Map<Ref, Moved> fresh) {
+        if (fresh.isEmpty()) {
+            return start.moved();
+        }
+        List<Moved> all = Stream.concat(
+                        start.moved().stream().filter(each -> !fresh.containsKey(each.workload())),
+                        fresh.values().stream().limit(MOST_STORED))
+                .toList();
+        return List.copyOf(all.subList(Math.max(0, all.size() - MOST_STORED), all.size()));
+    }
+
+    private Moved take(Ref workload, Pod leaving) {
+        Replicas replicas = Replicas.of(view, workload);
+        int available = Math.min(replicas.wanted(), replicas.count(pod -> stability.isWell(pod, true)));
+        return new Moved(
+                workload,
+                leaving.revision(),
+                replicas.wanted(),
+                available,
+                replicas.count(this::hasLatelyRestarted) > 0);
+    }
+
+    private void raise(Moved known, Map<Ref, Moved> fresh) {
+        Replicas replicas = Replicas.of(view, known.workload());
+        if (replicas.wanted() <= known.available()) {
+            return;
+        }
+        int steady = Math.min(replicas.wanted(), replicas.count(pod -> !pod.released() && stability.isSteady(pod)));
+        if (steady > known.available()) {
+            fresh.put(
+                    known.workload(),
+                    new Moved(known.workload(), known.revision(), replicas.wanted(), steady, known.restarting()));
+        }
+    }
+
+    private boolean hasLatelyRestarted(Pod pod) {
+        Instant since = pod.status().since();
+        return pod.status().restarts() > 0
+                && (agenda.seen().relapses().containsKey(pod.uid())
+                        || (since != null && since.plus(LATELY).isAfter(agenda.now())));
+    }
+}

@@ -1,0 +1,82 @@
+package dev.replank.loop;
+
+import dev.replank.engine.Observations.Relapse;
+import dev.replank.model.Pod;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the loop has seen of each pod's readiness. A pod's status cannot show that it was ready before it crashed, and
+ * its timestamps come from the kubelet's clock, so these are measured in watched time.
+ */
+final class ReadinessLog {
+    /** The kubelet also forgets a container's crashes after this long. */
+    private static final Duration FORGOTTEN = Duration.ofMinutes(10);
+
+    /** A pod that has restarted, and turned ready this lately, may be between two crashes. */
+    private static final Duration LATELY = Duration.ofSeconds(30);
+
+    private final Map<String, Duration> changedAt = new HashMap<>();
+    private final Map<String, Relapse> relapses = new LinkedHashMap<>();
+    private Duration watched = Duration.ZERO;
+
+    void pass(Duration time) {
+        watched = watched.plus(time);
+    }
+
+    @Nullable
+    Duration readyFor(Pod pod) {
+        Duration at = changedAt.get(pod.uid());
+        return at == null ? null : watched.minus(at);
+    }
+
+    Map<String, Relapse> relapses() {
+        return Collections.unmodifiableMap(relapses);
+    }
+
+    /** For a pod that was there before the run. */
+    void found(Pod pod, Instant now) {
+        Instant since = pod.status().since();
+        if (pod.active()
+                && pod.status().restarts() > 0
+                && (!pod.serving() || (since != null && since.plus(LATELY).isAfter(now)))) {
+            changedAt.put(pod.uid(), watched);
+            relapses.put(pod.uid(), new Relapse(pod.ref(), 1, Duration.ZERO));
+        }
+    }
+
+    void changed(@Nullable Pod before, Pod after) {
+        boolean wasReady = before != null && before.serving();
+        int restarted =
+                before != null && after.status().restarts() > before.status().restarts() ? 1 : 0;
+        if (!after.active()) {
+            forget(after.uid());
+            return;
+        }
+        Duration lasted = Objects.requireNonNullElse(readyFor(after), Duration.ZERO);
+        Relapse known = wasReady && lasted.compareTo(FORGOTTEN) >= 0 ? null : relapses.get(after.uid());
+        boolean relapsed = wasReady && (!after.serving() || restarted > 0);
+        if (relapsed || wasReady != after.serving()) {
+            changedAt.put(after.uid(), watched);
+        }
+        if (known == null && !relapsed) {
+            relapses.remove(after.uid());
+        } else if (relapsed || !wasReady) {
+            int restarts = (known == null ? 0 : known.restarts()) + restarted;
+            relapses.put(
+                    after.uid(),
+                    new Relapse(after.ref(), restarts, !wasReady && after.serving() ? lasted : Duration.ZERO));
+        }
+    }
+
+    void forget(String uid) {
+        changedAt.remove(uid);
+        relapses.remove(uid);
+    }
+}

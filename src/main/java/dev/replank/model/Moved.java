@@ -1,0 +1,14 @@
+package dev.replank.model;
+
+/**
+ * A workload whose pods an upgrade has begun to move, as it was just before. It must stay at least this well.
+ *
+ * @param revision of the pods that were moved; empty if its controller labels none
+ * @param available the pods that were ready, and were not merely between two crashes
+ * @param restarting whether its pods had been restarting already
+ */
+public record Moved(Ref workload, String revision, int replicas, int available, boolean restarting) {
+    public int missing() {
+        return Math.max(0, replicas - available);
+    }
+}
