@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import dev.replank.model.BadInput;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
 import dev.replank.model.Shift;
@@ -17,7 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Says what a rollback will do, and what it cannot undo. */
+/** Says what a rollback will do, and what it cannot undo. Refuses one whose result could not be shown. */
 final class RollbackText {
     private RollbackText() {}
 
@@ -47,7 +48,7 @@ final class RollbackText {
                         + " is removed.");
             }
         }
-        boolean imageUnknown = false;
+
         for (Progress.Pool pool : start == null ? List.<Progress.Pool>of() : start.pools()) {
             long nodes = view.nodesBy(upgraded).getOrDefault(pool.name(), Collections.emptyNavigableSet()).stream()
                     .filter(node -> !surplus.contains(node.name()))
@@ -63,7 +64,12 @@ final class RollbackText {
             if (nodes + underWay > 0) {
                 lines.add("Pool " + pool.name() + " returns to " + pool.version()
                         + (image.isEmpty() ? "" : " on " + image) + ".");
-                imageUnknown |= image.isEmpty() && !request.target().image().isEmpty();
+                if (image.isEmpty() && !request.target().image().isEmpty()) {
+                    throw new BadInput("the image that pool " + pool.name()
+                            + " ran before is not known, so its nodes would be rebuilt on "
+                            + request.target().image()
+                            + " again. Name the old one with --to-image ID. Nothing was changed.");
+                }
             }
         }
         if (lines.isEmpty()) {
@@ -81,10 +87,7 @@ final class RollbackText {
         if (!progress.forced().isEmpty()) {
             lines.add("  " + Words.count(progress.forced().size(), "pod") + " had been deleted by force.");
         }
-        if (imageUnknown) {
-            lines.add(
-                    "  The old image was not recorded, so the hooks get an empty REPLANK_IMAGE. --to-image names it.");
-        }
+
         lines.forEach(line -> out.println(Terminal.plain(line)));
     }
 }

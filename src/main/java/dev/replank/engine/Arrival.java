@@ -12,14 +12,11 @@ import dev.replank.model.Version;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Workload;
-import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** Whether a turn's new or upgraded node is fit to take pods. Where it is not, each check waits and says why. */
 final class Arrival {
@@ -33,36 +30,18 @@ final class Arrival {
         this.course = course;
     }
 
-    /** The pool's next new node in the turn's zone that no other turn has, or null. */
-    @Nullable
-    Node unclaimed(Turn turn, Collection<Turn> open) {
-        Node oldest = null;
-        for (Node node : view.nodesBy(course.pools())
-                .getOrDefault(turn.old().pool(), Collections.emptyNavigableSet())
-                .descendingSet()) {
-            if (node.meta().created().isBefore(turn.horizon().newest())) {
-                break;
-            }
-            if (turn.horizon().isNew(node)
-                    && (turn.old().zone().isEmpty()
-                            || node.zone().equals(turn.old().zone()))
-                    && open.stream().noneMatch(other -> has(other, node))) {
-                oldest = node;
-            }
-        }
-        return oldest;
-    }
-
     /** A new machine has registered, at the right version, and the scheduler will use it. */
     boolean hasJoined(Turn turn) {
         Node node = course.newNode(view, turn);
         if (node == null) {
+            String other = new NewNodes(view, course).passedOver(turn);
             return turn.replacement().isEmpty()
                     ? waitFor(
                             turn,
                             Ref.node(turn.node()),
-                            "a new node to register in pool " + turn.old().pool())
-                    : waitFor(turn, Ref.node(turn.replacement()), Ref.node(turn.replacement()) + " to register");
+                            "a new node to register in pool " + turn.old().pool() + other)
+                    : waitFor(
+                            turn, Ref.node(turn.replacement()), Ref.node(turn.replacement()) + " to register" + other);
         }
         if (!node.ready()) {
             return waitFor(turn, node.ref(), node.ref() + " to be Ready");
@@ -172,15 +151,6 @@ final class Arrival {
             }
         }
         return daemons;
-    }
-
-    /** A machine that is being withdrawn may be known by its name alone. */
-    private static boolean has(Turn turn, Node node) {
-        Turn.Machine old = turn.old();
-        return turn.replacement().equals(node.name())
-                || (old.uid().isEmpty()
-                        ? old.name().equals(node.name())
-                        : old.uid().equals(node.uid()));
     }
 
     private boolean waitFor(Turn turn, Ref subject, String reason) {

@@ -30,12 +30,14 @@ final class Baseline {
     private final Course course;
     private final Census census;
     private final List<Turn> turns;
+    private final Stability stability;
 
     Baseline(Agenda agenda, Course course, Census census, List<Turn> turns) {
         this.agenda = agenda;
         this.course = course;
         this.census = census;
         this.turns = turns;
+        this.stability = new Stability(agenda, course.timeouts().ready());
     }
 
     Progress.Start revisedFor(List<Drain> drains) {
@@ -82,7 +84,6 @@ final class Baseline {
         if (present instanceof Node node) {
             return node.ready() && node.pressures().isEmpty();
         }
-        Stability stability = new Stability(agenda, course.timeouts().ready());
         Replicas replicas = census.of(object);
         return present != null
                 && replicas.count(stability::isSteady)
@@ -92,7 +93,7 @@ final class Baseline {
     private void revise(Map<Ref, Integer> missing, Pod moving, Replicas replicas) {
         int recorded = missing.getOrDefault(replicas.ref(), 0);
         int broken = (int) replicas.unsettled().stream()
-                .filter(pod -> isExcused(pod, replicas))
+                .filter(pod -> isExcused(pod, moving, replicas))
                 .count();
         // An evict-first move beside a broken pod would leave the workload two pods short.
         if (broken > 0 && SecondCopy.ruledOut(agenda.view(), moving, replicas) != null) {
@@ -102,7 +103,9 @@ final class Baseline {
                 || replicas.pods().stream().anyMatch(this::isInTransit)) {
             return;
         }
-        int lacking = Math.min(Math.max(recorded, broken), replicas.missing(Instant.MAX));
+        int lacking = Math.min(
+                Math.max(recorded, broken),
+                Math.max(0, replicas.wanted() - replicas.count(pod -> stability.isWell(pod, true))));
         if (lacking == 0) {
             missing.remove(replicas.ref());
         } else {
@@ -115,13 +118,13 @@ final class Baseline {
         return pod.active() && !census.stays(pod);
     }
 
-    /** A pod that fails on an upgraded node is the upgrade's doing, so only a rollback may look past it. */
-    private boolean isExcused(Pod pod, Replicas replicas) {
+    /** A pod that fails on an upgraded node is the upgrade's doing, unless its owner has just rolled it out. Only a rollback may look past it. */
+    private boolean isExcused(Pod pod, Pod moving, Replicas replicas) {
         Node node = pod.active() && !pod.serving() ? agenda.view().node(pod.node()) : null;
         if (node == null || !isStuck(pod)) {
             return false;
         }
-        if (Mark.DONE.holdsFor(node)) {
+        if (Mark.DONE.holdsFor(node) && pod.revision().equals(moving.revision())) {
             return course.rollingBack() && !node.cordoned();
         }
         return turns.stream().noneMatch(turn -> turn.awaited().containsKey(replicas.ref()));

@@ -17,8 +17,20 @@ import java.util.Map;
  * @param pods those that have yet to go
  * @param mayEvict false while the new node is not fit to take over; replacements may start meanwhile
  * @param awaited the workloads that lost a pod here before its replacement started, with the ready pods that each had
+ * @param rescue whether a pod that is not ready may start first too, as it is the node that makes it fail
  */
-record Drain(String node, Timer.Holder holder, Fate fate, List<Pod> pods, boolean mayEvict, Map<Ref, Integer> awaited) {
+record Drain(
+        String node,
+        Timer.Holder holder,
+        Fate fate,
+        List<Pod> pods,
+        boolean mayEvict,
+        Map<Ref, Integer> awaited,
+        boolean rescue) {
+    Drain(String node, Timer.Holder holder, Fate fate, List<Pod> pods, boolean mayEvict, Map<Ref, Integer> awaited) {
+        this(node, holder, fate, pods, mayEvict, awaited, false);
+    }
+
     /** What becomes of the node once it is empty. */
     enum Fate {
         /** Its replacement is there already. */

@@ -2,18 +2,27 @@ package dev.replank.engine;
 
 import dev.replank.model.Action;
 import dev.replank.model.Attachment;
+import dev.replank.model.Code;
+import dev.replank.model.Finding;
+import dev.replank.model.Kind;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
+import dev.replank.model.Ref;
 import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
+import dev.replank.model.Volume;
 import dev.replank.model.Wait;
+import dev.replank.rules.Acceptance;
 import dev.replank.rules.Fit;
+import java.time.Duration;
 
 /** What must let go of a drained node, besides its pods, before its machine goes down. */
 final class Farewell {
+    private static final Duration KUBELET_DELETES_WITHIN = Duration.ofSeconds(5);
+
     private final Agenda agenda;
     private final View view;
     private final Course course;
@@ -45,8 +54,23 @@ final class Farewell {
                         course.request().caution().lbWait()));
     }
 
+    /** A kubelet deletes a pod a moment after it has ended. If its machine goes first, the pod stays listed for a minute. */
+    boolean hasNoEndedPods(Turn turn, Node old) {
+        return view.podsOn(old.name()).stream()
+                .filter(pod -> pod.terminating() && !pod.belongsToNode())
+                .allMatch(pod -> agenda.linger(new Wait(
+                        Timer.of(Timer.Purpose.POD_DELETION, turn),
+                        turn.node(),
+                        pod.ref(),
+                        "the kubelet to delete " + pod.ref(),
+                        KUBELET_DELETES_WITHIN)));
+    }
+
     /** Whether every volume is detached, but for those of the pods that stay with the node. */
     boolean isDetached(Turn turn, Node old) {
+        if (!view.knows(Kind.ATTACHMENT)) {
+            return mayGoUnseen(turn, old);
+        }
         boolean detached = true;
         for (Attachment attachment : view.attachmentsOn(old.name())) {
             boolean inUse = view.podsOn(old.name()).stream()
@@ -64,5 +88,37 @@ final class Farewell {
             }
         }
         return detached;
+    }
+
+    /** VolumeAttachments that cannot be read are not none. A rehearsal leaves that finding to the plan's check of the role. */
+    private boolean mayGoUnseen(Turn turn, Node old) {
+        if (course.driver().lenient()
+                || view.all(Kind.VOLUME, Volume.class).stream()
+                        .noneMatch(
+                                volume -> !volume.local() && volume.affinity().matches(old))) {
+            return true;
+        }
+        Finding unseen = Acceptance.of(course.request())
+                .apply(
+                        view,
+                        Finding.blocker(
+                                Code.MISSING_PERMISSIONS,
+                                Ref.CURRENT_USER,
+                                "Your role may not list VolumeAttachments, so a disk may still be attached to "
+                                        + old.name() + ".",
+                                "Ask for list and watch on volumeattachments.storage.k8s.io, and resume."),
+                        null);
+        if (unseen.blocks()) {
+            agenda.await(new Wait(
+                    Timer.of(Timer.Purpose.DETACH, turn),
+                    turn.node(),
+                    old.ref(),
+                    "a way to see that no volume is attached to " + old.name(),
+                    Duration.ZERO,
+                    unseen));
+        } else {
+            agenda.warn(unseen);
+        }
+        return !unseen.blocks();
     }
 }

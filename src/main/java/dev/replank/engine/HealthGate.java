@@ -23,7 +23,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Holds an upgrade, between its pools and at its end, until the cluster is as healthy as it was at the start. */
@@ -75,7 +77,7 @@ final class HealthGate {
     List<Finding> newFaults(Instant since) {
         List<Finding> found = new ArrayList<>();
         for (Fault fault : Health.faults(view, since)) {
-            if (!isOld(fault) && !hasLostAVolume(fault.object())) {
+            if (!isOld(fault) && !hasLostAVolume(fault.object()) && !isStuckInARollout(fault.object())) {
                 Finding finding = Acceptance.of(course.request())
                         .apply(
                                 view,
@@ -155,6 +157,22 @@ final class HealthGate {
         return fault.code() == Fault.Cause.NODE_NOT_READY || fault.code() == Fault.Cause.CONTROL_PLANE_NODE
                 ? 2
                 : fault.size();
+    }
+
+    /** The owner's new revision fails while the last one still serves, so the nodes are not the cause. */
+    private boolean isStuckInARollout(Ref object) {
+        if (!(view.get(object) instanceof Workload workload) || workload.kind() == Kind.DAEMON_SET) {
+            return false;
+        }
+        Replicas replicas = Replicas.of(view, object);
+        Set<String> failing = replicas.unsettled().stream()
+                .filter(pod -> pod.active() && !pod.serving())
+                .map(Pod::revision)
+                .collect(Collectors.toSet());
+        Moved before = new MoveRecords(agenda, course).of(object);
+        return !failing.isEmpty()
+                && (before == null || !failing.contains(before.revision()))
+                && replicas.count(pod -> pod.serving() && !failing.contains(pod.revision())) > 0;
     }
 
     private boolean hasLostAVolume(Ref object) {

@@ -11,7 +11,9 @@ import dev.replank.model.Turn;
 import dev.replank.model.View;
 import dev.replank.rules.Outdated;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
@@ -56,6 +58,7 @@ final class NodeMarks {
     private final Agenda agenda;
     private final View view;
     private final Duration limit;
+    private final List<Node> astray = new ArrayList<>();
 
     NodeMarks(Agenda agenda, Duration limit) {
         this.agenda = agenda;
@@ -138,12 +141,24 @@ final class NodeMarks {
         return !agenda.seen().isUnderWay(Action.keyOf(Action.EditNode.class, node));
     }
 
+    /** The nodes that this decision has found with the wrong marks. */
+    List<Node> astray() {
+        return List.copyOf(astray);
+    }
+
     private boolean setAll(NodeGrouping grouping, UnaryOperator<Node> wanted) {
         int pending = 0;
         for (Node node : view.nodesBy(grouping).getOrDefault(ASTRAY, Collections.emptyNavigableSet())) {
             Node changed = wanted.apply(node);
-            if (!changed.equals(node) && !set(node, changed, "") && ++pending == AT_ONCE) {
-                break;
+            if (!changed.equals(node)) {
+                astray.add(node);
+                if (pending < AT_ONCE && !set(node, changed, "")) {
+                    pending++;
+                }
+                // Only a run that is stopping has to name them all.
+                if (pending == AT_ONCE && agenda.seen().halt() == null) {
+                    break;
+                }
             }
         }
         return pending == 0;

@@ -61,7 +61,11 @@ final class PoolCalls {
             Action.Call call = course.call(Verb.REMOVE_POOL, blue, side == Colours.Side.GREEN);
             boolean stillMaking = agenda.seen()
                     .isUnderWay(course.call(Verb.ADD_POOL, blue, true).key());
-            if (stillMaking || calls.make(call, "") == null) {
+            boolean asked =
+                    agenda.seen().isUnderWay(call.key()) || agenda.seen().lastAttempt(call.key()) != null;
+            if (stillMaking
+                    || !(asked || new Preparation(agenda, course, calls).servesTraffic(Ref.pool(call.pool())))
+                    || calls.make(call, "") == null) {
                 return false;
             }
         }

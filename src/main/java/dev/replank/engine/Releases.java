@@ -83,7 +83,7 @@ final class Releases {
         }
         Replicas replicas = census.of(pod);
         Allowance allowance = evictions.allowanceFor(pod);
-        if (allowance != null) {
+        if (allowance != null && pod.serving()) {
             if (allowance.spare() < 0) {
                 evictions.waitFor(allowance, pod, deadline);
                 return false;

@@ -4,6 +4,7 @@ import dev.replank.model.Action;
 import dev.replank.model.Durations;
 import dev.replank.model.Ending;
 import dev.replank.model.Halt;
+import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.Timer;
@@ -18,8 +19,14 @@ final class Retreat {
 
     private Retreat() {}
 
-    /** The caller is tidy once its own marks are all undone. */
+    /** For a caller with no marks of its own to undo. */
     static Decision decide(Agenda agenda, Releases releases, Halt halt, boolean tidy, Duration readyTimeout) {
+        return decide(agenda, releases, halt, tidy, List.of(), readyTimeout);
+    }
+
+    /** The caller is tidy once its own marks are all undone, and its record is written. */
+    static Decision decide(
+            Agenda agenda, Releases releases, Halt halt, boolean tidy, List<Node> marked, Duration readyTimeout) {
         boolean hurried = halt.cause() == Halt.Cause.INTERRUPT;
         Duration patience = Durations.longer(LEAST_PATIENCE, Durations.shorter(MOST_PATIENCE, readyTimeout));
         Timer timer = Timer.ofRun(Timer.Purpose.STOPPING, Ref.CONTROL_PLANE);
@@ -33,6 +40,7 @@ final class Retreat {
         // is only watched, and goes on either way.
         boolean calling = !hurried && agenda.seen().underWay().stream().anyMatch(Retreat::changesAMachine);
         if (!calling && (outOfTime || (tidy && released.isEmpty() && !writing))) {
+            Leftovers.nameMarked(agenda, marked);
             return agenda.end(new Ending(halt, released));
         }
         return agenda.decision();

@@ -1,10 +1,12 @@
 package dev.replank.engine;
 
 import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Annotations;
 import dev.replank.model.Code;
 import dev.replank.model.Durations;
 import dev.replank.model.Finding;
 import dev.replank.model.Horizon;
+import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
@@ -17,6 +19,7 @@ import dev.replank.model.View;
 import dev.replank.model.Wait;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,12 +33,14 @@ final class Reversal {
     private final View view;
     private final Course course;
     private final Calls calls;
+    private final NewNodes newNodes;
 
     Reversal(Agenda agenda, Course course, Calls calls) {
         this.agenda = agenda;
         this.view = agenda.view();
         this.course = course;
         this.calls = calls;
+        this.newNodes = new NewNodes(view, course);
     }
 
     /** What a forward turn becomes in a rollback: itself while it must go on, another, or null if it just ends. */
@@ -57,26 +62,33 @@ final class Reversal {
             case ADDING ->
                 cameToNothing(turn, open) && !mayYetNameANode(open) ? withoutSuccessor(turn, surging, open) : turn;
             case JOINING -> {
+                Node candidate =
+                        turn.successor().registered() || turn.replacement().isEmpty()
+                                ? null
+                                : newNodes.candidate(turn, open);
+                if (candidate != null) {
+                    // The name may have been a stray line of the hook's output, and this node the machine that it made.
+                    yield turn.is(Flag.OVERDUE) ? claimInstead(turn, candidate) : turn;
+                }
                 if (turn.replacement().isEmpty()) {
                     yield turn.is(Flag.OVERDUE) && !mayYetNameANode(open)
                             ? withoutSuccessor(turn, surging, open)
                             : turn;
                 }
-                yield back(onSuccessor(turn, surging ? Route.WITHDRAW : Route.REMOVE_FIRST));
+                if (!turn.successor().registered()) {
+                    Leftovers.nameRequest(
+                            agenda, course, turn, "The platform is asked to remove a machine of that name.");
+                }
+                yield surging ? withdraw(turn, open) : back(onSuccessor(turn, Route.REMOVE_FIRST));
             }
             case DRAINING -> {
                 if (turn.route() == Route.WITHDRAW || course.oldNode(view, turn) == null) {
                     yield turn;
                 }
-                yield surging ? back(onSuccessor(turn, Route.WITHDRAW)) : null;
+                yield surging ? withdraw(turn, open) : null;
             }
             case DELETING -> turn.route() == Route.REMOVE_FIRST ? back(turn) : turn;
-            case UPGRADING -> {
-                if (node == null || !calls.ended(Verb.UPGRADE_NODE, turn, Result.FAILED)) {
-                    yield turn;
-                }
-                yield node.ready() && Arrival.isUntouched(turn, node) ? null : restore(turn, node);
-            }
+            case UPGRADING -> node == null ? turn : afterUpgradeCall(turn, node);
             case RETURNING -> {
                 if (!turn.is(Flag.OVERDUE)) {
                     yield turn;
@@ -85,6 +97,96 @@ final class Reversal {
             }
             case REMOVING, SETTLING, SOAKING -> turn;
         };
+    }
+
+    /** Takes a node that has joined for the turn's own, since the one that the platform named has not come in its time. */
+    Turn claimInstead(Turn turn, Node candidate) {
+        Leftovers.nameRequest(
+                agenda, course, turn, candidate.name() + " has joined instead, and is taken for that machine.");
+        return turn.claiming(candidate);
+    }
+
+    /** A machine is removed only if it is known to be the turn's own. Otherwise the turn lets go of it. */
+    private @Nullable Turn withdraw(Turn turn, Collection<Turn> open) {
+        Node claimed = course.newNode(view, turn);
+        Node rival = newNodes.rival(turn, open);
+        if (claimed == null || rival == null) {
+            return back(onSuccessor(turn, Route.WITHDRAW));
+        }
+        agenda.warn(Finding.warning(
+                Code.UNKNOWN_MACHINE,
+                Ref.node(turn.node()),
+                "Either " + claimed.name() + " or " + rival.name()
+                        + " was added to replace it. The platform did not say which, so neither is removed.",
+                "Drain and remove the machine of request "
+                        + course.call(Verb.ADD_NODE, turn).id() + "."));
+        Node unmarked = Mark.set(claimed, Set.of());
+        return new NodeMarks(agenda, course.timeouts().node())
+                        .set(
+                                claimed,
+                                unmarked.withMeta(unmarked.meta().withAnnotation(Annotations.IMAGE, null)),
+                                turn.node())
+                ? null
+                : turn;
+    }
+
+    /**
+     * A call that failed may have started its work, and the machine may go down at any moment. So its node stays cordoned
+     * until it has come back changed, or the user vouches for it by uncordoning it.
+     */
+    private @Nullable Turn afterUpgradeCall(Turn turn, Node node) {
+        boolean untouched = node.ready() && Arrival.isUntouched(turn, node);
+        if (untouched && !node.cordoned() && !calls.isMade(Verb.UPGRADE_NODE, turn)) {
+            return null;
+        }
+        if (!calls.ended(Verb.UPGRADE_NODE, turn, Result.FAILED)) {
+            return turn;
+        }
+        Timer timer = Timer.of(Timer.Purpose.UNKNOWN_OUTCOME, turn);
+        Duration limit = course.timeouts().node();
+        if (untouched) {
+            agenda.await(new Wait(
+                    timer,
+                    turn.node(),
+                    node.ref(),
+                    node.ref() + " to show whether the failed call to upgrade it has acted",
+                    limit,
+                    Finding.warning(
+                            Code.UNKNOWN_MACHINE,
+                            node.ref(),
+                            "The call to upgrade its machine failed, but may have started its work, so the node stays cordoned.",
+                            "Once you know that nothing is at work on it, run "
+                                    + view.invocation().kubectl("uncordon", node.name())
+                                    + ". The rollback then leaves it as it is.")));
+            return turn;
+        }
+        // A second upgrade that overtook the first could be undone by it.
+        return node.ready()
+                        || agenda.linger(new Wait(
+                                timer,
+                                turn.node(),
+                                node.ref(),
+                                node.ref() + " to come back from the failed call to upgrade it",
+                                limit))
+                ? restore(turn, node)
+                : turn;
+    }
+
+    /** Whether the turn's last call came to no good, so that it is {@link #of} that takes the turn further. */
+    boolean holds(Turn turn, Collection<Turn> open) {
+        return course.rollingBack()
+                && !turn.is(Flag.BACK)
+                && switch (turn.step()) {
+                    case ADDING -> cameToNothing(turn, open);
+                    case UPGRADING ->
+                        view.node(turn.node()) != null && calls.ended(Verb.UPGRADE_NODE, turn, Result.FAILED);
+                    case JOINING, DRAINING ->
+                        turn.route().surges()
+                                && course.newNode(view, turn) != null
+                                && course.oldNode(view, turn) != null
+                                && newNodes.rival(turn, open) != null;
+                    default -> false;
+                };
     }
 
     /** The turn, restarted on the machine that it added. */
@@ -104,7 +206,7 @@ final class Reversal {
     }
 
     /** Whether the turn's request failed, or named a node that is not its to remove. */
-    boolean cameToNothing(Turn turn, Collection<Turn> open) {
+    private boolean cameToNothing(Turn turn, Collection<Turn> open) {
         Outcome added = agenda.outcome(course.call(Verb.ADD_NODE, turn).key(), Result.DONE);
         return added == null
                 ? calls.ended(Verb.ADD_NODE, turn, Result.FAILED)
@@ -117,9 +219,9 @@ final class Reversal {
 
     /** The request named no machine. Unless one shows all the same, another is only needed if the old one has gone. */
     private @Nullable Turn withoutSuccessor(Turn turn, boolean surging, Collection<Turn> open) {
-        Node made = new Arrival(agenda, course).unclaimed(turn, open);
+        Node made = newNodes.candidate(turn, open);
         if (made != null) {
-            return turn.replacedBy(made.name(), true).at(Turn.Step.JOINING);
+            return turn.claiming(made).at(Turn.Step.JOINING);
         }
         // Another turn may have claimed this one's node, and its own may be only a moment behind.
         Duration grace = Durations.shorter(STRAGGLER, course.timeouts().node());
@@ -132,11 +234,7 @@ final class Reversal {
                         grace))) {
             return turn;
         }
-        agenda.warn(Finding.warning(
-                Code.UNKNOWN_MACHINE,
-                Ref.node(turn.node()),
-                "No node came of the request to replace it, so there is none to remove.",
-                "Check that request " + course.call(Verb.ADD_NODE, turn).id() + " left no machine behind."));
+        Leftovers.nameRequest(agenda, course, turn, "So there is none to remove.");
         return surging
                 ? null
                 : back(turn.askingAgain(course.horizonOf(view, turn.old().pool())));

@@ -8,6 +8,7 @@ import dev.replank.model.Outcome;
 import dev.replank.model.Outcome.Result;
 import dev.replank.model.Pod;
 import dev.replank.model.Ref;
+import dev.replank.model.Ruling;
 import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.Turn.Flag;
@@ -60,7 +61,7 @@ final class TurnSteps {
         for (Turn recorded : course.turns()) {
             Turn turn = Objects.requireNonNull(open.get(recorded.number()));
             Turn next = redirect(turn, open.values());
-            if (turn.equals(next) && !turn.is(Flag.SKIPPED)) {
+            if (turn.equals(next) && !turn.is(Flag.SKIPPED) && !reversal.holds(turn, open.values())) {
                 next = step(turn, open.values());
             }
             if (next == null) {
@@ -96,6 +97,13 @@ final class TurnSteps {
     }
 
     private @Nullable Turn step(Turn turn, Collection<Turn> open) {
+        if (lacksImageToGoBackTo(turn)) {
+            agenda.halt(
+                    Halt.failure(
+                            "the image that pool " + turn.old().pool()
+                                    + " ran before is not known, so its nodes cannot be taken back to it. Name it with --to-image, or spec.rollbackImage"));
+            return turn;
+        }
         boolean counted = turn.step() == Step.JOINING || turn.step() == Step.DRAINING;
         if (counted && turn.successor().registered() && course.newNode(view, turn) == null) {
             return calls.make(course.discard(turn), turn) == null
@@ -124,6 +132,16 @@ final class TurnSteps {
         };
     }
 
+    /** With no image, the platform would rebuild the node on the very one that is being rolled back. */
+    private boolean lacksImageToGoBackTo(Turn turn) {
+        return turn.is(Flag.BACK)
+                && !turn.route().onlyRemoves()
+                && turn.route() != Route.VACATE
+                && !course.request().target().image().isEmpty()
+                && course.goalOf(turn).image().isEmpty()
+                && !Ruling.areGiven(view);
+    }
+
     private boolean isReplacedUnasked(Turn turn) {
         return turn.route() == Route.REMOVE_FIRST
                 && course.isReplacedUnasked(turn.old().pool());
@@ -136,10 +154,7 @@ final class TurnSteps {
     }
 
     private Turn add(Turn turn, Collection<Turn> open) {
-        // A rollback deals with the failure, once the other turns have named their nodes.
-        if (course.rollingBack() && !turn.is(Flag.BACK) && reversal.cameToNothing(turn, open)) {
-            return turn;
-        }
+
         if (isReplacedUnasked(turn)) {
             return turn.next();
         }
@@ -158,9 +173,10 @@ final class TurnSteps {
     private Turn join(Turn turn, Collection<Turn> open, boolean marked) {
         boolean namesPending = open.stream()
                 .anyMatch(other -> other.step() == Step.ADDING && calls.ended(Verb.ADD_NODE, other, Result.DONE));
-        Node claimed = turn.replacement().isEmpty() && !namesPending ? arrival.unclaimed(turn, open) : null;
+        Node claimed =
+                turn.replacement().isEmpty() && !namesPending ? new NewNodes(view, course).candidate(turn, open) : null;
         if (claimed != null) {
-            return turn.replacedBy(claimed.name(), true);
+            return turn.claiming(claimed);
         }
         Turn seen = course.newNode(view, turn) == null ? turn : turn.replacedBy(turn.replacement(), true);
         return marked && arrival.hasJoined(seen) ? seen.next() : seen;
@@ -176,7 +192,13 @@ final class TurnSteps {
                 (turn.route() != Route.ADD_FIRST || (arrival.hasJoined(turn) && arrival.runsItsDaemons(turn)))
                         && !harmed;
         Drain drain = new Drain(
-                turn.node(), Timer.OfTurn.of(turn), fateOf(turn), podsToMove(turn, old), mayEvict, turn.awaited());
+                turn.node(),
+                Timer.OfTurn.of(turn),
+                fateOf(turn),
+                podsToMove(turn, old),
+                mayEvict,
+                turn.awaited(),
+                course.rollingBack());
         drains.add(drain);
         Farewell farewell = new Farewell(agenda, course);
         boolean unbalanced = old == null || farewell.isOutOfBalancers(turn, old);
@@ -189,7 +211,17 @@ final class TurnSteps {
         if (turn.route() == Route.VACATE) {
             return turn.next();
         }
-        return farewell.isDetached(turn, old) && calls.pass(Verb.AFTER_DRAIN, turn) && unbalanced ? turn.next() : turn;
+        if (!(farewell.hasNoEndedPods(turn, old)
+                && farewell.isDetached(turn, old)
+                && calls.pass(Verb.AFTER_DRAIN, turn)
+                && unbalanced)) {
+            return turn;
+        }
+        // A reboot during the drain must not be taken for the upgrade that follows.
+        return (turn.route() == Route.IN_PLACE
+                        ? turn.on(Turn.Machine.of(old, turn.old().pool()))
+                        : turn)
+                .next();
     }
 
     private @Nullable Turn takeDown(Verb verb, Turn turn, boolean marked) {

@@ -34,6 +34,7 @@ import dev.replank.rules.Replicas;
 import dev.replank.rules.Skew;
 import dev.replank.rules.TurnOrder;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
@@ -86,16 +87,26 @@ public final class UpgradeEngine implements Engine {
     @Override
     public Decision decide(View view, Observations seen, Instant now) {
         Agenda agenda = new Agenda(view, seen, now);
-        Upgrade upgrade = view.get(Ref.of(Kind.UPGRADE, "", name), Upgrade.class);
+        Upgrade first = seen.upgrade(name);
+        Upgrade upgrade = standing(view.get(Ref.of(Kind.UPGRADE, "", name), Upgrade.class), first);
         MovePolicy policy = policyOf(upgrade);
         Census census = new Census(agenda, policy.missing());
         PodMoves moves = new PodMoves(agenda, census, policy);
         NodeMarks marks = new NodeMarks(agenda, policy.timeouts().node());
         Halt halt = seen.halt();
         if (halt != null) {
+            Course abandoned = upgrade == null && first != null ? courseOf(view, first) : null;
+            if (abandoned != null) {
+                Leftovers.nameAbandoned(agenda, abandoned);
+            }
             boolean tidy = upgrade == null ? marks.liftFromNodesInUse() : standDown(agenda, upgrade, marks, halt);
             return Retreat.decide(
-                    agenda, moves.releases(), halt, tidy, policy.timeouts().ready());
+                    agenda,
+                    moves.releases(),
+                    halt,
+                    tidy,
+                    marks.astray(),
+                    policy.timeouts().ready());
         }
         if (upgrade == null) {
             agenda.halt(Halt.failure("Upgrade " + name + " was deleted"));
@@ -105,6 +116,15 @@ public final class UpgradeEngine implements Engine {
             save(agenda, upgrade, next(agenda, upgrade, census, moves, marks));
         }
         return agenda.decision();
+    }
+
+    /** Null if the upgrade has been deleted, even though a finalizer keeps it listed or another has taken its name. */
+    private static @Nullable Upgrade standing(@Nullable Upgrade listed, @Nullable Upgrade first) {
+        return listed == null
+                        || (listed.meta().deleted() != null && !listed.finished())
+                        || (first != null && !first.uid().equals(listed.uid()))
+                ? null
+                : listed;
     }
 
     private Progress next(Agenda agenda, Upgrade upgrade, Census census, PodMoves moves, NodeMarks marks) {
@@ -139,7 +159,7 @@ public final class UpgradeEngine implements Engine {
                     ? next
                     : progress;
         }
-        return marks.forgetSkips() ? resume(agenda.view(), course) : progress;
+        return marks.forgetSkips() ? resume(agenda, course) : progress;
     }
 
     private Progress begin(Agenda agenda, Upgrade upgrade) {
@@ -188,7 +208,7 @@ public final class UpgradeEngine implements Engine {
                 0);
     }
 
-    private static Progress resume(View view, Course course) {
+    private static Progress resume(Agenda agenda, Course course) {
         Progress progress = course.upgrade().progress();
         Lift lift = progress.openLift();
         if (lift != null && lift.step() == Lift.Step.RETURNING) {
@@ -204,15 +224,18 @@ public final class UpgradeEngine implements Engine {
             progress = progress.shifted(
                     shift.at(shift.step() == Shift.Step.CANARY_SOAK ? Shift.Step.CANARY : Shift.Step.BATCH));
         }
-        List<Turn> turns = course.turns().stream()
-                .map(turn -> course.rollingBack() && !turn.is(Flag.BACK) ? turn : retried(view, course, turn))
-                .toList();
+        List<Turn> turns = new ArrayList<>(course.turns());
+        for (int i = 0; i < turns.size(); i++) {
+            if (!course.rollingBack() || turns.get(i).is(Flag.BACK)) {
+                turns.set(i, retried(agenda, course, turns.get(i), turns));
+            }
+        }
         return progress.in(Phase.RUNNING, "").withTurns(turns, progress.turnsStarted());
     }
 
     /** A call that showed no effect in all its time is made again, with the same id; a soak starts afresh. */
-    private static Turn retried(View view, Course course, Turn turn) {
-        Node node = course.newNode(view, turn);
+    private static Turn retried(Agenda agenda, Course course, Turn turn, List<Turn> open) {
+        Node node = course.newNode(agenda.view(), turn);
         Turn again = turn.flagged(Flag.OVERDUE, false);
         if (turn.step() == Step.SOAKING) {
             return again.at(Step.SETTLING);
@@ -221,8 +244,18 @@ public final class UpgradeEngine implements Engine {
             return turn;
         }
         if (turn.step() == Step.JOINING && node == null) {
+            if (turn.replacement().isEmpty()) {
+                return again.at(Step.ADDING);
+            }
+            Node candidate =
+                    turn.successor().registered() ? null : new NewNodes(agenda.view(), course).candidate(turn, open);
+            if (candidate != null) {
+                return new Reversal(agenda, course, new Calls(agenda, course)).claimInstead(again, candidate);
+            }
             // A machine that was named and never came is treated as one that has vanished.
-            return turn.replacement().isEmpty() ? again.at(Step.ADDING) : again.replacedBy(turn.replacement(), true);
+            Leftovers.nameRequest(
+                    agenda, course, turn, "The platform is asked to remove a machine of that name, and for another.");
+            return again.replacedBy(turn.replacement(), true);
         }
         if (turn.step() == Step.RETURNING) {
             // A machine that has not registered again in all that time has vanished, which ends its turn.
@@ -250,6 +283,7 @@ public final class UpgradeEngine implements Engine {
         Progress halted = progress.withTurns(turns, progress.turnsStarted())
                 .in(phaseAfter(halt, upgrade), Discreet.line(halt.reason()));
         if (course != null) {
+            Leftovers.nameUnanswered(agenda, course);
             List<Ref> harmed = halt.waits().stream()
                     .map(Wait::timer)
                     .filter(timer -> timer.purpose() == Timer.Purpose.HARM)

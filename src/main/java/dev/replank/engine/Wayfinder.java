@@ -56,7 +56,7 @@ final class Wayfinder {
         if (mindsAPodAboutToGo(pod)) {
             return new Way.Later("an eviction that bears on the place of " + pod.ref());
         }
-        String reason = noSecondCopy(pod, replicas);
+        String reason = noSecondCopy(pod, replicas, drain);
         Scene now = new Scene(view);
         if (reason == null) {
             Scene beside = now.showing(SecondCopy.withoutHash(pod));
@@ -135,14 +135,20 @@ final class Wayfinder {
                         && new Fit(instead, sibling).best().isPresent());
     }
 
-    private @Nullable String noSecondCopy(Pod pod, Replicas replicas) {
-        if (!pod.serving()) {
+    private @Nullable String noSecondCopy(Pod pod, Replicas replicas, Drain drain) {
+        if (!pod.serving() && !(drain.rescue() && isHeldByItsBudget(pod))) {
             return "it is not ready";
         }
         Outcome refusal = agenda.outcome(Action.keyOf(Action.ReleasePod.class, pod), Result.REFUSED);
         return refusal != null
                 ? "admission refused its release (" + refusal.detail() + ")"
                 : SecondCopy.ruledOut(view, pod, replicas);
+    }
+
+    /** Kubernetes evicts an unready pod only while its budget is met, which takes a ready replacement. */
+    private boolean isHeldByItsBudget(Pod pod) {
+        return view.budgetsOver(pod).stream()
+                .anyMatch(budget -> !census.allowance(budget).lets(pod));
     }
 
     /** The user has been told, and has accepted, that the volume goes with the machine. */

@@ -23,6 +23,8 @@ public record Timer(Purpose purpose, Holder holder, Ref subject) {
         NODE_READY,
         DAEMONS,
         LATE_NODE,
+        UNKNOWN_OUTCOME,
+        POD_DELETION,
         DRAIN,
         JOBS,
         REPLACEMENT,

@@ -39,8 +39,13 @@ public record Turn(
      * @param horizon tells the new node from others, when the platform does not name it
      * @param name its node's, once known; else empty
      * @param registered whether that node has been seen
+     * @param inferred whether the node was picked from those that joined, and not named by the platform
      */
-    public record Successor(int attempt, Horizon horizon, String name, boolean registered) {}
+    public record Successor(int attempt, Horizon horizon, String name, boolean registered, boolean inferred) {
+        Successor(int attempt, Horizon horizon) {
+            this(attempt, horizon, "", false, false);
+        }
+    }
 
     /** What sets a turn apart. */
     public enum Flag {
@@ -122,7 +127,7 @@ public record Turn(
     }
 
     public static Turn begin(int number, Machine old, Route route, Horizon horizon, List<Ref> daemons) {
-        Successor none = new Successor(0, horizon, "", false);
+        Successor none = new Successor(0, horizon);
         return new Turn(number, old, route, route.steps().get(0), none, daemons, Map.of(), Set.of(), 0);
     }
 
@@ -173,21 +178,43 @@ public record Turn(
     }
 
     public Turn replacedBy(String name, boolean registered) {
-        return with(new Successor(successor.attempt(), horizon(), name, registered));
+        return with(new Successor(successor.attempt(), horizon(), name, registered, successor.inferred()));
+    }
+
+    /** Takes a node that has joined for the one that was asked for. */
+    public Turn claiming(Node node) {
+        return with(new Successor(successor.attempt(), horizon(), node.name(), true, true));
+    }
+
+    /** The same turn on a machine that has restarted since it was recorded. Any earlier request has had its effect. */
+    public Turn on(Machine restarted) {
+        return restarted.equals(old)
+                ? this
+                : new Turn(
+                        number,
+                        restarted,
+                        route,
+                        step,
+                        new Successor(successor.attempt() + 1, horizon()),
+                        daemons,
+                        awaited,
+                        flags,
+                        restarts);
     }
 
     public Turn withHorizon(Horizon changed) {
-        return with(new Successor(successor.attempt(), changed, replacement(), successor.registered()));
+        return with(new Successor(
+                successor.attempt(), changed, replacement(), successor.registered(), successor.inferred()));
     }
 
     /** Back at the start of its request for a machine, to make a new one. */
     public Turn askingAgain(Horizon now) {
-        return with(new Successor(successor.attempt() + 1, now, "", false)).at(Step.ADDING);
+        return with(new Successor(successor.attempt() + 1, now)).at(Step.ADDING);
     }
 
     /** The same slot, started afresh on another machine or by another route. */
     public Turn restartedOn(Machine machine, Route by, Horizon now) {
-        Successor none = new Successor(successor.attempt() + 1, now, "", false);
+        Successor none = new Successor(successor.attempt() + 1, now);
         return new Turn(number, machine, by, by.steps().get(0), none, daemons, awaited, Set.of(), 0);
     }
 

@@ -14,8 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Plays the kubelet of every machine: starts its pods, reports their status, and deletes them once they stop. */
 final class Kubelets implements AutoCloseable {
-    /** A pod's containers in one boot of its machine. */
-    private record Run(String bootId, Instant startedAt) {}
+    /** A pod's containers in one boot of its machine, from one start to their next crash. */
+    private record Run(String bootId, Instant startedAt, int restarts) {}
+
+    private static final Duration CRASHES_AFTER = Duration.ofSeconds(2);
+    private static final int MOST_DOUBLINGS = 5;
 
     private final KubernetesClient client;
     private final Watch<Pod> pods;
@@ -91,11 +94,28 @@ final class Kubelets implements AutoCloseable {
         if (run == null || !run.bootId().equals(machine.bootId())) {
             Duration start = PodAnnotations.time(pod, PodAnnotations.START_MILLIS)
                     .orElse(timings.get().podStart());
-            run = new Run(machine.bootId(), now.plus(start));
+            run = new Run(machine.bootId(), now.plus(start), 0);
             runs.put(uid, run);
+        }
+        if (machine.spec().image().equals(MachineSpec.IMAGE_PODS_CRASH)) {
+            if (!now.isBefore(run.startedAt().plus(CRASHES_AFTER))) {
+                run = new Run(
+                        run.bootId(),
+                        now.plusSeconds(1L << Math.min(run.restarts(), MOST_DOUBLINGS)),
+                        run.restarts() + 1);
+                runs.put(uid, run);
+                report(
+                        pod,
+                        "BackOff",
+                        "Back-off restarting failed container: the sandbox was told that pods crash on this image");
+            }
+            queue.addAt(run.startedAt().plus(CRASHES_AFTER), uid);
         }
         if (now.isBefore(run.startedAt())) {
             queue.addAt(run.startedAt(), uid);
+            if (run.restarts() > 0) {
+                return PodStage.CRASHED;
+            }
             return "Running".equals(pod.getStatus().getPhase()) ? PodStage.UNREADY : PodStage.STARTING;
         }
         var end = PodAnnotations.time(pod, PodAnnotations.RUN_MILLIS).map(run.startedAt()::plus);
@@ -108,17 +128,17 @@ final class Kubelets implements AutoCloseable {
         boolean broken =
                 PodAnnotations.isNeverReady(pod) || machine.spec().image().equals(MachineSpec.IMAGE_PODS_NEVER_READY);
         if (broken && !PodStage.UNREADY.isShownBy(pod)) {
-            reportFailedProbe(pod);
+            report(pod, "Unhealthy", "Readiness probe failed: the sandbox was told that this pod never turns ready");
         }
         return broken ? PodStage.UNREADY : PodStage.READY;
     }
 
-    private void reportFailedProbe(Pod pod) {
+    private void report(Pod pod, String reason, String message) {
         var meta = pod.getMetadata();
         client.resource(new EventBuilder()
                         .withNewMetadata()
                         .withNamespace(meta.getNamespace())
-                        .withName(meta.getUid() + ".unhealthy")
+                        .withName(meta.getUid() + ".warning")
                         .endMetadata()
                         .withNewInvolvedObject()
                         .withKind("Pod")
@@ -127,8 +147,8 @@ final class Kubelets implements AutoCloseable {
                         .withUid(meta.getUid())
                         .endInvolvedObject()
                         .withType("Warning")
-                        .withReason("Unhealthy")
-                        .withMessage("Readiness probe failed: the sandbox was told that this pod never turns ready")
+                        .withReason(reason)
+                        .withMessage(message)
                         .build())
                 .serverSideApply();
     }
@@ -165,6 +185,9 @@ final class Kubelets implements AutoCloseable {
     private void show(Pod pod, PodStage stage, Machine machine) {
         if (!stage.isShownBy(pod)) {
             var status = stage.status(pod, nextAddress(), machine.spec().isBare());
+            Run run = runs.get(Watch.uid(pod));
+            status.getContainerStatuses()
+                    .forEach(container -> container.setRestartCount(run == null ? 0 : run.restarts()));
             client.resource(new Pod("v1", "Pod", pod.getMetadata(), pod.getSpec(), status))
                     .updateStatus();
         }

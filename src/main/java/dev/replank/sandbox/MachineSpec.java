@@ -39,6 +39,9 @@ public record MachineSpec(
     /** A machine with this image turns Ready, but none of its pods does. */
     public static final String IMAGE_PODS_NEVER_READY = "pods-never-ready";
 
+    /** Its pods turn ready, and crash two seconds later, again and again. */
+    public static final String IMAGE_PODS_CRASH = "pods-crash";
+
     public MachineSpec {
         labels = Map.copyOf(labels);
         capacity = Map.copyOf(capacity);

@@ -19,6 +19,7 @@ enum PodStage {
     STARTING("Pending"),
     UNREADY("Running"),
     READY("Running"),
+    CRASHED("Running"),
     SUCCEEDED("Succeeded"),
     KILLED("Failed");
 
@@ -82,6 +83,8 @@ enum PodStage {
         switch (this) {
             case STARTING ->
                 state.withNewWaiting().withReason("ContainerCreating").endWaiting();
+            case CRASHED ->
+                state.withNewWaiting().withReason("CrashLoopBackOff").endWaiting();
             case UNREADY, READY -> state.withNewRunning(now);
             case SUCCEEDED ->
                 state.withNewTerminated()

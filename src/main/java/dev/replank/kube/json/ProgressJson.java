@@ -130,6 +130,7 @@ final class ProgressJson {
         write(successor.horizon(), json.putObject("horizon"));
         json.put("name", successor.name());
         json.put("registered", successor.registered());
+        json.put("inferred", successor.inferred());
     }
 
     private static void write(Turn.Machine machine, ObjectNode json) {
@@ -218,7 +219,8 @@ final class ProgressJson {
                 json.get("attempt").count(0),
                 horizon(json.get("horizon")),
                 json.get("name").text(),
-                json.get("registered").flag());
+                json.get("registered").flag(),
+                json.get("inferred").flag());
     }
 
     private static Turn.Machine machine(Field json) {

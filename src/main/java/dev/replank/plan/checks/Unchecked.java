@@ -48,6 +48,7 @@ final class Unchecked implements Check {
             case AUTOSCALER -> "autoscalers";
             case NAMESPACE -> "namespace labels";
             case UPGRADE -> "any upgrade under way";
+            case ATTACHMENT -> mountsClaims ? "VolumeAttachments" : "";
             case CLAIM, VOLUME -> mountsClaims ? "persistent volumes" : "";
             default -> "";
         };

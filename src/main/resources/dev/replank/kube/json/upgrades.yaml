@@ -249,6 +249,7 @@ spec:
                               known: {type: array, items: {type: string}}
                           name: {type: string}
                           registered: {type: boolean}
+                          inferred: {type: boolean}
                       flags: {type: array, items: {type: string}}
                       restarts: {type: integer}
                       daemons: {type: array, items: {type: string}}
