@@ -7,6 +7,7 @@ import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.BadInput;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
+import dev.replank.model.Invocation;
 import dev.replank.model.Node;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
@@ -90,7 +91,8 @@ final class CloudMaker implements Maker {
                     + ", or drive the machines with --hooks.");
         }
         if (request.target().equals(Request.Target.NONE) && !provider.knowsWhatIsOutdated()) {
-            throw new BadInput("nothing to upgrade to. Give a version; replank status --available lists them.");
+            throw new BadInput("nothing to upgrade to. Give a version; "
+                    + (connection == null ? Invocation.NONE : connection.invocation()).available() + " lists them.");
         }
         flags.refuseKubeadmArgs();
         if (flags.reboot) {
@@ -167,7 +169,14 @@ final class CloudMaker implements Maker {
             Connection cluster = Objects.requireNonNull(connection);
             Notes notes = new Notes(cluster);
             Cloud cloud = provider.open(new Site(
-                    cluster, request, machines, flags.site.overrides(), System.getenv(), notes, lastWords::add));
+                    cluster,
+                    cluster.invocation(),
+                    request,
+                    machines,
+                    flags.site.overrides(),
+                    System.getenv(),
+                    notes,
+                    lastWords::add));
             try {
                 Inventory inventory = cloud.inventory();
                 rule.accept(node -> rulingOf(node, inventory));

@@ -109,6 +109,7 @@ final class DemoCommand implements Callable<Integer> {
                     sandbox.kubeconfig().toString(),
                     "--hooks",
                     sandbox.hooks().folder().toString()));
+            words.add("--verbose=" + StackTraces.areShown());
             err.println(
                     "The shop is serving: " + String.join(", ", services.keySet()) + ". Upgrading it under traffic.");
             if (startFirst) {

@@ -4,8 +4,6 @@ import dev.replank.backup.BackupFailure;
 import dev.replank.kube.ClusterError;
 import dev.replank.model.BadInput;
 import dev.replank.platform.cloud.CloudError;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -46,7 +44,7 @@ final class ErrorLines {
         return spec.exitCodeOnInvalidInput();
     }
 
-    static int failure(Exception error, CommandLine command, boolean verbose) {
+    static int failure(Exception error, CommandLine command) {
         boolean expected = error instanceof BadInput
                 || error instanceof ClusterError
                 || error instanceof CloudError
@@ -55,12 +53,9 @@ final class ErrorLines {
                 command,
                 expected
                         ? messageOf(error)
-                        : "unexpected " + error + (verbose ? "" : ". Run it with --verbose to see where."));
-        if (verbose) {
-            StringWriter trace = new StringWriter();
-            error.printStackTrace(new PrintWriter(trace));
-            Terminal.plainLines(trace.toString()).forEach(command.getErr()::println);
-        }
+                        : "unexpected " + error
+                                + (StackTraces.areShown() ? "" : ". Run it with --verbose to see where."));
+        StackTraces.of(error).forEach(command.getErr()::println);
         return error instanceof BadInput ? command.getCommandSpec().exitCodeOnInvalidInput() : ExitCode.FAILED;
     }
 

@@ -84,8 +84,13 @@ public final class Main implements Callable<Integer> {
     @Mixin
     ClusterOptions cluster = new ClusterOptions();
 
-    @Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Show the stack trace of an error.")
-    boolean verbose;
+    @Option(
+            names = "--verbose",
+            scope = ScopeType.INHERIT,
+            description = "Show the stack trace of an error or a defect.")
+    void verbose(boolean verbose) {
+        StackTraces.show(verbose);
+    }
 
     private Main() {}
 
@@ -113,6 +118,7 @@ public final class Main implements Callable<Integer> {
     /** Runs one command line and returns its exit code. */
     public static int run(PrintWriter out, PrintWriter err, String... args) {
         Main main = new Main();
+        StackTraces.show(false);
         // Reading the flags of every command would take longer than the quicker ones do.
         List<Class<?>> named = COMMANDS.stream()
                 .filter(command -> args.length > 0
@@ -137,8 +143,7 @@ public final class Main implements Callable<Integer> {
                     .registerConverter(Request.OnTimeout.class, converter(Request.OnTimeout::parse))
                     .registerConverter(boolean.class, converter(Main::truth))
                     .setParameterExceptionHandler((error, unused) -> ErrorLines.misuse(error))
-                    .setExecutionExceptionHandler(
-                            (error, command, parsed) -> ErrorLines.failure(error, command, main.verbose))
+                    .setExecutionExceptionHandler((error, command, parsed) -> ErrorLines.failure(error, command))
                     .execute(args);
         } finally {
             out.flush();

@@ -8,6 +8,8 @@ import dev.replank.kube.Lister;
 import dev.replank.kube.dump.Dump;
 import dev.replank.model.ClusterObject;
 import dev.replank.model.Code;
+import dev.replank.model.Ending;
+import dev.replank.model.Event;
 import dev.replank.model.Finding;
 import dev.replank.model.Kind;
 import dev.replank.model.Pod;
@@ -24,6 +26,7 @@ import dev.replank.plan.Spectator;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.Outdated;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -78,7 +81,7 @@ record PlanSource(
         new ServerFindings(view, live)
                 .on(request, controlPlane)
                 .forEach(finding -> found.add(acceptance.apply(view, finding, null)));
-        Plan plan = Planner.plan(view, request, controlPlane, advice.verbs(), now, found, spectator);
+        Plan plan = Planner.plan(view, request, controlPlane, advice.verbs(), now, found, showingDefects(spectator));
         return plan.withPools(advice.describe(plan.pools()));
     }
 
@@ -158,5 +161,27 @@ record PlanSource(
         Stream<Instant> changed = view.all(Kind.POD, Pod.class).stream()
                 .flatMap(pod -> Stream.ofNullable(pod.status().since()));
         return Stream.concat(made, changed).max(Comparator.naturalOrder()).orElse(Instant.EPOCH);
+    }
+
+    private static Spectator showingDefects(Spectator spectator) {
+        return new Spectator() {
+            @Override
+            public void begin(Upgrade upgrade, View view, InstantSource clock) {
+                spectator.begin(upgrade, view, clock);
+            }
+
+            @Override
+            public void see(Event event) {
+                if (event instanceof Event.Defect defect) {
+                    StackTraces.of(defect.cause()).forEach(System.err::println);
+                }
+                spectator.see(event);
+            }
+
+            @Override
+            public void end(Ending ending) {
+                spectator.end(ending);
+            }
+        };
     }
 }

@@ -76,6 +76,8 @@ final class ProgressPrinter implements RunDisplay {
         } else if (event instanceof Event.Suspended suspension) {
             suspended = true;
             print("Suspended, changing nothing: " + suspension.reason());
+        } else if (event instanceof Event.Defect defect) {
+            StackTraces.of(defect.cause()).forEach(this::print);
         } else if (event instanceof Event.Resumed) {
             suspended = false;
             print("Resumed");

@@ -1,6 +1,7 @@
 package dev.replank.kube;
 
 import dev.replank.model.BadInput;
+import dev.replank.model.Invocation;
 import io.fabric8.kubernetes.api.model.AuthInfo;
 import io.fabric8.kubernetes.api.model.Cluster;
 import io.fabric8.kubernetes.api.model.ExecConfig;
@@ -57,7 +58,7 @@ final class Kubeconfig {
             if (!Files.exists(given)) {
                 throw new BadInput("The kubeconfig " + given + " does not exist. Check --kubeconfig.");
             }
-            return read(List.of(given), asked);
+            return read(List.of(given), asked, List.of("--kubeconfig", given.toString()));
         }
         String listed = environment.getOrDefault("KUBECONFIG", "");
         if (!listed.isEmpty()) {
@@ -70,11 +71,11 @@ final class Kubeconfig {
                 throw new BadInput(
                         "The kubeconfig " + listed + " does not exist. Check KUBECONFIG, or pass --kubeconfig.");
             }
-            return read(files, asked);
+            return read(files, asked, List.of());
         }
         Path usual = Path.of(environment.getOrDefault("HOME", System.getProperty("user.home", "")), ".kube", "config");
         if (Files.exists(usual)) {
-            return read(List.of(usual), asked);
+            return read(List.of(usual), asked, List.of());
         }
         String host = environment.getOrDefault("KUBERNETES_SERVICE_HOST", "");
         if (asked.isEmpty() && !host.isEmpty() && Files.exists(serviceAccount.resolve("token"))) {
@@ -105,7 +106,8 @@ final class Kubeconfig {
                 new Whereabouts("in-cluster", "", server, List.of(), Map.of()));
     }
 
-    private Target read(List<Path> files, String asked) {
+    private Target read(List<Path> files, String asked, List<String> flags) {
+        Invocation invocation = new Invocation(flags, List.of(), List.of());
         var parsed = files.stream().flatMap(file -> parse(file).stream()).toList();
         String where = files.stream().map(Path::toString).collect(Collectors.joining(", "));
         String name = !asked.isEmpty()
@@ -114,14 +116,15 @@ final class Kubeconfig {
                         .map(file -> file.getCurrentContext())
                         .filter(Kubeconfig::isSet)
                         .findFirst()
-                        .orElseThrow(() -> new BadInput("The kubeconfig " + where
-                                + " has no current context. Pass --context, or run kubectl config use-context."));
+                        .orElseThrow(() -> new BadInput(
+                                "The kubeconfig " + where + " has no current context. Pass --context, or run "
+                                        + invocation.kubectl("config", "use-context", "NAME") + "."));
         var context = entries(parsed, file -> file.getContexts())
                 .filter(each -> name.equals(each.getName()) && each.getContext() != null)
                 .map(NamedContext::getContext)
                 .findFirst()
-                .orElseThrow(() -> new BadInput(
-                        "The context \"" + name + "\" is not in " + where + ". See kubectl config get-contexts."));
+                .orElseThrow(() -> new BadInput("The context \"" + name + "\" is not in " + where + ". See "
+                        + invocation.kubectl("config", "get-contexts") + "."));
         String owner = "The context \"" + name + "\" in " + where;
         Cluster cluster = entries(parsed, file -> file.getClusters())
                 .filter(each -> Objects.equals(context.getCluster(), each.getName()) && each.getCluster() != null)

@@ -1,5 +1,6 @@
 package dev.replank.model;
 
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -42,6 +43,16 @@ public record Invocation(List<String> cluster, List<String> platform, List<Strin
     /** For a {@code plan} or {@code upgrade} that the user has not yet agreed to, and so without {@code --yes}. */
     public ShellCommand onPlatform(String... words) {
         return ShellCommand.of("replank").with(words).with(platform).with(cluster);
+    }
+
+    /** The command that lists the versions which a cloud offers. It takes no hooks. */
+    public ShellCommand available() {
+        List<String> words = new ArrayList<>(platform);
+        int hooks = words.indexOf("--hooks");
+        if (hooks >= 0) {
+            words.subList(hooks, hooks + 2).clear();
+        }
+        return ShellCommand.of("replank", "status", "--available").with(words).with(cluster);
     }
 
     /** For a command that carries this upgrade on: {@code resume}, {@code rollback} or {@code complete}. */

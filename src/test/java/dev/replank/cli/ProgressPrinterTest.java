@@ -63,6 +63,24 @@ class ProgressPrinterTest {
     }
 
     @Test
+    void verboseShowsTheWholeTraceOfADefect() {
+        var defect = new Event.Defect(new IllegalStateException("outer", new ArithmeticException("inner")));
+        InProcess.replank("--verbose", "drain", "--help");
+        printer.accept(defect);
+        String verbose = text.toString();
+        InProcess.replank("drain", "--help");
+        printer.accept(defect);
+
+        assertThat(verbose)
+                .containsSubsequence(
+                        "IllegalStateException: outer",
+                        "at dev.replank.cli.ProgressPrinterTest",
+                        "at org.junit",
+                        "Caused by: java.lang.ArithmeticException: inner");
+        assertThat(text).hasToString(verbose);
+    }
+
+    @Test
     void aWaitShowsOnceItHasLastedThenOnANewReasonThenEachMinute() {
         waitFor("2 more pods");
         at(4);

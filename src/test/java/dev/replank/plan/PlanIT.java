@@ -2,6 +2,7 @@ package dev.replank.plan;
 
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -15,6 +16,7 @@ import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.User;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ServiceAccountBuilder;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.rbac.PolicyRule;
 import io.fabric8.kubernetes.api.model.rbac.PolicyRuleBuilder;
 import java.io.IOException;
@@ -31,6 +33,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Plans of a real control plane, and what the run then does. */
 class PlanIT {
@@ -60,6 +63,38 @@ class PlanIT {
                         .path("verdict")
                         .asText())
                 .isEqualTo("up-to-date");
+    }
+
+    @Test
+    void aFixThatIsPastedMendsThatBudgetInThatClusterAndDoesNothingElse(@TempDir Path folder) throws IOException {
+        sandbox.given(cluster()
+                .nodes(2)
+                .with(statefulSet("db")
+                        .replicas(2)
+                        .minAvailable(2)
+                        .edit(
+                                PodDisruptionBudget.class,
+                                budget -> budget.getMetadata().setName("db$(touch x)"))));
+        String fix = json(user.run("plan", "--to", "1.34", "-o", "json"), 3)
+                .at("/findings/0/fix")
+                .asText();
+        String kubectl =
+                sandbox.controlPlane().programs().path("kubectl").getParent().toString();
+
+        // Without its --kubeconfig, the command finds only a context that does not exist.
+        Path elsewhere = Files.writeString(folder.resolve("config"), "current-context: none");
+        Result pasted = sandbox.start(
+                        List.of(
+                                "/bin/sh",
+                                "-c",
+                                "cd \"$1\"; " + fix.substring(fix.indexOf("kubectl")),
+                                "sh",
+                                folder.toString()),
+                        Map.of("KUBECONFIG", elsewhere.toString(), "PATH", kubectl + ":" + System.getenv("PATH")))
+                .awaitExit();
+
+        assertThat(folder.resolve("x")).doesNotExist();
+        assertThat(pasted.stdout()).as(pasted.stderr()).contains("db$(touch x) patched");
     }
 
     @Test

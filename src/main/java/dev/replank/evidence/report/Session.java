@@ -1,6 +1,7 @@
 package dev.replank.evidence.report;
 
 import dev.replank.evidence.journal.Entry;
+import dev.replank.model.Invocation;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -79,5 +80,11 @@ record Session(Entry.Run run, long to, Entry.@Nullable End end, List<Entry> entr
             spans.add(new Span<>(this, entry, to));
         }
         return spans;
+    }
+
+    /** A report is read later and elsewhere, so its commands name the context even if the run's did not. */
+    Invocation invocation() {
+        return new Invocation(
+                run.context().isEmpty() ? List.of() : List.of("--context", run.context()), List.of(), List.of());
     }
 }

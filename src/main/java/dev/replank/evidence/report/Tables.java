@@ -144,7 +144,9 @@ record Tables(Html html, Story story) {
         if (end != null) {
             end.released()
                     .forEach(pod -> rows.add(List.of(
-                            "Pod " + pod, "left released, with no ReplicaSet in charge; replank resume settles it")));
+                            "Pod " + pod,
+                            "left released, with no ReplicaSet in charge; "
+                                    + story.last().invocation().replank("resume") + " settles it")));
         }
         story.all(Entry.Found.class).stream()
                 .filter(found -> found.severity().equals("accepted"))

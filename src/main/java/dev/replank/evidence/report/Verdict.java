@@ -43,7 +43,8 @@ record Verdict(String word, String tone, String sentence) {
                     "Unfinished",
                     "bad",
                     "The journal stops at " + Figures.day(story.last().to())
-                            + " UTC: replank was killed, or is still at work. See replank status. "
+                            + " UTC: replank was killed, or is still at work. See "
+                            + story.last().invocation().replank("status") + ". "
                             + String.join(" ", harms));
         }
         if (end.cause().isEmpty()) {

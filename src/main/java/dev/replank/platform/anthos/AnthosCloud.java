@@ -63,7 +63,8 @@ final class AnthosCloud implements Cloud {
                                 bmctl(),
                                 site.request(),
                                 site.machines(),
-                                site.connection().serverVersion())
+                                site.connection().serverVersion(),
+                                site.invocation())
                         .findings();
         List<Inventory.Group> groups = fleet.pools().stream()
                 .filter(pool -> pool.belongsTo(cluster))

@@ -1,5 +1,6 @@
 package dev.replank.platform.anthos;
 
+import dev.replank.model.ShellCommand;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Patience;
 import dev.replank.platform.process.ProcessRun;
@@ -16,7 +17,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The user's own bmctl, for one cluster. */
@@ -47,11 +47,7 @@ record Bmctl(String name, Map<String, String> environment, Workspace workspace, 
         words.addAll(List.of(command.split(" ", -1)));
         words.addAll(flags());
         words.addAll(List.of("--workspace-dir", workspace.folder().toString()));
-        return words.stream().map(Bmctl::quoted).collect(Collectors.joining(" "));
-    }
-
-    static String quoted(String word) {
-        return word.matches("[\\w./@:=+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+        return new ShellCommand(words).toString();
     }
 
     AnthosRelease release() throws InterruptedException {

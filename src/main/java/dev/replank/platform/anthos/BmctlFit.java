@@ -2,7 +2,9 @@ package dev.replank.platform.anthos;
 
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
+import dev.replank.model.Invocation;
 import dev.replank.model.Ref;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Version;
 import dev.replank.platform.cloud.CloudError;
 import java.nio.file.Files;
@@ -16,14 +18,16 @@ import java.util.stream.Stream;
 /** Whether the bmctl at hand, with its cluster file, can take the cluster or its pools to a version. */
 final class BmctlFit {
     private final Fleet fleet;
+    private final Invocation invocation;
     private final ClusterResource cluster;
     private final Bmctl bmctl;
     private final Set<String> outdatedPools;
     private final Version server;
     private final List<Finding> found = new ArrayList<>();
 
-    BmctlFit(Fleet fleet, Bmctl bmctl, Set<String> outdatedPools, Version server) {
+    BmctlFit(Fleet fleet, Bmctl bmctl, Set<String> outdatedPools, Version server, Invocation invocation) {
         this.fleet = fleet;
+        this.invocation = invocation;
         this.cluster = fleet.cluster();
         this.bmctl = bmctl;
         this.outdatedPools = outdatedPools;
@@ -118,7 +122,7 @@ final class BmctlFit {
                         ref,
                         "Its nodes run " + pool.releases() + ", where a cluster at " + release
                                 + " cannot hold them back.",
-                        "Bring it up to date first: replank upgrade --to " + server.majorMinor());
+                        "Bring it up to date first: " + invocation.onPlatform("upgrade", "--to", server.majorMinor()));
             } else if (!release.canHoldPools()) {
                 found.add(Finding.blocker(
                         Code.PLATFORM_RISK,
@@ -156,7 +160,7 @@ final class BmctlFit {
                         Names.checked(admin.name()),
                         "--workspace",
                         bmctl.workspace().folder().toString())
-                .map(Bmctl::quoted)
+                .map(ShellCommand::quote)
                 .collect(Collectors.joining(" "));
         return "Upgrade it first" + (needsPatch ? ", with the Kubernetes patch that the release notes give" : "")
                 + ":\n" + command;

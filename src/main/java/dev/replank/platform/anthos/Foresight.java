@@ -4,6 +4,7 @@ import dev.replank.kube.Machine;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Green;
+import dev.replank.model.Invocation;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Version;
@@ -18,6 +19,7 @@ import java.util.stream.Collectors;
 /** What would go wrong with a request that has not begun, found before the control plane moves, as that cannot be undone. */
 final class Foresight {
     private final Fleet fleet;
+    private final Invocation invocation;
     private final ClusterResource cluster;
     private final Bmctl bmctl;
     private final Request request;
@@ -26,8 +28,10 @@ final class Foresight {
     private final List<Finding> found = new ArrayList<>();
 
     /** The version is the one that the cluster's API server reports. */
-    Foresight(Fleet fleet, Bmctl bmctl, Request request, List<Machine> machines, Version server) {
+    Foresight(
+            Fleet fleet, Bmctl bmctl, Request request, List<Machine> machines, Version server, Invocation invocation) {
         this.fleet = fleet;
+        this.invocation = invocation;
         this.cluster = fleet.cluster();
         this.bmctl = bmctl;
         this.request = request;
@@ -50,7 +54,7 @@ final class Foresight {
             outdated.keySet().forEach(name -> fleet.pool(name).ifPresent(this::checkPace));
         }
         if (to != null && (lifts || !request.isBlueGreen())) {
-            found.addAll(new BmctlFit(fleet, bmctl, outdated.keySet(), server).findings(to, lifts));
+            found.addAll(new BmctlFit(fleet, bmctl, outdated.keySet(), server, invocation).findings(to, lifts));
             found.add(Finding.warning(
                     Code.PLATFORM_RISK,
                     ref("Drain"),

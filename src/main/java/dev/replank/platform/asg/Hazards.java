@@ -9,6 +9,7 @@ import dev.replank.model.Request;
 import dev.replank.model.Role;
 import dev.replank.model.Ruling;
 import dev.replank.model.Selector;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Version;
 import dev.replank.model.Words;
 import dev.replank.rules.Pools;
@@ -90,7 +91,7 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
         if (to == null) {
             return Optional.empty();
         }
-        String fix = keeper.howToLaunch(to, fleet.nodes().values())
+        String fix = keeper.howToLaunch(to, fleet.nodes().values(), fleet.cluster())
                 + (keeper == Keeper.KOPS && liftsMinor()
                         ? " To leave the workers for later, give --instance-group-roles control-plane,apiserver."
                         : "");
@@ -123,7 +124,10 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
                         new Ref("WarmPool", "", group.name()),
                         "It has " + Words.count(stale.size(), "outdated instance")
                                 + ", which the group would bring in as new.",
-                        "End them first: aws ec2 terminate-instances --instance-ids " + String.join(" ", stale)));
+                        "End them first: "
+                                + ShellCommand.of("aws", "ec2", "terminate-instances", "--instance-ids")
+                                        .with(stale)
+                                        .with("--region", scaling.region())));
     }
 
     private Optional<Finding> brokenSequence() {
@@ -140,7 +144,7 @@ record Hazards(Scaling scaling, Keeper keeper, Fleet fleet, Request request, Map
                                 Ref.CONTROL_PLANE,
                                 "The workers' templates have changed before it has rolled (" + String.join(", ", early)
                                         + "). A worker that starts meanwhile may be newer than the control plane.",
-                                "Go on without delay. Next time run kops update cluster --yes --instance-group-roles=control-plane,apiserver and replank upgrade --instance-group-roles control-plane,apiserver first."));
+                                "Go on without delay. Next time give both kops update cluster and replank upgrade the flag --instance-group-roles control-plane,apiserver first."));
     }
 
     private boolean liftsMinor() {

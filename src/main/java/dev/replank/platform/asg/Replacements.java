@@ -166,7 +166,8 @@ final class Replacements {
         requireNoForwardSurge(standing);
         throw CloudError.lasting("group " + group.name()
                 + " can only launch its current template, which is the one that " + call.node()
-                + " was upgraded to. " + keeper.howToRevert(call.version(), cluster.machines()));
+                + " was upgraded to. "
+                + keeper.howToRevert(call.version(), cluster.machines(), group.tag(Group.CLUSTER_TAG)));
     }
 
     /** A halt would leave the surge standing, and reverting the template lowers the maximum, which ends an undrained machine. */

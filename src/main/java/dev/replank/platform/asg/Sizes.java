@@ -1,6 +1,7 @@
 package dev.replank.platform.asg;
 
 import dev.replank.model.Action;
+import dev.replank.model.ShellCommand;
 import dev.replank.platform.asg.Account.Order;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Patience;
@@ -146,9 +147,17 @@ final class Sizes {
         if (group.isUneven()) {
             cluster.tell("Group " + name + " keeps " + Group.REBALANCE
                     + " suspended, as its zones are uneven and it would end a node that has not been drained."
-                    + " Once they are even, run: aws autoscaling resume-processes --region " + scaling.region()
-                    + " --auto-scaling-group-name '" + name.replace("'", "'\\''") + "' --scaling-processes "
-                    + Group.REBALANCE);
+                    + " Once they are even, run: "
+                    + ShellCommand.of(
+                            "aws",
+                            "autoscaling",
+                            "resume-processes",
+                            "--region",
+                            scaling.region(),
+                            "--auto-scaling-group-name",
+                            name,
+                            "--scaling-processes",
+                            Group.REBALANCE));
         } else {
             scaling.setRebalancing(name, true);
         }

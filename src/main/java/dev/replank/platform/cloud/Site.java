@@ -3,6 +3,7 @@ package dev.replank.platform.cloud;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Machine;
 import dev.replank.kube.Notes;
+import dev.replank.model.Invocation;
 import dev.replank.model.Request;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ import java.util.function.Consumer;
  */
 public record Site(
         Connection connection,
+        Invocation invocation,
         Request request,
         List<Machine> machines,
         Overrides overrides,

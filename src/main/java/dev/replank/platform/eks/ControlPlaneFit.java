@@ -2,6 +2,7 @@ package dev.replank.platform.eks;
 
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
+import dev.replank.model.Invocation;
 import dev.replank.model.Ref;
 import dev.replank.model.Version;
 import dev.replank.platform.aws.Aws;
@@ -29,13 +30,13 @@ record ControlPlaneFit(EksCluster cluster) {
                         .toList());
     }
 
-    List<Finding> ofMoving(String running, String minor) throws InterruptedException {
+    List<Finding> ofMoving(String running, String minor, Invocation invocation) throws InterruptedException {
         if (!versionsAfter(running).contains(minor)) {
             return List.of(Finding.blocker(
                     Code.PLATFORM,
                     Ref.CONTROL_PLANE,
                     "EKS does not offer " + minor + " in " + cluster.clients().region() + ".",
-                    "See replank status --available."));
+                    "See " + invocation.available() + "."));
         }
         List<Finding> found = new ArrayList<>();
         for (String addOn : Aws.call(
@@ -61,8 +62,15 @@ record ControlPlaneFit(EksCluster cluster) {
         String fix = versionsOf(addOn, running).stream()
                 .filter(supported::contains)
                 .findFirst()
-                .map(both -> "Update it first: aws eks update-addon --cluster-name " + cluster.name() + " --addon-name "
-                        + addOn + " --addon-version " + both)
+                .map(both -> "Update it first: "
+                        + cluster.awsCommand(
+                                "update-addon",
+                                "--cluster-name",
+                                cluster.name(),
+                                "--addon-name",
+                                addOn,
+                                "--addon-version",
+                                both))
                 .orElse(
                         supported.isEmpty()
                                 ? "Wait for a version that supports " + minor + ", or remove it."

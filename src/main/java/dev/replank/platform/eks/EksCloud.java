@@ -148,9 +148,9 @@ final class EksCloud implements Cloud {
                 () -> Optional.of(cluster().describe()).filter(cluster -> cluster.status() != ClusterStatus.UPDATING));
         Version to = goals.to();
         if (to != null && to.isNewerThan(Version.parse(settled.version()))) {
-            throw CloudError.lasting(
-                    "EKS says that the control plane runs " + settled.version() + ", so no node may run "
-                            + to.majorMinor() + ". See aws eks list-updates --name " + settled.name());
+            throw CloudError.lasting("EKS says that the control plane runs " + settled.version()
+                    + ", so no node may run " + to.majorMinor() + ". See "
+                    + cluster().awsCommand("list-updates", "--name", settled.name()));
         }
     }
 

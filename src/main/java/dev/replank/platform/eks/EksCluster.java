@@ -1,5 +1,6 @@
 package dev.replank.platform.eks;
 
+import dev.replank.model.ShellCommand;
 import dev.replank.platform.aws.Aws;
 import dev.replank.platform.cloud.CloudError;
 import java.util.ArrayList;
@@ -119,5 +120,10 @@ record EksCluster(Clients clients, String name) {
                 return Optional.empty();
             }
         });
+    }
+
+    /** A command of {@code aws eks}, in this cluster's region. */
+    ShellCommand awsCommand(String... words) {
+        return ShellCommand.of("aws", "eks").with(words).with("--region", clients.region());
     }
 }

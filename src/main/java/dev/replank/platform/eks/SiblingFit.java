@@ -126,8 +126,15 @@ record SiblingFit(EksCluster cluster, Cluster described, String minor, Goals goa
                 new Ref("NodeGroupLabels", "", blue.nodegroupName()),
                 "A kubelet does not start with " + String.join(", ", roles) + ", so the nodes of " + green
                         + " would not join.",
-                "Run aws eks update-nodegroup-config --cluster-name " + cluster.name() + " --nodegroup-name "
-                        + blue.nodegroupName() + " --labels removeLabels=" + String.join(",", roles)
+                "Run "
+                        + cluster.awsCommand(
+                                "update-nodegroup-config",
+                                "--cluster-name",
+                                cluster.name(),
+                                "--nodegroup-name",
+                                blue.nodegroupName(),
+                                "--labels",
+                                "removeLabels=" + String.join(",", roles))
                         + " and use --green-label instead. First check that no pod selects blue's nodes by it."));
     }
 

@@ -6,6 +6,7 @@ import dev.replank.model.Finding;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Version;
 import dev.replank.platform.PlatformRecord;
 import dev.replank.platform.cloud.Inventory;
@@ -83,7 +84,7 @@ final class Survey {
                 || site.request().scope().only() == Request.Part.NODES) {
             return described.version();
         }
-        findings.addAll(new ControlPlaneFit(cluster).ofMoving(described.version(), to.majorMinor()));
+        findings.addAll(new ControlPlaneFit(cluster).ofMoving(described.version(), to.majorMinor(), site.invocation()));
         groups.forEach(group -> objectToLag(group, described.version()));
         return to.majorMinor();
     }
@@ -96,7 +97,7 @@ final class Survey {
         }
         String command = machinesOf(name).isEmpty()
                 ? updateCommand(group)
-                : "replank upgrade --to " + running + " --pool " + name
+                : site.invocation().onPlatform("upgrade", "--to", running, "--pool", name)
                         + (Goals.hasCustomAmi(group) ? " --image ami-…" : "");
         findings.add(Finding.blocker(
                 Code.PLATFORM_RISK,
@@ -107,12 +108,18 @@ final class Survey {
     }
 
     private String updateCommand(Nodegroup group) {
-        String command = "aws eks update-nodegroup-version --cluster-name " + cluster.name() + " --nodegroup-name "
-                + group.nodegroupName();
+        ShellCommand command = cluster.awsCommand(
+                "update-nodegroup-version",
+                "--cluster-name",
+                cluster.name(),
+                "--nodegroup-name",
+                group.nodegroupName());
         return Goals.hasCustomAmi(group) && group.launchTemplate() != null
-                ? command + " --launch-template id=" + group.launchTemplate().id()
-                        + ",version=N (a version that names the new AMI)"
-                : command;
+                ? command.with(
+                                "--launch-template",
+                                "id=" + group.launchTemplate().id() + ",version=N")
+                        + " (N is a version that names the new AMI)"
+                : command.toString();
     }
 
     /** Rules on the group's nodes, and says whether the request has work there. */

@@ -35,8 +35,8 @@ record BlueGreen(Errand errand, KubeSide kube) {
         Pool green = settled(name).orElseThrow(() -> CloudError.passing("GKE does not list pool " + name + " yet"));
         if (isBroken(green) && kube.machinesOf(name).size() < green.initialSize()) {
             throw CloudError.lasting(
-                    "pool " + name + " is " + green.condition()
-                            + ". Resume once GKE has made all its nodes, or run replank rollback, which drains and removes it.");
+                    "pool " + name + " is " + green.condition() + ". Resume once GKE has made all its nodes, or run "
+                            + kube.invocation().steer("rollback") + ", which drains and removes it.");
         }
         return new Outcome(Outcome.Result.DONE, Integer.toString(green.initialSize()));
     }

@@ -1,6 +1,7 @@
 package dev.replank.platform.gke;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.replank.model.Invocation;
 import dev.replank.model.Version;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.JsonApi;
@@ -22,12 +23,14 @@ final class Errand {
     private final ContainerApi api;
     private final Address address;
     private final Duration limit;
+    private final Invocation invocation;
     private final long began = System.nanoTime();
 
-    Errand(ContainerApi api, Address address, Duration limit) {
+    Errand(ContainerApi api, Address address, Duration limit, Invocation invocation) {
         this.api = api;
         this.address = address;
         this.limit = limit;
+        this.invocation = invocation;
     }
 
     Address address() {
@@ -48,7 +51,7 @@ final class Errand {
                 .forNodes(target, cluster.master())
                 .orElseThrow(
                         () -> CloudError.lasting("GKE does not offer " + target + " for nodes under a control plane at "
-                                + cluster.master() + ". See replank status --available.")));
+                                + cluster.master() + ". See " + invocation.available() + ".")));
     }
 
     /** Starts an operation, and follows it to its end. */

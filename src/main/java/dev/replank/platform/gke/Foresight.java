@@ -4,8 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.replank.kube.Machine;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
+import dev.replank.model.Invocation;
 import dev.replank.model.Ref;
 import dev.replank.model.Request;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Version;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,30 +21,40 @@ final class Foresight {
     /** How many minor versions GKE lets nodes be behind, which is one fewer than Kubernetes does. */
     static final int LAG = 2;
 
-    private static final String SEE_OFFER = "Choose one that replank status --available lists.";
-
     private final Request request;
     private final Versions versions;
     private final Cluster cluster;
     private final List<Machine> machines;
     private final Set<String> ownGreens;
     private final boolean begun;
+    private final Invocation invocation;
     private final List<Finding> findings = new ArrayList<>();
 
     private Foresight(
-            Request request, Versions versions, List<Machine> machines, Set<String> ownGreens, boolean begun) {
+            Request request,
+            Versions versions,
+            List<Machine> machines,
+            Set<String> ownGreens,
+            boolean begun,
+            Invocation invocation) {
         this.request = request;
         this.versions = versions;
         this.cluster = versions.cluster();
         this.machines = machines;
         this.ownGreens = ownGreens;
         this.begun = begun;
+        this.invocation = invocation;
     }
 
     /** The green pools are those that the unfinished upgrade has begun to make. Neither they nor their blues are looked at again. */
     static List<Finding> of(
-            Request request, Versions versions, List<Machine> machines, Set<String> ownGreens, boolean begun) {
-        Foresight foresight = new Foresight(request, versions, machines, ownGreens, begun);
+            Request request,
+            Versions versions,
+            List<Machine> machines,
+            Set<String> ownGreens,
+            boolean begun,
+            Invocation invocation) {
+        Foresight foresight = new Foresight(request, versions, machines, ownGreens, begun, invocation);
         foresight.look();
         return List.copyOf(foresight.findings);
     }
@@ -74,7 +86,12 @@ final class Foresight {
                         Code.PLATFORM_RISK,
                         Ref.pool(pool.name()),
                         "It has no nodes, so it is left at " + pool.version() + ", which any that it gets will run.",
-                        "Afterwards run: " + gcloudUpgrade() + " --node-pool " + pool.name()));
+                        "Afterwards run: "
+                                + gcloud(
+                                                "clusters",
+                                                "upgrade",
+                                                cluster.address().name())
+                                        .with("--node-pool", pool.name())));
             }
         }
     }
@@ -86,13 +103,14 @@ final class Foresight {
                     Code.PLATFORM_RISK,
                     Ref.PLATFORM,
                     "GKE is at work on the cluster, and runs one operation at a time. The upgrade will wait for it.",
-                    "See gcloud container operations list."));
+                    "See " + gcloud("operations", "list") + "."));
         } else if (!status.equals("RUNNING")) {
             findings.add(Finding.blocker(
                     Code.PLATFORM_RISK,
                     Ref.PLATFORM,
                     "GKE says that the cluster is " + status + ".",
-                    "See its conditions in gcloud container clusters describe, and mend that first."));
+                    "See its conditions in "
+                            + gcloud("clusters", "describe", cluster.address().name()) + ", and mend that first."));
         }
     }
 
@@ -103,7 +121,7 @@ final class Foresight {
             block(
                     refOf(to),
                     "GKE does not offer it for the control plane: it is not among " + versions.source() + ".",
-                    SEE_OFFER);
+                    seeOffer());
         }
         if (cluster.address().isZonal()) {
             findings.add(Finding.warning(
@@ -134,9 +152,11 @@ final class Foresight {
                     refOf(to),
                     "Nodes would be newer than the control plane, which runs " + master
                             + ". replank does not move that for a new suffix alone.",
-                    "First run: " + gcloudUpgrade() + " --master --cluster-version " + Versions.spell(to));
+                    "First run: "
+                            + gcloud("clusters", "upgrade", cluster.address().name())
+                                    .with("--master", "--cluster-version", Versions.spell(to)));
         } else if (versions.forNodes(to, master).isEmpty()) {
-            block(refOf(to), "GKE does not offer it for nodes: it is not among " + versions.source() + ".", SEE_OFFER);
+            block(refOf(to), "GKE does not offer it for nodes: it is not among " + versions.source() + ".", seeOffer());
         }
     }
 
@@ -211,7 +231,7 @@ final class Foresight {
                     green,
                     "It does not autoscale until the upgrade is complete, when it gets the limits of " + blue.name()
                             + ".",
-                    "Run replank complete before the load rises."));
+                    "Run " + invocation.steer("complete") + " before the load rises."));
         }
         lookAtPodRange(json.path("networkConfig"));
     }
@@ -263,10 +283,15 @@ final class Foresight {
                 && !ownGreens.contains(request.green().nameBeside(pool));
     }
 
-    private String gcloudUpgrade() {
+    private String seeOffer() {
+        return "Choose one that " + invocation.available() + " lists.";
+    }
+
+    private ShellCommand gcloud(String... words) {
         Address address = cluster.address();
-        return "gcloud container clusters upgrade " + address.name() + " --project " + address.project()
-                + " --location " + address.location();
+        return ShellCommand.of("gcloud", "container")
+                .with(words)
+                .with("--project", address.project(), "--location", address.location());
     }
 
     private void block(Ref object, String message, String fix) {

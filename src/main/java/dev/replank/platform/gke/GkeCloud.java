@@ -53,7 +53,8 @@ final class GkeCloud implements Cloud {
                         Versions.of(api, cluster),
                         machines,
                         kube.notes(BlueGreen.NOTE).keySet(),
-                        kube.notes(PlatformRecord.PLATFORM).containsKey("")),
+                        kube.notes(PlatformRecord.PLATFORM).containsKey(""),
+                        kube.invocation()),
                 Set.of());
     }
 
@@ -64,7 +65,7 @@ final class GkeCloud implements Cloud {
 
     @Override
     public Outcome call(Action.Call call) throws InterruptedException {
-        Errand errand = new Errand(api, found().address(), call.limit());
+        Errand errand = new Errand(api, found().address(), call.limit(), kube.invocation());
         return switch (call.verb()) {
             case UPGRADE_CONTROL_PLANE -> new Updates(errand, kube).upgradeMaster(call.version());
             case ROLL_POOL -> new Updates(errand, kube).roll(call.pool(), call.version());

@@ -1,6 +1,7 @@
 package dev.replank.platform.gke;
 
 import dev.replank.kube.Machine;
+import dev.replank.model.Invocation;
 import dev.replank.platform.cloud.Site;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,8 @@ interface KubeSide {
     Map<String, String> notes(String prefix);
 
     void note(String key, String value);
+
+    Invocation invocation();
 
     default List<Machine> machinesOf(String pool) {
         return machines().stream()
@@ -38,6 +41,11 @@ interface KubeSide {
             @Override
             public void note(String key, String value) {
                 site.notes().put(key, value);
+            }
+
+            @Override
+            public Invocation invocation() {
+                return site.invocation();
             }
         };
     }

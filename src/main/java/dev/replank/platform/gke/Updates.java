@@ -17,8 +17,8 @@ record Updates(Errand errand, KubeSide kube) {
         }
         Versions versions = errand.versions(cluster);
         Version next = versions.forMaster(target)
-                .orElseThrow(() -> CloudError.lasting(
-                        target + " is not among " + versions.source() + ". See replank status --available."));
+                .orElseThrow(() -> CloudError.lasting(target + " is not among " + versions.source() + ". See "
+                        + kube.invocation().available() + "."));
         errand.perform(
                 "POST",
                 errand.address().path() + ":updateMaster",

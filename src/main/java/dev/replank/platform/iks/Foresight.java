@@ -132,7 +132,8 @@ record Foresight(Scene scene, Request request) {
                     && !pool.version().withoutSuffix().isSatisfiedBy(scene.versionForWorkers())) {
                 throw new BadInput("pool " + pool.name() + " would need a worker at "
                         + pool.version().withoutSuffix() + " again, and IBM Cloud now gives workers only "
-                        + scene.versionForWorkers() + ". Nothing was changed. Finish the upgrade with replank resume.");
+                        + scene.versionForWorkers() + ". Nothing was changed. Finish the upgrade with "
+                        + scene.invocation().steer("resume") + ".");
             }
         }
     }
@@ -144,7 +145,7 @@ record Foresight(Scene scene, Request request) {
                     Code.PLATFORM,
                     ref,
                     "The cluster autoscaler manages it, and IBM Cloud lets nobody else resize or rebalance such a pool.",
-                    WorkerPool.STOP_AUTOSCALING));
+                    WorkerPool.howToStopAutoscaling(scene.invocation())));
         }
         Optional<Worker> stuck = scene.workers().stream()
                 .filter(worker -> worker.poolId().equals(pool.id()) && worker.isStuck())

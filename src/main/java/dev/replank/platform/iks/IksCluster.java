@@ -106,7 +106,7 @@ final class IksCluster implements Cloud {
             case REMOVE_NODE -> vpc.remove(call);
             case RESTORE -> vpc.restore(call);
             case UPGRADE_NODE -> new ClassicWorkers(api, kube).update(call);
-            case UPGRADE_CONTROL_PLANE -> MasterUpdate.run(api, call);
+            case UPGRADE_CONTROL_PLANE -> MasterUpdate.run(api, call, kube.invocation());
             default -> throw CloudError.lasting("IBM Cloud has no call to " + call.describe());
         }
         return Outcome.DONE;

@@ -2,6 +2,7 @@ package dev.replank.platform.iks;
 
 import dev.replank.kube.Machine;
 import dev.replank.kube.Upgrades;
+import dev.replank.model.Invocation;
 import dev.replank.model.Upgrade;
 import dev.replank.platform.cloud.Site;
 import java.util.List;
@@ -19,6 +20,8 @@ interface Kube {
     Map<String, String> notes(String prefix);
 
     void note(String key, String value);
+
+    Invocation invocation();
 
     static Kube of(Site site) {
         return new Kube() {
@@ -40,6 +43,11 @@ interface Kube {
             @Override
             public void note(String key, String value) {
                 site.notes().put(key, value);
+            }
+
+            @Override
+            public Invocation invocation() {
+                return site.invocation();
             }
         };
     }

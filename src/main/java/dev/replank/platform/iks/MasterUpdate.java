@@ -1,6 +1,7 @@
 package dev.replank.platform.iks;
 
 import dev.replank.model.Action;
+import dev.replank.model.Invocation;
 import dev.replank.model.Version;
 import dev.replank.platform.cloud.CloudError;
 import dev.replank.platform.cloud.Patience;
@@ -11,20 +12,22 @@ import org.jspecify.annotations.Nullable;
 final class MasterUpdate {
     private final ContainersApi api;
     private final Version wanted;
+    private final Invocation invocation;
 
     /** The master as it was when the update was asked for, or first seen under way. */
     private @Nullable Master before;
 
     private boolean asked;
 
-    private MasterUpdate(ContainersApi api, Version wanted) {
+    private MasterUpdate(ContainersApi api, Version wanted, Invocation invocation) {
         this.api = api;
+        this.invocation = invocation;
         this.wanted = wanted;
     }
 
-    static void run(ContainersApi api, Action.Call call) throws InterruptedException {
+    static void run(ContainersApi api, Action.Call call, Invocation invocation) throws InterruptedException {
         Version wanted = call.version().withoutSuffix();
-        Patience.until(call.limit(), "the master to reach " + wanted, new MasterUpdate(api, wanted)::look);
+        Patience.until(call.limit(), "the master to reach " + wanted, new MasterUpdate(api, wanted, invocation)::look);
     }
 
     private Optional<Master> look() throws InterruptedException {
@@ -44,8 +47,8 @@ final class MasterUpdate {
             api.updateMaster(api.versions().stream()
                     .filter(wanted::isSatisfiedBy)
                     .findFirst()
-                    .orElseThrow(() -> CloudError.lasting(
-                            "IBM Cloud does not offer " + wanted + ". replank status --available lists what it does")));
+                    .orElseThrow(() -> CloudError.lasting("IBM Cloud does not offer " + wanted + ". "
+                            + invocation.available() + " lists what it does")));
             asked = true;
             before = master;
         }

@@ -2,10 +2,12 @@ package dev.replank.platform.iks;
 
 import dev.replank.model.Action;
 import dev.replank.model.Horizon;
+import dev.replank.model.Invocation;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
 import dev.replank.model.Request;
 import dev.replank.model.Ruling;
+import dev.replank.model.ShellCommand;
 import dev.replank.model.Turn;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
@@ -28,7 +30,8 @@ record Scene(
         List<WorkerPool> pools,
         List<Worker> workers,
         Map<String, Node> nodes,
-        @Nullable Upgrade upgrade) {
+        @Nullable Upgrade upgrade,
+        Invocation invocation) {
     /** The nodes are read last, so that a worker that has none here had none a moment ago. */
     static Scene read(ContainersApi api, Kube kube) throws InterruptedException {
         Master master = api.master();
@@ -42,14 +45,25 @@ record Scene(
                 nodes.put(id, machine.node());
             }
         });
-        return new Scene(master, pools, workers, nodes, upgrade);
+        return new Scene(master, pools, workers, nodes, upgrade, kube.invocation());
+    }
+
+    /** The command that deletes the upgrade. */
+    static ShellCommand giveUp(Invocation invocation, @Nullable Upgrade upgrade) {
+        return invocation.kubectl("delete", "upgrade", upgrade == null ? "NAME" : upgrade.name());
     }
 
     /** A command's request, such as a rollback, is recorded only after the platform has been asked about it. */
     Scene steeredBy(Request request) {
         return upgrade == null || !upgrade.isCarriedOnBy(request)
                 ? this
-                : new Scene(master, pools, workers, nodes, new Upgrade(upgrade.meta(), request, upgrade.progress()));
+                : new Scene(
+                        master,
+                        pools,
+                        workers,
+                        nodes,
+                        new Upgrade(upgrade.meta(), request, upgrade.progress()),
+                        invocation);
     }
 
     List<Turn> turns() {
@@ -126,7 +140,8 @@ record Scene(
             }
             throw CloudError.lasting(
                     "IBM Cloud now gives workers only " + versionForWorkers() + ", not " + wanted.withoutSuffix()
-                            + ". Give this upgrade up with kubectl delete upgrade, check the pools' sizes, and upgrade to "
+                            + ". Give this upgrade up with " + giveUp(invocation, upgrade)
+                            + ", check the pools' sizes, and upgrade to "
                             + master.version().majorMinor() + ".");
         }
     }

@@ -189,8 +189,8 @@ final class VpcWorkers {
         }
         if (!supply.unneeded().isEmpty()) {
             throw CloudError.lasting(
-                    "the spare worker " + supply.unneeded().get(0).id()
-                            + " has joined, and no node needed it. Run replank resume, which drains and removes it");
+                    "the spare worker " + supply.unneeded().get(0).id() + " has joined, and no node needed it. Run "
+                            + kube.invocation().steer("resume") + ", which drains and removes it");
         }
         if (pool.size() == size) {
             return true;
@@ -237,8 +237,8 @@ final class VpcWorkers {
     /** Notes the pool as it is, the first time. */
     private Supply supply(Scene scene, WorkerPool pool) {
         if (pool.autoscaled()) {
-            throw CloudError.lasting(
-                    "the cluster autoscaler manages pool " + pool.name() + ". " + WorkerPool.STOP_AUTOSCALING);
+            throw CloudError.lasting("the cluster autoscaler manages pool " + pool.name() + ". "
+                    + WorkerPool.howToStopAutoscaling(kube.invocation()));
         }
         Origin origin = ledger.origins().get(pool.id());
         if (origin == null) {
@@ -255,7 +255,8 @@ final class VpcWorkers {
         if (supply.wasResizedByAnother()) {
             throw CloudError.lasting("pool " + pool.name() + " was resized to " + pool.size()
                     + " per zone by someone else, so its spare workers cannot be told from theirs."
-                    + " Give this upgrade up with kubectl delete upgrade, and begin another");
+                    + " Give this upgrade up with " + Scene.giveUp(kube.invocation(), kube.upgrade())
+                    + ", and begin another");
         }
         return supply;
     }

@@ -1,6 +1,7 @@
 package dev.replank.platform.iks;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.replank.model.Invocation;
 import java.util.List;
 
 /**
@@ -9,8 +10,10 @@ import java.util.List;
  * @param size the workers that it should have in each zone
  */
 record WorkerPool(String id, String name, int size, List<String> zones, boolean autoscaled) {
-    static final String STOP_AUTOSCALING =
-            "Set its \"enabled\" to false in workerPoolsConfig.json until the upgrade is over: kubectl edit configmap iks-ca-configmap -n kube-system";
+    static String howToStopAutoscaling(Invocation invocation) {
+        return "Set its \"enabled\" to false in workerPoolsConfig.json until the upgrade is over: "
+                + invocation.kubectl("edit", "configmap", "iks-ca-configmap", "-n", "kube-system");
+    }
 
     static WorkerPool read(JsonNode json) {
         return new WorkerPool(

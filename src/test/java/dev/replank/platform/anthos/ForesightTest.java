@@ -7,6 +7,7 @@ import dev.replank.model.BadInput;
 import dev.replank.model.Code;
 import dev.replank.model.Finding;
 import dev.replank.model.Green;
+import dev.replank.model.Invocation;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
 import dev.replank.model.Version;
@@ -233,6 +234,6 @@ class ForesightTest extends WithFakeAdmin {
                 Request.Caution.DEFAULT,
                 green(spares),
                 Request.Steering.NONE);
-        return new Foresight(fleet(), fake.bmctl.forShop(), request, machines, server).findings();
+        return new Foresight(fleet(), fake.bmctl.forShop(), request, machines, server, Invocation.NONE).findings();
     }
 }

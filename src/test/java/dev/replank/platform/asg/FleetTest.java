@@ -133,7 +133,7 @@ class FleetTest {
                 .singleElement()
                 .extracting(Finding::fix)
                 .asString()
-                .contains("replank upgrade --instance-group-roles control-plane,apiserver");
+                .contains("--instance-group-roles control-plane,apiserver");
     }
 
     @Test

@@ -226,7 +226,7 @@ class ReplacementsTest {
                 .singleElement()
                 .asString()
                 .endsWith(
-                        "resume-processes --region eu-west-1 --auto-scaling-group-name 'nodes.shop' --scaling-processes AZRebalance");
+                        "resume-processes --region eu-west-1 --auto-scaling-group-name nodes.shop --scaling-processes AZRebalance");
     }
 
     @Test

@@ -81,7 +81,7 @@ class EksInventoryTest {
                 .satisfiesExactly(
                         addOn -> assertThat(addOn)
                                 .startsWith("BLOCKER PLATFORM_RISK AddOn vpc-cni")
-                                .endsWith("--addon-version v2.0.0-eksbuild.1"),
+                                .endsWith("--addon-version v2.0.0-eksbuild.1 --region eu-west-1"),
                         empty -> assertThat(empty).startsWith("WARNING PLATFORM Pool spare: It has no nodes"));
         assertOnly(request(BLUE_GREEN, "1.36", "", "apps"), "EKS does not offer 1.36");
     }
@@ -185,10 +185,10 @@ class EksInventoryTest {
                 .satisfiesExactlyInAnyOrder(
                         old -> assertThat(old)
                                 .startsWith("BLOCKER PLATFORM_RISK NodeGroup old")
-                                .endsWith("replank upgrade --to 1.33 --pool old"),
+                                .endsWith("replank upgrade --to 1.33 --pool old --context 'my prod'"),
                         empty -> assertThat(empty)
                                 .startsWith("BLOCKER PLATFORM_RISK NodeGroup spare")
-                                .endsWith("--nodegroup-name spare"));
+                                .endsWith("--nodegroup-name spare --region eu-west-1"));
         assertThat(findings(request(BLUE_GREEN, "1.33", "", "old"))).isEmpty();
     }
 
@@ -197,7 +197,7 @@ class EksInventoryTest {
         paper.eks.given("web", group -> group.labels(Map.of("node-role.kubernetes.io/web", "true", "tier", "web")));
 
         assertOnly(request(BLUE_GREEN, "1.34", "", "web"), "BLOCKER PLATFORM_RISK NodeGroupLabels web");
-        assertOnly(request(BLUE_GREEN, "1.34", "", "web"), "removeLabels=node-role.kubernetes.io/web and");
+        assertOnly(request(BLUE_GREEN, "1.34", "", "web"), "removeLabels=node-role.kubernetes.io/web --region eu-west-1 and");
     }
 
     @Test

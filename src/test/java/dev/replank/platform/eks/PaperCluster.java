@@ -2,6 +2,7 @@ package dev.replank.platform.eks;
 
 import dev.replank.kube.Machine;
 import dev.replank.kube.Whereabouts;
+import dev.replank.model.Invocation;
 import dev.replank.model.Meta;
 import dev.replank.model.Node;
 import dev.replank.model.Request;
@@ -75,7 +76,14 @@ final class PaperCluster implements Fleet, Kubernetes, AutoCloseable {
     /** As a new process would. */
     Cloud open(Request request) {
         var site = new Site(
-                null, request, machines(), new Site.Overrides("prod", "", "", "", ""), Map.of(), null, told::add);
+                null,
+                new Invocation(List.of("--context", "my prod"), List.of(), List.of()),
+                request,
+                machines(),
+                new Site.Overrides("prod", "", "", "", ""),
+                Map.of(),
+                null,
+                told::add);
         return new EksCloud(site, this, new Locator(clients, kubeconfig("", ENDPOINT), machines()), () -> {});
     }
 

@@ -8,6 +8,7 @@ import dev.replank.kube.Machine;
 import dev.replank.kube.Whereabouts;
 import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Invocation;
 import dev.replank.model.Outcome;
 import dev.replank.model.Request;
 import dev.replank.model.Strategy;
@@ -126,6 +127,11 @@ final class Bench implements Compute, KubeSide, AutoCloseable {
                 .filter(key -> key.startsWith(prefix))
                 .forEach(key -> found.put(key.substring(prefix.length()), notes.get(key)));
         return found;
+    }
+
+    @Override
+    public Invocation invocation() {
+        return Invocation.NONE;
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.replank.kube.Machine;
 import dev.replank.model.Action.Call;
 import dev.replank.model.Action.Call.Verb;
 import dev.replank.model.Horizon;
+import dev.replank.model.Invocation;
 import dev.replank.model.Meta;
 import dev.replank.model.Node;
 import dev.replank.model.Progress;
@@ -156,6 +157,11 @@ final class Stage implements Kube, FakeIbm.Hardware, AutoCloseable {
         return notes.keySet().stream()
                 .filter(key -> key.startsWith(prefix))
                 .collect(Collectors.toMap(key -> key.substring(prefix.length()), notes::get));
+    }
+
+    @Override
+    public Invocation invocation() {
+        return Invocation.NONE;
     }
 
     @Override
