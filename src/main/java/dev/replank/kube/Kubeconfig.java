@@ -141,6 +141,16 @@ final class Kubeconfig {
                         .orElseThrow(() -> new BadInput(owner + " names the user \"" + context.getUser()
                                 + "\", who is not defined. Correct the kubeconfig."));
 
+        // The parser overlooks a merge, which may bring in the user to impersonate or the proxy to use.
+        if (Stream.of(
+                        context.getAdditionalProperties(),
+                        cluster.getAdditionalProperties(),
+                        user.getAdditionalProperties())
+                .anyMatch(unknown -> unknown.containsKey("<<"))) {
+            throw new BadInput(owner
+                    + " has a YAML merge (<<), which replank does not follow. Write it out, as yq 'explode(.)' does.");
+        }
+
         // Left to itself, fabric8 would try plain HTTP for a bare host, and run the plugin with no timeout.
         URI server = address(cluster.getServer(), owner);
         cluster.setServer(server.toString());

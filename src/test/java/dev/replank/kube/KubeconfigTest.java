@@ -129,6 +129,22 @@ class KubeconfigTest {
     }
 
     @Test
+    void anAliasIsFollowedAndAMergeIsRefusedOnlyWhereItWouldBeOverlooked() throws IOException {
+        Path file = write("config", """
+        clusters: [{name: one, cluster: &one {server: '127.0.0.1:1'}}, {name: two, cluster: *one}]
+        users: [{name: viewer, user: &viewer {as: viewer}}, {name: merged, user: {<<: *viewer, token: admin}}]
+        contexts:
+        - {name: alias, context: {cluster: two, user: viewer}}
+        - {name: merge, context: {cluster: one, user: merged}}
+        """);
+
+        assertThat(kubeconfig().find(file, "alias").server()).hasToString("https://127.0.0.1:1");
+        assertThatThrownBy(() -> kubeconfig().find(file, "merge"))
+                .isInstanceOf(BadInput.class)
+                .hasMessageContaining("YAML merge");
+    }
+
+    @Test
     void noTokenIsSentOverPlainHttp() throws IOException {
         Path file = StubServer.kubeconfig(home, "server: 'http://127.0.0.1:1'", "token: secret");
 

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.Yaml;
@@ -71,7 +72,8 @@ record ClusterFile(Path path, String text) {
             return this;
         }
         NodeTuple spec = entry(document, "spec");
-        Node old = at(document, "spec", Resource.VERSION);
+        NodeTuple own = spec == null ? null : entry(spec.getValueNode(), Resource.VERSION);
+        Node old = own == null ? null : own.getValueNode();
         if (spec != null
                 && spec.getValueNode() instanceof MappingNode fields
                 && fields.getAnchor() == null
@@ -213,13 +215,22 @@ record ClusterFile(Path path, String text) {
     private static @Nullable Node at(Node from, String... keys) {
         Node node = from;
         for (String key : keys) {
-            NodeTuple entry = entry(node, key);
-            if (entry == null) {
+            node = valuesOf(node, key).findFirst().orElse(null);
+            if (node == null) {
                 return null;
             }
-            node = entry.getValueNode();
         }
         return node;
+    }
+
+    /** The mapping's own value for the key, and then those that it merges in with {@code <<}. */
+    private static Stream<Node> valuesOf(Node node, String key) {
+        Stream<Node> merged = Stream.ofNullable(entry(node, "<<"))
+                .map(NodeTuple::getValueNode)
+                .flatMap(source -> source instanceof SequenceNode many ? many.getValue().stream() : Stream.of(source));
+        return Stream.concat(
+                Stream.ofNullable(entry(node, key)).map(NodeTuple::getValueNode),
+                merged.flatMap(source -> valuesOf(source, key)));
     }
 
     private static @Nullable NodeTuple entry(Node node, String key) {

@@ -48,6 +48,17 @@ class ClusterFileTest {
     }
 
     @Test
+    void aMergedValueIsReadAndOverruledButNotEditedAtItsSource() {
+        String merged =
+                "base: &base {anthosBareMetalVersion: 1.16.0, nodes: [{address: 192.0.2.1}]}\nspec:\n  <<: *base";
+
+        assertThat(file(POOL + merged).pools().get("a")).containsExactly("192.0.2.1");
+        assertThat(edited(merged, "1.16.8"))
+                .isEqualTo(merged.replace("spec:\n", "spec:\n  anthosBareMetalVersion: 1.16.8\n"));
+        assertThat(edited(merged, "")).isEqualTo(merged.replace("spec:\n", "spec:\n  anthosBareMetalVersion: \n"));
+    }
+
+    @Test
     void aFlawIsReportedWithoutQuotingTheFile() {
         assertThatThrownBy(() -> file("a: b\nkey: " + Rig.SECRET + ": c").pools())
                 .hasMessageContaining("not valid YAML near line 2")

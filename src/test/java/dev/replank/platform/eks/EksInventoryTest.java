@@ -197,7 +197,9 @@ class EksInventoryTest {
         paper.eks.given("web", group -> group.labels(Map.of("node-role.kubernetes.io/web", "true", "tier", "web")));
 
         assertOnly(request(BLUE_GREEN, "1.34", "", "web"), "BLOCKER PLATFORM_RISK NodeGroupLabels web");
-        assertOnly(request(BLUE_GREEN, "1.34", "", "web"), "removeLabels=node-role.kubernetes.io/web --region eu-west-1 and");
+        assertOnly(
+                request(BLUE_GREEN, "1.34", "", "web"),
+                "removeLabels=node-role.kubernetes.io/web --region eu-west-1 and");
     }
 
     @Test
