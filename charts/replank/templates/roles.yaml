@@ -10,7 +10,7 @@ rules:
   # A create cannot be limited by name.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   # To find hand edits before kubeadm overwrites them.
-  - {apiGroups: [""], resources: [configmaps], resourceNames: [kubelet-config], verbs: [get]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [kubeadm-config, kubelet-config], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

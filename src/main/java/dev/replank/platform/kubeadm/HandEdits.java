@@ -26,12 +26,14 @@ final class HandEdits {
             part() { printf '\\n#replank %s\\n' "$1"; }
             part kubelet; cat "$root/var/lib/kubelet/config.yaml"
             part instance; cat "$root/var/lib/kubelet/instance-config.yaml" 2>/dev/null
+            part etcd; cat "$root/etc/kubernetes/manifests/etcd.yaml" 2>/dev/null
             if [ -e "$root/etc/kubernetes/manifests/kube-apiserver.yaml" ]; then
               part diff; kubeadm upgrade diff --context-lines 100000 $1 || part diff-failed
             fi
             """;
 
     private static final String KUBELET_FILE = "/var/lib/kubelet/config.yaml";
+    private static final String ETCD_FILE = "/etc/kubernetes/manifests/etcd.yaml";
     private static final Pattern PART = Pattern.compile("(?ms)^#replank (\\S+)\n(.*?)(?=^#replank |\\z)");
     private static final Pattern FILE_DIFF =
             Pattern.compile("(?ms)^--- (/\\S+)[^\n]*\n\\+\\+\\+ [^\n]*\n@@[^\n]*\n(.*?)(?=^--- /|\\z)");
@@ -46,8 +48,10 @@ final class HandEdits {
      * @param output what {@link #SCRIPT} printed
      * @param errors the last that it printed on stderr
      * @param shared the kubelet's configuration in the ConfigMap; empty if that could not be read
+     * @param cluster kubeadm's ClusterConfiguration
      */
-    static Optional<Finding> on(String node, String output, List<String> errors, Optional<Settings> shared) {
+    static Optional<Finding> on(
+            String node, String output, List<String> errors, Optional<Settings> shared, Settings cluster) {
         Map<String, String> parts = new HashMap<>();
         PART.matcher(output).results().forEach(part -> parts.put(part.group(1), part.group(2)));
         HandEdits found = new HandEdits();
@@ -57,6 +61,8 @@ final class HandEdits {
         for (Matcher file = FILE_DIFF.matcher(parts.getOrDefault("diff", "")); file.find(); ) {
             found.compareManifest(file.group(1), file.group(2));
         }
+        Settings.read(parts.getOrDefault("etcd", ""))
+                .ifPresent(etcd -> found.note(ETCD_FILE, EtcdFlags.edited(etcd, cluster)));
         shared.ifPresent(settings -> found.compareKubelet(
                 parts.getOrDefault("kubelet", ""),
                 Settings.read(parts.getOrDefault("instance", ""))

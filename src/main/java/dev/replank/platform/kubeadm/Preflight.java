@@ -28,6 +28,7 @@ import java.util.concurrent.Future;
 public record Preflight(List<String> faults, List<Finding> findings) {
     private static final int LOOKS_AT_ONCE = 8;
     private static final int FAULTS_NAMED = 3;
+    private static final String CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps/";
     private static final Ref KUBELET_CONFIG = new Ref("ConfigMap", "kube-system", "kubelet-config");
 
     private interface Look {
@@ -41,10 +42,11 @@ public record Preflight(List<String> faults, List<Finding> findings) {
 
     static Preflight ofToolsAndEdits(Visits visits, List<Node> nodes, Connection connection) {
         List<Finding> findings = new ArrayList<>();
-        Reply reply = connection.get("/api/v1/namespaces/kube-system/configmaps/" + KUBELET_CONFIG.name());
-        Optional<Settings> shared = reply.succeeded()
-                ? Settings.read(reply.json().at("/data/kubelet").asText())
-                : Optional.empty();
+        Reply reply = connection.get(CONFIG_MAPS + KUBELET_CONFIG.name());
+        Optional<Settings> shared = settingsIn(reply, "kubelet");
+        // If this cannot be read, every flag of etcd's that is not kubeadm's own counts as an edit.
+        Settings cluster = settingsIn(connection.get(CONFIG_MAPS + "kubeadm-config"), "ClusterConfiguration")
+                .orElse(Settings.NONE);
         if (shared.isEmpty()) {
             findings.add(
                     Finding.blocker(
@@ -54,7 +56,7 @@ public record Preflight(List<String> faults, List<Finding> findings) {
                                     + (reply.succeeded() ? "its key kubelet holds no YAML" : reply.message()) + ".",
                             "See that it exists and that you may get it, or compare /var/lib/kubelet/config.yaml with it on each node."));
         }
-        return ofEach(nodes, node -> compare(visits, node, shared), findings);
+        return ofEach(nodes, node -> compare(visits, node, shared, cluster), findings);
     }
 
     /** Throws {@link BadInput} if any node had a fault. */
@@ -66,14 +68,20 @@ public record Preflight(List<String> faults, List<Finding> findings) {
         }
     }
 
+    private static Optional<Settings> settingsIn(Reply configMap, String key) {
+        return configMap.succeeded()
+                ? Settings.read(configMap.json().path("data").path(key).asText())
+                : Optional.empty();
+    }
+
     /** The node's files may hold secrets, so they go to a private file, and never into the story of a failure. */
-    private static Preflight compare(Visits visits, String node, Optional<Settings> shared)
+    private static Preflight compare(Visits visits, String node, Optional<Settings> shared, Settings cluster)
             throws InterruptedException, IOException {
         Path file = Files.createTempFile("replank-look", ".out");
         try {
             ProcessRun run = visits.readSettings(node, file);
             String output = new String(Files.readAllBytes(file), StandardCharsets.UTF_8);
-            return of(node, run, HandEdits.on(node, output, run.err(), shared));
+            return of(node, run, HandEdits.on(node, output, run.err(), shared, cluster));
         } finally {
             Files.delete(file);
         }

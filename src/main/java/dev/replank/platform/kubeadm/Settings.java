@@ -15,9 +15,11 @@ import java.util.stream.Stream;
 
 /**
  * A static pod's manifest or a kubelet's configuration, as values by name, so that order, comments and quoting are no
- * difference. A value may be a secret, so only names are given out.
+ * difference. A value may be a secret, so a finding gives only names.
  */
 final class Settings {
+    static final Settings NONE = new Settings();
+
     private static final YAMLMapper YAML = new YAMLMapper();
     private static final Pattern FLAG = Pattern.compile("(--[-\\w.]+)(=.*)?", Pattern.DOTALL);
 
@@ -62,7 +64,14 @@ final class Settings {
     }
 
     boolean is(String name, String value) {
-        return value.equals(values.get(name));
+        return normal(name, value).equals(values.get(name));
+    }
+
+    /** Each flag of its containers as it is written, by name. */
+    Map<String, String> flags() {
+        Map<String, String> flags = new TreeMap<>(values);
+        flags.keySet().removeIf(name -> !name.startsWith("--"));
+        return flags;
     }
 
     private void add(String name, JsonNode node) {

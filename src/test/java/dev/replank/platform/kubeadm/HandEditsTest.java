@@ -32,6 +32,33 @@ class HandEditsTest {
             \s
             """;
 
+    private static final String CLUSTER =
+            "{etcd: {local: {extraArgs: [{name: election-timeout, value: '5000'}, {name: log-level, value: warn}]}}}";
+
+    @Test
+    void namesTheFlagsOfEtcdThatNeitherKubeadmNorItsConfigMapWouldSetAgain() {
+        String etcd = """
+                #replank etcd
+                spec:
+                  containers:
+                  - name: etcd
+                    command:
+                    - etcd
+                    - --advertise-client-urls=https://192.0.2.1:2379
+                    - --election-timeout=5000
+                    - --experimental-initial-corrupt-check=true
+                    - --initial-cluster-state=existing
+                    - --listen-metrics-urls=http://127.0.0.1:2381
+                    - --log-level=debug
+                    - --peer-trusted-ca-file=/etc/kubernetes/pki/etcd/ca.crt
+                    - --quota-backend-bytes=8589934592
+                    - --snapshot-count=5000
+                """;
+
+        assertThat(find("a: b\n" + etcd, "a: b").orElseThrow().message())
+                .endsWith("etcd.yaml (--log-level, --quota-backend-bytes, --snapshot-count).");
+    }
+
     @Test
     void orderCommentsQuotingAndWhatKubeadmSetsItselfAreNoEdits() {
         String kubelet = """
@@ -106,6 +133,11 @@ class HandEditsTest {
     }
 
     private static Optional<Finding> find(String output, String shared) {
-        return HandEdits.on("cp-1", "#replank kubelet\n" + output, List.of("no admin.conf"), Settings.read(shared));
+        return HandEdits.on(
+                "cp-1",
+                "#replank kubelet\n" + output,
+                List.of("no admin.conf"),
+                Settings.read(shared),
+                Settings.read(CLUSTER).orElseThrow());
     }
 }

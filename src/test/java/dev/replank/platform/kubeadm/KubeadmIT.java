@@ -178,6 +178,9 @@ class KubeadmIT {
                 "    - --secure-port", "    - --encryption-provider-config=/hunter2.yaml\n    - --secure-port");
         Files.writeString(manifest, edited);
         Files.writeString(
+                manifest.resolveSibling("etcd.yaml"),
+                "spec: {containers: [{name: etcd, command: [etcd, --quota-backend-bytes=8589934592]}]}");
+        Files.writeString(
                 server.root("worker-apt").resolve(StandIns.KUBELET_FILE), StandIns.KUBELET + "maxPods: 250\n");
         String upgrade = "upgrade --to 1.34 --no-backup --accept only-control-plane";
 
@@ -186,7 +189,7 @@ class KubeadmIT {
         assertThat(Files.readString(manifest)).isEqualTo(edited);
         assertThat(blocked.exitCode()).as(blocked.stdout() + blocked.stderr()).isEqualTo(3);
         assertThat(blocked.stdout() + blocked.stderr())
-                .contains("hand-edits", "--encryption-provider-config", "maxPods")
+                .contains("hand-edits", "--encryption-provider-config", "--quota-backend-bytes", "maxPods")
                 .doesNotContain("hunter2", "--secure-port");
         assertThat(machines.journal()).isEmpty();
 
