@@ -64,6 +64,10 @@ record OperatorCrew(
                 && upgrade.progress().phase() == Progress.Phase.WAITING) {
             refuse(ColourText.pins(new Lister(connection).read(UpgradeEngine.KINDS, Set.of()), upgrade), request);
         }
+        // A plan and a backup can take minutes.
+        if (!lease.held()) {
+            throw new ClusterError("The Lease was lost before the run began.");
+        }
         log.println((back ? "Rolling back " : begun ? "Resuming " : "Starting ") + upgrade.ref() + ".");
         new UpgradeRun(connection, platform, log, log, ways, null).drive(upgrade, lease, plan, oversight);
     }

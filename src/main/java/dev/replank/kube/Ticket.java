@@ -57,6 +57,11 @@ public record Ticket(JsonNode json, @Nullable Upgrade upgrade, String flaw) {
         return json.path("status").has("start");
     }
 
+    /** Whether it has been deleted, and only a finalizer keeps it listed. */
+    public boolean deleting() {
+        return json.path("metadata").hasNonNull("deletionTimestamp");
+    }
+
     public boolean finished() {
         return upgrade != null && upgrade.finished();
     }

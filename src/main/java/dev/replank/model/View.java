@@ -121,7 +121,7 @@ public interface View {
     /** The oldest, should there be several. */
     default Optional<Upgrade> unfinishedUpgrade() {
         return all(Kind.UPGRADE, Upgrade.class).stream()
-                .filter(upgrade -> !upgrade.finished())
+                .filter(upgrade -> !upgrade.finished() && upgrade.meta().deleted() == null)
                 .min(Comparator.comparing(
                                 (Upgrade upgrade) -> upgrade.progress().start() == null)
                         .thenComparing(upgrade -> upgrade.meta().created())

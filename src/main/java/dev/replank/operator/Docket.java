@@ -6,16 +6,18 @@ import dev.replank.model.Request;
 import dev.replank.model.Upgrade;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The unfinished Upgrades in the order of their turns, and whether the first one wants a driver. */
+/** The unfinished Upgrades in the order of their turns, and whether the first one wants a driver. One that is being deleted is not among them. */
 record Docket(List<Ticket> unfinished) {
     /** The message of a halt that is nobody's fault and nobody's wish, so that the next replica carries on. */
     static final String HANDED_OVER = "its operator stopped, and the next one carries on";
 
     static Docket of(List<Ticket> tickets) {
         return new Docket(tickets.stream()
-                .filter(ticket -> !ticket.finished())
+                .filter(ticket -> !ticket.finished() && !ticket.deleting())
                 .sorted(Comparator.comparing((Ticket ticket) -> !ticket.begun())
                         .thenComparing(Ticket::created)
                         .thenComparing(Ticket::ref))
@@ -36,6 +38,14 @@ record Docket(List<Ticket> unfinished) {
         Ticket first = first();
         Upgrade upgrade = first == null ? null : first.upgrade();
         return first != null && upgrade != null && wantsDriver(upgrade, first.changed()) ? first : null;
+    }
+
+    /** The actors of the upgrades that a driver may be carrying out, and whose released pods are therefore its own. */
+    Set<String> actorsAtWork() {
+        return unfinished.stream()
+                .filter(ticket -> ticket.begun() && ticket.upgrade() != null)
+                .map(ticket -> Upgrade.ACTOR + ticket.ref().name())
+                .collect(Collectors.toSet());
     }
 
     /** A run that has stopped is taken up again only for a reason that it did not have then. */

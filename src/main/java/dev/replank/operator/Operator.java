@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>One thread follows them and marks those that must wait. Another, whenever the first of them wants a driver,
  * competes for the driver's Lease and keeps it for one run. That is the whole election: an idle operator holds nothing,
- * so the command line can drive.
+ * so the command line can drive. A third thread makes the {@link Repairs}.
  */
 public final class Operator implements Part {
     private static final String QUEUED = "Queued";
@@ -61,6 +61,9 @@ public final class Operator implements Part {
     private final Semaphore news = new Semaphore(0);
     private final Thread follower = new Daemons("upgrades").newThread(this::follow);
     private final Thread driver = new Daemons("operator").newThread(this::drive);
+    private final Deletions deletions;
+    private final Repairs repairs;
+    private final Thread repairer;
     private volatile Docket docket = new Docket(List.of());
     private volatile boolean watching;
     private volatile boolean closed;
@@ -73,6 +76,9 @@ public final class Operator implements Part {
         this.replan = replan;
         this.log = log;
         tickets = new Tickets(connection);
+        deletions = new Deletions(log);
+        repairs = new Repairs(connection, replan, log);
+        repairer = new Daemons("repairs").newThread(repairs);
     }
 
     /** Installs the definition if it may, and returns at once. An upgrade that is refused is tried again after {@code replan}. */
@@ -81,6 +87,7 @@ public final class Operator implements Part {
         Operator operator = new Operator(connection, crew, replan, log);
         operator.follower.start();
         operator.driver.start();
+        operator.repairer.start();
         return operator;
     }
 
@@ -88,7 +95,7 @@ public final class Operator implements Part {
         String trouble = "";
         while (!closed) {
             try {
-                tickets.follow(this::take);
+                followOrReinstall();
             } catch (RuntimeException e) {
                 // A watch that is too old to resume is no trouble.
                 if (!closed && !(e instanceof ClusterError error && error.code() == 410)) {
@@ -107,9 +114,36 @@ public final class Operator implements Part {
         }
     }
 
-    private void take(List<Ticket> all) {
+    private void followOrReinstall() {
+        try {
+            tickets.follow(this::take);
+        } catch (ClusterError e) {
+            if (e.code() != 404) {
+                throw e;
+            }
+            file(List.of());
+            if (watching) {
+                log.accept(
+                        "Warning: CustomResourceDefinition upgrades.replank.dev has been deleted, and every Upgrade with it."
+                                + " The operator installs it again if it may. Otherwise apply the chart's crds/upgrades.yaml.");
+            }
+            watching = false;
+            new Upgrades(connection).install();
+        }
+    }
+
+    private Docket file(List<Ticket> all) {
         Docket now = Docket.of(all);
+        deletions.see(all);
+        if (!now.actorsAtWork().equals(docket.actorsAtWork())) {
+            repairs.lookAgain();
+        }
         docket = now;
+        return now;
+    }
+
+    private void take(List<Ticket> all) {
+        Docket now = file(all);
         Ticket first = now.first();
         try {
             for (Ticket ticket : now.unfinished()) {
@@ -177,9 +211,9 @@ public final class Operator implements Part {
             Requests.checked(upgrade.request());
             crew.carryOut(upgrade, lease, runs);
         } catch (BadInput bad) {
-            return refuse(ticket, "Invalid", bad);
+            return refuse(ticket, upgrade, "Invalid", bad);
         } catch (Crew.Refusal refusal) {
-            return refuse(ticket, refusal.reason(), refusal);
+            return refuse(ticket, upgrade, refusal.reason(), refusal);
         }
         Ticket after = closed ? null : Docket.of(tickets.list()).first();
         if (after == null || !after.uid().equals(ticket.uid()) || after.generation() != ticket.generation()) {
@@ -192,7 +226,10 @@ public final class Operator implements Part {
         return Rest.of(after, AFTER_TROUBLE);
     }
 
-    private Rest refuse(Ticket tried, String reason, RuntimeException why) {
+    private Rest refuse(Ticket tried, Upgrade upgrade, String reason, RuntimeException why) {
+        if (upgrade.hasBegun()) {
+            repairs.giveUp(upgrade);
+        }
         // Read again, as its status may have been written while it was being planned.
         Ticket now = Docket.of(tickets.list()).first();
         if (now != null && now.uid().equals(tried.uid()) && now.generation() == tried.generation()) {
@@ -209,7 +246,7 @@ public final class Operator implements Part {
 
     @Override
     public boolean alive() {
-        return closed || (follower.isAlive() && driver.isAlive());
+        return closed || (follower.isAlive() && driver.isAlive() && repairer.isAlive());
     }
 
     /** A replica that stands by is ready too, or no rollout of two could end. */
@@ -254,12 +291,15 @@ public final class Operator implements Part {
     public void close() {
         closed = true;
         follower.interrupt();
+        repairs.stop();
+        repairer.interrupt();
         if (!runs.stop()) {
             driver.interrupt();
         }
         news.release();
         try {
             driver.join();
+            repairer.join();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

@@ -1,6 +1,7 @@
 package dev.replank.operator;
 
 import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.MachineSpec.machine;
 import static dev.replank.sandbox.WorkloadBuilder.barePod;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,9 +12,12 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.replank.cli.Main;
 import dev.replank.kube.Connection;
 import dev.replank.kube.Reply;
+import dev.replank.sandbox.Subprocess;
 import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.Timings;
 import dev.replank.sandbox.User;
+import dev.replank.sandbox.WorkloadBuilder;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -21,6 +25,8 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -137,6 +143,114 @@ class OperatorIT {
         assertThat(user.versions()).containsExactly("v1.34.3", "v1.34.3");
         assertThat(user.leftovers()).isEmpty();
         assertThat(observer.finish().darkSeconds()).isZero();
+    }
+
+    @Test
+    void anUpgradeThatIsBeingDeletedIsGivenUpAndWhatItLeftIsNamed() throws Exception {
+        givenAPodWhoseReplacementNeverStarts();
+        Replica first = new Replica();
+        apply("up", "{'to': '1.34'}");
+        api.patch(UPGRADES + "/up", Connection.Patch.MERGE, json("{'metadata': {'finalizers': ['test.dev/hold']}}"));
+        awaitReleased("cart");
+        String added = status("up").at("/turns/0/successor/name").asText();
+        assertThat(sandbox.machines().names()).contains(added);
+
+        api.delete(UPGRADES + "/up", json("{}"));
+        awaitReleased();
+        await().until(() -> first.metrics().contains("replank_leader 0"));
+        first.stop();
+        sandbox.setTimings(Timings.QUICK);
+        Replica second = new Replica();
+        apply("next", "{}");
+
+        awaitBlocked("next", "Invalid", "nothing to upgrade to");
+        for (Replica replica : List.of(first, second)) {
+            assertThat(replica.log.toString()).contains("Upgrade up was deleted before it finished", added);
+        }
+        assertThat(second.metrics()).contains("replank_runs_total 0");
+        api.delete(UPGRADES + "/next", json("{}"));
+        assertThat(user.resume().stdout()).contains("No upgrade is unfinished");
+        assertThat(sandbox.machines().names()).containsExactlyInAnyOrder("node-1", added);
+    }
+
+    @Test
+    void settlesPodsWhileTheSpecIsUnreadableAndOutlivesTheDefinition() throws Exception {
+        givenAPodWhoseReplacementNeverStarts();
+        Replica operator = new Replica();
+        apply("up", "{'to': '1.34'}");
+        awaitReleased("cart");
+
+        assertThat(edit("up", "{'window': 'soon'}").succeeded()).isTrue();
+        awaitBlocked("up", "Unreadable", "soon");
+        awaitReleased();
+        edit("up", "{'window': null}");
+        awaitReleased("cart");
+
+        api.delete("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/upgrades.replank.dev", json("{}"));
+        awaitReleased();
+        await().atMost(Duration.ofSeconds(30))
+                .untilAsserted(() -> assertThat(operator.log.toString())
+                        .contains("Upgrade up was deleted before it finished")
+                        .containsSubsequence("upgrades.replank.dev has been deleted", "Watching Upgrades"));
+        apply("again", "{}");
+        awaitBlocked("again", "Invalid", "nothing to upgrade to");
+    }
+
+    @Test
+    void settlesOverduePodsAndThoseOfAnUpgradeThatItCannotCarryOn() throws Exception {
+        givenAPodWhoseReplacementNeverStarts(
+                deployment("late").on("spare"), deployment("timely").on("spare"));
+        Path gate = Files.writeString(sandbox.hooks().folder().resolve("before-drain"), "#!/bin/sh\n");
+        assertThat(gate.toFile().setExecutable(true)).isTrue();
+        try (Subprocess laptop = user.startUpgrade("--to", "1.34")) {
+            awaitReleased("cart");
+            laptop.sigkill();
+        }
+        user.dropLease();
+        Files.delete(gate);
+        releaseForADrain("late", "2020-01-01T00:00:00Z");
+        releaseForADrain("timely", "2120-01-01T00:00:00Z");
+
+        Replica operator = new Replica();
+
+        awaitReleased("timely");
+        assertThat(operator.log.toString()).contains("(Invalid)", "began with the hook before-drain");
+        assertThat(operator.metrics()).contains("replank_runs_total 0");
+    }
+
+    private void givenAPodWhoseReplacementNeverStarts(WorkloadBuilder... others) {
+        var cluster = cluster().nodes(1).with(deployment("cart").on("node-1"));
+        if (others.length > 0) {
+            cluster.node(machine("spare").version("v1.34.3")).with(others);
+        }
+        sandbox.given(cluster);
+        sandbox.setTimings(Timings.QUICK.withPodStart(Duration.ofHours(1)));
+    }
+
+    /** In the first release's format, which leaves the pod with no controller. */
+    private void releaseForADrain(String app, String deadline) throws IOException {
+        ObjectMeta pod = sandbox.pods(app).get(0).getMetadata();
+        String patch = "{'metadata': {'labels': {'pod-template-hash': null}, 'annotations': {'replank.dev/release':"
+                + " 'v1 hash=%s actor=drain/spare deadline=%s'}, 'ownerReferences': [{'apiVersion': 'apps/v1',"
+                + " 'kind': 'Deployment', 'name': '%s', 'uid': '%s'}]}}";
+        String owner = api.get("/apis/apps/v1/namespaces/default/deployments/" + app)
+                .json()
+                .at("/metadata/uid")
+                .asText();
+        api.patch(
+                        "/api/v1/namespaces/default/pods/" + pod.getName(),
+                        Connection.Patch.MERGE,
+                        json(patch.formatted(pod.getLabels().get("pod-template-hash"), deadline, app, owner)))
+                .require("release " + app);
+    }
+
+    private void awaitReleased(String... apps) {
+        await().atMost(Duration.ofSeconds(30))
+                .untilAsserted(() -> assertThat(user.leftovers())
+                        .as(logs())
+                        .filteredOn(mark -> mark.endsWith("/release"))
+                        .map(mark -> mark.substring(0, mark.indexOf('-')))
+                        .containsExactly(apps));
     }
 
     private void apply(String name, String spec) throws IOException {

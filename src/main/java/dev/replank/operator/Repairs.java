@@ -1,0 +1,163 @@
+package dev.replank.operator;
+
+import dev.replank.engine.RepairEngine;
+import dev.replank.kube.ClusterError;
+import dev.replank.kube.Connection;
+import dev.replank.kube.Lister;
+import dev.replank.kube.Ticket;
+import dev.replank.kube.Tickets;
+import dev.replank.live.LiveWorld;
+import dev.replank.loop.Loop;
+import dev.replank.model.Durations;
+import dev.replank.model.Ending;
+import dev.replank.model.Halt;
+import dev.replank.model.Kind;
+import dev.replank.model.Pod;
+import dev.replank.model.Release;
+import dev.replank.model.Request;
+import dev.replank.model.Upgrade;
+import dev.replank.model.Words;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Settles the released pods that no driver will: those that are overdue, and those of an Upgrade that is gone,
+ * unreadable or refused. It has a thread of its own and takes no Lease, as the run of an unreadable Upgrade is suspended and keeps both.
+ */
+final class Repairs implements Runnable {
+    private static final Duration SOON = Duration.ofSeconds(10);
+
+    private final Connection connection;
+    private final Duration period;
+    private final Consumer<String> log;
+    private final Semaphore news = new Semaphore(0);
+    private final Set<String> refused = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable LiveWorld current;
+    private volatile boolean stopped;
+
+    /** With no news, it looks once in each period. */
+    Repairs(Connection connection, Duration period, Consumer<String> log) {
+        this.connection = connection;
+        this.period = period;
+        this.log = log;
+    }
+
+    /** Has it drop what it is doing and look again, as an upgrade has given up its pods or taken them back. */
+    void lookAgain() {
+        news.release();
+        LiveWorld world = current;
+        if (world != null) {
+            world.interrupt();
+        }
+    }
+
+    /** For a caller that holds the Lease, and will not carry the upgrade on. It counts once, as another driver may come. */
+    void giveUp(Upgrade upgrade) {
+        refused.add(Upgrade.ACTOR + upgrade.name());
+        lookAgain();
+    }
+
+    void stop() {
+        stopped = true;
+        lookAgain();
+    }
+
+    @Override
+    public void run() {
+        try {
+            boolean woken = false;
+            while (!stopped) {
+                news.drainPermits();
+                Duration rest = look();
+                // A release that was on its way when the news came is found by a second look.
+                woken = news.tryAcquire(
+                        (woken ? Durations.shorter(rest, SOON) : rest).toMillis(), TimeUnit.MILLISECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Returns the time until the next look. */
+    private Duration look() {
+        try {
+            Set<String> givenUp = Set.copyOf(refused);
+            // The pods are read first, so that no pod is newer than what is known of its upgrade.
+            List<Pod> released =
+                    new Lister(connection).read(Set.of(Kind.POD), Set.of()).releasedPods();
+            Set<String> tending =
+                    released.isEmpty() ? Set.of() : Docket.of(upgrades()).actorsAtWork();
+            Instant now = Instant.now();
+            Duration rest = period;
+            List<Pod> abandoned = new ArrayList<>();
+            for (Pod pod : released) {
+                Release release = Release.of(pod);
+                if (release == null) {
+                    continue;
+                }
+                boolean tended = tending.contains(release.actor()) && !givenUp.contains(release.actor());
+                if (release.isOverdue(now) || (release.isByUpgrade() && !tended)) {
+                    abandoned.add(pod);
+                } else {
+                    rest = Durations.shorter(
+                            rest, Duration.between(now, release.deadline()).plusSeconds(1));
+                }
+            }
+            if (!abandoned.isEmpty()) {
+                settle(abandoned);
+            }
+            if (news.availablePermits() == 0) {
+                refused.removeAll(givenUp);
+            }
+            return rest;
+        } catch (RuntimeException e) {
+            if (!stopped) {
+                log.accept("Warning: the look for released pods will be tried again. "
+                        + (e instanceof ClusterError ? e.getMessage() : e));
+            }
+            return SOON;
+        }
+    }
+
+    private List<Ticket> upgrades() {
+        try {
+            return new Tickets(connection).list();
+        } catch (ClusterError e) {
+            if (e.code() == 404) {
+                return List.of();
+            }
+            throw e;
+        }
+    }
+
+    private void settle(List<Pod> pods) {
+        Ending ending;
+        try (LiveWorld world =
+                LiveWorld.open(connection, RepairEngine.KINDS, Set.of(), Lister.USUAL_CHUNK, null, null)) {
+            current = world;
+            if (news.availablePermits() > 0) {
+                return;
+            }
+            pods.forEach(pod -> log.accept("Settling " + pod.ref() + ", which was left released."));
+            ending = new Loop(world, world.store(), event -> {})
+                    .run(RepairEngine.of(pods, List.of(), Request.Timeouts.DEFAULT.ready()));
+        } finally {
+            current = null;
+        }
+        Halt halt = ending.halt();
+        if (halt == null) {
+            log.accept("Settled " + Words.count(pods.size(), "released pod") + ".");
+        } else if (halt.cause() != Halt.Cause.INTERRUPT || stopped) {
+            ending.released()
+                    .forEach(pod -> log.accept("Warning: " + pod.ref() + " is still released: " + halt.reason()));
+        }
+    }
+}
