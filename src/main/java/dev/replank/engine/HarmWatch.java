@@ -103,10 +103,14 @@ final class HarmWatch {
     private @Nullable Ailment harmTo(Moved before) {
         Replicas replicas = census.of(before.workload());
         boolean moving = isMoving(replicas);
-        List<Pod> failing = replicas.pods().stream()
-                .filter(pod -> census.stays(pod) && !stability.isWell(pod, before.restarting()))
+        List<Pod> unwell = replicas.pods().stream()
+                .filter(pod -> census.stays(pod) && !stability.isWell(pod, false))
                 .filter(pod -> pod.revision().equals(before.revision()) && !isAwaited(pod, moving))
                 .toList();
+        // As many pods may go on restarting as did before, so long as they are ready most of the time.
+        boolean usual = unwell.stream().filter(pod -> restartsOf(pod) > 0).count() <= before.restarting();
+        List<Pod> failing =
+                unwell.stream().filter(pod -> !stability.isWell(pod, usual)).toList();
         if (failing.isEmpty()) {
             return null;
         }
@@ -115,7 +119,7 @@ final class HarmWatch {
                 Comparator.comparingInt(this::restartsOf)
                         .thenComparing(pod -> pod.meta().created())
                         .thenComparing(Pod::name));
-        int restarts = before.restarting() ? 0 : restartsOf(worst);
+        int restarts = usual ? 0 : restartsOf(worst);
         int had = Math.min(before.available(), replicas.wanted());
         int has = Math.max(replicas.wanted(), replicas.count(census::stays)) - failing.size();
         // A pod that was failing before the move, in whatever way, may go on failing.
@@ -187,10 +191,12 @@ final class HarmWatch {
         return relapse == null ? 0 : relapse.restarts();
     }
 
-    private static String causeOf(Pod pod) {
+    private String causeOf(Pod pod) {
+        Relapse relapse = agenda.seen().relapses().get(pod.uid());
         PodStatus status = pod.status();
         String cause = Stream.of(
-                        status.trouble(), status.restarts() == 0 ? "" : Words.count(status.restarts(), "restart"))
+                        relapse == null ? status.trouble() : relapse.trouble(),
+                        status.restarts() == 0 ? "" : Words.count(status.restarts(), "restart"))
                 .filter(part -> !part.isEmpty())
                 .collect(Collectors.joining(", "));
         return cause.isEmpty() ? "" : " (" + cause + ")";

@@ -28,7 +28,7 @@ final class MoveRecords {
     private static final int MOST_STORED = 200;
 
     /** A pod that last restarted longer ago than this has no habit of it. */
-    private static final Duration LATELY = Duration.ofHours(1);
+    private static final Duration LATELY = Duration.ofDays(1);
 
     private final Agenda agenda;
     private final View view;
@@ -58,7 +58,7 @@ final class MoveRecords {
     boolean wasAiling(Ref workload) {
         Moved before = of(workload);
         return before != null
-                ? before.missing() > 0 || before.restarting()
+                ? before.missing() > 0 || before.restarting() > 0
                 : start.faults().containsKey(workload) || start.missing().containsKey(workload);
     }
 
@@ -113,11 +113,7 @@ final class MoveRecords {
         Replicas replicas = Replicas.of(view, workload);
         int available = Math.min(replicas.wanted(), replicas.count(pod -> stability.isWell(pod, true)));
         return new Moved(
-                workload,
-                leaving.revision(),
-                replicas.wanted(),
-                available,
-                replicas.count(this::hasLatelyRestarted) > 0);
+                workload, leaving.revision(), replicas.wanted(), available, replicas.count(this::hasLatelyRestarted));
     }
 
     private void raise(Moved known, Map<Ref, Moved> fresh) {

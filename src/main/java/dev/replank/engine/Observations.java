@@ -33,8 +33,16 @@ public interface Observations {
      *
      * @param restarts how many were seen since the pod was last steady
      * @param outage how long it was last not ready; zero while that lasts
+     * @param trouble the latest that its status gave, which is gone from there once it starts again
      */
-    record Relapse(Ref pod, int restarts, Duration outage) {}
+    record Relapse(Ref pod, int restarts, Duration outage, String trouble) {
+        /** A pod that has been ready for this long starts afresh. */
+        public static final Duration FORGOTTEN = Duration.ofMinutes(3);
+
+        public boolean keepsRestarting() {
+            return restarts >= 2;
+        }
+    }
 
     Collection<Action> underWay();
 

@@ -7,8 +7,7 @@ import java.time.Duration;
 
 /** Tells a pod that has recovered from one that is only ready between two failures. */
 final class Stability {
-    /** No pod has to stay ready for longer than this to be believed. */
-    static final Duration STEADY = Duration.ofMinutes(1);
+    private static final Duration STEADY = Duration.ofMinutes(1);
 
     private static final Duration AFTER_A_RESTART = Duration.ofSeconds(30);
     private static final Duration AFTER_A_USUAL_RESTART = Duration.ofSeconds(10);
@@ -19,12 +18,12 @@ final class Stability {
     /** A pod must be able to fail once, and prove itself, within the ready timeout. */
     Stability(Agenda agenda, Duration readyTimeout) {
         this.agenda = agenda;
-        this.longest = Durations.shorter(STEADY, readyTimeout.dividedBy(2));
+        this.longest = readyTimeout.dividedBy(2);
     }
 
     /**
-     * Whether the pod is ready and, if it has relapsed, has been ready again for as long as it was down, and for a
-     * while after any restart.
+     * Whether the pod is ready and, if it has relapsed, has been ready again for as long as it was down, up to a
+     * minute, and for a while after any restart.
      *
      * @param restartsAreUsual whether its workload's pods were restarting before their move
      */
@@ -33,9 +32,14 @@ final class Stability {
         if (relapse == null || !pod.serving()) {
             return pod.serving();
         }
-        Duration afterRestart = restartsAreUsual ? AFTER_A_USUAL_RESTART : AFTER_A_RESTART;
+        Duration afterRestart = restartsAreUsual
+                ? AFTER_A_USUAL_RESTART
+                : relapse.keepsRestarting() ? Relapse.FORGOTTEN : AFTER_A_RESTART;
         return hasBeenReadyFor(
-                pod, Durations.longer(relapse.outage(), relapse.restarts() > 0 ? afterRestart : Duration.ZERO));
+                pod,
+                Durations.longer(
+                        Durations.shorter(STEADY, relapse.outage()),
+                        relapse.restarts() > 0 ? afterRestart : Duration.ZERO));
     }
 
     /** Whether the pod has been ready for so long that it ends its workload's excuse. A crash loop's pods are not. */

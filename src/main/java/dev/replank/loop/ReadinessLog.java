@@ -1,7 +1,9 @@
 package dev.replank.loop;
 
 import dev.replank.engine.Observations.Relapse;
+import dev.replank.model.Durations;
 import dev.replank.model.Pod;
+import dev.replank.model.PodStatus;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -16,11 +18,6 @@ import org.jspecify.annotations.Nullable;
  * its timestamps come from the kubelet's clock, so these are measured in watched time.
  */
 final class ReadinessLog {
-    /** The kubelet also forgets a container's crashes after this long. */
-    private static final Duration FORGOTTEN = Duration.ofMinutes(10);
-
-    /** A pod that has restarted, and turned ready this lately, may be between two crashes. */
-    private static final Duration LATELY = Duration.ofSeconds(30);
 
     private final Map<String, Duration> changedAt = new HashMap<>();
     private final Map<String, Relapse> relapses = new LinkedHashMap<>();
@@ -40,14 +37,16 @@ final class ReadinessLog {
         return Collections.unmodifiableMap(relapses);
     }
 
-    /** For a pod that was there before the run. */
+    /** For a pod that was there before the run. One that has restarted, and has not been ready for long, may do so again. */
     void found(Pod pod, Instant now) {
-        Instant since = pod.status().since();
-        if (pod.active()
-                && pod.status().restarts() > 0
-                && (!pod.serving() || (since != null && since.plus(LATELY).isAfter(now)))) {
-            changedAt.put(pod.uid(), watched);
-            relapses.put(pod.uid(), new Relapse(pod.ref(), 1, Duration.ZERO));
+        PodStatus status = pod.status();
+        Duration ready = pod.serving()
+                ? Duration.between(Objects.requireNonNullElse(status.since(), Instant.EPOCH), now)
+                : Duration.ZERO;
+        if (pod.active() && status.restarts() > 0 && ready.compareTo(Relapse.FORGOTTEN) < 0) {
+            changedAt.put(pod.uid(), watched.minus(Durations.longer(ready, Duration.ZERO)));
+            relapses.put(
+                    pod.uid(), new Relapse(pod.ref(), Math.min(status.restarts(), 2), Duration.ZERO, status.trouble()));
         }
     }
 
@@ -60,7 +59,7 @@ final class ReadinessLog {
             return;
         }
         Duration lasted = Objects.requireNonNullElse(readyFor(after), Duration.ZERO);
-        Relapse known = wasReady && lasted.compareTo(FORGOTTEN) >= 0 ? null : relapses.get(after.uid());
+        Relapse known = wasReady && lasted.compareTo(Relapse.FORGOTTEN) >= 0 ? null : relapses.get(after.uid());
         boolean relapsed = wasReady && (!after.serving() || restarted > 0);
         if (relapsed || wasReady != after.serving()) {
             changedAt.put(after.uid(), watched);
@@ -69,9 +68,12 @@ final class ReadinessLog {
             relapses.remove(after.uid());
         } else if (relapsed || !wasReady) {
             int restarts = (known == null ? 0 : known.restarts()) + restarted;
+            String trouble = after.status().trouble().isEmpty() && known != null
+                    ? known.trouble()
+                    : after.status().trouble();
             relapses.put(
                     after.uid(),
-                    new Relapse(after.ref(), restarts, !wasReady && after.serving() ? lasted : Duration.ZERO));
+                    new Relapse(after.ref(), restarts, !wasReady && after.serving() ? lasted : Duration.ZERO, trouble));
         }
     }
 

@@ -5,9 +5,9 @@ package dev.replank.model;
  *
  * @param revision of the pods that were moved; empty if its controller labels none
  * @param available the pods that were ready, and were not merely between two crashes
- * @param restarting whether its pods had been restarting already
+ * @param restarting how many of its pods had lately restarted
  */
-public record Moved(Ref workload, String revision, int replicas, int available, boolean restarting) {
+public record Moved(Ref workload, String revision, int replicas, int available, int restarting) {
     public int missing() {
         return Math.max(0, replicas - available);
     }

@@ -8,6 +8,7 @@ import dev.replank.model.Pod;
 import dev.replank.model.Ref;
 import dev.replank.model.View;
 import dev.replank.plan.world.Behaviour;
+import dev.replank.rules.Replicas;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -46,7 +47,7 @@ public final class Assumptions implements Behaviour {
         for (Pod pod : view.all(Kind.POD, Pod.class)) {
             Ref controller = controllerOf(pod);
             Instant since = pod.status().since();
-            if (isAiling(pod) && !pod.belongsToNode()) {
+            if (isAiling(pod) && !pod.belongsToNode() && !Replicas.isWarmingUp(view, pod, now)) {
                 ailing.merge(controller, 1, Integer::sum);
             } else if (pod.serving() && since != null && pod.status().restarts() == 0) {
                 Duration took = Duration.between(pod.meta().created(), since);

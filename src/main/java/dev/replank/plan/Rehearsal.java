@@ -31,6 +31,7 @@ import dev.replank.plan.world.ModelWorld;
 import dev.replank.plan.world.State;
 import dev.replank.plan.world.Tally;
 import dev.replank.rules.Pools;
+import dev.replank.rules.Replicas;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -51,6 +52,8 @@ public final class Rehearsal {
     /** Each stall costs a look at every node. */
     private static final int MOST_STALLS = 200;
 
+    private final View snapshot;
+    private final Instant takenAt;
     private final ModelCluster cluster;
     private final ModelWorld world;
     private final Upgrade upgrade;
@@ -62,6 +65,8 @@ public final class Rehearsal {
     private int stallsLeft = MOST_STALLS;
 
     private Rehearsal(View snapshot, Request request, Driver driver, Instant now, Behaviour behaviour) {
+        this.snapshot = snapshot;
+        takenAt = now;
         cluster = new ModelCluster(snapshot, driver.controlPlane(), now, behaviour);
         upgrade = enter(request);
         world = new ModelWorld(cluster);
@@ -152,8 +157,20 @@ public final class Rehearsal {
 
     private void note(Finding finding) {
         if (!stalls.hasAltered(finding.object())) {
-            findings.putIfAbsent(List.of(finding.code(), finding.object()), finding);
+            findings.putIfAbsent(
+                    List.of(finding.code(), finding.object()),
+                    isDowntimeOfWhatIsDown(finding) ? finding.asWarning() : finding);
         }
+    }
+
+    /** A workload that is down already, with no pod on its way, has nothing to lose. If it comes up, the run stops for it. */
+    private boolean isDowntimeOfWhatIsDown(Finding finding) {
+        return (finding.code() == Code.SINGLE_REPLICA || finding.code() == Code.DOWNTIME)
+                && Replicas.of(snapshot, finding.object())
+                                .count(pod -> pod.serving()
+                                        || pod.isStartingAt(takenAt)
+                                        || Replicas.isWarmingUp(snapshot, pod, takenAt))
+                        == 0;
     }
 
     /** Puts the request into the model. Machines that an unfinished upgrade waits for are taken to come up. */

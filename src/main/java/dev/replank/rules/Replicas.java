@@ -4,6 +4,7 @@ import dev.replank.model.ClusterObject;
 import dev.replank.model.Kind;
 import dev.replank.model.Owner;
 import dev.replank.model.Pod;
+import dev.replank.model.PodStatus;
 import dev.replank.model.Ref;
 import dev.replank.model.Release;
 import dev.replank.model.View;
@@ -109,6 +110,21 @@ public record Replicas(Ref ref, @Nullable Workload workload, List<Pod> pods, Lis
                 .forEach(ref -> missing.put(ref, of(view, ref).missing(now)));
         missing.values().removeIf(count -> count == 0);
         return missing;
+    }
+
+    /** Whether the pod is the running replacement of a move under way, which has shown no trouble and still has time. */
+    public static boolean isWarmingUp(View view, Pod pod, Instant now) {
+        PodStatus status = pod.status();
+        return pod.active()
+                && !status.ready()
+                && status.phase() == PodStatus.Phase.RUNNING
+                && status.restarts() == 0
+                && status.trouble().isEmpty()
+                && pod.meta().created().plus(Pod.LONGEST_START).isAfter(now)
+                && (of(view, ownerOf(view, pod)).count(Pod::released) > 0
+                        || view.unfinishedUpgrade().stream()
+                                .flatMap(upgrade -> upgrade.progress().turns().stream())
+                                .anyMatch(turn -> turn.awaited().containsKey(ownerOf(view, pod))));
     }
 
     public boolean isBarePod() {

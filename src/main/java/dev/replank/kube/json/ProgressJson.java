@@ -169,7 +169,7 @@ final class ProgressJson {
                 json.get("revision").text(),
                 json.get("replicas").count(0),
                 json.get("available").count(0),
-                json.get("restarting").flag());
+                json.get("restarting").count(0));
     }
 
     private static Progress.Stage stage(Field json) {

@@ -6,6 +6,7 @@ import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.PodStatus;
 import dev.replank.model.View;
+import dev.replank.rules.Replicas;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +43,8 @@ final class Kubelets {
                         || deleted.isAfter(state.timeline().now())) {
                     stop(pod);
                 }
-            } else if (pod.isStartingAt(state.timeline().now())) {
+            } else if (pod.isStartingAt(state.timeline().now())
+                    || Replicas.isWarmingUp(view, pod, state.timeline().now())) {
                 state.timeline().after(Duration.ZERO, () -> start(pod, Duration.ZERO));
             } else if (pod.serving()) {
                 run(pod, Duration.ZERO);

@@ -172,7 +172,7 @@ spec:
                           revision: {type: string}
                           replicas: {type: integer}
                           available: {type: integer}
-                          restarting: {type: boolean}
+                          restarting: {type: integer}
                     horizon:
                       type: object
                       properties:

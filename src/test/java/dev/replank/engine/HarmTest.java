@@ -1,0 +1,295 @@
+package dev.replank.engine;
+
+import static dev.replank.plan.Models.inPlace;
+import static dev.replank.plan.Models.surge;
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.replank.model.Action;
+import dev.replank.model.Code;
+import dev.replank.model.Ending;
+import dev.replank.model.Green;
+import dev.replank.model.Halt;
+import dev.replank.model.Kind;
+import dev.replank.model.Labels;
+import dev.replank.model.Node;
+import dev.replank.model.Pod;
+import dev.replank.model.PodStatus;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import dev.replank.model.Selector;
+import dev.replank.model.Share;
+import dev.replank.model.Signal;
+import dev.replank.model.Store;
+import dev.replank.model.Strategy;
+import dev.replank.model.Workload;
+import dev.replank.plan.Models;
+import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.MachineSpec;
+import io.fabric8.kubernetes.api.model.apps.Deployment;
+import io.fabric8.kubernetes.api.model.apps.DeploymentStrategyBuilder;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A run stops when what it has moved gets worse, and for nothing else. */
+class HarmTest {
+    private static final PodStatus CRASHING =
+            new PodStatus(PodStatus.Phase.RUNNING, false, null, false, 5, "CrashLoopBackOff");
+
+    private static ClusterBuilder singleReplicasOn(int nodes) {
+        var cluster = cluster().nodes(nodes);
+        IntStream.range(0, 2 * nodes)
+                .forEach(i -> cluster.with(deployment("app" + i).on("node-" + (1 + i / 2))));
+        return cluster;
+    }
+
+    private static Request blueGreen(Duration soak) {
+        Request like = surge();
+        return new Request(
+                like.target(),
+                new Request.Scope(List.of("workers"), Selector.EVERYTHING, ""),
+                Request.Pace.of(Strategy.BLUE_GREEN, null, null),
+                like.timeouts(),
+                like.accept(),
+                like.caution(),
+                new Green("", Map.of(), Share.of(2), false, Duration.ZERO, soak),
+                Request.Steering.NONE);
+    }
+
+    private static PodStatus ready(Run run, int restarts) {
+        return new PodStatus(PodStatus.Phase.RUNNING, true, run.state.timeline().now(), false, restarts, "");
+    }
+
+    /** Calls back once, a moment after the first machine was removed. */
+    private static void afterTheFirstNode(Run run, Runnable event) {
+        run.state.watch((before, after) -> {
+            if (after == null && before.ref().equals(Ref.node("node-1"))) {
+                run.after(Duration.ofSeconds(30), event);
+            }
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void podsThatCrashAfterTurningReadyHaltTheRunByTheSecondNode(boolean surging) {
+        var run = new Run(singleReplicasOn(4), surging ? surge() : inPlace()).withBadImage();
+
+        Halt halt = run.go().halt();
+
+        assertThat(halt).isNotNull();
+        assertThat(halt.reason()).contains("default/app", "CrashLoopBackOff", "restarts");
+        assertThat(run.state.view().nodes())
+                .filteredOn(node -> !Run.isUpgraded(node))
+                .hasSizeGreaterThanOrEqualTo(surging ? 3 : 2);
+        assertThat(run.podsOf("app7")).singleElement().matches(Pod::serving);
+    }
+
+    @Test
+    void aResumedRunKnowsWhatTheLastOneMoved() {
+        var run = new Run(singleReplicasOn(4), surge())
+                .crashing((pod, view) -> Run.isUpgraded(view.node(pod.node())) ? Duration.ofSeconds(40) : null);
+        afterTheFirstNode(run, () -> run.send(new Signal.Superseded("a crash")));
+        run.go();
+
+        assertThat(run.go().halt()).isNotNull();
+        assertThat(run.go().halt()).isNotNull();
+        assertThat(run.removed()).containsExactly("node-1");
+    }
+
+    @Test
+    void harmThatIsAcceptedIsOnlyAWarning() {
+        var run = new Run(singleReplicasOn(2), surge("unhealthy")).withBadImage();
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.warnings(Code.UNHEALTHY)).anyMatch(warning -> warning.contains("before its move"));
+    }
+
+    @Test
+    void aNewNodeThatIsNoLongerReadyHoldsTheRun() {
+        var run = new Run(cluster().nodes(3), surge());
+        afterTheFirstNode(
+                run,
+                () -> run.state.view().nodes().stream()
+                        .filter(node -> node.ready() && Run.isUpgraded(node))
+                        .forEach(node -> run.state.put(node.withReadiness(Node.Readiness.NOT_READY))));
+
+        assertThat(run.go().halt().reason()).contains("to be Ready again");
+        assertThat(run.removed()).containsExactly("node-1");
+    }
+
+    @Test
+    void aWorkloadThatWasDownAndRecoveredIsNoLongerExcused() {
+        Store snapshot =
+                Models.snapshot(cluster().nodes(3).with(deployment("cart").on("node-2")));
+        Pod cart = snapshot.podsOn("node-2").get(0);
+        snapshot.put(cart.withStatus(CRASHING));
+        var run = new Run(snapshot, surge(), Models.CONTROL_PLANE);
+        run.after(
+                Duration.ofSeconds(20),
+                () -> run.state.put(run.state.current(cart).withStatus(ready(run, 5))));
+        run.after(Duration.ofSeconds(21), run::withBadImage);
+
+        assertThat(run.go().halt()).isNotNull();
+        assertThat(run.removed()).doesNotContain("node-3");
+    }
+
+    @Test
+    void oneMissingReplicaDoesNotExcuseTheOthersDuringASoak() {
+        Store snapshot =
+                Models.snapshot(cluster().nodes(2).with(deployment("web").replicas(3)));
+        snapshot.put(snapshot.podsOn("node-2").get(0).withStatus(CRASHING));
+        var run = new Run(snapshot, blueGreen(Duration.ofMinutes(20)), Models.CONTROL_PLANE)
+                .offering(Action.Call.Verb.ADD_NODE, Action.Call.Verb.REMOVE_NODE);
+        // Each crash is too short for the soak's own grace, so only the restarts tell.
+        run.after(
+                Duration.ofMinutes(10),
+                () -> IntStream.range(0, 40)
+                        .forEach(i -> run.after(
+                                Duration.ofSeconds(20L * i),
+                                () -> run.podsOf("web").stream()
+                                        .filter(Pod::serving)
+                                        .forEach(pod -> run.state.put(pod.withStatus(
+                                                ready(run, pod.status().restarts() + 1)))))));
+
+        assertThat(run.go().halt()).isNotNull();
+        assertThat(run.removed()).isEmpty();
+    }
+
+    @Test
+    void aPodThatWasCrashingOnANodeThatStaysIsNotWaitedForThoughTheWatchLags() {
+        var web = deployment("web")
+                .replicas(6)
+                .on("node-1", "node-1", "node-1", "node-1", "node-1", "node-2")
+                .edit(
+                        Deployment.class,
+                        deployment -> deployment
+                                .getSpec()
+                                .setStrategy(new DeploymentStrategyBuilder()
+                                        .withNewRollingUpdate()
+                                        .withNewMaxSurge(2)
+                                        .endRollingUpdate()
+                                        .build()));
+        Store snapshot = Models.snapshot(cluster().nodes(2).with(web));
+        snapshot.put(snapshot.podsOn("node-2").get(0).withStatus(CRASHING));
+        Request like = surge();
+        var firstNode = new Request(
+                like.target(),
+                new Request.Scope(List.of(), Selector.of(Map.of(Labels.HOSTNAME, "node-1")), ""),
+                like.pace(),
+                like.timeouts(),
+                like.accept());
+        var run = new Run(snapshot, firstNode, Models.CONTROL_PLANE).laggingBy(Duration.ofMillis(300));
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+    }
+
+    @Test
+    void anOwnersBadRolloutOnTheNewNodesIsNotTheUpgradesHarm() {
+        var run = new Run(cluster().nodes(3).with(deployment("web").replicas(4).on("node-1")), surge())
+                .crashing((pod, view) -> "h2".equals(pod.labels().get(Labels.TEMPLATE_HASH)) ? Duration.ZERO : null);
+        afterTheFirstNode(run, () -> {
+            // As with maxUnavailable: 1, the rollout gives up one old pod before any new one is ready.
+            Workload web = run.state.view().all(Kind.DEPLOYMENT, Workload.class).get(0);
+            run.state.put(run.state.view().replicaSetsOf(web).get(0).withReplicas(3));
+            run.state.put(Models.revision(web, 2, 2));
+        });
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.podsOf("web"))
+                .anyMatch(pod -> pod.status().restarts() > 3
+                        && Run.isUpgraded(run.state.view().node(pod.node())));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aBusyClusterWhosePodsFlapAsTheyDidBeforeIsNotHalted(boolean restarting) {
+        var cluster = cluster().nodes(200);
+        IntStream.range(0, 300).forEach(i -> cluster.with(deployment("app" + i).replicas(4)));
+        Store snapshot = Models.snapshot(cluster);
+        var flapped = new PodStatus(
+                PodStatus.Phase.RUNNING, true, Models.NOW.minus(Duration.ofHours(1)), false, restarting ? 7 : 0, "");
+        snapshot.all(Kind.POD, Pod.class).forEach(pod -> snapshot.put(pod.withStatus(flapped)));
+        var run = new Run(snapshot, Models.request(Strategy.SURGE, 20, 0), Models.CONTROL_PLANE);
+        var random = new Random(1);
+        // Every 5 s some pod is unready for 8 s, so at no moment are all of them ready.
+        Runnable[] flap = new Runnable[1];
+        flap[0] = () -> {
+            run.podsOf("app" + random.nextInt(300)).stream()
+                    .filter(Pod::serving)
+                    .findFirst()
+                    .ifPresent(pod -> {
+                        int restarts = pod.status().restarts() + (restarting ? 1 : 0);
+                        run.state.put(pod.withStatus(
+                                new PodStatus(PodStatus.Phase.RUNNING, false, null, false, restarts, "")));
+                        run.after(
+                                Duration.ofSeconds(8),
+                                () -> Optional.ofNullable(run.state.current(pod))
+                                        .ifPresent(same -> run.state.put(same.withStatus(ready(run, restarts)))));
+                    });
+            run.after(Duration.ofSeconds(5), flap[0]);
+        };
+        run.after(Duration.ZERO, flap[0]);
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.removed()).hasSize(200);
+    }
+
+    @Test
+    void aWorkloadThatBreaksIsSeenThoughTheRecordOfOldFaultsIsFull() {
+        var cluster = cluster()
+                .nodes(1)
+                .node(MachineSpec.machine("other").label("pool", "other"))
+                .with(deployment("web").on("other"), deployment("cart").on("node-1"));
+        IntStream.range(0, 501)
+                .forEach(i -> cluster.with(
+                        deployment("broken" + i).neverReady().on("other").withoutService()));
+        Request like = surge();
+        var run = new Run(
+                cluster,
+                new Request(
+                        like.target(),
+                        new Request.Scope(List.of(), Selector.of(Map.of(Labels.HOSTNAME, "node-1")), ""),
+                        like.pace(),
+                        like.timeouts(),
+                        like.accept()));
+        run.after(Duration.ofMinutes(3).plusSeconds(1), () -> {
+            run.crashing((pod, view) -> pod.name().startsWith("web") ? Duration.ZERO : null);
+            run.state.terminate(run.podsOf("web").get(0));
+        });
+
+        assertThat(run.go().halt().waits())
+                .extracting(wait -> wait.subject().name())
+                .containsExactly("web");
+    }
+
+    @Test
+    void aRollbackBringsServiceBackThoughEveryPodOnGreenCrashesUnderItsBudget() {
+        var run = new Run(
+                        cluster()
+                                .nodes(2)
+                                .with(
+                                        deployment("web").replicas(3).maxUnavailable(1),
+                                        deployment("cart").minAvailable(1)),
+                        blueGreen(Duration.ZERO))
+                .offering(Action.Call.Verb.ADD_NODE, Action.Call.Verb.REMOVE_NODE);
+        assertThat(run.go().halt().cause()).isEqualTo(Halt.Cause.PAUSE);
+        run.state.view().all(Kind.POD, Pod.class).stream()
+                .filter(Pod::active)
+                .forEach(pod -> run.state.put(pod.withStatus(CRASHING)));
+
+        run.rollBack("");
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.state.view().all(Kind.POD, Pod.class))
+                .hasSize(4)
+                .allMatch(pod -> pod.serving() && pod.node().startsWith("node-"));
+    }
+}
