@@ -65,7 +65,7 @@ final class StandardStreams {
         String loss = loss();
         if (!loss.isEmpty()) {
             ERR.println("error: stdout is incomplete: " + loss
-                    + (exitCode == ExitCode.DONE ? " The command itself succeeded." : ""));
+                    + (exitCode == ExitCode.DONE ? " Nothing else failed." : ""));
         }
         ERR_QUEUE.drain(PATIENCE);
         return exitCode == ExitCode.DONE && !loss.isEmpty() ? ExitCode.FAILED : exitCode;
