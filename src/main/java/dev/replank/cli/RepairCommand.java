@@ -83,7 +83,7 @@ final class RepairCommand implements Callable<Integer> {
                 return shown.unreadable ? ExitCode.FAILED : ExitCode.DONE;
             }
             out.flush();
-            if (!yes && !Terminal.interactive()) {
+            if (!yes && !Terminal.isOnStdin()) {
                 err().println("Nothing was changed. To go ahead without a terminal, add --yes.");
                 return ExitCode.USAGE;
             }
