@@ -59,7 +59,8 @@ final class OperatorCommand implements Callable<Integer> {
     @Option(
             names = "--replan-every",
             paramLabel = "DURATION",
-            description = "How often a blocked Upgrade is planned again (default: 5m).")
+            description =
+                    "How often a blocked Upgrade is planned again, and released pods are looked for (default: 5m).")
     Duration replan = Duration.ofMinutes(5);
 
     @Mixin

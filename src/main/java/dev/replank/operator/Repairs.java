@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Settles the released pods that no driver will: those that are overdue, and those of an Upgrade that is gone,
- * unreadable or refused. It has a thread of its own and takes no Lease, as the run of an unreadable Upgrade is suspended and keeps both.
+ * unreadable or refused. It has a thread of its own and takes no Lease, as the suspended run of an unreadable Upgrade
+ * holds both the driver's thread and the Lease.
  */
 final class Repairs implements Runnable {
     private static final Duration SOON = Duration.ofSeconds(10);
@@ -75,11 +76,11 @@ final class Repairs implements Runnable {
         try {
             boolean woken = false;
             while (!stopped) {
-                news.drainPermits();
                 Duration rest = look();
                 // A release that was on its way when the news came is found by a second look.
                 woken = news.tryAcquire(
                         (woken ? Durations.shorter(rest, SOON) : rest).toMillis(), TimeUnit.MILLISECONDS);
+                news.drainPermits();
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

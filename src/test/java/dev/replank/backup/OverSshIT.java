@@ -111,8 +111,9 @@ class OverSshIT {
     @Test
     void anUpgradeTakesOneBeforeItsFirstChangeAndStopsIfItCannot() throws IOException {
         var user = new User(sandbox);
+        // These nodes have no kubelet's file to compare.
         String[] upgrade = {
-            "upgrade", "--to", "1.34.3", "--strategy", "in-place", "--yes", "--backup-dir", backups.toString()
+            "upgrade", "--to", "1.34.3", "--accept", "hand-edits", "--yes", "--backup-dir", backups.toString()
         };
         server.standIn("kubeadm", "exit 1");
         server.standIn("systemctl", "exit 1");
@@ -128,7 +129,7 @@ class OverSshIT {
         assertThat(blocked.exitCode()).isEqualTo(3);
         assertThat(user.leftovers()).isEmpty();
         assertThat(sandbox.home().resolve("seen-by-apt")).doesNotExist();
-        assertThat(run("upgrade", "--to", "1.34.3", "--strategy", "in-place", "--no-backup")
+        assertThat(run("upgrade", "--to", "1.34.3", "--accept", "hand-edits", "--no-backup")
                         .stderr())
                 .contains("will be taken (--no-backup)");
 

@@ -66,7 +66,6 @@ class KubeadmPlanTest {
             --to 1.34 --platform kubeadm --kubeadm-arg=/p | is not one long flag
             --to 1.34 --platform kubeadm --kubeadm-arg=--patches=/p;ls | is not one long flag
             --to 1.34 --platform kubeadm --kubeadm-arg=--dry-run | succeed without upgrading
-            --replace-all --reboot --platform kubeadm --kubeadm-arg=--force | does not run without --to
             --to 1.34 --commands                          | Give --platform kubeadm
             """)
     void refusesWhatItCannotDo(String flags, String cause) throws IOException {

@@ -44,9 +44,6 @@ public final class Kubeadm implements Platform {
         if (to != null && !to.suffix().isEmpty()) {
             throw new BadInput("--platform kubeadm installs only plain releases. Use --to " + to.withoutSuffix() + ".");
         }
-        if (to == null && !args.flags().isEmpty()) {
-            throw new BadInput("kubeadm does not run without --to. Leave out --kubeadm-arg.");
-        }
         this.visits = new Visits(ssh, args);
         this.installs = to != null;
         this.reboots = reboots;
