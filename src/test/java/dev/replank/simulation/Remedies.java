@@ -40,6 +40,7 @@ final class Remedies implements Oracle {
         if ((skips || event instanceof Event.Stopping) && !stage.weather.isStormy() && due.isEmpty()) {
             findRoom();
             findBudgets();
+findPinnedSiblings();
             findUnnamedMachine();
         }
     }
@@ -116,6 +117,19 @@ final class Remedies implements Oracle {
             if (stuck && !was.alwaysEvictsUnhealthy() && stage.scenario.image() != Scenario.Image.GOOD) {
                 due.add(() -> stage.state.put(
                         new Budget(was.meta(), was.selector(), was.minAvailable(), was.maxUnavailable(), true, false)));
+            }
+        }
+    }
+
+    /** Pods whose disks are on one node must be down together, which their budget may forbid for ever. */
+    private void findPinnedSiblings() {
+        for (Budget budget : truth.all(Kind.BUDGET, Budget.class)) {
+            List<Volume> disks = truth.podsOf(budget.name(), pod -> mustMove(pod) && !pod.spec().claims().isEmpty()).stream()
+                    .map(pod -> truth.get(Kind.VOLUME, Volume.class, pod.spec().claims().get(0)))
+                    .filter(Volume::local)
+                    .toList();
+            if (disks.stream().map(Volume::affinity).distinct().count() < disks.size()) {
+                due.add(() -> stage.state.remove(budget));
             }
         }
     }
