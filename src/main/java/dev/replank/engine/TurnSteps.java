@@ -149,8 +149,11 @@ final class TurnSteps {
 
     private boolean hasBegunDraining(Turn turn) {
         Node old = course.oldNode(view, turn);
-        // A whole colour is cordoned at once, so there the cordon shows nothing.
-        return old == null || (Mark.on(old).contains(Mark.CORDON) && turn.route() != Route.VACATE);
+        if (old != null && turn.route() == Route.VACATE) {
+            // A whole colour is cordoned at once, so there the cordon shows nothing.
+            return view.podsOn(old.name()).stream().anyMatch(Pod::released);
+        }
+        return old == null || Mark.on(old).contains(Mark.CORDON);
     }
 
     private Turn add(Turn turn, Collection<Turn> open) {

@@ -2,6 +2,7 @@ package dev.replank.simulation;
 
 import dev.replank.model.Action;
 import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Finding;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Signal;
@@ -9,6 +10,7 @@ import dev.replank.model.Version;
 import dev.replank.plan.world.ModelCluster;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -56,6 +58,7 @@ final class Fleet {
 
     private final Map<String, Machine> machines = new LinkedHashMap<>();
     private final Map<Action.Key, Action.Call> accepted = new LinkedHashMap<>();
+    private final List<String> warnings = new ArrayList<>();
     private final Scenario scenario;
     private ModelCluster cluster;
     private int requestsOfOthers;
@@ -101,6 +104,18 @@ final class Fleet {
 
     boolean hasAccepted(Action.Call call) {
         return accepted.containsKey(call.key());
+    }
+
+    void warnedOf(Finding leftover) {
+        warnings.add(leftover.message() + " " + leftover.fix());
+    }
+
+    /** The requests for a machine that a warning has named by their id. */
+    int leftoversNamed() {
+        return (int) accepted().stream()
+                .filter(call -> call.verb() == Verb.ADD_NODE
+                        && warnings.stream().anyMatch(warning -> warning.contains(call.id())))
+                .count();
     }
 
     /** Whether nothing that replank can see tells someone else's machine from one that replank asked for. */

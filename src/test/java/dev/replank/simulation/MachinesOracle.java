@@ -8,7 +8,6 @@ import dev.replank.model.Attachment;
 import dev.replank.model.ClusterObject;
 import dev.replank.model.Code;
 import dev.replank.model.Event;
-import dev.replank.model.Finding;
 import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
@@ -18,7 +17,6 @@ import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -36,7 +34,6 @@ final class MachinesOracle implements Oracle {
     private final Stage stage;
     private final Fleet fleet;
     private final Request request;
-    private final List<String> namedLeftovers = new ArrayList<>();
     private Instant begun = Instant.MAX;
     private Set<String> seenAtTheEnd = Set.of();
 
@@ -49,8 +46,7 @@ final class MachinesOracle implements Oracle {
     @Override
     public void heard(Shown shown, Event event) {
         if (event instanceof Event.Warned warned && warned.finding().code() == Code.UNKNOWN_MACHINE) {
-            Finding finding = warned.finding();
-            namedLeftovers.add(finding.object() + " " + finding.message() + " " + finding.fix());
+            fleet.warnedOf(warned.finding());
         }
     }
 
@@ -92,7 +88,7 @@ final class MachinesOracle implements Oracle {
                     () -> machine.name + " went down, and is neither replank's own nor outdated");
         }
         if (call.verb() == Verb.ADD_NODE || call.verb() == Verb.ADD_POOL) {
-            int extra = running().size() - size() - leftoversNamed();
+            int extra = running().size() - size() - fleet.leftoversNamed();
             int allowed =
                     request.isBlueGreen() ? size() : request.pace().maxSurge().value();
             require(extra <= allowed, "4", () -> extra + " machines are beyond the pools' sizes, not " + allowed);
@@ -125,7 +121,10 @@ final class MachinesOracle implements Oracle {
         if (upgrade == null) {
             return;
         }
-        require(nodes.size() <= size() + leftoversNamed(), "11", () -> "a machine is left over, unnamed, in " + nodes);
+        require(
+                nodes.size() <= size() + fleet.leftoversNamed(),
+                "11",
+                () -> "a machine is left over, unnamed, in " + nodes);
         require(
                 nodes.size()
                         >= count(machine -> machine.origin == Fleet.Origin.ORIGINAL) - count(each -> each.vanished),
@@ -137,7 +136,7 @@ final class MachinesOracle implements Oracle {
                 .map(machine -> machine.name)
                 .toList();
         require(
-                astray.size() <= leftoversNamed() + count(fleet::passesForOwn),
+                astray.size() <= fleet.leftoversNamed() + count(fleet::passesForOwn),
                 back ? "11" : "result",
                 () -> astray + " do not run what was asked");
     }
@@ -205,15 +204,6 @@ final class MachinesOracle implements Oracle {
         return !upToDate
                 && isDue(machine)
                 && (machine.origin != Fleet.Origin.OTHER || seenAtTheEnd.contains(machine.name));
-    }
-
-    /** The requests for a machine that a warning has named by their id. */
-    private int leftoversNamed() {
-        return (int) fleet.accepted().stream()
-                .filter(call -> call.verb() == Verb.ADD_NODE)
-                .map(Action.Call::id)
-                .filter(name -> namedLeftovers.stream().anyMatch(warning -> warning.contains(name)))
-                .count();
     }
 
     /** The machines that there would be without replank, had none vanished. */

@@ -4,6 +4,7 @@ import dev.replank.model.Budget;
 import dev.replank.model.Code;
 import dev.replank.model.Event;
 import dev.replank.model.Kind;
+import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.NodeAffinity;
 import dev.replank.model.Pod;
@@ -40,7 +41,8 @@ final class Remedies implements Oracle {
         if ((skips || event instanceof Event.Stopping) && !stage.weather.isStormy() && due.isEmpty()) {
             findRoom();
             findBudgets();
-findPinnedSiblings();
+            findPinnedSiblings();
+            findLeftovers();
             findUnnamedMachine();
         }
     }
@@ -124,14 +126,39 @@ findPinnedSiblings();
     /** Pods whose disks are on one node must be down together, which their budget may forbid for ever. */
     private void findPinnedSiblings() {
         for (Budget budget : truth.all(Kind.BUDGET, Budget.class)) {
-            List<Volume> disks = truth.podsOf(budget.name(), pod -> mustMove(pod) && !pod.spec().claims().isEmpty()).stream()
-                    .map(pod -> truth.get(Kind.VOLUME, Volume.class, pod.spec().claims().get(0)))
-                    .filter(Volume::local)
-                    .toList();
+            List<Volume> disks =
+                    truth
+                            .podsOf(
+                                    budget.name(),
+                                    pod -> mustMove(pod) && !pod.spec().claims().isEmpty())
+                            .stream()
+                            .map(pod -> truth.get(
+                                    Kind.VOLUME,
+                                    Volume.class,
+                                    pod.spec().claims().get(0)))
+                            .filter(Volume::local)
+                            .toList();
             if (disks.stream().map(Volume::affinity).distinct().count() < disks.size()) {
                 due.add(() -> stage.state.remove(budget));
             }
         }
+    }
+
+    /** A machine that replank has named as left over, or cannot know for its own, spoils a rollback if its image is bad. */
+    private void findLeftovers() {
+        int excused = stage.fleet.leftoversNamed()
+                + stage.fleet.machines(stage.fleet::passesForOwn).size();
+        boolean back = truth.upgrade() != null && truth.upgrade().progress().rollingBack();
+        truth.nodes().stream()
+                .filter(node -> back
+                        && stage.scenario.image() != Scenario.Image.GOOD
+                        && stage.fleet.machine(node.name()).runsNewSoftware()
+                        && Mark.on(node).isEmpty())
+                .limit(excused)
+                .forEach(node -> due.add(() -> {
+                    truth.tenantsOf(node.name()).forEach(pod -> stage.disturbed.add(Picture.appOf(pod)));
+                    stage.fleet.end(node);
+                }));
     }
 
     /** A machine with no name that vanished cannot be told from one that is late, so the user starts its like. */

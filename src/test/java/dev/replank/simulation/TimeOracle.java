@@ -24,7 +24,7 @@ import java.util.Map;
  * deadline that comes. Only time that the process watched counts against a deadline, or towards a soak.
  */
 final class TimeOracle implements Oracle {
-    private static final int MOST_WAKES = 200_000;
+    private static final int MOST_WAKES = 30_000;
     /** A watch may lag, or be silent before it is found broken, and the loop gives the cluster a minute after an outage. */
     private static final Duration SLACK = Duration.ofSeconds(100);
     /** A process cannot tell at which moment since it last woke it was suspended. */
