@@ -79,13 +79,13 @@ final class Reversal {
                     Leftovers.nameRequest(
                             agenda, course, turn, "The platform is asked to remove a machine of that name.");
                 }
-                yield surging ? withdraw(turn, open) : back(onSuccessor(turn, Route.REMOVE_FIRST));
+                yield takeBack(turn, open, surging ? Route.WITHDRAW : Route.REMOVE_FIRST);
             }
             case DRAINING -> {
                 if (turn.route() == Route.WITHDRAW || course.oldNode(view, turn) == null) {
                     yield turn;
                 }
-                yield surging ? withdraw(turn, open) : null;
+                yield surging ? takeBack(turn, open, Route.WITHDRAW) : null;
             }
             case DELETING -> turn.route() == Route.REMOVE_FIRST ? back(turn) : turn;
             case UPGRADING -> node == null ? turn : afterUpgradeCall(turn, node);
@@ -107,11 +107,11 @@ final class Reversal {
     }
 
     /** A machine is removed only if it is known to be the turn's own. Otherwise the turn lets go of it. */
-    private @Nullable Turn withdraw(Turn turn, Collection<Turn> open) {
+    private @Nullable Turn takeBack(Turn turn, Collection<Turn> open, Route route) {
         Node claimed = course.newNode(view, turn);
         Node rival = newNodes.rival(turn, open);
         if (claimed == null || rival == null) {
-            return back(onSuccessor(turn, Route.WITHDRAW));
+            return back(onSuccessor(turn, route));
         }
         agenda.warn(Finding.warning(
                 Code.UNKNOWN_MACHINE,
@@ -181,9 +181,8 @@ final class Reversal {
                     case UPGRADING ->
                         view.node(turn.node()) != null && calls.ended(Verb.UPGRADE_NODE, turn, Result.FAILED);
                     case JOINING, DRAINING ->
-                        turn.route().surges()
-                                && course.newNode(view, turn) != null
-                                && course.oldNode(view, turn) != null
+                        course.newNode(view, turn) != null
+                                && (turn.step() == Turn.Step.JOINING || course.oldNode(view, turn) != null)
                                 && newNodes.rival(turn, open) != null;
                     default -> false;
                 };

@@ -5,7 +5,10 @@ import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.replank.model.Action;
+import dev.replank.model.Code;
+import dev.replank.model.Ending;
 import dev.replank.model.Kind;
+import dev.replank.model.Outcome;
 import dev.replank.model.Request;
 import dev.replank.model.Selector;
 import dev.replank.model.Strategy;
@@ -34,6 +37,39 @@ class CoincidencesTest {
 
         assertThat(run.go().halt().reason()).contains("to stay ready", "CrashLoopBackOff");
         assertThat(run.began(Action.Evict.class)).isEmpty();
+    }
+
+    @Test
+    void aRollbackAfterAFailedAddDoesNotReplaceAnAutoscalersNodeThatJoinedFirst() {
+        var run = new Run(cluster().nodes(2), toImage(Models.request(Strategy.SURGE, 0, 1)));
+        run.answering(action -> {
+            if (!(action instanceof Action.Call call
+                    && call.verb() == Action.Call.Verb.ADD_NODE
+                    && call.image().equals("image-2"))) {
+                return null;
+            }
+            if (run.state.view().node("scaled") == null) {
+                run.state.put(run.state
+                        .view()
+                        .node("node-2")
+                        .twin("scaled", "scaled", run.state.timeline().now()));
+                run.after(Duration.ofSeconds(5), () -> run.cluster.perform(call));
+            }
+            return new Outcome(Outcome.Result.FAILED, "timed out");
+        });
+        run.go();
+        run.state.timeline().runUntil(() -> false, Models.NOW.plus(Duration.ofMinutes(10)));
+
+        run.rollBack("image-1");
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.removed()).containsExactly("node-1");
+        assertThat(run.warnings(Code.UNKNOWN_MACHINE)).last().asString().contains("scaled", "workers-new");
+    }
+
+    private static Request toImage(Request like) {
+        return new Request(
+                new Request.Target(null, "image-2", false), like.scope(), like.pace(), like.timeouts(), like.accept());
     }
 
     private static Request blueGreen() {

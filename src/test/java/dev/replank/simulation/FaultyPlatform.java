@@ -47,6 +47,16 @@ final class FaultyPlatform {
     }
 
     void call(Action.Call call, Consumer<Outcome> caller) {
+        answer(call, outcome -> {
+            if (call.verb() == Verb.ADD_NODE
+                    && (outcome.equals(FAILURE) || outcome.detail().isEmpty())) {
+                stage.fleet.leftUnnamed(call);
+            }
+            caller.accept(outcome);
+        });
+    }
+
+    private void answer(Action.Call call, Consumer<Outcome> caller) {
         if (weather.strikes(1.5)) {
             caller.accept(FAILURE);
         } else if (call.verb() == Verb.ROLL_POOL) {

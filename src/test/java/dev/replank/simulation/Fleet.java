@@ -12,9 +12,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** The platform's own record of its machines: who asked for each, and what it really runs. */
@@ -58,6 +60,7 @@ final class Fleet {
 
     private final Map<String, Machine> machines = new LinkedHashMap<>();
     private final Map<Action.Key, Action.Call> accepted = new LinkedHashMap<>();
+    private final Set<Action.Call> unnamed = new HashSet<>();
     private final List<String> warnings = new ArrayList<>();
     private final Scenario scenario;
     private ModelCluster cluster;
@@ -106,6 +109,11 @@ final class Fleet {
         return accepted.containsKey(call.key());
     }
 
+    /** Notes a request for a machine whose answer names none. */
+    void leftUnnamed(Action.Call call) {
+        unnamed.add(call);
+    }
+
     void warnedOf(Finding leftover) {
         warnings.add(leftover.message() + " " + leftover.fix());
     }
@@ -121,13 +129,10 @@ final class Fleet {
     /** Whether nothing that replank can see tells someone else's machine from one that replank asked for. */
     boolean passesForOwn(Machine machine) {
         return machine.origin == Origin.OTHER
-                && !scenario.namesNodes()
-                && accepted().stream()
-                        .anyMatch(call -> call.verb() == Verb.ADD_NODE
-                                && call.pool().equals(machine.pool)
+                && unnamed.stream()
+                        .anyMatch(call -> call.pool().equals(machine.pool)
                                 && call.zone().equals(machine.zone)
-                                && (call.version().equals(machine.version)
-                                        || call.version().equals(Scenario.OLD)));
+                                && call.version().equals(machine.version));
     }
 
     /** Acts on one of replank's calls, once for each id. */
