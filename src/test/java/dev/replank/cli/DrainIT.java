@@ -20,8 +20,10 @@ import io.fabric8.kubernetes.api.model.VolumeBuilder;
 import io.fabric8.kubernetes.api.model.rbac.PolicyRule;
 import io.fabric8.kubernetes.api.model.rbac.PolicyRuleBuilder;
 import io.fabric8.kubernetes.client.readiness.Readiness;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -143,6 +145,27 @@ class DrainIT {
     }
 
     @Test
+    void aPodIsHandedBackAfterItsDeploymentWasRemadeAndItsNodeUncordoned() throws IOException {
+        String pod = givenACartWhoseNewPodsAreNeverReady();
+        Path manifest = Files.writeString(
+                sandbox.home().resolve("cart.json"),
+                kubectl("get deployment cart -o json").stdout());
+        var observer = sandbox.observeWithoutTraffic();
+        var running = sandbox.startReplank("drain", "node-1").awaitLine("released");
+
+        assertThat(kubectl("delete deployment cart --cascade=orphan").exitCode())
+                .isZero();
+        assertThat(kubectl("create -f " + manifest).exitCode()).isZero();
+        kubectl("uncordon node-1");
+
+        var drain = running.awaitExit();
+        assertThat(drain.stderr()).contains("Node node-1 was uncordoned");
+        cordonOnly("node-1");
+        assertHandedBack(pod, drain);
+        assertThat(observer.finish().darkSeconds()).isZero();
+    }
+
+    @Test
     void cordonAndUncordonAnswerAsKubectlDoes() {
         sandbox.given(cluster().nodes(3));
 
@@ -169,7 +192,7 @@ class DrainIT {
     @Test
     void dryRunsAndRefusalsReadAsKubectlsAndChangeNothing() {
         sandbox.given(cluster()
-                .nodes(2)
+                .nodes(3)
                 .with(
                         daemonSet("agent"),
                         barePod("loner").on("node-1"),
