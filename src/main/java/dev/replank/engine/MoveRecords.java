@@ -1,7 +1,9 @@
 package dev.replank.engine;
 
 import dev.replank.model.Kind;
+import dev.replank.model.Mark;
 import dev.replank.model.Moved;
+import dev.replank.model.Node;
 import dev.replank.model.Pod;
 import dev.replank.model.Progress;
 import dev.replank.model.Ref;
@@ -121,12 +123,25 @@ final class MoveRecords {
         if (replicas.wanted() <= known.available()) {
             return;
         }
-        int steady = Math.min(replicas.wanted(), replicas.count(pod -> !pod.released() && stability.isSteady(pod)));
+        int steady = Math.min(
+                replicas.wanted(),
+                replicas.count(pod -> !pod.released()
+                        && (stability.isSteady(pod) || (known.restarting() == 0 && wasOnlyStarting(pod)))));
         if (steady > known.available()) {
             fresh.put(
                     known.workload(),
                     new Moved(known.workload(), known.revision(), replicas.wanted(), steady, known.restarting()));
         }
+    }
+
+    /** A pod that has turned ready on an old node, and has never failed, need not prove itself first. */
+    private boolean wasOnlyStarting(Pod pod) {
+        Node node = view.node(pod.node());
+        return pod.serving()
+                && pod.status().restarts() == 0
+                && !agenda.seen().relapses().containsKey(pod.uid())
+                && node != null
+                && !Mark.DONE.holdsFor(node);
     }
 
     private boolean hasLatelyRestarted(Pod pod) {

@@ -138,7 +138,7 @@ final class PodMoves {
         if (mayBegin) {
             new Misplacements(agenda, census, evictions).correct();
         }
-        settleStrays(draining);
+        settleStrays(draining, mayBegin);
     }
 
     /** Returns the way of a pod whose replacement will have to wait, which goes after all others; else null */
@@ -303,10 +303,11 @@ final class PodMoves {
     }
 
     /** Pods left released on nodes that are not being drained. Another run's must never halt this one. */
-    private void settleStrays(Set<String> draining) {
+    private void settleStrays(Set<String> draining, boolean mayEvict) {
         for (Pod pod : releases.ownOutside(draining)) {
             releases.settle(
                     pod,
+                    mayEvict,
                     new Deadline(
                             "",
                             Timer.of(Timer.Purpose.SETTLE_POD, pod),
@@ -315,7 +316,7 @@ final class PodMoves {
         for (Pod pod : releases.overdueOutside(draining)) {
             Deadline deadline = new Deadline("", Timer.of(Timer.Purpose.SETTLE_POD, pod), Wait.UNLIMITED);
             if (!agenda.hasRun(deadline.timer(), SLACK)) {
-                releases.settle(pod, deadline);
+                releases.settle(pod, mayEvict, deadline);
             }
         }
     }

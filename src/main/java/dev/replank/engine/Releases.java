@@ -136,11 +136,16 @@ final class Releases {
 
     /** Ends a move by the quickest safe way: back if possible, else on. */
     void settle(Pod pod, Deadline deadline) {
+        settle(pod, true, deadline);
+    }
+
+    /** The same, for a run that may have to hold the eviction. */
+    void settle(Pod pod, boolean mayEvict, Deadline deadline) {
         Release release = Release.of(pod);
         if (release != null && !census.isReturning(pod) && isWantedBack(pod)) {
             handBack(pod, release, deadline);
         } else {
-            finish(pod, true, deadline);
+            finish(pod, mayEvict, deadline);
         }
     }
 

@@ -7,15 +7,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.replank.model.Action;
 import dev.replank.model.Code;
 import dev.replank.model.Ending;
+import dev.replank.model.Event;
 import dev.replank.model.Kind;
+import dev.replank.model.Mark;
+import dev.replank.model.Node;
 import dev.replank.model.Outcome;
+import dev.replank.model.Pod;
+import dev.replank.model.PodStatus;
 import dev.replank.model.Request;
 import dev.replank.model.Selector;
 import dev.replank.model.Strategy;
 import dev.replank.model.Workload;
 import dev.replank.plan.Models;
+import dev.replank.sandbox.MachineSpec;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Faults that show only when two things meet. Each was found by the fault simulation. */
@@ -65,6 +72,64 @@ class CoincidencesTest {
         assertThat(run.go()).isEqualTo(Ending.DONE);
         assertThat(run.removed()).containsExactly("node-1");
         assertThat(run.warnings(Code.UNKNOWN_MACHINE)).last().asString().contains("scaled", "workers-new");
+    }
+
+    @Test
+    void aPodThatWasOnlyStartingAsItsDrainBeganIsNoExcuseForCrashingAfterItsMove() {
+        var run = new Run(cluster().nodes(2).with(deployment("cart").on("node-1")), Models.surge()).withBadImage();
+        Pod cart = run.podsOf("cart").get(0);
+        run.state.put(cart.withStatus(new PodStatus(PodStatus.Phase.RUNNING, false, null, false, 0, "")));
+        run.answering(action -> {
+            if (action instanceof Action.Evict evict && !evict.target().serving()) {
+                run.state.put(evict.target().withStatus(cart.status()));
+            }
+            return null;
+        });
+
+        assertThat(run.go().halt()).isNotNull();
+        assertThat(run.removed()).isEmpty();
+    }
+
+    @Test
+    void harmHoldsTheEvictionOfAPodWhoseTurnHasLostItsNewNode() {
+        var cluster = cluster()
+                .node(MachineSpec.machine("node-1").label("web", "yes"))
+                .node(MachineSpec.machine("node-2"));
+        var run = new Run(
+                cluster.with(deployment("web").editPod(pod -> pod.setNodeSelector(Map.of("web", "yes")))),
+                Models.request(Strategy.SURGE, 2, 0));
+        // The replacement lands on a spare node, so that it outlives the turn's own.
+        run.after(Duration.ofMinutes(1), () -> {
+            Node spare = run.state.view().node("node-1").twin("a-spare", "a-spare", Models.NOW);
+            run.state.put(new Node(
+                    spare.meta(),
+                    false,
+                    List.of(),
+                    spare.allocatable(),
+                    Models.CONTROL_PLANE,
+                    "",
+                    Node.Readiness.READY,
+                    List.of()));
+        });
+        run.state.watch((before, after) -> {
+            if (after instanceof Pod pod && pod.serving() && pod.node().equals("a-spare")) {
+                run.after(
+                        Duration.ZERO,
+                        () -> run.state.view().nodes().stream()
+                                .filter(Mark.DONE::holdsFor)
+                                .forEach(node -> {
+                                    if (node.labels().containsKey("web")) {
+                                        run.cluster.machines().vanish(node);
+                                    } else {
+                                        run.state.put(node.withReadiness(Node.Readiness.NOT_READY));
+                                    }
+                                }));
+            }
+        });
+
+        assertThat(run.go().halt().reason()).contains("to be Ready again");
+        assertThat(run.events.stream().takeWhile(event -> !(event instanceof Event.Stopping)))
+                .noneMatch(event -> event instanceof Event.Began began && began.action() instanceof Action.Evict);
     }
 
     private static Request toImage(Request like) {

@@ -64,9 +64,13 @@ final class AvailabilityOracle implements Oracle {
 
     @Override
     public void began(Shown shown) {
-        if (stage.scenario.command() == Scenario.Command.DRAIN) {
-            // A drain keeps no record, so the next one takes each workload as it finds it.
-            accounts.values().forEach(account -> account.owed = 0);
+        if (stage.scenario.command() != Scenario.Command.UPGRADE) {
+            // Only an upgrade keeps a record, so any other new process takes each workload as it finds it.
+            accounts.forEach((app, account) -> {
+                account.owed = 0;
+                account.had.retainAll(
+                        truth.podsOf(app, Pod::serving).stream().map(Pod::uid).toList());
+            });
         }
     }
 

@@ -67,7 +67,7 @@ final class Remedies implements Oracle {
         }
     }
 
-    /** A pod that has nowhere to go gets a node, and one whose disk has vanished gets another volume. */
+    /** A pod that has nowhere to go gets a node, and one whose disk's node has vanished or is full gets another volume. */
     private void findRoom() {
         Set<String> zones = new TreeSet<>();
         for (Pod pod : truth.pods(pod -> pod.active() && !pod.belongsToNode() && mustMove(pod))) {
@@ -80,7 +80,10 @@ final class Remedies implements Oracle {
                     .ifPresent(zones::add);
             for (String claim : pod.spec().claims()) {
                 Volume volume = truth.get(Kind.VOLUME, Volume.class, claim);
-                if (volume.local() && truth.nodes().stream().noneMatch(volume.affinity()::matches)) {
+                if (volume.local()
+                        && truth.nodes().stream()
+                                .filter(volume.affinity()::matches)
+                                .allMatch(node -> node.ready() && !node.cordoned())) {
                     due.add(() -> stage.state.put(new Volume(volume.meta(), NodeAffinity.ANY, false)));
                 }
             }
