@@ -201,7 +201,7 @@ public final class Loop {
             for (ClusterObject object : listed.objects()) {
                 ClusterObject before = store.get(object.ref());
                 if (before == null || before.meta().version() < object.meta().version()) {
-                    memory.changed(before, object);
+                    memory.relisted(before, object, now);
                 }
             }
             store.replace(listed.kind(), listed.objects(), listed.version());

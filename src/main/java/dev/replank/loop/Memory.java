@@ -131,6 +131,14 @@ public final class Memory implements Observations {
         view.all(Kind.UPGRADE, Upgrade.class).forEach(upgrade -> changed(null, upgrade));
     }
 
+    /** Takes in a change that no watch showed. A pod that restarted meanwhile may have been ready in between. */
+    void relisted(@Nullable ClusterObject before, ClusterObject after, Instant now) {
+        changed(before, after);
+        if (after instanceof Pod pod && !readiness.relapses().containsKey(pod.uid())) {
+            readiness.found(pod, now);
+        }
+    }
+
     /** Takes in an object that the view has gained, or a newer version of one. */
     void changed(@Nullable ClusterObject before, ClusterObject after) {
         if (after instanceof Pod pod) {

@@ -2,9 +2,11 @@ package dev.replank.engine;
 
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.replank.model.Action;
+import dev.replank.model.ClusterObject;
 import dev.replank.model.Code;
 import dev.replank.model.Ending;
 import dev.replank.model.Event;
@@ -16,6 +18,7 @@ import dev.replank.model.Pod;
 import dev.replank.model.PodStatus;
 import dev.replank.model.Request;
 import dev.replank.model.Selector;
+import dev.replank.model.Signal;
 import dev.replank.model.Strategy;
 import dev.replank.model.Workload;
 import dev.replank.plan.Models;
@@ -130,6 +133,26 @@ class CoincidencesTest {
         assertThat(run.go().halt().reason()).contains("to be Ready again");
         assertThat(run.events.stream().takeWhile(event -> !(event instanceof Event.Stopping)))
                 .noneMatch(event -> event instanceof Event.Began began && began.action() instanceof Action.Evict);
+    }
+
+    @Test
+    void aReplacementThatBeganToCrashWhileTheWatchWasBrokenIsNotTakenForWellBetweenTwoCrashes() {
+        var run = new Run(cluster().nodes(2).with(statefulSet("db").on("node-1")), Models.surge("single-replica"))
+                .withBadImage();
+        run.answering(action -> {
+            if (action instanceof Action.Evict) {
+                run.laggingBy(Duration.ofDays(1));
+            }
+            return null;
+        });
+        run.after(Duration.ofMinutes(8), () -> {
+            run.laggingBy(Duration.ZERO);
+            run.send(new Signal.Listed(
+                    Kind.POD, run.state.view().all(Kind.POD, ClusterObject.class), run.state.version()));
+        });
+
+        assertThat(run.go().halt().reason()).contains("db-0 to stay ready");
+        assertThat(run.removed()).isEmpty();
     }
 
     private static Request toImage(Request like) {
