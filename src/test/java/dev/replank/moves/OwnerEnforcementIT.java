@@ -9,6 +9,7 @@ import dev.replank.sandbox.TestSandbox;
 import io.fabric8.kubernetes.api.model.rbac.PolicyRule;
 import io.fabric8.kubernetes.api.model.rbac.PolicyRuleBuilder;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -20,6 +21,7 @@ class OwnerEnforcementIT {
     final TestSandbox sandbox = new TestSandbox();
 
     @Test
+    @Tag("long") // It restarts the control plane twice.
     void aRoleThatMayNotDeletePodsIsToldSoAndOneThatMayStartsFirst() {
         sandbox.given(cluster().nodes(2).with(deployment("cart").minAvailable(1).on("node-1")));
         Path lacking = sandbox.kubeconfigAllowing(ALL_BUT_DELETION, rule("nodes", "delete"));
