@@ -6,6 +6,7 @@ import dev.replank.model.Action;
 import dev.replank.model.Ending;
 import dev.replank.model.Halt;
 import dev.replank.model.Kind;
+import dev.replank.model.Labels;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
@@ -31,9 +32,11 @@ final class HarmOracle implements Oracle {
     /**
      * A workload of which the upgrade has evicted a pod.
      *
+     * @param revision of the first pod that moved
+     * @param revisions how many its owner had rolled out by then
      * @param lacked the most steady pods that it has lacked before any of its moves
      */
-    private record Moved(int revisions, int lacked) {}
+    private record Moved(String revision, int revisions, int lacked) {}
 
     private final Stage stage;
     private final Map<String, Moved> begun = new HashMap<>();
@@ -74,7 +77,7 @@ final class HarmOracle implements Oracle {
             require(harm == null, "10", () -> harm + ", and the run goes on to " + action.describe());
         }
         if (begins) {
-            noteWhatItLacks(shown.cluster, Picture.appOf((Pod) ((Action.Write) action).target()));
+            noteWhatItLacks(shown.cluster, (Pod) ((Action.Write) action).target());
         }
     }
 
@@ -134,7 +137,7 @@ final class HarmOracle implements Oracle {
             if (before == null || workload == null || revisionsOf(stage.truth, app) != before.revisions()) {
                 continue;
             }
-            List<Pod> failing = seen.podsOf(app, pod -> pod.active() && isOnANewMachine(pod) && hasFailed(pod));
+            List<Pod> failing = seen.podsOf(app, pod -> pod.active() && isOnANewMachine(pod) && hasFailed(pod) && revisionOf(pod).equals(before.revision()));
             boolean worse =
                     seen.podsOf(app, pod -> pod.serving() && !pod.released()).size()
                                     < workload.replicas() - before.lacked()
@@ -155,7 +158,8 @@ final class HarmOracle implements Oracle {
                 : status.restarts() > 0 || !status.trouble().isEmpty();
     }
 
-    private void noteWhatItLacks(Picture seen, String app) {
+    private void noteWhatItLacks(Picture seen, Pod leaving) {
+String app = Picture.appOf(leaving);
         Workload workload = seen.workload(app);
         if (workload != null) {
             int ailing = seen.podsOf(
@@ -167,12 +171,16 @@ final class HarmOracle implements Oracle {
             int absent = workload.replicas() - seen.podsOf(app, Pod::active).size();
             begun.merge(
                     app,
-                    new Moved(revisionsOf(seen, app), ailing + Math.max(0, absent)),
-                    (was, is) -> new Moved(was.revisions(), Math.max(was.lacked(), is.lacked())));
+                    new Moved(revisionOf(leaving), revisionsOf(seen, app), ailing + Math.max(0, absent)),
+                    (was, is) -> new Moved(was.revision(), was.revisions(), Math.max(was.lacked(), is.lacked())));
         }
     }
 
-    private static int revisionsOf(Picture cluster, String app) {
+    private static String revisionOf(Pod pod) {
+return pod.labels().getOrDefault(Labels.TEMPLATE_HASH, "");
+}
+
+private static int revisionsOf(Picture cluster, String app) {
         return (int) cluster.all(Kind.REPLICA_SET, Workload.class).stream()
                 .filter(set -> set.name().startsWith(app + "-"))
                 .count();
