@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
  *
  * <p>Among thousands of pods one is always unready for a moment, and the run would never go on. So once a hold has
  * lasted for {@link #BRIEF}, which shows that one fault passes as the next comes, only faults that are older than that,
- * or that keep coming back, still hold it.
+ * that keep coming back, or that are a whole node's, still hold it.
  */
 final class Ailments {
     static final Duration BRIEF = Duration.ofMinutes(2);
@@ -27,8 +27,9 @@ final class Ailments {
      * @param subject the object whose status and events show the cause
      * @param reason as it reads after "waiting for"
      * @param limit how long it may stay unwell
+     * @param grave whether it is never taken for noise
      */
-    record Ailment(Finding finding, Ref subject, String reason, Duration limit, boolean recurrent) {}
+    record Ailment(Finding finding, Ref subject, String reason, Duration limit, boolean grave) {}
 
     private Ailments() {}
 
@@ -42,7 +43,7 @@ final class Ailments {
             Timer own = hold.holder().timer(hold.purpose(), ailment.finding().object());
             Duration brief = Durations.shorter(BRIEF, ailment.limit().dividedBy(2));
             boolean noisy = agenda.hasRun(hold, brief);
-            if (agenda.hasRun(own, brief) || ailment.recurrent() || !noisy) {
+            if (agenda.hasRun(own, brief) || ailment.grave() || !noisy) {
                 agenda.await(
                         new Wait(own, "", ailment.subject(), ailment.reason(), ailment.limit(), ailment.finding()));
                 held = true;

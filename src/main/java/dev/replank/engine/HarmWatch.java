@@ -12,6 +12,7 @@ import dev.replank.model.NodeGrouping;
 import dev.replank.model.Pod;
 import dev.replank.model.PodStatus;
 import dev.replank.model.Ref;
+import dev.replank.model.Shift;
 import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
@@ -151,7 +152,7 @@ final class HarmWatch {
                 node.ref(),
                 node.ref() + " to be Ready again",
                 course.timeouts().ready(),
-                false);
+                true);
     }
 
     private boolean isMoving(Replicas replicas) {
@@ -171,11 +172,13 @@ final class HarmWatch {
                         || (!pod.scheduled() && (!course.turns().isEmpty() || Recovery.hasLostItsVolume(view, pod))));
     }
 
-    /** A turn has its own deadlines for a node that has yet to come up, and none for one that it takes down. */
+    /** A turn, or the making of green, has its own deadline for a node that has yet to come up. One that is taken down has none. */
     private boolean shouldBeReady(Node node) {
-        return course.turns().stream()
-                .noneMatch(turn -> (turn.node().equals(node.name()) && !turn.reached(Turn.Step.SETTLING))
-                        || (turn.replacement().equals(node.name()) && turn.step() == Turn.Step.JOINING));
+        Shift shift = course.shift();
+        return (shift == null || shift.step() != Shift.Step.BUILDING)
+                && course.turns().stream()
+                        .noneMatch(turn -> (turn.node().equals(node.name()) && !turn.reached(Turn.Step.SETTLING))
+                                || (turn.replacement().equals(node.name()) && turn.step() == Turn.Step.JOINING));
     }
 
     private boolean isAccepted(Ailment ailment) {

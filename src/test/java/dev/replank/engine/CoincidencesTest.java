@@ -155,6 +155,43 @@ class CoincidencesTest {
         assertThat(run.removed()).isEmpty();
     }
 
+    @Test
+    void aGreenPoolThatIsStillBootingIsNoHarmAndHasTheNodeTimeout() {
+        var hurried = new Request.Timeouts(Duration.ofMinutes(15), Duration.ofMinutes(1), Duration.ofMinutes(15));
+        var run = new Run(
+                        cluster().nodes(2).with(deployment("web")), blueGreen().withTimeouts(hurried))
+                .offering(Action.Call.Verb.ADD_POOL, Action.Call.Verb.REMOVE_POOL);
+
+        assertThat(run.go().halt().reason()).isEqualTo("waiting for complete");
+    }
+
+    @Test
+    void aNewNodeThatFailsDuringALongHoldIsNotOverlookedAsNoise() {
+        var run = new Run(
+                cluster()
+                        .nodes(2)
+                        .with(deployment("cart").on("node-1"), deployment("web").on("node-2")),
+                Models.surge());
+        Pod cart = run.podsOf("cart").get(0);
+        run.answering(action -> {
+            if (action instanceof Action.Call call
+                    && call.verb() == Action.Call.Verb.REMOVE_NODE
+                    && call.node().equals("node-1")) {
+                Pod moved = run.podsOf("cart").get(0);
+                run.state.put(moved.withStatus(new PodStatus(PodStatus.Phase.RUNNING, false, null, false, 0, "")));
+                run.after(Duration.ofMinutes(3), () -> run.state.put(moved.withStatus(cart.status())));
+                run.after(
+                        Duration.ofSeconds(230),
+                        () -> run.state.put(
+                                run.state.view().node(moved.node()).withReadiness(Node.Readiness.NOT_READY)));
+            }
+            return null;
+        });
+
+        assertThat(run.go().halt().reason()).contains("to be Ready again");
+        assertThat(run.began(Action.Call.class)).extracting(Action.Call::node).containsOnly("node-1");
+    }
+
     private static Request toImage(Request like) {
         return new Request(
                 new Request.Target(null, "image-2", false), like.scope(), like.pace(), like.timeouts(), like.accept());

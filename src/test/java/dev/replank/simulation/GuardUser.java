@@ -33,7 +33,7 @@ final class GuardUser implements User {
             Node node = stage.truth.node(name);
             boolean empty = stage.truth.tenantsOf(name).isEmpty();
             require(
-                    empty || !stage.scenario.isBenign() || stage.scenario.hasCrashLoop(),
+                    empty || !stage.scenario.isBenign() || stage.scenario.isHeldByACrashLoop(),
                     "7",
                     () -> "the guard held the drain of " + name + " to its limit");
             if (node != null && !empty) {
@@ -85,7 +85,7 @@ final class GuardUser implements User {
         Pod pod = stage.state.current(asked);
         boolean nothingInTheWay = stage.scenario.isBenign()
                 && stage.scenario.storm().watchLag().toMillis() < 100
-                && !stage.scenario.hasCrashLoop()
+                && !stage.scenario.isHeldByACrashLoop()
                 && !asked.labels().containsKey(Clusters.FLAKY);
         require(
                 !(nothingInTheWay

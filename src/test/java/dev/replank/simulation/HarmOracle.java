@@ -116,7 +116,7 @@ final class HarmOracle implements Oracle {
                                 .isZero());
         require(
                 !scenario.isBenign()
-                        || scenario.hasCrashLoop()
+                        || scenario.isHeldByACrashLoop()
                         || (strict && !stage.disturbed.isEmpty())
                         || shown.probeFails(),
                 "10",
@@ -137,7 +137,12 @@ final class HarmOracle implements Oracle {
             if (before == null || workload == null || revisionsOf(stage.truth, app) != before.revisions()) {
                 continue;
             }
-            List<Pod> failing = seen.podsOf(app, pod -> pod.active() && isOnANewMachine(pod) && hasFailed(pod) && revisionOf(pod).equals(before.revision()));
+            List<Pod> failing = seen.podsOf(
+                    app,
+                    pod -> pod.active()
+                            && isOnANewMachine(pod)
+                            && hasFailed(pod)
+                            && revisionOf(pod).equals(before.revision()));
             boolean worse =
                     seen.podsOf(app, pod -> pod.serving() && !pod.released()).size()
                                     < workload.replicas() - before.lacked()
@@ -159,7 +164,7 @@ final class HarmOracle implements Oracle {
     }
 
     private void noteWhatItLacks(Picture seen, Pod leaving) {
-String app = Picture.appOf(leaving);
+        String app = Picture.appOf(leaving);
         Workload workload = seen.workload(app);
         if (workload != null) {
             int ailing = seen.podsOf(
@@ -177,10 +182,10 @@ String app = Picture.appOf(leaving);
     }
 
     private static String revisionOf(Pod pod) {
-return pod.labels().getOrDefault(Labels.TEMPLATE_HASH, "");
-}
+        return pod.labels().getOrDefault(Labels.TEMPLATE_HASH, "");
+    }
 
-private static int revisionsOf(Picture cluster, String app) {
+    private static int revisionsOf(Picture cluster, String app) {
         return (int) cluster.all(Kind.REPLICA_SET, Workload.class).stream()
                 .filter(set -> set.name().startsWith(app + "-"))
                 .count();

@@ -1,8 +1,8 @@
 package dev.replank.simulation;
 
 import dev.replank.model.Action.Call.Verb;
+import dev.replank.model.Budget;
 import dev.replank.model.Kind;
-import dev.replank.model.Pod;
 import dev.replank.model.Request;
 import dev.replank.model.Store;
 import dev.replank.model.Strategy;
@@ -117,9 +117,11 @@ record Scenario(
         return storm.rate() == 0 && storm.meddlings() == 0 && image == Image.GOOD && !tight;
     }
 
-    /** Such a pod may use up its budget, which then rightly holds its siblings. */
-    boolean hasCrashLoop() {
-        return cluster.all(Kind.POD, Pod.class).stream()
-                .anyMatch(pod -> pod.status().restarts() >= Clusters.CRASH_LOOPING);
+    /** Whether a crash-looping pod rightly holds its siblings: it uses up their budget, or they can only be evicted first. */
+    boolean isHeldByACrashLoop() {
+        Picture start = Picture.of(cluster);
+        return start.pods(pod -> pod.status().restarts() >= Clusters.CRASH_LOOPING).stream()
+                .anyMatch(pod -> start.get(Kind.BUDGET, Budget.class, Picture.appOf(pod)) != null
+                        || !AvailabilityOracle.couldStartFirst(start, pod));
     }
 }

@@ -184,7 +184,8 @@ final class TimeOracle implements Oracle {
 
     private void requireWatched(Shown shown, String node, Duration limit, String what) {
         // A wait of no node may have begun in a turn that has since been closed.
-Duration watched = shown.watched().minus(node.isEmpty() ? Duration.ZERO : firstWaitOn.getOrDefault(node, Duration.ZERO));
+        Duration watched =
+                shown.watched().minus(node.isEmpty() ? Duration.ZERO : firstWaitOn.getOrDefault(node, Duration.ZERO));
         require(
                 watched.plus(UNSURE_PER_GAP.multipliedBy(1L + shown.gaps())).compareTo(limit) >= 0,
                 "12",
