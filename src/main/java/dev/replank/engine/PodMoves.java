@@ -12,6 +12,7 @@ import dev.replank.model.Timer;
 import dev.replank.model.View;
 import dev.replank.model.Wait;
 import dev.replank.model.Workload;
+import dev.replank.rules.Allowance;
 import dev.replank.rules.Objections;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.SecondCopy;
@@ -103,6 +104,9 @@ final class PodMoves {
                     if (drain.pods().size() == 1 && drain.mayEvict()) {
                         evictions.evict(pod, evictions.allowanceFor(pod), null, deadline);
                     }
+                } else if (drain.rescue() && drain.mayEvict() && pod.released() && isDownAndFreeToGo(pod)) {
+                    // With no good node left, its replacement would never be ready.
+                    evictions.evict(pod, evictions.allowanceFor(pod), null, deadline);
                 } else if (census.isReleased(pod)
                         && (!pod.released()
                                 || Release.of(pod) != null
@@ -139,6 +143,11 @@ final class PodMoves {
             new Misplacements(agenda, census, evictions).correct();
         }
         settleStrays(draining, mayBegin);
+    }
+
+    private boolean isDownAndFreeToGo(Pod pod) {
+        Allowance allowance = evictions.allowanceFor(pod);
+        return !pod.serving() && !census.isReturning(pod) && (allowance == null || allowance.lets(pod));
     }
 
     /** Returns the way of a pod whose replacement will have to wait, which goes after all others; else null */

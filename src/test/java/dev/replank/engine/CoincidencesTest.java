@@ -6,6 +6,7 @@ import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.replank.model.Action;
+import dev.replank.model.Budget;
 import dev.replank.model.ClusterObject;
 import dev.replank.model.Code;
 import dev.replank.model.Ending;
@@ -190,6 +191,31 @@ class CoincidencesTest {
 
         assertThat(run.go().halt().reason()).contains("to be Ready again");
         assertThat(run.began(Action.Call.class)).extracting(Action.Call::node).containsOnly("node-1");
+    }
+
+    @Test
+    void aRollbackWithNoGoodNodeLeftEvictsAReleasedPodThatIsDownOnceItsBudgetAllows() {
+        var run = new Run(cluster().nodes(2).with(deployment("web").replicas(2).maxUnavailable(1)), Models.inPlace())
+                .offering(Action.Call.Verb.CHECK);
+        run.answering(action -> action instanceof Action.Call call
+                        && call.verb() == Action.Call.Verb.CHECK
+                        && call.node().equals("node-2")
+                ? new Outcome(Outcome.Result.FAILED, "")
+                : null);
+        run.go();
+        run.crashing((pod, view) -> Run.isUpgraded(view.node(pod.node())) ? Duration.ZERO : null);
+        run.podsOf("web")
+                .forEach(pod -> run.state.put(
+                        pod.withStatus(new PodStatus(PodStatus.Phase.RUNNING, false, null, false, 3, "Error"))));
+        Budget was = run.state.view().all(Kind.BUDGET, Budget.class).get(0);
+        run.after(
+                Duration.ofMinutes(1),
+                () -> run.state.put(new Budget(was.meta(), was.selector(), null, was.maxUnavailable(), true, false)));
+
+        run.rollBack("");
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.podsOf("web")).filteredOn(Pod::serving).hasSize(2);
     }
 
     private static Request toImage(Request like) {

@@ -114,16 +114,15 @@ final class Fleet {
         unnamed.add(call);
     }
 
+    /** A request that a warning names has shown no node, so its answer named none that replank could find. */
     void warnedOf(Finding leftover) {
         warnings.add(leftover.message() + " " + leftover.fix());
+        accepted().stream().filter(this::isNamed).forEach(unnamed::add);
     }
 
     /** The requests for a machine that a warning has named by their id. */
     int leftoversNamed() {
-        return (int) accepted().stream()
-                .filter(call -> call.verb() == Verb.ADD_NODE
-                        && warnings.stream().anyMatch(warning -> warning.contains(call.id())))
-                .count();
+        return (int) accepted().stream().filter(this::isNamed).count();
     }
 
     /** Whether nothing that replank can see tells someone else's machine from one that replank asked for. */
@@ -161,6 +160,10 @@ final class Fleet {
     /** Takes the machine and its node away at once, whatever runs there. */
     void end(Node node) {
         cluster.machines().vanish(node);
+    }
+
+    private boolean isNamed(Action.Call call) {
+        return call.verb() == Verb.ADD_NODE && warnings.stream().anyMatch(warning -> warning.contains(call.id()));
     }
 
     private Outcome perform(Action.Call call, Origin origin) {

@@ -112,13 +112,16 @@ final class Remedies implements Oracle {
     }
 
     /**
-     * Kubernetes evicts no unready pod of a workload that is below its budget. Where no second copy may run, only the
+     * Kubernetes evicts no unready pod of a workload that is below its budget. Where no second copy can run, only the
      * owner can lift that, with the patch that the halt suggests.
      */
     private void findBudgets() {
         for (Budget was : truth.all(Kind.BUDGET, Budget.class)) {
             boolean stuck = truth.podsOf(was.name(), pod -> pod.active() && pod.scheduled() && !pod.serving()).stream()
-                    .anyMatch(pod -> !AvailabilityOracle.couldStartFirst(truth, pod));
+                    .anyMatch(pod -> !AvailabilityOracle.couldStartFirst(truth, pod)
+                            || Placements.nodesFor(truth, pod).stream()
+                                    .allMatch(node ->
+                                            stage.fleet.machine(node.name()).runsNewSoftware()));
             if (stuck && !was.alwaysEvictsUnhealthy() && stage.scenario.image() != Scenario.Image.GOOD) {
                 due.add(() -> stage.state.put(
                         new Budget(was.meta(), was.selector(), was.minAvailable(), was.maxUnavailable(), true, false)));
