@@ -19,7 +19,6 @@ import dev.replank.model.Store;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Version;
 import dev.replank.model.View;
-import dev.replank.model.Volume;
 import dev.replank.plan.Plan;
 import dev.replank.plan.Planner;
 import dev.replank.plan.Spectator;
@@ -113,11 +112,7 @@ record PlanSource(
     }
 
     private List<Finding> permissions(Connection connection, Request request, boolean writesSpec) {
-        Ref user = Ref.CURRENT_USER;
-        Set<Kind> kinds = EnumSet.copyOf(UpgradeEngine.KINDS);
-        if (view.all(Kind.VOLUME, Volume.class).stream().anyMatch(volume -> !volume.local())) {
-            kinds.add(Kind.ATTACHMENT);
-        }
+        Ref user = new Ref("User", "", "current");
         Outdated outdated = Outdated.now(view, request.target(), request.scope());
         List<Pod> moving = view.nodes().stream()
                 .filter(outdated::includes)
@@ -127,7 +122,7 @@ record PlanSource(
         Set<String> namespaces = moving.stream().map(Pod::namespace).collect(Collectors.toCollection(TreeSet::new));
         Map<String, List<String>> lacking;
         try {
-            lacking = new Access(connection).lacking(kinds, request, namespaces);
+            lacking = new Access(connection).lacking(UpgradeEngine.KINDS, request, namespaces);
         } catch (ClusterError e) {
             return List.of(Finding.warning(
                     Code.NOT_CHECKED,

@@ -11,11 +11,13 @@ import dev.replank.model.Ref;
 import dev.replank.model.Request;
 import dev.replank.model.Version;
 import dev.replank.model.View;
+import dev.replank.rules.Attachments;
 import dev.replank.rules.Health;
 import dev.replank.rules.Skew;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +32,7 @@ record ServerFindings(View view, @Nullable Connection connection) {
             List<Fault> faults = new ArrayList<>(new Readyz(connection).faults().orElse(List.of()));
             faults.addAll(connection.certificates().faults(Instant.now()));
             faults.forEach(fault -> found.add(Health.findingOf(fault, view)));
+            Optional.ofNullable(Attachments.unseen(view)).ifPresent(found::add);
         }
         Version target = request.target().to();
         // No API goes in a patch release.

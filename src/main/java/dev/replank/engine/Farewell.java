@@ -2,20 +2,17 @@ package dev.replank.engine;
 
 import dev.replank.model.Action;
 import dev.replank.model.Attachment;
-import dev.replank.model.Code;
 import dev.replank.model.Finding;
-import dev.replank.model.Kind;
 import dev.replank.model.Mark;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
-import dev.replank.model.Ref;
 import dev.replank.model.Timer;
 import dev.replank.model.Turn;
 import dev.replank.model.View;
-import dev.replank.model.Volume;
 import dev.replank.model.Wait;
 import dev.replank.rules.Acceptance;
+import dev.replank.rules.Attachments;
 import dev.replank.rules.Fit;
 import java.time.Duration;
 
@@ -68,8 +65,10 @@ final class Farewell {
 
     /** Whether every volume is detached, but for those of the pods that stay with the node. */
     boolean isDetached(Turn turn, Node old) {
-        if (!view.knows(Kind.ATTACHMENT)) {
-            return mayGoUnseen(turn, old);
+        Finding unseen = Attachments.unseen(view);
+        // A rehearsal may be of a dump, and then the plan only warns.
+        if (unseen != null && !course.driver().lenient()) {
+            return isAccepted(unseen, turn, old);
         }
         boolean detached = true;
         for (Attachment attachment : view.attachmentsOn(old.name())) {
@@ -90,24 +89,8 @@ final class Farewell {
         return detached;
     }
 
-    /** VolumeAttachments that cannot be read are not none. A rehearsal leaves that finding to the plan's check of the role. */
-    private boolean mayGoUnseen(Turn turn, Node old) {
-        if (course.driver().lenient()
-                || view.all(Kind.VOLUME, Volume.class).stream()
-                        .noneMatch(
-                                volume -> !volume.local() && volume.affinity().matches(old))) {
-            return true;
-        }
-        Finding unseen = Acceptance.of(course.request())
-                .apply(
-                        view,
-                        Finding.blocker(
-                                Code.MISSING_PERMISSIONS,
-                                Ref.CURRENT_USER,
-                                "Your role may not list VolumeAttachments, so a disk may still be attached to "
-                                        + old.name() + ".",
-                                "Ask for list and watch on volumeattachments.storage.k8s.io, and resume."),
-                        null);
+    private boolean isAccepted(Finding finding, Turn turn, Node old) {
+        Finding unseen = Acceptance.of(course.request()).apply(view, finding, null);
         if (unseen.blocks()) {
             agenda.await(new Wait(
                     Timer.of(Timer.Purpose.DETACH, turn),

@@ -33,6 +33,7 @@ public enum Code {
     NO_BOOT_ID(true),
     HAND_EDITS(true),
     MISSING_PERMISSIONS(true),
+    UNSEEN_ATTACHMENTS(true),
     REMOVED_API(true),
     PROBE_FAILS(false),
     CONTROL_PLANE_UNWELL(true),

@@ -9,7 +9,6 @@ public record Ref(String kind, String namespace, String name) implements Compara
 
     public static final Ref CONTROL_PLANE = new Ref("ControlPlane", "", "cluster");
 
-    public static final Ref CURRENT_USER = new Ref("User", "", "current");
     public static final Ref PLATFORM = new Ref("Platform", "", "cluster");
 
     public static Ref of(Kind kind, String namespace, String name) {

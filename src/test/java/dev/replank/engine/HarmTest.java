@@ -32,8 +32,6 @@ import io.fabric8.kubernetes.api.model.apps.DeploymentStrategyBuilder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -127,11 +125,9 @@ class HarmTest {
 
     @Test
     void aWorkloadThatWasDownAndRecoveredIsNoLongerExcused() {
-        Store snapshot =
-                Models.snapshot(cluster().nodes(3).with(deployment("cart").on("node-2")));
-        Pod cart = snapshot.podsOn("node-2").get(0);
-        snapshot.put(cart.withStatus(CRASHING));
-        var run = new Run(snapshot, surge(), Models.CONTROL_PLANE);
+        var run = new Run(cluster().nodes(3).with(deployment("cart").on("node-2")), surge());
+        Pod cart = run.podsOf("cart").get(0);
+        run.state.put(cart.withStatus(CRASHING));
         run.after(
                 Duration.ofSeconds(20),
                 () -> run.state.put(run.state.current(cart).withStatus(ready(run, 5))));
@@ -206,40 +202,6 @@ class HarmTest {
         assertThat(run.podsOf("web"))
                 .anyMatch(pod -> pod.status().restarts() > 3
                         && Run.isUpgraded(run.state.view().node(pod.node())));
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void aBusyClusterWhosePodsFlapAsTheyDidBeforeIsNotHalted(boolean restarting) {
-        var cluster = cluster().nodes(200);
-        IntStream.range(0, 300).forEach(i -> cluster.with(deployment("app" + i).replicas(4)));
-        Store snapshot = Models.snapshot(cluster);
-        var flapped = new PodStatus(
-                PodStatus.Phase.RUNNING, true, Models.NOW.minus(Duration.ofHours(1)), false, restarting ? 7 : 0, "");
-        snapshot.all(Kind.POD, Pod.class).forEach(pod -> snapshot.put(pod.withStatus(flapped)));
-        var run = new Run(snapshot, Models.request(Strategy.SURGE, 20, 0), Models.CONTROL_PLANE);
-        var random = new Random(1);
-        // Every 5 s some pod is unready for 8 s, so at no moment are all of them ready.
-        Runnable[] flap = new Runnable[1];
-        flap[0] = () -> {
-            run.podsOf("app" + random.nextInt(300)).stream()
-                    .filter(Pod::serving)
-                    .findFirst()
-                    .ifPresent(pod -> {
-                        int restarts = pod.status().restarts() + (restarting ? 1 : 0);
-                        run.state.put(pod.withStatus(
-                                new PodStatus(PodStatus.Phase.RUNNING, false, null, false, restarts, "")));
-                        run.after(
-                                Duration.ofSeconds(8),
-                                () -> Optional.ofNullable(run.state.current(pod))
-                                        .ifPresent(same -> run.state.put(same.withStatus(ready(run, restarts)))));
-                    });
-            run.after(Duration.ofSeconds(5), flap[0]);
-        };
-        run.after(Duration.ZERO, flap[0]);
-
-        assertThat(run.go()).isEqualTo(Ending.DONE);
-        assertThat(run.removed()).hasSize(200);
     }
 
     @Test

@@ -28,7 +28,9 @@ import dev.replank.plan.world.State;
 import dev.replank.sandbox.ClusterBuilder;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -46,6 +48,7 @@ final class Run {
     private Function<Action, Outcome> answers = action -> null;
     private final List<Signal> injected = new ArrayList<>();
     private Set<Action.Call.Verb> verbs = Set.of();
+    private final Deque<Signal> overdue = new ArrayDeque<>();
     private Ref self;
     private BiFunction<Pod, View, Duration> uptime = (pod, view) -> null;
     private Duration podLag = Duration.ZERO;
@@ -120,7 +123,7 @@ final class Run {
         return node != null && node.kubelet().sameMinor(Models.CONTROL_PLANE);
     }
 
-    /** The watch on pods is this much behind. */
+    /** The watch on pods is this much behind, and shows one change at a time. */
     Run laggingBy(Duration lag) {
         podLag = lag;
         return this;
@@ -213,6 +216,9 @@ final class Run {
                 if (!podLag.isZero()) {
                     signals.removeIf(this::isDelayed);
                 }
+                if (!overdue.isEmpty()) {
+                    signals.add(overdue.remove());
+                }
                 signals.addAll(injected);
                 injected.clear();
                 return signals;
@@ -229,7 +235,7 @@ final class Run {
                         : signal instanceof Signal.Removed removed
                                 && removed.ref().kind().equals("Pod");
                 if (ofPod) {
-                    after(podLag, () -> send(signal));
+                    after(podLag, () -> overdue.add(signal));
                 }
                 return ofPod;
             }

@@ -194,7 +194,7 @@ class UnknownOutcomesTest {
 
         assertThat(run.go().halt().waits())
                 .extracting(wait -> wait.finding().code())
-                .containsExactly(Code.MISSING_PERMISSIONS);
+                .containsExactly(Code.UNSEEN_ATTACHMENTS);
         assertThat(run.removed()).isEmpty();
     }
 

@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -58,6 +59,26 @@ class RollbackIT {
         Observation seen = observer.finish();
         assertThat(seen.darkSeconds()).isZero();
         assertThat(seen.requests().failed()).isZero();
+    }
+
+    @Test
+    void haltsByTheSecondNodeOnAnImageWhosePodsCrashAndBringsThemBack() {
+        var cluster = cluster().nodes(4);
+        IntStream.range(0, 8).forEach(i -> cluster.with(deployment("app" + i).on("node-" + (1 + i / 2))));
+        sandbox.given(cluster);
+
+        String halt = expect.exit(1, user.upgrade("--image", "pods-crash", "--ready-timeout", "8s"));
+
+        assertThat(halt)
+                .contains("to stay ready", "CrashLoopBackOff", "before its move")
+                .containsPattern("Event of Pod .*: BackOff");
+        assertThat(sandbox.machines().names()).contains("node-3", "node-4");
+        assertThat(expect.exit(2, user.rollback())).contains("--to-image", "Nothing was changed");
+
+        expect.exit(0, user.rollback("--to-image", "image-1"));
+
+        expect.settled(4, "v1.33.4");
+        sandbox.awaitReady();
     }
 
     @Test
