@@ -18,7 +18,6 @@ import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
 import dev.replank.model.PodStatus;
 import dev.replank.model.Request;
-import dev.replank.model.Selector;
 import dev.replank.model.Signal;
 import dev.replank.model.Strategy;
 import dev.replank.model.Workload;
@@ -35,7 +34,7 @@ class CoincidencesTest {
 
     @Test
     void harmOnGreenHoldsAMoveThatHasBegunAndDoesNotStartItOverAndOver() {
-        var run = new Run(cluster().nodes(1).with(deployment("web")), blueGreen())
+        var run = new Run(cluster().nodes(1).with(deployment("web")), HarmTest.blueGreen(Duration.ZERO))
                 .offering(MACHINES)
                 .withBadImage();
         Workload web = run.state.view().all(Kind.DEPLOYMENT, Workload.class).get(0);
@@ -160,7 +159,8 @@ class CoincidencesTest {
     void aGreenPoolThatIsStillBootingIsNoHarmAndHasTheNodeTimeout() {
         var hurried = new Request.Timeouts(Duration.ofMinutes(15), Duration.ofMinutes(1), Duration.ofMinutes(15));
         var run = new Run(
-                        cluster().nodes(2).with(deployment("web")), blueGreen().withTimeouts(hurried))
+                        cluster().nodes(2).with(deployment("web")),
+                        HarmTest.blueGreen(Duration.ZERO).withTimeouts(hurried))
                 .offering(Action.Call.Verb.ADD_POOL, Action.Call.Verb.REMOVE_POOL);
 
         assertThat(run.go().halt().reason()).isEqualTo("waiting for complete");
@@ -221,15 +221,5 @@ class CoincidencesTest {
     private static Request toImage(Request like) {
         return new Request(
                 new Request.Target(null, "image-2", false), like.scope(), like.pace(), like.timeouts(), like.accept());
-    }
-
-    private static Request blueGreen() {
-        Request like = Models.surge();
-        return new Request(
-                like.target(),
-                new Request.Scope(List.of("workers"), Selector.EVERYTHING, ""),
-                Request.Pace.of(Strategy.BLUE_GREEN, null, null),
-                like.timeouts(),
-                like.accept());
     }
 }

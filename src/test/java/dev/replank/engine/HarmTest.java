@@ -49,7 +49,7 @@ class HarmTest {
         return cluster;
     }
 
-    private static Request blueGreen(Duration soak) {
+    static Request blueGreen(Duration soak) {
         Request like = surge();
         return new Request(
                 like.target(),

@@ -6,22 +6,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.replank.model.Action;
 import dev.replank.model.Ending;
-import dev.replank.model.Green;
 import dev.replank.model.Kind;
 import dev.replank.model.Node;
 import dev.replank.model.Outcome;
 import dev.replank.model.Pod;
 import dev.replank.model.PodStatus;
 import dev.replank.model.Request;
-import dev.replank.model.Selector;
-import dev.replank.model.Share;
-import dev.replank.model.Strategy;
 import dev.replank.model.Workload;
 import dev.replank.plan.Models;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Steps that could be taken for done before they are. */
@@ -58,17 +53,7 @@ class PrematureSuccessTest {
 
     @Test
     void aSoakDoesNotPassWhilePodsThatCameToGreenDuringItHaveNeverBeenReady() {
-        Request like = Models.surge();
-        var soaking = new Request(
-                like.target(),
-                new Request.Scope(List.of("workers"), Selector.EVERYTHING, ""),
-                Request.Pace.of(Strategy.BLUE_GREEN, null, null),
-                like.timeouts(),
-                like.accept(),
-                like.caution(),
-                new Green("", Map.of(), Share.of(2), false, Duration.ZERO, Duration.ofMinutes(5)),
-                Request.Steering.NONE);
-        var run = new Run(cluster().nodes(2).with(deployment("web")), soaking)
+        var run = new Run(cluster().nodes(2).with(deployment("web")), HarmTest.blueGreen(Duration.ofMinutes(5)))
                 .offering(Action.Call.Verb.ADD_NODE, Action.Call.Verb.REMOVE_NODE);
         run.after(Duration.ofMinutes(6), () -> {
             Pod moved = run.state.view().all(Kind.POD, Pod.class).get(0);

@@ -88,7 +88,9 @@ final class MachinesOracle implements Oracle {
                     () -> machine.name + " went down, and is neither replank's own nor outdated");
         }
         if (call.verb() == Verb.ADD_NODE || call.verb() == Verb.ADD_POOL) {
-            int extra = running().size() - size() - fleet.leftoversNamed();
+            // Going forward the surge holds whatever has been named, as each request can be asked about again.
+            boolean back = stage.truth.upgrade().progress().rollingBack();
+            int extra = running().size() - size() - (back ? fleet.leftoversNamed() : 0);
             int allowed =
                     request.isBlueGreen() ? size() : request.pace().maxSurge().value();
             require(extra <= allowed, "4", () -> extra + " machines are beyond the pools' sizes, not " + allowed);

@@ -132,18 +132,11 @@ final class Remedies implements Oracle {
     /** Pods whose disks are on one node must be down together, which their budget may forbid for ever. */
     private void findPinnedSiblings() {
         for (Budget budget : truth.all(Kind.BUDGET, Budget.class)) {
-            List<Volume> disks =
-                    truth
-                            .podsOf(
-                                    budget.name(),
-                                    pod -> mustMove(pod) && !pod.spec().claims().isEmpty())
-                            .stream()
-                            .map(pod -> truth.get(
-                                    Kind.VOLUME,
-                                    Volume.class,
-                                    pod.spec().claims().get(0)))
-                            .filter(Volume::local)
-                            .toList();
+            List<Volume> disks = truth.podsOf(budget.name(), this::mustMove).stream()
+                    .flatMap(pod -> pod.spec().claims().stream())
+                    .map(claim -> truth.get(Kind.VOLUME, Volume.class, claim))
+                    .filter(Volume::local)
+                    .toList();
             if (disks.stream().map(Volume::affinity).distinct().count() < disks.size()) {
                 due.add(() -> stage.state.remove(budget));
             }

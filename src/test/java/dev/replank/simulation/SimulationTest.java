@@ -55,6 +55,7 @@ class SimulationTest {
         List<Simulation.Result> results = resultsOfTheFirstSeeds();
 
         assertThat(resultsOfTheFirstSeeds()).isEqualTo(results);
+        assertThat(results).extracting(Simulation.Result::command).contains(Scenario.Command.values());
         assertThat(results).anyMatch(result -> result.crashes() > 0);
         assertThat(results).anyMatch(result -> result.halts() > 0);
         assertThat(results).anyMatch(Simulation.Result::rolledBack);
@@ -64,11 +65,7 @@ class SimulationTest {
     private static String summaryOf(Map<Long, String> failures) {
         return failures.keySet().stream()
                 .collect(Collectors.groupingBy(
-                        seed -> failures.get(seed)
-                                .replaceAll("(?<=: .{0,999})\\S*[-\\d]\\S*", "")
-                                .lines()
-                                .findFirst()
-                                .orElse(""),
+                        seed -> failures.get(seed).replaceAll(" \\S*[-\\d]\\S*|\n.*", ""),
                         TreeMap::new,
                         Collectors.toList()))
                 .values()

@@ -75,7 +75,7 @@ final class TimeOracle implements Oracle {
                 shown.awaitsAReply() || now.minus(lastExplained).compareTo(SLACK) < 0,
                 "7",
                 () -> "the run waits, and gives no reason");
-        if (!signals.isEmpty() && signals.stream().anyMatch(Signal.Finished.class::isInstance)) {
+        if (signals.stream().anyMatch(Signal.Finished.class::isInstance)) {
             lastExplained = now;
         }
         if (progressed || shown.gaps() != gaps) {
@@ -119,8 +119,7 @@ final class TimeOracle implements Oracle {
                         "7",
                         () -> "the wait for " + wait.reason() + " has no deadline");
                 firstWaitOn.putIfAbsent(wait.node(), shown.watched());
-                // A wait that is missing from a decision or two is still the same wait, but one soak of a pool follows
-                // another.
+                // A wait may be missing from a decision or two, but each soak of a pool is a new one.
                 Duration last = lastShown.get(keyOf(wait));
                 if (last == null
                         || shown.watched().minus(last).toSeconds() > 5
