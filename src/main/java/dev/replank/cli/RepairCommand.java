@@ -76,7 +76,7 @@ final class RepairCommand implements Callable<Integer> {
         }
         PrintWriter out = spec.commandLine().getOut();
         try (Connection connection = cluster.connect()) {
-            Leftovers shown = find(connection);
+            RepairSurvey shown = find(connection);
             shown.lines.forEach(line -> out.println(Terminal.plain(line)));
             if (shown.isEmpty()) {
                 out.println("Nothing to repair.");
@@ -99,7 +99,7 @@ final class RepairCommand implements Callable<Integer> {
         }
     }
 
-    private int repair(Connection connection, Leftovers shown) {
+    private int repair(Connection connection, RepairSurvey shown) {
         if (shown.ofUpgrade.isEmpty()) {
             return settle(connection, shown, null);
         }
@@ -118,8 +118,8 @@ final class RepairCommand implements Callable<Integer> {
 
     /** Looks again, since an upgrade may have begun while the question stood, and takes only what was shown. */
     @SuppressWarnings("try") // The signal handlers stay installed while their resource is open.
-    private int settle(Connection connection, Leftovers shown, @Nullable DriverLease lease) {
-        Leftovers found = find(connection);
+    private int settle(Connection connection, RepairSurvey shown, @Nullable DriverLease lease) {
+        RepairSurvey found = find(connection);
         Set<String> agreed = Stream.of(shown.abandoned, shown.ofUpgrade, shown.marked)
                 .flatMap(List::stream)
                 .map(ClusterObject::uid)
@@ -148,9 +148,9 @@ final class RepairCommand implements Callable<Integer> {
         return ending.halt() == null ? ExitCode.DONE : ExitCode.FAILED;
     }
 
-    private Leftovers find(Connection connection) {
+    private RepairSurvey find(Connection connection) {
         View view = new Lister(connection).read(Set.of(Kind.NODE, Kind.POD), Set.of(Kind.UPGRADE));
-        return new Leftovers(view, actors, Instant.now(), connection.invocation());
+        return new RepairSurvey(view, actors, Instant.now(), connection.invocation());
     }
 
     private PrintWriter err() {

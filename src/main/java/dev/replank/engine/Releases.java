@@ -145,8 +145,25 @@ final class Releases {
         if (release != null && !census.isReturning(pod) && isWantedBack(pod)) {
             handBack(pod, release, deadline);
         } else {
-            finish(pod, mayEvict, deadline);
+            Pod unproven = unprovenReplacementOf(pod);
+            if (unproven != null) {
+                agenda.await(deadline.waitFor(
+                        unproven.ref(), unproven.ref() + " to stay ready, before " + pod.name() + " is evicted"));
+            }
+            finish(pod, mayEvict && unproven == null, deadline);
         }
+    }
+
+    /** A newer sibling that has restarted and may be ready only between two crashes. At its next one, the pod is handed back. */
+    private @Nullable Pod unprovenReplacementOf(Pod pod) {
+        Stability stability = new Stability(agenda, policy.timeouts().ready());
+        return census.of(pod).pods().stream()
+                .filter(other ->
+                        other.serving() && census.stays(other) && other.status().restarts() > 0)
+                .filter(other -> other.meta().created().isAfter(pod.meta().created()))
+                .filter(other -> !stability.isWell(other, pod.status().restarts() > 0))
+                .findFirst()
+                .orElse(null);
     }
 
     /** The released pods that this run answers for. A deleted Deployment's are left to garbage collection. */

@@ -29,35 +29,23 @@ public final class RepairEngine implements Engine {
     public static final Set<Kind> KINDS = Collections.unmodifiableSet(
             EnumSet.of(Kind.NODE, Kind.POD, Kind.DEPLOYMENT, Kind.REPLICA_SET, Kind.BUDGET));
 
-    private interface Choice {
-        boolean takes(Pod pod, Release release, Instant now);
-    }
+    /** The chosen pods' releases, by UID. */
+    private final Map<String, @Nullable Release> chosen;
 
-    private final Choice chosen;
     private final List<Node> marked;
     private final Duration limit;
 
-    private RepairEngine(Choice chosen, List<Node> marked, Duration limit) {
+    private RepairEngine(Map<String, @Nullable Release> chosen, List<Node> marked, Duration limit) {
         this.chosen = chosen;
         this.marked = marked;
         this.limit = limit;
-    }
-
-    /** For the pods whose release is past its deadline, whoever made it. The limit is for each pod. */
-    public static RepairEngine ofOverdue(Duration limit) {
-        return new RepairEngine((pod, release, now) -> release.isOverdue(now), List.of(), limit);
-    }
-
-    /** For the pods that this actor released, overdue or not. The caller must know that the actor has stopped. */
-    public static RepairEngine ofActor(String actor, Duration limit) {
-        return new RepairEngine((pod, release, now) -> release.actor().equals(actor), List.of(), limit);
     }
 
     /** For these pods and for the marks on these nodes, each only while it is as it was seen. */
     public static RepairEngine of(List<Pod> pods, List<Node> marked, Duration limit) {
         Map<String, @Nullable Release> releases = new HashMap<>();
         pods.forEach(pod -> releases.put(pod.uid(), Release.of(pod)));
-        return new RepairEngine((pod, release, now) -> release.equals(releases.get(pod.uid())), marked, limit);
+        return new RepairEngine(releases, marked, limit);
     }
 
     /** The marks that stay on a node. No record says whether an empty or unready node's machine is going down. */
@@ -68,12 +56,11 @@ public final class RepairEngine implements Engine {
         return kept;
     }
 
-    /** The pods that it would settle now. */
-    public List<Pod> pods(View view, Instant now) {
+    private List<Pod> pods(View view) {
         return view.releasedPods().stream()
                 .filter(pod -> {
                     Release release = Release.of(pod);
-                    return release != null && chosen.takes(pod, release, now);
+                    return release != null && release.equals(chosen.get(pod.uid()));
                 })
                 .toList();
     }
@@ -82,7 +69,7 @@ public final class RepairEngine implements Engine {
     public Decision decide(View view, Observations seen, Instant now) {
         Agenda agenda = new Agenda(view, seen, now);
         Census census = new Census(agenda, Map.of());
-        List<Pod> pods = pods(view, now);
+        List<Pod> pods = pods(view);
         Halt halt = seen.halt();
         if (halt != null) {
             return agenda.isIdle() || halt.cause() == Halt.Cause.INTERRUPT

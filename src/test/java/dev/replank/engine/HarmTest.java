@@ -103,6 +103,25 @@ class HarmTest {
     }
 
     @Test
+    void aRunThatStopsDoesNotGiveUpAPodForAReplacementThatIsReadyBetweenTwoCrashes() {
+        var cart = deployment("cart")
+                .edit(Deployment.class, deployment -> deployment.getSpec().setMinReadySeconds(1));
+        var run = new Run(cluster().nodes(1).with(cart), surge());
+        // The replacement's first life is too short to count, and each later one lasts 3 s.
+        run.crashing((pod, view) -> Duration.ofMillis(pod.status().restarts() == 0 ? 500 : 3_000));
+        run.state.watch((before, after) -> {
+            if (after instanceof Pod pod && pod.serving() && pod.status().restarts() == 1) {
+                run.send(new Signal.Interrupted());
+            }
+        });
+
+        run.go();
+
+        assertThat(run.began(Action.Evict.class)).isEmpty();
+        assertThat(run.began(Action.HandBack.class)).hasSize(1);
+    }
+
+    @Test
     void harmThatIsAcceptedIsOnlyAWarning() {
         var run = new Run(singleReplicasOn(2), surge("unhealthy")).withBadImage();
 

@@ -116,7 +116,7 @@ class InterferenceTest {
         Pod pod = moving.release("cart", "drain/node-1", Models.NOW.minusSeconds(1));
         orphan(moving.state, pod);
 
-        assertThat(moving.run(RepairEngine.ofOverdue(Moving.LIMIT))).isEqualTo(Ending.DONE);
+        assertThat(moving.repair()).isEqualTo(Ending.DONE);
 
         moving.pass(Duration.ofMinutes(1));
         assertThat(moving.pods("cart")).extracting(Pod::uid).containsExactly(pod.uid());

@@ -58,6 +58,10 @@ public final class Moving {
         return run(new DrainEngine(request, state.view()));
     }
 
+    Ending repair() {
+        return run(RepairEngine.of(state.view().releasedPods(), List.of(), LIMIT));
+    }
+
     public void cordon(String node, boolean cordoned) {
         state.put(state.view().node(node).withCordon(cordoned));
     }

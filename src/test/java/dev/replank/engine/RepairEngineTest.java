@@ -29,19 +29,17 @@ class RepairEngineTest {
             .with(deployment("cart").cpu("3").on("node-1"), deployment("web").on("node-1")));
 
     @Test
-    void takesOnlyTheOverduePodsOrOnlyAnActors() {
+    void takesOnlyThePodsThatItIsGiven() {
         Pod overdue = moving.release("cart", "drain/node-1", PAST);
         Pod guarded = moving.release("web", "guard", FUTURE);
         moving.pass(Duration.ofMinutes(1));
 
-        assertThat(moving.run(RepairEngine.ofOverdue(LIMIT))).isEqualTo(Ending.DONE);
+        assertThat(moving.run(RepairEngine.of(List.of(overdue), List.of(), LIMIT)))
+                .isEqualTo(Ending.DONE);
+
         assertThat(moving.began(Action.Evict.class)).extracting(Action::subject).containsExactly(overdue.ref());
 
-        assertThat(moving.run(RepairEngine.ofActor("drain/node-1", LIMIT))).isEqualTo(Ending.DONE);
         assertThat(moving.state.view().releasedPods()).extracting(Pod::ref).containsExactly(guarded.ref());
-
-        assertThat(moving.run(RepairEngine.ofActor("guard", LIMIT))).isEqualTo(Ending.DONE);
-        assertThat(moving.state.view().releasedPods()).isEmpty();
     }
 
     @Test
@@ -50,7 +48,7 @@ class RepairEngineTest {
         Pod pod = moving.release("cart", "guard", PAST);
         moving.pass(Duration.ofMinutes(1));
 
-        assertThat(moving.run(RepairEngine.ofOverdue(LIMIT))).isEqualTo(Ending.DONE);
+        assertThat(moving.repair()).isEqualTo(Ending.DONE);
 
         moving.pass(Duration.ofMinutes(1));
         assertThat(moving.pods("cart"))
@@ -64,7 +62,7 @@ class RepairEngineTest {
         Pod pod = moving.release("cart", "guard", PAST);
         revisions("cart").forEach(moving.state::remove);
 
-        Ending ending = moving.run(RepairEngine.ofOverdue(LIMIT));
+        Ending ending = moving.repair();
 
         assertThat(ending.halt().cause()).isEqualTo(Halt.Cause.TIMEOUT);
         assertThat(ending.released()).extracting(Pod::ref).containsExactly(pod.ref());
@@ -77,7 +75,7 @@ class RepairEngineTest {
         revisions("web").forEach(moving.state::remove);
         moving.state.put(moving.deployment("web").withReplicas(0));
 
-        assertThat(moving.run(RepairEngine.ofOverdue(LIMIT))).isEqualTo(Ending.DONE);
+        assertThat(moving.repair()).isEqualTo(Ending.DONE);
 
         assertThat(moving.pods("web")).isEmpty();
     }

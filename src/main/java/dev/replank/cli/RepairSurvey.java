@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** What {@code repair} finds in a cluster: what it would settle, and what it leaves and why. */
-final class Leftovers {
+final class RepairSurvey {
     /** Released pods whose actor has gone, or is overdue. */
     final List<Pod> abandoned = new ArrayList<>();
 
@@ -31,7 +31,7 @@ final class Leftovers {
     private final View view;
     private final Invocation invocation;
 
-    Leftovers(View view, Set<String> stoppedActors, Instant now, Invocation invocation) {
+    RepairSurvey(View view, Set<String> stoppedActors, Instant now, Invocation invocation) {
         this.view = view;
         this.invocation = invocation;
         boolean upgrading =
