@@ -129,6 +129,7 @@ class ArchitectureTest {
                         "org.jspecify.annotations",
                         "java.lang",
                         "java.math",
+                        "java.nio.charset",
                         "java.time..",
                         "java.util",
                         "java.util.function",

@@ -1,5 +1,6 @@
 package dev.replank.engine;
 
+import dev.replank.model.Code;
 import dev.replank.model.Durations;
 import dev.replank.model.Finding;
 import dev.replank.model.Ref;
@@ -32,6 +33,10 @@ final class Ailments {
     record Ailment(Finding finding, Ref subject, String reason, Duration limit, boolean grave) {}
 
     private Ailments() {}
+
+    static Finding harm(Ref object, String message) {
+        return Finding.blocker(Code.UNHEALTHY, object, message, "Roll back, or put that right and resume.");
+    }
 
     /** Whether the run is held. The timer measures the hold as a whole, and its owner owns each object's timer too. */
     static boolean hold(Agenda agenda, Timer hold, List<Ailment> ailments) {

@@ -16,6 +16,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 
 /**
  * Keeps the record of the faults that are not the upgrade's doing. An old fault excuses only itself, and only while it
@@ -68,7 +70,10 @@ final class Baseline {
                                         agenda.view(), course, pod, turn.old().pool())))
                 .filter(pod -> census.stays(pod) && pod.holdsMachine() && !pod.isTask())
                 .toList();
-        return start.withMoved(new MoveRecords(agenda, course).revisedFor(leaving));
+        Set<Ref> evicted = ahead.stream()
+                .flatMap(turn -> turn.awaited().keySet().stream())
+                .collect(Collectors.toCollection(TreeSet::new));
+        return start.withMoved(new MoveRecords(agenda, course).revisedFor(leaving, evicted));
     }
 
     /** Drops the faults that have passed. A full record stays, as only its size shows that it is incomplete. */

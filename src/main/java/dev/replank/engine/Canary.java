@@ -87,7 +87,7 @@ final class Canary {
                 .filter(pod -> pod.active() && !pod.isTask())
                 .filter(pod ->
                         !pod.controlledBy(Kind.DAEMON_SET) || turn.daemons().contains(Replicas.ownerOf(view, pod)))
-                .filter(pod -> !records.wasAiling(Replicas.ownerOf(view, pod)))
+                .filter(pod -> !records.hasOnlyOldTroubles(Replicas.ownerOf(view, pod)))
                 .toList();
     }
 

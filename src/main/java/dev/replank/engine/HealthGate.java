@@ -124,15 +124,13 @@ final class HealthGate {
     private boolean isOld(Fault fault) {
         Progress.Start start = course.start();
         Moved before = new MoveRecords(agenda, course).of(fault.object());
-        if (before != null) {
-            return fault.size() <= before.missing();
-        }
         Integer recorded = start.faults().get(fault.object());
         if (recorded == null && start.faults().size() >= Baseline.MOST_AILING) {
-            return predatesTheUpgrade(fault);
+            return before != null ? fault.size() <= before.missing() : predatesTheUpgrade(fault);
         }
-        return sizeOf(fault)
-                <= Math.max(recorded == null ? 0 : recorded, start.missing().getOrDefault(fault.object(), 0));
+        int had = Math.max(recorded == null ? 0 : recorded, start.missing().getOrDefault(fault.object(), 0));
+        // A workload that had recovered by the time of its move has used up its excuse.
+        return sizeOf(fault) <= (before == null ? had : Math.min(had, before.missing()));
     }
 
     /** A full record lacks the least grave faults. Of those, a workload's is old if its failing pods are older than the upgrade. */
@@ -171,7 +169,7 @@ final class HealthGate {
                 .collect(Collectors.toSet());
         Moved before = new MoveRecords(agenda, course).of(object);
         return !failing.isEmpty()
-                && (before == null || !failing.contains(before.revision()))
+                && (before == null || (!before.revision().isEmpty() && !failing.contains(before.revision())))
                 && replicas.count(pod -> pod.serving() && !failing.contains(pod.revision())) > 0;
     }
 

@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,9 @@ final class MoveRecords {
 
     /** A pod that last restarted longer ago than this has no habit of it. */
     private static final Duration LATELY = Duration.ofDays(1);
+
+    /** One or two restarts may have been a single mishap. */
+    private static final int HABIT = 3;
 
     private final Agenda agenda;
     private final View view;
@@ -56,16 +60,26 @@ final class MoveRecords {
                         .orElse(null);
     }
 
-    /** Whether the workload was ailing before its move, or before the upgrade if it has not moved. */
-    boolean wasAiling(Ref workload) {
+    /** Whether the workload's troubles are those that it had before: no more of its pods show any than did then. */
+    boolean hasOnlyOldTroubles(Ref workload) {
         Moved before = of(workload);
-        return before != null
-                ? before.missing() > 0 || before.restarting() > 0
-                : start.faults().containsKey(workload) || start.missing().containsKey(workload);
+        int had = before != null
+                ? before.missing() + before.restarting()
+                : Math.max(
+                        start.faults().getOrDefault(workload, 0),
+                        start.missing().getOrDefault(workload, 0));
+        return had > 0
+                && had
+                        >= Replicas.of(view, workload)
+                                .count(pod ->
+                                        pod.active() && (pod.serving() ? hasLatelyRestarted(pod) : !pod.isStarting()));
     }
 
-    /** The records to store before these pods move. A workload that has become healthier is held to that from now on. */
-    List<Moved> revisedFor(List<Pod> leaving) {
+    /** The records to store before these pods move. A workload that has become healthier is held to that from now on.
+     *
+     * @param evicted the workloads whose pods were evicted first, and are being waited for
+     */
+    List<Moved> revisedFor(List<Pod> leaving, Set<Ref> evicted) {
         Map<Ref, List<Pod>> byWorkload = new LinkedHashMap<>();
         leaving.forEach(pod -> byWorkload
                 .computeIfAbsent(Replicas.ownerOf(view, pod), unused -> new ArrayList<>())
@@ -78,7 +92,7 @@ final class MoveRecords {
         }
         byWorkload.forEach((workload, pods) -> {
             Moved known = of(workload);
-            if (known != null && pods.stream().anyMatch(pod -> pod.revision().equals(known.revision()))) {
+            if (known != null && pods.stream().anyMatch(known::covers)) {
                 raise(known, fresh);
             } else if (!workload.kind().equals(Kind.POD.title())) {
                 fresh.put(
@@ -90,7 +104,19 @@ final class MoveRecords {
                                         .orElseThrow()));
             }
         });
+        evicted.stream()
+                .map(this::of)
+                .filter(known -> known != null && returnsAtAnotherRevision(known))
+                .forEach(known -> fresh.put(
+                        known.workload(),
+                        new Moved(known.workload(), "", known.replicas(), known.available(), known.restarting())));
         return with(fresh);
+    }
+
+    /** A StatefulSet that is updated OnDelete makes an evicted pod again at its pending revision, which is then the upgrade's doing. */
+    private boolean returnsAtAnotherRevision(Moved known) {
+        return known.workload().kind().equals(Kind.STATEFUL_SET.title())
+                && Replicas.of(view, known.workload()).count(pod -> !known.covers(pod)) > 0;
     }
 
     /** The records to store so that a resumed run watches these workloads, however long ago they moved. */
@@ -115,7 +141,13 @@ final class MoveRecords {
         Replicas replicas = Replicas.of(view, workload);
         int available = Math.min(replicas.wanted(), replicas.count(pod -> stability.isWell(pod, true)));
         return new Moved(
-                workload, leaving.revision(), replicas.wanted(), available, replicas.count(this::hasLatelyRestarted));
+                workload,
+                leaving.revision(),
+                replicas.wanted(),
+                available,
+                replicas.count(pod -> hasLatelyRestarted(pod)
+                        && (pod.status().restarts() >= HABIT
+                                || agenda.seen().relapses().containsKey(pod.uid()))));
     }
 
     private void raise(Moved known, Map<Ref, Moved> fresh) {

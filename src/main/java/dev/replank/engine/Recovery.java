@@ -66,7 +66,7 @@ final class Recovery {
 
     /** The same, but without waiting for a replacement that can only be placed once this drain's turn has ended. */
     boolean isComplete(Drain drain) {
-        return isComplete(drain.node(), drain.holder(), drain.awaited(), pod -> isParked(pod, drain));
+        return isComplete(drain.node(), drain.holder(), drain.awaited(), pod -> isParked(view, pod, drain));
     }
 
     private boolean isComplete(String node, Timer.Holder holder, Map<Ref, Integer> awaited, Predicate<Pod> parked) {
@@ -122,7 +122,8 @@ final class Recovery {
         return node != null && Mark.DONE.holdsFor(node);
     }
 
-    private boolean isParked(Pod pending, Drain drain) {
+    /** Whether the pod can be placed only once this drain's turn has ended. */
+    static boolean isParked(View view, Pod pending, Drain drain) {
         Scene now = new Scene(view);
         return new Fit(now, pending).best().isEmpty()
                 && (new Fit(drain.afterwards(view, now), pending).best().isPresent()

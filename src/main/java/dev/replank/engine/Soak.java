@@ -90,6 +90,7 @@ final class Soak {
         return colours.nodes(view, Colours.Side.GREEN).stream()
                 .filter(node -> !node.meta().created().isAfter(began))
                 .flatMap(node -> view.podsOn(node.name()).stream())
-                .filter(pod -> pod.active() && !pod.isTask() && !records.wasAiling(Replicas.ownerOf(view, pod)));
+                .filter(pod ->
+                        pod.active() && !pod.isTask() && !records.hasOnlyOldTroubles(Replicas.ownerOf(view, pod)));
     }
 }

@@ -2,8 +2,13 @@ package dev.replank.engine;
 
 import dev.replank.engine.Observations.Relapse;
 import dev.replank.model.Durations;
+import dev.replank.model.Finding;
 import dev.replank.model.Pod;
+import dev.replank.model.PodStatus;
+import dev.replank.model.Words;
 import java.time.Duration;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Tells a pod that has recovered from one that is only ready between two failures. */
 final class Stability {
@@ -12,13 +17,17 @@ final class Stability {
     private static final Duration AFTER_A_RESTART = Duration.ofSeconds(30);
     private static final Duration AFTER_A_USUAL_RESTART = Duration.ofSeconds(10);
 
-    private final Agenda agenda;
-    private final Duration longest;
+    /** After so many restarts a pod is in a crash loop, and gets little more time. */
+    private static final int CRASH_LOOP = 3;
 
-    /** A pod must be able to fail once, and prove itself, within the ready timeout. */
+    private static final Duration CRASH_LOOP_LIMIT = Duration.ofSeconds(30);
+
+    private final Agenda agenda;
+    private final Duration readyTimeout;
+
     Stability(Agenda agenda, Duration readyTimeout) {
         this.agenda = agenda;
-        this.longest = readyTimeout.dividedBy(2);
+        this.readyTimeout = readyTimeout;
     }
 
     /**
@@ -47,8 +56,42 @@ final class Stability {
         return pod.serving() && hasBeenReadyFor(pod, STEADY);
     }
 
+    /** Those that were seen since the pod was last steady. */
+    int restartsOf(Pod pod) {
+        Relapse relapse = agenda.seen().relapses().get(pod.uid());
+        return relapse == null ? 0 : relapse.restarts();
+    }
+
+    boolean keepsRestarting(Pod pod) {
+        Relapse relapse = agenda.seen().relapses().get(pod.uid());
+        return relapse != null && relapse.keepsRestarting();
+    }
+
+    /** The wait for a pod that is not well, with the cause from its own status. */
+    Ailments.Ailment ailmentOf(Pod pod, Finding harm, boolean restarting) {
+        Relapse relapse = agenda.seen().relapses().get(pod.uid());
+        PodStatus status = pod.status();
+        String cause = Stream.of(
+                        relapse == null ? status.trouble() : relapse.trouble(),
+                        status.restarts() == 0 ? "" : Words.count(status.restarts(), "restart"))
+                .filter(part -> !part.isEmpty())
+                .collect(Collectors.joining(", "));
+        boolean looping = restarting && restartsOf(pod) >= CRASH_LOOP && !pod.serving();
+        return new Ailments.Ailment(
+                harm,
+                pod.ref(),
+                pod.ref()
+                        + (relapse == null ? " to be ready" : " to stay ready")
+                        + (pod.scheduled() ? " on " + pod.node() : "")
+                        + (cause.isEmpty() ? "" : " (" + cause + ")"),
+                looping ? Durations.shorter(CRASH_LOOP_LIMIT, readyTimeout) : readyTimeout,
+                restarting);
+    }
+
     private boolean hasBeenReadyFor(Pod pod, Duration time) {
         Duration watched = agenda.seen().readyFor(pod);
+        // A pod must be able to fail once, and prove itself, within the ready timeout.
+        Duration longest = readyTimeout.dividedBy(2);
         Duration left = watched == null
                 ? Duration.ZERO
                 : Durations.shorter(time, longest).minus(watched);

@@ -294,7 +294,7 @@ final class TurnSteps {
                 .toList();
     }
 
-    private static Drain.Fate fateOf(Turn turn) {
+    static Drain.Fate fateOf(Turn turn) {
         return switch (turn.route()) {
             case ADD_FIRST, WITHDRAW, RETIRE -> Drain.Fate.REMOVED;
             case REMOVE_FIRST -> Drain.Fate.REPLACED;

@@ -1,0 +1,193 @@
+package dev.replank.engine;
+
+import static dev.replank.plan.Models.inPlace;
+import static dev.replank.plan.Models.surge;
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.WorkloadBuilder.daemonSet;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
+import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.replank.model.Ending;
+import dev.replank.model.Kind;
+import dev.replank.model.Labels;
+import dev.replank.model.Pod;
+import dev.replank.model.PodStatus;
+import dev.replank.model.Ref;
+import dev.replank.model.Request;
+import dev.replank.model.Store;
+import dev.replank.model.Strategy;
+import dev.replank.model.Workload;
+import dev.replank.plan.Models;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Harm that a simple watch on the moved pods would miss, or would make worse. */
+class HiddenHarmTest {
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void oneRestartYesterdayDoesNotBlindTheCanary(boolean restarted) {
+        Store snapshot =
+                Models.snapshot(cluster().nodes(4).with(deployment("web").replicas(4)));
+        if (restarted) {
+            snapshot.put(snapshot.podsOn("node-4")
+                    .get(0)
+                    .withStatus(new PodStatus(
+                            PodStatus.Phase.RUNNING, true, Models.NOW.minus(Duration.ofHours(20)), false, 1, "")));
+        }
+        Request request = surge().withCaution(new Request.Caution(
+                Request.OnTimeout.HALT, Duration.ZERO, Duration.ZERO, Duration.ofMinutes(30)));
+        var run = new Run(snapshot, request, Models.CONTROL_PLANE)
+                .crashing((pod, view) -> Run.isUpgraded(view.node(pod.node())) ? Duration.ofMinutes(8) : null);
+        run.go();
+        assertThat(run.removed()).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aStatefulSetWhosePodsComeBackAtANewerRevisionIsWatched(boolean onDelete) {
+        Store snapshot = Models.snapshot(
+                cluster().nodes(4).with(statefulSet("db").replicas(4).podLabel(Labels.REVISION_HASH, "new")));
+        if (onDelete) {
+            snapshot.all(Kind.POD, Pod.class).stream()
+                    .toList()
+                    .forEach(pod -> snapshot.put(pod.withMeta(pod.meta().withLabel(Labels.REVISION_HASH, "old"))));
+        }
+        var run = new Run(snapshot, surge(), Models.CONTROL_PLANE)
+                .crashing((pod, view) -> Run.isUpgraded(view.node(pod.node())) ? Duration.ofSeconds(20) : null);
+        // The controller makes each pod again at the update revision.
+        run.state.watch((before, after) -> {
+            if (before == null && after instanceof Pod pod) {
+                run.after(
+                        Duration.ofSeconds(1),
+                        () -> run.state.put(run.state
+                                .current(pod)
+                                .withMeta(run.state.current(pod).meta().withLabel(Labels.REVISION_HASH, "new"))));
+            }
+        });
+        run.go();
+        assertThat(run.removed()).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void harmDoesNotKeepDownThePodThatWouldEndIt(boolean dependent) {
+        var db = statefulSet("db")
+                .on("node-2")
+                .stopsIn(Duration.ofSeconds(10))
+                .editPod(spec -> spec.setNodeSelector(Map.of(Labels.HOSTNAME, "node-2")));
+        var run = new Run(
+                cluster().nodes(2).with(deployment("web").on("node-1"), db), inPlace("single-replica", "downtime"));
+        Set<String> failing = new HashSet<>();
+        // The readiness probe of web asks db.
+        IntStream.range(1, 2000)
+                .forEach(i -> run.after(Duration.ofSeconds(i), () -> {
+                    boolean up = !dependent || run.podsOf("db").stream().anyMatch(Pod::serving);
+                    run.podsOf("web").stream()
+                            .filter(pod -> pod.active()
+                                    && (up ? failing.remove(pod.uid()) : pod.serving() && failing.add(pod.uid())))
+                            .forEach(pod -> run.state.put(pod.withStatus(new PodStatus(
+                                    PodStatus.Phase.RUNNING,
+                                    up,
+                                    run.state.timeline().now(),
+                                    false,
+                                    0,
+                                    ""))));
+                }));
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+    }
+
+    @Test
+    void aWorkloadThatBreaksDuringTheRunBeforeItsMoveIsNotCalledHealthy() {
+        var run = new Run(
+                cluster().nodes(3).with(deployment("cart").on("node-3").stopsIn(Duration.ofSeconds(10))), surge());
+        run.after(Duration.ofMinutes(4), () -> {
+            run.state.put(run.podsOf("cart")
+                    .get(0)
+                    .withStatus(new PodStatus(
+                            PodStatus.Phase.RUNNING, false, run.state.timeline().now(), false, 3, "CrashLoopBackOff")));
+        });
+        // Its replacement is ready once, and then stays down.
+        run.state.watch((before, after) -> {
+            if (after instanceof Pod pod && pod.name().contains("new") && pod.serving()) {
+
+                run.after(
+                        Duration.ofSeconds(2),
+                        () -> run.state.put(run.state
+                                .current(pod)
+                                .withStatus(new PodStatus(
+                                        PodStatus.Phase.RUNNING,
+                                        false,
+                                        run.state.timeline().now(),
+                                        false,
+                                        5,
+                                        "CrashLoopBackOff"))));
+            }
+        });
+        assertThat(run.go()).isNotEqualTo(Ending.DONE);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void aMovedWorkloadWhosePodIsLostAndCannotBeScheduledHoldsTheRun(int surge) {
+        var run = new Run(
+                cluster()
+                        .nodes(8)
+                        .with(
+                                deployment("cart").on("node-1").stopsIn(Duration.ofSeconds(60)),
+                                deployment("huge").replicas(0).cpu("900")),
+                Models.request(Strategy.SURGE, surge, 0));
+        run.state.watch((before, after) -> {
+            if (after == null && before.ref().equals(Ref.node("node-1"))) {
+                run.after(Duration.ofSeconds(10), () -> {
+                    Workload huge = run.state.view().all(Kind.REPLICA_SET, Workload.class).stream()
+                            .filter(w -> w.name().startsWith("huge"))
+                            .findFirst()
+                            .orElseThrow();
+                    Pod lost = run.podsOf("cart").get(0);
+                    run.state.put(new Pod(
+                            run.state
+                                    .newMeta("default", "cart-pending")
+                                    .withLabels(lost.labels())
+                                    .withOwners(lost.meta().owners()),
+                            "",
+                            huge.template().spec(),
+                            PodStatus.PENDING));
+                    run.state.remove(lost);
+                });
+            }
+        });
+        run.go();
+        assertThat(run.removed()).hasSizeLessThanOrEqualTo(surge + 1);
+    }
+
+    @Test
+    void aDaemonSetThatCrashesOnTheNewNodesHoldsTheRun() {
+        var run = new Run(cluster().nodes(4).with(daemonSet("cni")), surge()).withBadImage();
+        run.go();
+        assertThat(run.removed()).hasSizeLessThan(3);
+    }
+
+    @Test
+    void aMovedWorkloadWhosePodCannotBeCreatedAgainHoldsTheRun() {
+        var run = new Run(cluster().nodes(3).with(deployment("cart").on("node-1")), surge());
+        run.state.watch((before, after) -> {
+            if (after == null && before.ref().equals(Ref.node("node-1"))) {
+                run.after(Duration.ofSeconds(10), () -> {
+                    run.state.view().all(Kind.REPLICA_SET, Workload.class).forEach(run.state::remove);
+                    run.podsOf("cart").forEach(run.state::remove);
+                });
+            }
+        });
+
+        assertThat(run.go().halt().reason()).contains("default/cart to create a pod");
+        assertThat(run.removed()).containsExactly("node-1");
+    }
+}
