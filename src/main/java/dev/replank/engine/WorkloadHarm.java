@@ -47,6 +47,7 @@ final class WorkloadHarm {
         List<Pod> unwell = replicas.pods().stream()
                 .filter(pod -> census.stays(pod) && !stability.isWell(pod, false))
                 .filter(pod -> before.covers(pod) && !isAwaited(pod, moving) && !mayWaitForADependency(pod))
+                .filter(pod -> before.restarting() == 0 || !isUnmovedAndRestarting(pod))
                 .toList();
         // As many pods may go on restarting as did before, so long as they are ready most of the time.
         boolean usual =
@@ -82,6 +83,12 @@ final class WorkloadHarm {
                 worst,
                 Ailments.harm(replicas.ref(), has < had ? fewer : "Its pods keep restarting since their move."),
                 restarting);
+    }
+
+    /** Such a pod may have been between two crashes when its workload's record was taken. */
+    private boolean isUnmovedAndRestarting(Pod pod) {
+        return pod.status().restarts() > 0
+                && pod.meta().created().isBefore(course.upgrade().meta().created());
     }
 
     /** The pods that it has, and those that its controller is about to make. */

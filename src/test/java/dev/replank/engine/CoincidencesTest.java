@@ -218,6 +218,20 @@ class CoincidencesTest {
         assertThat(run.podsOf("web")).filteredOn(Pod::serving).hasSize(2);
     }
 
+    @Test
+    void aPodThatWasCrashLoopingAndHasNotMovedIsNoHarmThoughItWasReadyAsItsSiblingMoved() {
+        var run =
+                new Run(cluster().nodes(2).with(deployment("web").replicas(2).on("node-1", "node-2")), Models.surge());
+        Pod looping = run.state.view().podsOn("node-2").get(0);
+        run.state.put(looping.withStatus(new PodStatus(PodStatus.Phase.RUNNING, true, Models.NOW, false, 100, "")));
+        run.after(
+                Duration.ofMinutes(4),
+                () -> run.state.put(looping.withStatus(
+                        new PodStatus(PodStatus.Phase.RUNNING, false, null, false, 101, "CrashLoopBackOff"))));
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+    }
+
     private static Request toImage(Request like) {
         return new Request(
                 new Request.Target(null, "image-2", false), like.scope(), like.pace(), like.timeouts(), like.accept());

@@ -15,6 +15,7 @@ import dev.replank.model.Request;
 import dev.replank.model.Signal;
 import dev.replank.model.Wait;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,7 @@ final class TimeOracle implements Oracle {
     private Duration lastExplained = Duration.ZERO;
     private Duration firstBlueCordon;
     private Shown current;
+    private Instant lastFlap = Instant.EPOCH;
     private boolean progressed;
     private int gaps;
     private int wakes;
@@ -102,6 +104,7 @@ final class TimeOracle implements Oracle {
                     && was.released() == pod.released()
                     && was.terminating() == pod.terminating();
             progressed |= !onlyFlaps;
+            lastFlap = onlyFlaps ? stage.now() : lastFlap;
         }
     }
 
@@ -119,11 +122,13 @@ final class TimeOracle implements Oracle {
                         "7",
                         () -> "the wait for " + wait.reason() + " has no deadline");
                 firstWaitOn.putIfAbsent(wait.node(), shown.watched());
-                // A wait may be missing from a decision or two, but each soak of a pool is a new one.
+                // A wait may be missing from a decision or two. It is new if a pod's flap ended it, or if it is a soak.
+                boolean mayBeNew = lastFlap.plusSeconds(30).isAfter(stage.now())
+                        || wait.subject().equals(Ref.pool(wait.subject().name()));
                 Duration last = lastShown.get(keyOf(wait));
                 if (last == null
                         || shown.watched().minus(last).toSeconds() > 5
-                        || (wait.subject().equals(Ref.pool(wait.subject().name())) && !before.contains(wait))) {
+                        || (mayBeNew && !before.contains(wait))) {
                     firstShown.put(keyOf(wait), shown.watched());
                 }
             }
