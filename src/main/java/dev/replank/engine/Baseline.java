@@ -48,7 +48,7 @@ final class Baseline {
         Set<Ref> seen = new HashSet<>();
         for (Drain drain : drains) {
             for (Pod pod : drain.pods()) {
-                if (pod.serving() && !pod.released() && !pod.isTask()) {
+                if (pod.serving() && !pod.isTask()) {
                     Replicas replicas = census.of(pod);
                     if (seen.add(replicas.ref())) {
                         revise(missing, pod, replicas);
@@ -97,15 +97,25 @@ final class Baseline {
 
     private void revise(Map<Ref, Integer> missing, Pod moving, Replicas replicas) {
         int recorded = missing.getOrDefault(replicas.ref(), 0);
+        boolean inTransit = replicas.pods().stream().anyMatch(this::isInTransit);
+        // In mid-move, only a pod that is older than the upgrade is certainly not the replacement.
         int broken = (int) replicas.unsettled().stream()
                 .filter(pod -> isExcused(pod, moving, replicas))
+                .filter(pod -> !inTransit
+                        || (census.stays(pod)
+                                && pod.meta()
+                                        .created()
+                                        .isBefore(course.upgrade().meta().created())))
                 .count();
         // An evict-first move beside a broken pod would leave the workload two pods short.
-        if (broken > 0 && SecondCopy.ruledOut(agenda.view(), moving, replicas) != null) {
+        if (broken > 0 && !moving.released() && SecondCopy.ruledOut(agenda.view(), moving, replicas) != null) {
             broken = 0;
         }
-        if ((recorded == 0 && (broken == 0 || missing.size() >= MOST_AILING))
-                || replicas.pods().stream().anyMatch(this::isInTransit)) {
+        if (recorded == 0 && (broken == 0 || missing.size() >= MOST_AILING)) {
+            return;
+        }
+        if (inTransit) {
+            missing.merge(replicas.ref(), broken, Math::max);
             return;
         }
         int lacking = Math.min(

@@ -70,6 +70,11 @@ final class Evictions {
             return evict(pod, allowance, null, deadline);
         }
         Replicas replicas = census.of(pod);
+        // A released sibling's eviction counts on this pod, so the two requests must not race.
+        if (replicas.count(other -> other.released() && other.active() && census.isLeaving(other)) > 0) {
+            agenda.await(deadline.waitFor(pod.ref(), "a sibling's eviction to end before that of " + pod.ref()));
+            return false;
+        }
         List<Pod> available = census.available(replicas);
         List<Pod> others = allBut(pod, available);
         boolean whole = available.size() >= census.needed(replicas, had);

@@ -157,8 +157,7 @@ final class MoveRecords {
         }
         int steady = Math.min(
                 replicas.wanted(),
-                replicas.count(pod -> !pod.released()
-                        && (stability.isSteady(pod) || (known.restarting() == 0 && wasOnlyStarting(pod)))));
+                replicas.count(pod -> !pod.released() && (stability.isSteady(pod) || needsNoProof(pod, known))));
         if (steady > known.available()) {
             fresh.put(
                     known.workload(),
@@ -166,14 +165,20 @@ final class MoveRecords {
         }
     }
 
-    /** A pod that has turned ready on an old node, and has never failed, need not prove itself first. */
-    private boolean wasOnlyStarting(Pod pod) {
+    /**
+     * A pod that has never failed need not prove itself for long, unless it may have inherited its predecessor's crash loop.
+     * It has not if the same template ran well in a sibling, or if it runs well on an old node.
+     */
+    private boolean needsNoProof(Pod pod, Moved known) {
+        if (!pod.serving()
+                || pod.status().restarts() > 0
+                || agenda.seen().relapses().containsKey(pod.uid())) {
+            return false;
+        }
         Node node = view.node(pod.node());
-        return pod.serving()
-                && pod.status().restarts() == 0
-                && !agenda.seen().relapses().containsKey(pod.uid())
-                && node != null
-                && !Mark.DONE.holdsFor(node);
+        return known.restarting() == 0
+                || (known.restarting() < known.replicas() && pod.controlledBy(Kind.REPLICA_SET))
+                || (node != null && !Mark.DONE.holdsFor(node) && stability.hasBeenReadyFor(pod, Stability.A_MOMENT));
     }
 
     private boolean hasLatelyRestarted(Pod pod) {

@@ -15,7 +15,9 @@ final class Stability {
     private static final Duration STEADY = Duration.ofMinutes(1);
 
     private static final Duration AFTER_A_RESTART = Duration.ofSeconds(30);
-    private static final Duration AFTER_A_USUAL_RESTART = Duration.ofSeconds(10);
+
+    /** Most crash loops do not stay ready for this long. */
+    static final Duration A_MOMENT = Duration.ofSeconds(10);
 
     /** After so many restarts a pod is in a crash loop, and gets little more time. */
     private static final int CRASH_LOOP = 3;
@@ -41,9 +43,8 @@ final class Stability {
         if (relapse == null || !pod.serving()) {
             return pod.serving();
         }
-        Duration afterRestart = restartsAreUsual
-                ? AFTER_A_USUAL_RESTART
-                : relapse.keepsRestarting() ? Relapse.FORGOTTEN : AFTER_A_RESTART;
+        Duration afterRestart =
+                restartsAreUsual ? A_MOMENT : relapse.keepsRestarting() ? Relapse.FORGOTTEN : AFTER_A_RESTART;
         return hasBeenReadyFor(
                 pod,
                 Durations.longer(
@@ -60,6 +61,12 @@ final class Stability {
     int restartsOf(Pod pod) {
         Relapse relapse = agenda.seen().relapses().get(pod.uid());
         return relapse == null ? 0 : relapse.restarts();
+    }
+
+    /** Whether it was ready and has ended since, rather than only failed its readiness probe. */
+    boolean hasCrashed(Pod pod) {
+        Relapse relapse = agenda.seen().relapses().get(pod.uid());
+        return relapse != null && (relapse.restarts() > 0 || !relapse.trouble().isEmpty());
     }
 
     boolean keepsRestarting(Pod pod) {
@@ -88,7 +95,7 @@ final class Stability {
                 restarting);
     }
 
-    private boolean hasBeenReadyFor(Pod pod, Duration time) {
+    boolean hasBeenReadyFor(Pod pod, Duration time) {
         Duration watched = agenda.seen().readyFor(pod);
         // A pod must be able to fail once, and prove itself, within the ready timeout.
         Duration longest = readyTimeout.dividedBy(2);

@@ -1,7 +1,6 @@
 package dev.replank.engine;
 
 import dev.replank.engine.Ailments.Ailment;
-import dev.replank.engine.Observations.Relapse;
 import dev.replank.model.Moved;
 import dev.replank.model.Node;
 import dev.replank.model.Pod;
@@ -10,6 +9,7 @@ import dev.replank.model.Turn;
 import dev.replank.model.View;
 import dev.replank.model.Words;
 import dev.replank.model.Workload;
+import dev.replank.rules.Fit;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.SecondCopy;
 import java.time.Duration;
@@ -74,14 +74,14 @@ final class WorkloadHarm {
                             limit,
                             false);
         }
-        // A pod that was failing before the move, in whatever way, may go on failing.
-        boolean restarting = !usual && stability.keepsRestarting(worst);
-        if (has >= had && (!restarting || failing.size() <= before.missing())) {
+        // A scaled-up workload may still have as many pods as before while its new ones crash.
+        if (has >= had && failing.stream().filter(stability::hasCrashed).count() <= before.missing()) {
             return null;
         }
+        boolean restarting = !usual && stability.keepsRestarting(worst);
         return stability.ailmentOf(
                 worst,
-                Ailments.harm(replicas.ref(), has < had ? fewer : "Its pods keep restarting since their move."),
+                Ailments.harm(replicas.ref(), has < had ? fewer : "Its pods have been crashing since its move."),
                 restarting);
     }
 
@@ -99,7 +99,9 @@ final class WorkloadHarm {
                 || replicas.count(census::isLeaving) > 0
                 || workload == null
                 || SecondCopy.isRollingOut(view, workload);
-        return changing ? Math.max(staying, replicas.wanted()) : staying;
+        // A StatefulSet makes no further pod behind one that waits for a volume whose loss was accepted.
+        boolean stuck = replicas.count(pod -> !pod.scheduled() && Recovery.hasLostItsVolume(view, pod)) > 0;
+        return changing || stuck ? Math.max(staying, replicas.wanted()) : staying;
     }
 
     private boolean isMoving(Replicas replicas) {
@@ -126,10 +128,8 @@ final class WorkloadHarm {
      * of that workload. To hold the turn for the client would keep both down.
      */
     private boolean mayWaitForADependency(Pod pod) {
-        Relapse relapse = agenda.seen().relapses().get(pod.uid());
-        return relapse != null
-                && relapse.restarts() == 0
-                && relapse.trouble().isEmpty()
+        return agenda.seen().relapses().containsKey(pod.uid())
+                && !stability.hasCrashed(pod)
                 && course.turns().stream().anyMatch(this::keepsAWorkloadDown);
     }
 
@@ -144,6 +144,8 @@ final class WorkloadHarm {
         Node old = course.oldNode(view, turn);
         return old != null
                 && old.cordoned()
+                && Fit.volumesOf(view, pending).stream()
+                        .allMatch(volume -> volume.affinity().matches(old))
                 && Recovery.isParked(
                         view,
                         pending,

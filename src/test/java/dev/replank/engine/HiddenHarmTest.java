@@ -169,6 +169,21 @@ class HiddenHarmTest {
     }
 
     @Test
+    void aScaleUpDoesNotHideThePodsThatCrash() {
+        var run = new Run(cluster().nodes(3).with(deployment("cart").on("node-1")), surge());
+        run.after(Duration.ofMinutes(6).plusSeconds(5), () -> {
+            run.withBadImage();
+            run.state.put(
+                    run.state.view().all(Kind.DEPLOYMENT, Workload.class).get(0).withReplicas(2));
+        });
+
+        assertThat(run.go().halt().waits())
+                .extracting(wait -> wait.finding().message())
+                .containsExactly("Its pods have been crashing since its move.");
+        assertThat(run.removed()).containsExactly("node-1");
+    }
+
+    @Test
     void aDaemonSetThatCrashesOnTheNewNodesHoldsTheRun() {
         var run = new Run(cluster().nodes(4).with(daemonSet("cni")), surge()).withBadImage();
         run.go();

@@ -5,6 +5,7 @@ import dev.replank.model.Placement;
 import dev.replank.model.Pod;
 import dev.replank.model.PodStatus;
 import dev.replank.model.View;
+import dev.replank.model.Volume;
 import dev.replank.rules.Fit;
 import dev.replank.rules.Scene;
 import java.util.Comparator;
@@ -31,6 +32,8 @@ final class Scheduler {
         state.watch((before, after) -> {
             if (after instanceof Node node) {
                 opened.add(node.name());
+            } else if (after instanceof Volume) {
+                view.nodes().forEach(node -> opened.add(node.name()));
             } else if (before instanceof Pod was && was.scheduled() && !(after instanceof Pod is && !is.finished())) {
                 opened.add(was.node());
             }
