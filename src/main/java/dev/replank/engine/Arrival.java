@@ -92,7 +92,19 @@ final class Arrival {
         if (isUntouched(turn, node)) {
             return waitFor(turn, ref, ref + " to report a new bootID");
         }
-        return node.ready() || waitFor(turn, ref, ref + " to be Ready");
+        if (!node.ready()) {
+            return waitFor(turn, ref, ref + " to be Ready");
+        }
+        // Either an earlier try of the call restarted the machine, or something else did and the upgrade is yet to
+        // come.
+        return !(turn.is(Turn.Flag.RESTARTED)
+                        && node.kubelet().equals(turn.old().kubelet()))
+                || agenda.linger(new Wait(
+                        Timer.of(Timer.Purpose.UNKNOWN_OUTCOME, turn),
+                        turn.node(),
+                        ref,
+                        "any further restart of " + ref + ", whose bootID changed before the call to upgrade it",
+                        course.timeouts().node()));
     }
 
     /** Whether nothing shows that the turn's machine has been upgraded or restarted. */

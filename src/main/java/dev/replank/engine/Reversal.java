@@ -85,6 +85,9 @@ final class Reversal {
                 if (turn.route() == Route.WITHDRAW || course.oldNode(view, turn) == null) {
                     yield turn;
                 }
+                if (turn.is(Flag.ASKED) && node != null) {
+                    yield node.ready() && !Arrival.isUntouched(turn, node) ? restore(turn, node) : turn;
+                }
                 yield surging ? takeBack(turn, open, Route.WITHDRAW) : null;
             }
             case DELETING -> turn.route() == Route.REMOVE_FIRST ? back(turn) : turn;

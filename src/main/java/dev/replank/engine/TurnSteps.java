@@ -67,7 +67,10 @@ final class TurnSteps {
             if (next == null) {
                 open.remove(turn.number());
             } else {
-                open.put(turn.number(), next.flagged(Flag.HELD, calls.isHeld(turn)));
+                boolean overdue = next.is(Flag.OVERDUE) && next.step() == turn.step();
+                open.put(
+                        turn.number(),
+                        next.flagged(Flag.HELD, calls.isHeld(turn)).flagged(Flag.OVERDUE, overdue));
             }
             Node taken = turn.route() == Route.IN_PLACE ? null : course.newNode(view, turn);
             if (taken != null && (next == null || next.replacement().isEmpty())) {
@@ -237,7 +240,13 @@ final class TurnSteps {
                 return turn;
             }
             if (podsToMove(turn, old).stream().anyMatch(Pod::holdsMachine)) {
-                return turn.at(Step.DRAINING);
+                return turn.at(Step.DRAINING).flagged(Flag.ASKED, verb == Verb.UPGRADE_NODE);
+            }
+            if (verb == Verb.UPGRADE_NODE
+                    && old != null
+                    && !Arrival.isUntouched(turn, old)
+                    && !turn.is(Flag.RESTARTED)) {
+                return turn.flagged(Flag.RESTARTED, true);
             }
             if (old == null && verb == Verb.UPGRADE_NODE) {
                 return turn.next();

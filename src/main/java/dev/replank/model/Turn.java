@@ -57,7 +57,11 @@ public record Turn(
         SKIPPED,
         /** An optional hook has said no. It is recorded so that any process can tell what the turn waits for. */
         HELD,
-        /** The last halt was over one of its waits. */
+        /** Its machine had restarted before the call to upgrade it was last made, so its new bootID proves nothing. */
+        RESTARTED,
+        /** It went back to its drain from a call to upgrade its machine, which may have been made. */
+        ASKED,
+        /** The last halt was over one of the waits of its present step. */
         OVERDUE
     }
 

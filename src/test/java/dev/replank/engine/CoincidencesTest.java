@@ -24,6 +24,7 @@ import dev.replank.model.Workload;
 import dev.replank.plan.Models;
 import dev.replank.sandbox.MachineSpec;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -75,6 +76,73 @@ class CoincidencesTest {
         assertThat(run.go()).isEqualTo(Ending.DONE);
         assertThat(run.removed()).containsExactly("node-1");
         assertThat(run.warnings(Code.UNKNOWN_MACHINE)).last().asString().contains("scaled", "workers-new");
+    }
+
+    @Test
+    void aRebootThatOutlastsTheDrainIsNotTakenForTheUpgradeThatFollows() {
+        var run = new Run(cluster().nodes(1), toImage(Models.inPlace()));
+        Node node = run.state.view().node("node-1");
+        run.state.put(node.withReadiness(Node.Readiness.NOT_READY));
+        failUpgradeCalls(run).go();
+        run.cluster.machines().boot(node, node.kubelet(), Duration.ZERO);
+        run.state.timeline().runUntil(() -> false, Models.NOW.plus(Duration.ofHours(1)));
+        List<Boolean> cordonedAsItWentDown = upgradeLate(run);
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(cordonedAsItWentDown).containsExactly(true);
+    }
+
+    @Test
+    void aRollbackThatHaltedOverAFailedCallStillWaitsForTheMachineOnceTheCallIsAccepted() {
+        var run = new Run(cluster().nodes(1), Models.inPlace());
+        failUpgradeCalls(run).go();
+        run.rollBack("");
+        assertThat(run.go().halt().reason()).contains("whether the failed call");
+        List<Boolean> cordonedAsItWentDown = upgradeLate(run);
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(cordonedAsItWentDown).containsExactly(true, true);
+        assertThat(run.state.view().nodes()).noneMatch(Run::isUpgraded);
+    }
+
+    @Test
+    void aRollbackTakesBackANodeThatAFailedCallUpgradedThoughAPodHasLandedOnIt() {
+        var run = new Run(cluster().nodes(2).with(deployment("web").on("node-2")), Models.inPlace());
+        failUpgradeCalls(run).go();
+        run.cluster.perform(run.began(Action.Call.class).get(0));
+        run.state.timeline().runUntil(() -> false, Models.NOW.plus(Duration.ofHours(1)));
+        run.state.put(run.podsOf("web").get(0).on("node-1"));
+        assertThat(run.state.view().node("node-1")).matches(Run::isUpgraded);
+
+        run.answering(action -> null).rollBack("");
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.state.view().nodes()).noneMatch(Run::isUpgraded);
+    }
+
+    private static Run failUpgradeCalls(Run run) {
+        return run.answering(
+                action -> action instanceof Action.Call call && call.verb() == Action.Call.Verb.UPGRADE_NODE
+                        ? new Outcome(Outcome.Result.FAILED, "timed out")
+                        : null);
+    }
+
+    /** The platform answers at once, and acts later the first time. The list says whether each node was cordoned then. */
+    private static List<Boolean> upgradeLate(Run run) {
+        List<Boolean> cordoned = new ArrayList<>();
+        int earlier = run.began(Action.Call.class).size();
+        run.answering(action -> {
+            if (!(action instanceof Action.Call call && call.verb() == Action.Call.Verb.UPGRADE_NODE)) {
+                return null;
+            }
+            boolean first = run.began(Action.Call.class).size() <= earlier + 1;
+            run.after(Duration.ofSeconds(first ? 20 : 1), () -> {
+                cordoned.add(run.state.view().node(call.node()).cordoned());
+                run.cluster.perform(call);
+            });
+            return Outcome.DONE;
+        });
+        return cordoned;
     }
 
     @Test
