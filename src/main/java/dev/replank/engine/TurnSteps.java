@@ -223,6 +223,10 @@ final class TurnSteps {
                 && unbalanced)) {
             return turn;
         }
+        if (turn.route() == Route.REMOVE_FIRST) {
+            // A node that joined during the drain cannot be the one that is asked for afterwards.
+            return turn.withHorizon(course.horizonOf(view, turn.old().pool())).next();
+        }
         // A reboot during the drain must not be taken for the upgrade that follows.
         return (turn.route() == Route.IN_PLACE
                         ? turn.on(Turn.Machine.of(old, turn.old().pool()))

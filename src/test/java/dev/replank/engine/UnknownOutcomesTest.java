@@ -20,6 +20,7 @@ import dev.replank.model.Progress;
 import dev.replank.model.Request;
 import dev.replank.model.Signal;
 import dev.replank.model.Store;
+import dev.replank.model.Strategy;
 import dev.replank.model.Upgrade;
 import dev.replank.model.Volume;
 import dev.replank.plan.Models;
@@ -73,6 +74,18 @@ class UnknownOutcomesTest {
 
         assertThat(run.go()).isEqualTo(Ending.DONE);
         assertThat(run.state.view().nodes()).extracting(Node::name).containsExactlyInAnyOrder("node-1", "scaled");
+    }
+
+    @Test
+    void aNodeThatJoinedBeforeTheRequestIsNotClaimed() {
+        var run = new Run(
+                cluster().nodes(2).with(deployment("cart").on("node-1")),
+                toImage(Models.request(Strategy.SURGE, 0, 1)));
+        addNodeAnswers(run, "");
+        anAutoscalerAddsANode(run);
+
+        assertThat(run.go()).isEqualTo(Ending.DONE);
+        assertThat(run.removed()).contains("scaled");
     }
 
     @Test
