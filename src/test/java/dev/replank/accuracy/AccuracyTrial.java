@@ -29,12 +29,8 @@ record AccuracyTrial(long seed, Plan plan, RealRun.Result run) {
     }
 
     /** A plan whose blockers were all accepted says ready too, and is held to that. */
-    static boolean promisesToComplete(Plan plan) {
-        return plan.blockers().stream().allMatch(blocker -> blocker.code().acceptable());
-    }
-
     boolean promisedToComplete() {
-        return promisesToComplete(plan);
+        return blockers().stream().allMatch(blocker -> blocker.code().acceptable());
     }
 
     boolean isMiss() {

@@ -54,15 +54,18 @@ class RandomClustersIT {
                 .as(
                         "false blockers, in %s",
                         trials.stream().filter(each -> !each.agrees()).toList())
-                .isLessThanOrEqualTo((wrong + count(trials, Verdict.TRUE)) / 20);
+                .isLessThanOrEqualTo((wrong + count(trials, Verdict.TRUE)) / 50);
     }
 
     private AccuracyTrial trial(long seed, Connection connection) throws IOException {
         var random = new RandomCluster(seed);
+        Instant began = Instant.now();
         try {
             build(random);
             View view = new Lister(connection, 500).read(EnumSet.allOf(Kind.class), Set.of());
-            UpgradeSpec asked = random.spec();
+            // The wait for a load balancer is shortened, as are boots and starts, so that it is not taken for a stall.
+            UpgradeSpec asked = random.spec()
+                    .withSafety(UpgradeSpec.SafetyOptions.DEFAULT.forTraffic(Duration.ofSeconds(1), Duration.ZERO));
             Plan plan = Planner.plan(
                     view,
                     asked,
@@ -71,9 +74,10 @@ class RandomClustersIT {
                     Instant.now(),
                     List.of(),
                     SimulationListener.NOBODY);
-            var run = RealRun.of(sandbox, connection, accepting(plan, asked), AccuracyTrial.promisesToComplete(plan));
+            var run = RealRun.of(sandbox, connection, accepting(plan, asked));
             var trial = new AccuracyTrial(seed, plan, run);
-            System.out.println(trial);
+            System.out.println(
+                    trial + "; " + Duration.between(began, Instant.now()).toSeconds() + " s");
             if (!trial.agrees()) {
                 System.out.print(random.toString().indent(4));
                 plan.blockers().forEach(finding -> System.out.println("    " + finding));
@@ -107,7 +111,8 @@ class RandomClustersIT {
                 .filter(finding -> finding.code().acceptable())
                 .map(Acceptance::tokenFor)
                 .toList();
-        return Models.specOf(asked.target(), asked.scope(), asked.rollingUpdate(), asked.timeouts(), accept);
+        return Models.specOf(asked.target(), asked.scope(), asked.rollingUpdate(), asked.timeouts(), accept)
+                .withSafety(asked.safety());
     }
 
     private static String totals(List<AccuracyTrial> trials) {

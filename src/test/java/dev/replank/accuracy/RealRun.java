@@ -21,7 +21,11 @@ import dev.replank.rules.Replicas;
 import dev.replank.sandbox.Observation;
 import dev.replank.sandbox.TestSandbox;
 import dev.replank.upgrade.LiveWorld;
+import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.fabric8.kubernetes.api.model.PodTemplateSpec;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,8 +33,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Upgrades the sandbox for real. Once the cluster has come to a stand, it ends the run without sitting out a timeout. */
+/**
+ * Upgrades the sandbox for real, knowing nothing of the plan. Once nothing more can happen in the cluster, it ends the
+ * run without sitting out a timeout.
+ */
 final class RealRun implements World {
     /**
      * @param halt why it stopped short, or empty
@@ -44,28 +52,25 @@ final class RealRun implements World {
     }
 
     private static final Duration TIMEOUT = Duration.ofMinutes(2);
-    private static final Duration QUIET_WITH_A_CAUSE = Duration.ofSeconds(3);
 
-    /** Outlasts the scheduler's longest backoff. */
-    private static final Duration QUIET = Duration.ofSeconds(12);
+    /** Outlasts the scheduler's longest backoff, of 10 s. With {@code -Dquiet=600}, only a timeout ends a run. */
+    private static final Duration QUIET = Duration.ofSeconds(Long.getLong("quiet", 12));
 
     private final KubernetesClient client;
     private final LiveWorld live;
-    private final Duration patience;
+
     private final List<String> log = new ArrayList<>();
     private final Set<String> stuck = new TreeSet<>();
     private List<Wait> waits = List.of();
     private Instant lastChange = Instant.now();
     private String halt = "";
 
-    private RealRun(KubernetesClient client, LiveWorld live, Duration patience) {
+    private RealRun(KubernetesClient client, LiveWorld live) {
         this.client = client;
         this.live = live;
-        this.patience = patience;
     }
 
-    /** A run that should pass gets its whole timeout, as a controller that a quota has refused backs off for long. */
-    static Result of(TestSandbox sandbox, Connection connection, UpgradeSpec spec, boolean shouldPass) {
+    static Result of(TestSandbox sandbox, Connection connection, UpgradeSpec spec) {
         var upgrades = new Upgrades(connection);
         upgrades.install();
         var upgrade = upgrades.create(
@@ -80,7 +85,7 @@ final class RealRun implements World {
                         call -> Sessions.outcomeOf(hooks, call),
                         null)) {
             Set<String> darkBefore = darkIn(observer.soFar());
-            var run = new RealRun(sandbox.client(), live, shouldPass ? TIMEOUT : QUIET);
+            var run = new RealRun(sandbox.client(), live);
             new Loop(run, live.store(), run::observe)
                     .run(new UpgradeEngine(
                             upgrade.name(),
@@ -106,17 +111,57 @@ final class RealRun implements World {
         if (!halt.isEmpty()) {
             return live.await(deadline);
         }
-        boolean explained = waits.stream().anyMatch(wait -> wait.finding() != null);
-        Instant stalled = lastChange.plus(explained ? QUIET_WITH_A_CAUSE : patience);
+
         Instant look = now().plusSeconds(1);
         List<Signal> signals = live.await(deadline.isBefore(look) ? deadline : look);
         if (signals.stream().anyMatch(signal -> !(signal instanceof Signal.Finished))) {
             lastChange = now();
-        } else if (signals.isEmpty() && !collectOrphans() && !now().isBefore(stalled)) {
+        } else if (signals.isEmpty()
+                && !collectOrphans()
+                && now().isAfter(lastChange.plus(QUIET))
+                && !isAControllerBackingOff()) {
             return List.of(new Signal.Interrupted());
         }
         signals.forEach(this::notePlacement);
         return signals;
+    }
+
+    /** A controller that a quota has refused may not try again for minutes, though its pod would be admitted by now. */
+    private boolean isAControllerBackingOff() {
+        var apps = client.apps();
+        return Stream.of(
+                        apps.replicaSets().inNamespace("default").list().getItems().stream()
+                                .filter(set -> set.getStatus().getReplicas()
+                                        < set.getSpec().getReplicas())
+                                .map(set -> set.getSpec().getTemplate()),
+                        apps.statefulSets().inNamespace("default").list().getItems().stream()
+                                .filter(set -> set.getStatus().getReplicas()
+                                        < set.getSpec().getReplicas())
+                                .map(set -> set.getSpec().getTemplate()),
+                        apps.daemonSets().inNamespace("default").list().getItems().stream()
+                                .filter(set -> set.getStatus().getCurrentNumberScheduled()
+                                        < set.getStatus().getDesiredNumberScheduled())
+                                .map(set -> set.getSpec().getTemplate()))
+                .flatMap(templates -> templates)
+                .anyMatch(this::wouldBeAdmitted);
+    }
+
+    private boolean wouldBeAdmitted(PodTemplateSpec template) {
+        var pod = new PodBuilder()
+                .withNewMetadata()
+                .withName("dry-run")
+                .endMetadata()
+                .withSpec(template.getSpec())
+                .build();
+        try {
+            client.pods().inNamespace("default").resource(pod).dryRun().create();
+            return true;
+        } catch (KubernetesClientException e) {
+            if (e.getCode() != HttpURLConnection.HTTP_FORBIDDEN) {
+                throw e;
+            }
+            return false;
+        }
     }
 
     /** Kubernetes takes a minute to delete the pods of a deleted node, which count against a quota until then. */
