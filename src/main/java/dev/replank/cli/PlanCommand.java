@@ -14,17 +14,13 @@ import dev.replank.cli.render.PlanJson;
 import dev.replank.cli.render.PlanText;
 import dev.replank.cli.render.ReportFile;
 import dev.replank.cli.render.StackTraces;
-import dev.replank.cluster.Ref;
 import dev.replank.kube.client.Connection;
 import dev.replank.kube.snapshot.Dump;
 import dev.replank.kube.snapshot.Dumps;
 import dev.replank.plan.Plan;
 import dev.replank.plan.SimulationListener;
-import dev.replank.provider.CloudProvider;
 import dev.replank.provider.kubeadm.KubeadmProvider;
 import dev.replank.provider.kubeadm.KubeadmScripts;
-import dev.replank.rules.Finding;
-import dev.replank.rules.FindingCode;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.text.BadInput;
 import dev.replank.text.Words;
@@ -187,25 +183,10 @@ final class PlanCommand extends ClusterCommand {
                 paced);
     }
 
-    /** Flags that a detected platform cannot honour are planned as for hooks, which can stand in for it. */
     private Question ask(Providers providers) {
         try (providers) {
-            UpgradeSpec spec;
-            try {
-                spec = options.spec(providers.defaults());
-                providers.validate(spec);
-            } catch (BadInput refused) {
-                if (platforms.named() != null || !(providers.main() instanceof CloudProvider)) {
-                    throw refused;
-                }
-                Question assumed = ask(platforms.assumingHooks());
-                String message = "The plan assumes that hooks make the machines, since on "
-                        + providers.main().title() + " it is refused: " + refused.getMessage();
-                String fix = "Upgrade with --hooks DIR, or change the flags.";
-                Finding warning = Finding.warning(FindingCode.PLATFORM, Ref.PLATFORM, message, fix);
-                return new Question(assumed.spec(), assumed.providerReport().with(warning), null);
-            }
-
+            UpgradeSpec spec = options.spec(providers.defaults());
+            providers.validate(spec);
             return new Question(spec, providers.consult(spec, true), null);
         }
     }

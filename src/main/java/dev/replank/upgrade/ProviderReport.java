@@ -11,7 +11,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /**
  * What the providers say of a spec, for its plan and its run.
@@ -28,12 +27,6 @@ public record ProviderReport(
 
     public static ProviderReport of(Capabilities capabilities) {
         return new ProviderReport("", capabilities, List.of(), List.of(), node -> DriftStatus.NONE);
-    }
-
-    public ProviderReport with(Finding finding) {
-        List<Finding> more =
-                Stream.concat(findings.stream(), Stream.of(finding)).toList();
-        return new ProviderReport(where, capabilities, more, groups, drift);
     }
 
     /** The pools with their bounds, after the groups whose machines have no Node. */

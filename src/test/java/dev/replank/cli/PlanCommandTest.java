@@ -253,6 +253,32 @@ class PlanCommandTest {
         assertThat(text.toString().lines()).hasSizeLessThanOrEqualTo(24).allMatch(line -> line.length() < 240);
     }
 
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "eks.amazonaws.com/nodegroup | --max-surge 3 | --max-surge",
+                "eks.amazonaws.com/nodegroup | --strategy in-place | EKS",
+                "cloud.google.com/gke-nodepool | --image latest | GKE"
+            })
+    void refusesWhatUpgradeWouldOnADetectedPlatformUnlessHooksOverruleIt(String label, String flags, String complaint)
+            throws IOException {
+        Files.writeString(
+                dump, Files.readString(dump).replace("{name: node-", "{labels: {" + label + ": a}, name: node-"));
+        String line = "--to 1.34 --accept no-controller " + flags;
+        Result refused = plan(line.split(" "));
+        assertThat(refused.exitCode()).as(refused.stdout()).isEqualTo(2);
+        assertThat(refused.stderr()).hasLineCount(1).contains(complaint);
+
+        Path hooks = Files.createDirectory(folder.resolve("hooks"));
+        for (String hook : List.of("add-node", "remove-node", "upgrade-node")) {
+            assertThat(Files.createFile(hooks.resolve(hook)).toFile().setExecutable(true))
+                    .isTrue();
+        }
+        Result overruled = plan((line.replace("latest", "img-2") + " --hooks " + hooks).split(" "));
+        assertThat(overruled.exitCode()).as(overruled.stderr()).isZero();
+    }
+
     private String write(String text) throws IOException {
         return Files.writeString(folder.resolve("upgrade.yaml"), text).toString();
     }

@@ -6,7 +6,6 @@ import dev.replank.kube.client.Connection;
 import dev.replank.provider.CloudProvider;
 import dev.replank.provider.Provider;
 import dev.replank.provider.ProviderConfig;
-import dev.replank.provider.hooks.HooksProvider;
 import dev.replank.upgrade.ProviderRegistry;
 import dev.replank.upgrade.Providers;
 import java.nio.file.Path;
@@ -81,11 +80,6 @@ public final class PlatformOptions {
 
     public Providers resolve(View dump) {
         return ProviderRegistry.BUILT_IN.resolve(config(platform), dump);
-    }
-
-    /** For a plan that takes hooks in the place of the detected platform. */
-    public Providers assumingHooks() {
-        return ProviderRegistry.BUILT_IN.resolve(config(HooksProvider.NAME), new Store());
     }
 
     public ProviderConfig config() {
