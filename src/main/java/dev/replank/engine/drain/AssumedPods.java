@@ -91,8 +91,27 @@ public final class AssumedPods {
         rooms.add(snapshot.roomOn(node));
     }
 
-    /** Keeps room on the emptiest node that the pod may use, without the cost of a full search. */
+    /** The one node that affinity leaves a pod, or null. A node that is yet to be drained is no place to hold. */
+    @Nullable
+    Node onlyNodeFor(Pod pod) {
+        if (pod.scheduling().affinity().isEmpty()) {
+            return null;
+        }
+        List<Node> fitting = new NodeFit(snapshot, pod)
+                .nodes()
+                .filter(node -> !pod.scheduling().nodes().avoids(node))
+                .limit(2)
+                .toList();
+        return fitting.size() == 1 ? fitting.get(0) : null;
+    }
+
+    /** Keeps room on the pod's only node, or else on the emptiest that it may use, without the cost of a full search. */
     void reserve(Pod pod) {
+        Node only = onlyNodeFor(pod);
+        if (only != null) {
+            reserve(pod, only);
+            return;
+        }
         Iterator<Node> nodes = view.candidates(pod.scheduling().nodes()).iterator();
         Node roomiest = nodes.hasNext() ? nodes.next() : null;
         if (roomiest != null && pod.requests().exceeding(snapshot.freeOn(roomiest)) == null) {

@@ -65,7 +65,15 @@ final class MoveStarter {
 
     /** Larger pods among the upcoming ones, whose drain has not begun, keep their room. */
     void start(List<Candidate> candidates, List<AssumedPods.Claim> upcoming) {
-        candidates.sort(Comparator.comparing(Candidate::pod, ORDER.thenComparing(Pod::name)));
+        // Any other pod may land on the one node that a pod with affinity has, and fill it.
+        Set<String> cornered = candidates.stream()
+                .map(Candidate::pod)
+                .filter(pod -> assumed.onlyNodeFor(pod) != null)
+                .map(Pod::uid)
+                .collect(Collectors.toSet());
+        Comparator<Pod> corneredFirst = Comparator.comparing(pod -> !cornered.contains(pod.uid()));
+        candidates.sort(Comparator.comparing(
+                Candidate::pod, corneredFirst.thenComparing(ORDER).thenComparing(Pod::name)));
         Deque<AssumedPods.Claim> ahead = upcoming.stream()
                 .sorted(Comparator.comparing(AssumedPods.Claim::pod, ORDER))
                 .collect(Collectors.toCollection(ArrayDeque::new));
