@@ -3,6 +3,7 @@ package dev.replank.api;
 import dev.replank.text.BadInput;
 import java.time.DateTimeException;
 import java.time.DayOfWeek;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -11,13 +12,16 @@ import java.time.ZoneId;
 import java.time.format.TextStyle;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Hours of the week, by a zone's wall clock. A window that passes midnight belongs to the day on which it begins.
@@ -68,6 +72,20 @@ public record MaintenanceWindow(Set<DayOfWeek> days, LocalTime from, LocalTime u
     public String toString() {
         return days.stream().sorted().map(MaintenanceWindow::nameOf).collect(Collectors.joining(",")) + " " + from + "-"
                 + (until.equals(LocalTime.MIDNIGHT) ? "24:00" : until) + " " + zone.getId();
+    }
+
+    /** How long it stays open at the most, daylight saving aside; empty if it never closes. */
+    public Optional<Duration> longestOpening() {
+        if (!from.equals(until)) {
+            return Optional.of(Duration.between(from, until).plusDays(until.isAfter(from) ? 0 : 1));
+        }
+        // Whole days in a row are one opening.
+        return days.size() == DayOfWeek.values().length
+                ? Optional.empty()
+                : days.stream()
+                        .map(first -> Duration.ofDays(Stream.iterate(first, days::contains, day -> day.plus(1))
+                                .count()))
+                        .max(Comparator.naturalOrder());
     }
 
     /** A time that daylight saving skips means the instant of the change. A repeated time means its first occurrence. */

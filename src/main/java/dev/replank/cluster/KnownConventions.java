@@ -20,9 +20,9 @@ public final class KnownConventions {
     private KnownConventions() {}
 
     /** The first answer that any platform has; else null. */
-    public static @Nullable String first(Function<NodeConventions, @Nullable String> question) {
+    public static <T> @Nullable T first(Function<NodeConventions, @Nullable T> question) {
         for (NodeConventions platform : ALL) {
-            String answer = question.apply(platform);
+            T answer = question.apply(platform);
             if (answer != null) {
                 return answer;
             }

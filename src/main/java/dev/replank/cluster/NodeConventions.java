@@ -43,6 +43,11 @@ public interface NodeConventions {
         return false;
     }
 
+    /** Null unless the node is this platform's, and the platform asks more than Kubernetes does. */
+    default @Nullable UpgradePath upgradePathOf(Node node) {
+        return null;
+    }
+
     /** Lists those of every platform, in order of precedence. The provider registry implements it, as a service. */
     interface Source {
         List<NodeConventions> all();

@@ -46,7 +46,11 @@ public record DrainerPlanner(View view, Protection protection, Instant now) {
                 null,
                 null);
         return withDrains(
-                bare.adding(accepted(spec, context.runChecksOfAnyDrain())).adding(extra), nodes, listener);
+                        bare.adding(accepted(spec, context.runChecksOfAnyDrain()))
+                                .adding(extra),
+                        nodes,
+                        listener)
+                .withRequestChecked(view);
     }
 
     /** Adds the platform's own update to a plan of {@code --strategy platform}. */

@@ -3,6 +3,8 @@ package dev.replank.plan;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Version;
+import dev.replank.cluster.cache.View;
+import dev.replank.plan.checks.RequestChecks;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.PoolState;
@@ -20,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param controlPlane null if it is not known
  * @param resumes the unfinished upgrade that it carries on, or null
  * @param findings of the simulation and the checks, one for each code and object: blockers first, then by code
- * @param forecast empty if there is nothing to do, or the versions forbid it
+ * @param forecast empty if there is nothing to do; of the workers alone if the control plane is in the way
  * @param assumptions what the forecast's times rest on, as a sentence's clauses
  * @param speedUp null if it is blocked, or more nodes at a time would not help
  * @param drainer null unless another tool would drain some of the nodes
@@ -53,6 +55,13 @@ public record Plan(
     public Plan withPools(List<PoolState> changed) {
         return new Plan(
                 verdict, spec, controlPlane, resumes, changed, findings, forecast, assumptions, speedUp, drainer);
+    }
+
+    /** With warnings of what the request asks in vain. Only a plan that has all its other findings can tell. */
+    public Plan withRequestChecked(View view) {
+        return verdict == Verdict.UP_TO_DATE || resumes != null
+                ? this
+                : adding(RequestChecks.findings(view, spec, findings, forecast.time()));
     }
 
     /** Of several findings with one key, the gravest is kept. */

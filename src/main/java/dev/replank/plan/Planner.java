@@ -84,9 +84,11 @@ public final class Planner {
         boolean mayBegin = blocker == null
                 && spec.rollingUpdate().strategy() != Strategy.PLATFORM
                 && checked.stream().noneMatch(finding -> finding.code() == FindingCode.ETCD_QUORUM);
-        Forecast forecast = hasWork && mayBegin
-                ? new UpgradeSimulation(view, spec, runner, now, assumptions).run(listener)
-                : Forecast.NOTHING;
+        Forecast forecast = !hasWork
+                ? Forecast.NOTHING
+                : mayBegin
+                        ? new UpgradeSimulation(view, spec, runner, now, assumptions).run(listener)
+                        : ofWorkers(context, runner, now, assumptions, listener);
 
         List<Finding> found = new ArrayList<>();
         Acceptance acceptance = Acceptance.of(spec);
@@ -113,7 +115,32 @@ public final class Planner {
                 .adding(found);
     }
 
-    /** What would stop a run before its first step, so that there is nothing to simulate; else null. */
+    /** A blocker of the control plane must not hide what the workloads need, so the workers are simulated as if it had moved. */
+    private static Forecast ofWorkers(
+            CheckContext context,
+            RunnerInfo runner,
+            Instant now,
+            Assumptions assumptions,
+            SimulationListener listener) {
+        UpgradeSpec asked = context.spec();
+        Version to = asked.target().to();
+        if (asked.rollingUpdate().strategy() == Strategy.PLATFORM
+                || context.view().unfinishedUpgrade().isPresent()
+                || context.nodes().stream().allMatch(Node::isControlPlane)
+                || (to != null && VersionSkew.isFarAhead(to, runner.controlPlane()))) {
+            return Forecast.NOTHING;
+        }
+        UpgradeSpec spec = asked.withNodes(asked.target(), asked.scope().withOnly(UpgradeSpec.Part.NODES));
+        Version moved = to != null && to.isNewerThan(runner.controlPlane()) ? to.orFirstPatch() : runner.controlPlane();
+        if (UpgradeEngine.blockerOf(context.view(), spec, moved, runner.capabilities()) != null) {
+            return Forecast.NOTHING;
+        }
+        RunnerInfo afterwards = new RunnerInfo(moved, true, runner.capabilities(), null);
+        Forecast workers = new UpgradeSimulation(context.view(), spec, afterwards, now, assumptions).run(listener);
+        return context.upgradesControlPlane() ? workers.after(Assumptions.CONTROL_PLANE) : workers;
+    }
+
+    /** What would stop a run before its first step; else null. */
     private static @Nullable Finding blockerOf(
             View view, UpgradeSpec spec, Version controlPlane, Capabilities capabilities) {
         Upgrade unfinished = view.unfinishedUpgrade().orElse(null);

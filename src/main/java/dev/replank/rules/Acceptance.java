@@ -27,7 +27,12 @@ import org.jspecify.annotations.Nullable;
 public record Acceptance(List<String> accepted, boolean outlastsBudgets, boolean overridesAll) {
     public static final Acceptance NONE = new Acceptance(List.of());
 
-    private record Entry(Pattern code, Pattern path) {}
+    private record Entry(Pattern code, Pattern path) {
+        boolean matches(FindingCode of, List<Ref> names) {
+            return code.matcher(of.toString()).matches()
+                    && names.stream().anyMatch(name -> path.matcher(name.path()).matches());
+        }
+    }
 
     private static final Pattern FORM = Pattern.compile("([-a-z*?]+)(?::([-\\w.:/*?+]+))?");
 
@@ -69,21 +74,22 @@ public record Acceptance(List<String> accepted, boolean outlastsBudgets, boolean
         return finding.blocks() && accepts(view, finding, pod) ? finding.accepted() : finding;
     }
 
+    /** The findings that one value of {@code --accept} names, whether or not they can be accepted. */
+    public static List<Finding> namedBy(String text, View view, List<Finding> findings) {
+        Entry entry = parse(text);
+        return findings.stream()
+                .filter(finding -> entry.matches(finding.code(), namesOf(view, finding.object())))
+                .toList();
+    }
+
     private boolean accepts(View view, Finding finding, @Nullable Pod pod) {
         String code = finding.code().toString();
         if (!canAccept(finding.code())) {
             return false;
         }
         List<Ref> names = namesOf(view, finding.object());
-        for (String text : accepted) {
-            Entry entry = parse(text);
-            if (entry.code().matcher(code).matches()
-                    && names.stream()
-                            .anyMatch(name -> entry.path().matcher(name.path()).matches())) {
-                return true;
-            }
-        }
-        return names.stream().anyMatch(name -> ownerAccepts(view.get(name), code))
+        return accepted.stream().anyMatch(text -> parse(text).matches(finding.code(), names))
+                || names.stream().anyMatch(name -> ownerAccepts(view.get(name), code))
                 || (pod != null
                         && (ownerAccepts(pod, code) || ownerAccepts(view.get(Replicas.ownerOf(view, pod)), code)));
     }

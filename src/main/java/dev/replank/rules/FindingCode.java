@@ -61,6 +61,8 @@ public enum FindingCode {
     RESOURCE_CLAIMS(false),
     RELEASE_REFUSED(false),
     NOT_CHECKED(false),
+    UNUSED_ACCEPT(false),
+    OUTLASTS_WINDOW(false),
     /** No longer given. A script may still name it to {@code --accept}. */
     NOT_REHEARSED(false),
     CORDONED(false),

@@ -3,10 +3,11 @@ package dev.replank.rules;
 import dev.replank.api.Capabilities;
 import dev.replank.api.Capability;
 import dev.replank.api.UpgradeSpec;
-import dev.replank.cluster.Invocation;
+import dev.replank.cluster.KnownConventions;
 import dev.replank.cluster.Labels;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.Ref;
+import dev.replank.cluster.UpgradePath;
 import dev.replank.cluster.Version;
 import dev.replank.cluster.cache.View;
 import dev.replank.text.BadInput;
@@ -16,6 +17,8 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Kubernetes' rules on versions. */
@@ -23,7 +26,19 @@ public final class VersionSkew {
     /** How many minor versions a kubelet may be behind the control plane. */
     private static final int LAG = 3;
 
+    /** A target that is more minor versions ahead than two years bring is taken for a typing mistake. */
+    private static final int FARTHEST = 6;
+
     private VersionSkew() {}
+
+    /** Whether the control plane needs several runs to reach the target. */
+    public static boolean skipsMinor(Version target, Version controlPlane) {
+        return target.minor() - controlPlane.minor() > 1;
+    }
+
+    public static boolean isFarAhead(Version target, Version controlPlane) {
+        return target.major() != controlPlane.major() || target.minor() - controlPlane.minor() > FARTHEST;
+    }
 
     /** Whether the upgrade would take the control plane to a newer version. */
     public static boolean upgradesControlPlane(UpgradeSpec spec, Version controlPlane) {
@@ -101,6 +116,14 @@ public final class VersionSkew {
                     "It is of another major version than the control plane, " + controlPlane + ".",
                     "Check --to.");
         }
+        if (isFarAhead(target, controlPlane)) {
+            return blocker(
+                    target,
+                    "It is " + (target.minor() - controlPlane.minor())
+                            + " minor versions ahead of the control plane, which runs " + controlPlane
+                            + " and moves by one a run.",
+                    "Check --to. The next is --to " + controlPlane.major() + "." + (controlPlane.minor() + 1) + ".");
+        }
         if (!capabilities.has(Capability.UPGRADE_CONTROL_PLANE) && !capabilities.upgradesControlPlaneOnNodes()) {
             return blocker(
                     target,
@@ -121,7 +144,7 @@ public final class VersionSkew {
                                 : "Run it with --only control-plane first, and no --pool or -l.");
             }
         }
-        return jump(view, controlPlane, target);
+        return jump(view, spec, controlPlane, target, capabilities);
     }
 
     /** Only one API server answers the version request, so the control plane's kubelets must show a half-done upgrade. */
@@ -148,13 +171,11 @@ public final class VersionSkew {
         return null;
     }
 
-    private static @Nullable Finding jump(View view, Version controlPlane, Version target) {
-        Node oldest = view.nodes().stream()
-                .filter(node -> !node.kubelet().equals(Version.UNKNOWN))
-                .min(Comparator.comparing(Node::kubelet, Version.OLDEST_FIRST))
-                .orElse(null);
+    private static @Nullable Finding jump(
+            View view, UpgradeSpec spec, Version controlPlane, Version target, Capabilities capabilities) {
+        Node oldest = oldest(view, node -> true);
         String message;
-        if (target.minor() - controlPlane.minor() > 1) {
+        if (skipsMinor(target, controlPlane)) {
             message = "The control plane runs " + controlPlane + ", and moves by one minor version a run.";
         } else if (oldest != null && !target.sameMinor(controlPlane) && isTooOld(oldest.kubelet(), target)) {
             message = oldest.name() + " runs " + oldest.kubelet()
@@ -162,38 +183,59 @@ public final class VersionSkew {
         } else {
             return null;
         }
-        if (oldest != null && Pools.managerOf(oldest) != null && isTooOld(oldest.kubelet(), target)) {
-            return blocker(
-                    target,
-                    message,
-                    "Have " + Pools.managerOf(oldest) + " replace " + oldest.name()
-                            + " first, which replank leaves alone.");
-        }
-        int nodes = oldest == null ? controlPlane.minor() : oldest.kubelet().minor();
+        // kubeadm and kops take a node by one minor version at a time.
+        UpgradePath usual = new UpgradePath(capabilities.upgradesControlPlaneOnNodes() ? 1 : LAG, "");
+        UpgradePath path = Stream.concat(
+                        view.nodes().stream()
+                                .flatMap(node -> Stream.ofNullable(
+                                        KnownConventions.first(platform -> platform.upgradePathOf(node)))),
+                        Stream.of(usual))
+                .min(Comparator.comparingInt(UpgradePath::kubeletLag))
+                .orElseThrow();
+        String how = "Run these in order, each with your other flags but --pool, -l and --only"
+                + (spec.target().image().isEmpty() ? ". " : ", and with an --image of its own version. ")
+                + path.advice();
         return blocker(
                 target,
                 message,
-                "Run these in order, each with your other flags but --pool and -l:\n"
-                        + String.join("\n", sequence(view.invocation(), controlPlane, nodes, target)));
+                how.strip() + "\n" + String.join("\n", sequence(view, controlPlane, target, path.kubeletLag())));
     }
 
-    /** The runs that reach the target. Nodes move only when the control plane's next step would leave them too far behind. */
-    private static List<String> sequence(Invocation invocation, Version controlPlane, int oldestMinor, Version target) {
-        List<String> runs = new ArrayList<>();
-        int nodes = oldestMinor;
+    /** The steps that reach the target. Nodes move only when the control plane's next step would leave them too far behind. */
+    private static List<String> sequence(View view, Version controlPlane, Version target, int lag) {
+        List<String> steps = new ArrayList<>();
+        Node own = oldest(view, node -> Pools.managerOf(node) == null);
+        Node leftAlone = oldest(view, node -> Pools.managerOf(node) != null);
+        int nodes = (own == null ? target : own.kubelet()).minor();
+        int others = (leftAlone == null ? target : leftAlone.kubelet()).minor();
         for (int minor = controlPlane.minor(); minor < target.minor(); minor++) {
-            ShellCommand run = invocation.onPlatform("upgrade", "--to", target.major() + "." + minor);
-            if (minor + 1 - nodes > LAG) {
+            String version = target.major() + "." + minor;
+            ShellCommand run = view.invocation().onPlatform("upgrade", "--to", version);
+            if (minor + 1 - nodes > lag) {
                 nodes = minor;
-                runs.add(run.toString());
+                steps.add(run.toString());
             } else if (minor > controlPlane.minor()) {
-                runs.add(run.with("--only", "control-plane").toString());
+                steps.add(run.with("--only", "control-plane").toString());
+            }
+            if (leftAlone != null && minor + 1 - others > LAG) {
+                others = minor;
+                steps.add(
+                        "# Have " + Pools.managerOf(leftAlone) + " bring the nodes that replank leaves alone, such as "
+                                + leftAlone.name() + ", to " + version + ".");
             }
         }
-        runs.add(invocation
+        steps.add(view.invocation()
                 .onPlatform("upgrade", "--to", target.toString().substring(1))
                 .toString());
-        return runs;
+        return steps;
+    }
+
+    private static @Nullable Node oldest(View view, Predicate<Node> such) {
+        return view.nodes().stream()
+                .filter(node -> !node.kubelet().equals(Version.UNKNOWN))
+                .filter(such)
+                .min(Comparator.comparing(Node::kubelet, Version.OLDEST_FIRST))
+                .orElse(null);
     }
 
     private static boolean isTooOld(Version kubelet, Version controlPlane) {

@@ -165,7 +165,10 @@ public record Preflight(
             found.add(PermissionChecks.withoutBudgets());
         }
         Plan plan = Planner.plan(view, spec, controlPlane, providerReport.capabilities(), now, found, listener);
-        return protection == null ? plan : new DrainerPlanner(view, protection, now).withPlatformUpdate(plan, listener);
+        return (protection == null
+                        ? plan
+                        : new DrainerPlanner(view, protection, now).withPlatformUpdate(plan, listener))
+                .withRequestChecked(view);
     }
 
     private static Store read(Connection connection) {

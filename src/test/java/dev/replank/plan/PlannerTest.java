@@ -375,6 +375,29 @@ class PlannerTest {
     }
 
     @Test
+    void aPodThatAffinityLeavesOneNodeMovesBeforeALargerOneCanFillIt() {
+        var beside = YAML.unmarshal("""
+    podAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+      - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: cache}}}
+    """, Affinity.class);
+        var cluster = cluster()
+                .nodes(1)
+                .nodes(1, each -> each.version("v1.34.3").cpu("64").podSlots(2))
+                .nodes(1, each -> each.version("v1.34.3").cpu("1"))
+                .with(
+                        deployment("cache").replicas(1).on("node-2"),
+                        deployment("large").replicas(1).cpu("900m").on("node-1"),
+                        deployment("small")
+                                .replicas(1)
+                                .cpu("100m")
+                                .editPod(pod -> pod.setAffinity(beside))
+                                .on("node-1"));
+
+        assertThat(plan(cluster, inPlace()).blockers()).isEmpty();
+    }
+
+    @Test
     void saysNothingOfPodsThatStayWhereTheyAre() {
         var cluster = cluster()
                 .nodes(1)
@@ -437,10 +460,9 @@ class PlannerTest {
     }
 
     @Test
-    void skewIsNeverSimulatedAndADowngradeMustBeMeant() {
+    void skewCannotBeAcceptedAndADowngradeMustBeMeant() {
         var skewed = plan(cluster().nodes(2), to("1.36", "*"));
         assertBlocked(skewed, FindingCode.VERSION_SKEW, "v1.34.3");
-        assertThat(skewed.forecast().order()).isEmpty();
 
         assertBlocked(plan(cluster().nodes(2), to("1.33.1")), FindingCode.DOWNGRADE, "2 nodes", "v1.33.4");
         assertThat(plan(cluster().nodes(2), to("1.33.1", "downgrade")).blockers())

@@ -10,6 +10,7 @@ import dev.replank.provider.ProviderContext;
 import dev.replank.provider.ProviderError;
 import dev.replank.provider.support.PlatformFindings;
 import dev.replank.rules.Finding;
+import dev.replank.rules.VersionSkew;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.text.Durations;
 import dev.replank.text.ShellCommand;
@@ -60,7 +61,8 @@ final class AnthosPreflight {
         } else {
             outdated.keySet().forEach(name -> discovery.pool(name).ifPresent(this::checkConcurrency));
         }
-        if (to != null && (controlPlane || !spec.isBlueGreen())) {
+        // For a longer jump the plan gives the steps, each of which has its own bmctl.
+        if (to != null && !VersionSkew.skipsMinor(to, server) && (controlPlane || !spec.isBlueGreen())) {
             checkBmctl(to, controlPlane, outdated.keySet());
             Drainer drainer = cluster.drainer(to);
             findings.warnOfRisk(

@@ -4,6 +4,7 @@ import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.UpgradePath;
 import dev.replank.kube.Machine;
 import dev.replank.provider.CloudProvider;
 import dev.replank.provider.ProviderContext;
@@ -13,6 +14,7 @@ import dev.replank.text.BadInput;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Anthos, now Google Distributed Cloud, on bare metal. */
 public final class AnthosProvider implements CloudProvider {
@@ -106,6 +108,14 @@ public final class AnthosProvider implements CloudProvider {
     @Override
     public boolean carriesLoadBalancer(Node node) {
         return "true".equals(node.labels().get(LOAD_BALANCER_LABEL));
+    }
+
+    @Override
+    public @Nullable UpgradePath upgradePathOf(Node node) {
+        int lag = AnthosRelease.lagFrom(node.kubelet());
+        return recognizes(Machine.of(node))
+                ? new UpgradePath(lag, "Each run needs the bmctl of its version first on the PATH.")
+                : null;
     }
 
     @Override

@@ -50,6 +50,11 @@ record AnthosRelease(int minor, int patch, int build) {
         return kubernetesMinor() - older.kubernetesMinor() <= (minor > ALIGNED ? 2 : 1);
     }
 
+    /** A lag that every later release {@link #tolerates}. */
+    static int lagFrom(Version kubelet) {
+        return kubelet.minor() + 2 > ALIGNED ? 2 : 1;
+    }
+
     boolean canHoldPools() {
         return minor >= 16;
     }

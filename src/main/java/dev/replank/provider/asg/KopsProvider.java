@@ -4,6 +4,7 @@ import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.UpgradePath;
 import dev.replank.kube.Machine;
 import dev.replank.provider.CloudProvider;
 import dev.replank.provider.ProviderContext;
@@ -11,6 +12,7 @@ import dev.replank.provider.ProviderSession;
 import dev.replank.provider.support.AwsSession;
 import dev.replank.text.BadInput;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** kops' instance groups on AWS. */
 public final class KopsProvider implements CloudProvider {
@@ -64,6 +66,15 @@ public final class KopsProvider implements CloudProvider {
     @Override
     public List<String> poolLabels() {
         return List.of(INSTANCE_GROUP);
+    }
+
+    @Override
+    public @Nullable UpgradePath upgradePathOf(Node node) {
+        return hasLabelOfKops(node)
+                ? new UpgradePath(
+                        1,
+                        "For each, first set kubernetesVersion and run kops update cluster, as for any new minor version.")
+                : null;
     }
 
     @Override

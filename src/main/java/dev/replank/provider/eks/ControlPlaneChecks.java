@@ -5,6 +5,7 @@ import dev.replank.cluster.Ref;
 import dev.replank.cluster.Version;
 import dev.replank.provider.support.AwsSession;
 import dev.replank.provider.support.PlatformFindings;
+import dev.replank.rules.VersionSkew;
 import dev.replank.text.ShellCommand;
 import java.util.Collections;
 import java.util.List;
@@ -35,6 +36,10 @@ record ControlPlaneChecks(EksApi cluster) {
             String message =
                     "EKS does not offer " + minor + " in " + cluster.clients().region() + ".";
             found.block(Ref.CONTROL_PLANE, message, "See " + invocation.available() + ".");
+            return;
+        }
+        // For a longer jump the plan gives the steps, and each is checked in its turn.
+        if (VersionSkew.skipsMinor(Version.parse(minor), Version.parse(running))) {
             return;
         }
         var pages = cluster.eks().listAddonsPaginator(ask -> ask.clusterName(cluster.name()));

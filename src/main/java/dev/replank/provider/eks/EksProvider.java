@@ -4,6 +4,7 @@ import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.IntOrPercent;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.UpgradePath;
 import dev.replank.cluster.Version;
 import dev.replank.kube.Machine;
 import dev.replank.provider.CloudProvider;
@@ -89,6 +90,12 @@ public final class EksProvider implements CloudProvider {
     @Override
     public @Nullable String imageOf(Node node) {
         return node.labels().get("eks.amazonaws.com/nodegroup-image");
+    }
+
+    /** EKS may refuse to move the control plane while a group is behind it. */
+    @Override
+    public @Nullable UpgradePath upgradePathOf(Node node) {
+        return recognizes(Machine.of(node)) ? new UpgradePath(1, "Update the add-ons after each run.") : null;
     }
 
     @Override

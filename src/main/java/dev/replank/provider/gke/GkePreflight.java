@@ -114,7 +114,8 @@ final class GkePreflight {
                         && to.minor() - pool.version().minor() > GkeVersions.MAX_SKEW)
                 .map(GkePool::name)
                 .collect(Collectors.joining(", "));
-        if (!behind.isEmpty()) {
+        // For a longer jump, the plan gives the steps.
+        if (!behind.isEmpty() && !VersionSkew.skipsMinor(to, cluster.master())) {
             found.blockAsRisk(
                     refOf(to),
                     "GKE keeps nodes within two minor versions of the control plane, and these pools would be further behind: "

@@ -3,6 +3,7 @@ package dev.replank.provider.gke;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.UpgradePath;
 import dev.replank.kube.Machine;
 import dev.replank.provider.CloudProvider;
 import dev.replank.provider.ProviderContext;
@@ -77,6 +78,11 @@ public final class GkeProvider implements CloudProvider {
     @Override
     public @Nullable String managerOf(Node node) {
         return node.name().startsWith(AUTOPILOT_PREFIX) && node.labels().containsKey(POOL_LABEL) ? "Autopilot" : null;
+    }
+
+    @Override
+    public @Nullable UpgradePath upgradePathOf(Node node) {
+        return recognizes(Machine.of(node)) ? new UpgradePath(GkeVersions.MAX_SKEW, "") : null;
     }
 
     @Override

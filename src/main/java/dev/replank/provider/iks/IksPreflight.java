@@ -27,7 +27,7 @@ record IksPreflight(IksState state, UpgradeSpec spec, PlatformFindings findings)
     private static final Ref VERSION = new Ref("Platform", "", "versions");
 
     /** How many minor versions IBM lets workers be behind, which is one fewer than Kubernetes does. */
-    private static final int MAX_SKEW = 2;
+    static final int MAX_SKEW = 2;
 
     List<Finding> run(IksApi api) throws InterruptedException {
         checkRollback();
@@ -64,6 +64,10 @@ record IksPreflight(IksState state, UpgradeSpec spec, PlatformFindings findings)
                     VERSION,
                     "Workers get IBM's latest patch, which may be ahead of the master's. The run would then halt after the master.",
                     "Use --to " + to.majorMinor() + ".");
+        }
+        // For a longer jump the plan gives the steps, and each is checked in its turn.
+        if (VersionSkew.skipsMinor(to, state.master().version())) {
+            return;
         }
         checkSkew(to);
         for (Addon addon : addons) {

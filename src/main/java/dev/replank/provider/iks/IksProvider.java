@@ -3,6 +3,7 @@ package dev.replank.provider.iks;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.UpgradePath;
 import dev.replank.cluster.Version;
 import dev.replank.kube.Machine;
 import dev.replank.provider.CloudProvider;
@@ -12,6 +13,7 @@ import dev.replank.text.BadInput;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** IBM Cloud Kubernetes Service: workers are replaced by surge on VPC, and reimaged in place on classic infrastructure. */
 public final class IksProvider implements CloudProvider {
@@ -82,6 +84,11 @@ public final class IksProvider implements CloudProvider {
     @Override
     public boolean onlyMovesForward(Node node) {
         return node.labels().containsKey(WORKER_ID);
+    }
+
+    @Override
+    public @Nullable UpgradePath upgradePathOf(Node node) {
+        return recognizes(Machine.of(node)) ? new UpgradePath(IksPreflight.MAX_SKEW, "") : null;
     }
 
     @Override

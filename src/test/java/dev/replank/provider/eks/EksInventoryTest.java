@@ -312,6 +312,13 @@ class EksInventoryTest {
                 .containsEntry("windows", "1.33-2025.11.11");
     }
 
+    @Test
+    void aLongerJumpLeavesAddOnsToEachOfItsSteps() throws Exception {
+        paper.eks.runs("1.32");
+        paper.eks.addOns.put("vpc-cni", "v1.0.0-eksbuild.1");
+        assertThat(findings(request(BLUE_GREEN, "1.34", ""))).noneMatch(finding -> finding.contains("AddOn"));
+    }
+
     private void assertOnly(UpgradeSpec spec, String words) throws InterruptedException {
         assertThat(findings(spec)).singleElement().asString().contains(words);
     }

@@ -255,6 +255,11 @@ class GkeInventoryTest {
                 .contains("replank follow -- terraform apply", "replank upgrade --to v1.34 --strategy platform");
     }
 
+    @Test
+    void aLongerJumpLeavesTheLagOfPoolsToEachOfItsSteps() throws Exception {
+        assertThat(blockers("1.36")).noneMatch(blocker -> blocker.contains("two minor versions"));
+    }
+
     private Inventory.Group workers() throws InterruptedException {
         return bench.open().inventory().groups().get(0);
     }

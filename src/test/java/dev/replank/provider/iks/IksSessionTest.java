@@ -180,6 +180,9 @@ class IksSessionTest {
             stage.ibm.master = FakeIbm.NEW;
             assertThat(blockers(stage.asking(to("1.35")))).isEmpty();
 
+            assertThat(blockers(stage.asking(to("1.36"))))
+                    .as("a longer jump is checked step by step")
+                    .isEmpty();
             stage.ibm.master = "1.35.1_1510";
             assertThat(blockers(stage.asking(to("1.36"))))
                     .singleElement()
