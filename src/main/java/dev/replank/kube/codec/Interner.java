@@ -2,6 +2,7 @@ package dev.replank.kube.codec;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
 
 /**
  * Hands out one copy of each immutable value. When full it starts afresh, which loses only some sharing, so that a
@@ -26,6 +27,13 @@ final class Interner {
         }
         seen.put(value, value);
         return value;
+    }
+
+    /** Looks for the value's parts only if the whole is new, since hashing them is most of the cost. */
+    @SuppressWarnings("unchecked")
+    <T extends Record> T of(T value, UnaryOperator<T> withSharedParts) {
+        Object known = seen.get(value);
+        return known != null ? (T) known : of(withSharedParts.apply(value));
     }
 
     String text(JsonField field) {

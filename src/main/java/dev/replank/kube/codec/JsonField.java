@@ -2,6 +2,9 @@ package dev.replank.kube.codec;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import dev.replank.cluster.IntOrPercent;
 import dev.replank.text.BadInput;
 import java.time.Instant;
@@ -31,7 +34,7 @@ record JsonField(JsonNode value, @Nullable JsonField parent, String key, int ind
 
     /** To Kubernetes, null is the same as absent. */
     boolean present() {
-        return !value.isMissingNode() && !value.isNull();
+        return !(value instanceof MissingNode || value instanceof NullNode);
     }
 
     /** Absent, or an object or list with nothing in it. */
@@ -48,8 +51,9 @@ record JsonField(JsonNode value, @Nullable JsonField parent, String key, int ind
     }
 
     JsonField get(String name) {
-        expect(value.isObject(), "an object");
-        return new JsonField(value.path(name), this, name, -1);
+        JsonNode field = value instanceof ObjectNode object ? object.get(name) : null;
+        expect(value instanceof ObjectNode, "an object");
+        return new JsonField(field == null ? MissingNode.getInstance() : field, this, name, -1);
     }
 
     JsonField get(String outer, String inner) {
@@ -69,6 +73,9 @@ record JsonField(JsonNode value, @Nullable JsonField parent, String key, int ind
     }
 
     List<JsonField> entries() {
+        if (!present()) {
+            return List.of();
+        }
         expect(value.isObject(), "an object");
         List<JsonField> entries = new ArrayList<>(value.size());
         value.properties().forEach(entry -> entries.add(new JsonField(entry.getValue(), this, entry.getKey(), -1)));
@@ -103,12 +110,15 @@ record JsonField(JsonNode value, @Nullable JsonField parent, String key, int ind
 
     /** Empty if it is absent. */
     String text() {
+        if (value instanceof TextNode text) {
+            return text.textValue();
+        }
         if (value.isNumber() || value.isBoolean()) {
             throw bad("must be text, but reads as " + (value.isNumber() ? "the number " : "") + value
                     + ". Put it in quotes.");
         }
-        expect(value.isTextual(), "text");
-        return value.isTextual() ? value.textValue() : "";
+        expect(false, "text");
+        return "";
     }
 
     String text(String fallback) {

@@ -29,17 +29,29 @@ record PodReader(Interner shared, Quantities quantities) {
         PodResources podResources = PodResources.of(spec, status, quantities);
         String priorityClass = shared.text(spec.get("priorityClassName"));
         long grace = spec.get("terminationGracePeriodSeconds").number(DEFAULT_GRACE_SECONDS);
-        return shared.of(new PodSpec(
-                shared.of(podResources.requests()),
-                shared.of(podResources.limits()),
-                shared.of(SchedulingReader.read(spec, namespace, labels)),
+        PodSpec read = new PodSpec(
+                podResources.requests(),
+                podResources.limits(),
+                SchedulingReader.read(spec, namespace, labels),
                 spec.get("priority").integer(BUILT_IN_PRIORITIES.getOrDefault(priorityClass, 0)),
                 priorityClass,
                 shared.of(spec.get("schedulerName").text(PodSpec.DEFAULT_SCHEDULER)),
                 // Kubernetes takes a negative grace for one second. The cap keeps deadlines from overflowing.
                 Duration.ofSeconds(grace < 0 ? 1 : Math.min(grace, Integer.MAX_VALUE)),
                 VolumeReader.read(spec),
-                shared.of(traits(spec))));
+                traits(spec));
+        return shared.of(
+                read,
+                fresh -> new PodSpec(
+                        shared.of(fresh.requests()),
+                        shared.of(fresh.limits()),
+                        shared.of(fresh.scheduling()),
+                        fresh.priority(),
+                        priorityClass,
+                        fresh.scheduler(),
+                        fresh.grace(),
+                        fresh.volumes(),
+                        shared.of(fresh.traits())));
     }
 
     private static Set<PodSpec.Trait> traits(JsonField spec) {

@@ -9,8 +9,12 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.replank.cluster.Annotations;
 import dev.replank.cluster.Kind;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The fields that go into a snapshot: those that {@code kube.codec} reads. Whatever is not named here stays out. */
+/** The fields that go into a snapshot, and that are kept of a dump: those that {@code kube.codec} reads. Whatever is not named here stays out. */
 final class AllowList {
     private static final String REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
 
@@ -87,7 +91,16 @@ final class AllowList {
     private static final FieldFilter UPGRADE_STATUS =
             fields("formatVersion", "phase", "start", "turns", "turnsStarted").and("conditions", CONDITION);
 
+    private static final Map<String, FieldFilter> BY_TITLE = Stream.of(Kind.values())
+            .filter(kind -> kind != Kind.UPGRADE)
+            .collect(Collectors.toMap(Kind::title, kind -> of(kind).andFields("apiVersion", "kind")));
+
     private AllowList() {}
+
+    /** What to keep while a dump's item of this kind is parsed. Null is everything, for a kind that is skipped or read whole. */
+    static @Nullable FieldFilter forReading(String title) {
+        return BY_TITLE.get(title);
+    }
 
     static FieldFilter of(Kind kind) {
         return switch (kind) {

@@ -7,8 +7,10 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
 import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
 import java.io.IOException;
-import java.io.Reader;
-import java.io.Writer;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
@@ -19,7 +21,7 @@ import org.yaml.snakeyaml.error.MarkedYAMLException;
  * collects between them when commands append to one file: byte order marks, and kubectl's warnings.
  */
 final class DocumentSplitter {
-    private static final String BYTE_ORDER_MARK = "\uFEFF";
+    private static final String BYTE_ORDER_MARK = "\u00EF\u00BB\u00BF";
     private static final String NO_RESOURCES = "No resources found";
     private static final List<String> KUBECTL_ERRORS =
             List.of("Error from server", "error: ", "Unable to connect to", "The connection to the server");
@@ -34,7 +36,8 @@ final class DocumentSplitter {
     /** Braces around keys without quotes are YAML, as {@code kubectl -o kyaml} prints it. */
     private static final Pattern JSON_START = Pattern.compile("\\s*+[\\[{][\\[{\\s]*+([\"}\\]]|\\z)");
 
-    private static final JsonFactory JSON = new JsonFactory();
+    private static final JsonFactory JSON =
+            JsonFactory.builder().disable(JsonFactory.Feature.CHARSET_DETECTION).build();
     private static final JsonFactory YAML = yaml();
 
     private final DumpText text;
@@ -52,12 +55,11 @@ final class DocumentSplitter {
         while (skipToContent()) {
             empty = false;
             var source = new Section(text.startsWith(JSON_START));
-            try (JsonParser parser = (source.json ? JSON : YAML).createParser(source)) {
-                documents.read(new Tokens(parser, source.firstLine, limits));
+            try {
                 if (source.json) {
-                    text.move(-parser.releaseBuffered(Writer.nullWriter()));
-                } else if (parser.nextToken() != null) {
-                    throw new MalformedDump("more follows a document without a line of --- between them. Add one.");
+                    readJson(source);
+                } else {
+                    readYaml(source);
                 }
             } catch (JsonProcessingException malformed) {
                 throw explain(malformed, source);
@@ -65,6 +67,27 @@ final class DocumentSplitter {
         }
         if (empty) {
             throw new MalformedDump("it is empty. " + MalformedDump.AGAIN);
+        }
+    }
+
+    private void readJson(Section source) throws IOException {
+        try (JsonParser parser = JSON.createParser(source)) {
+            int unused = 0;
+            try {
+                documents.read(new Tokens(parser, source.firstLine, limits));
+                unused = parser.releaseBuffered(OutputStream.nullOutputStream());
+            } finally {
+                text.endBulk(unused, parser.currentLocation().getLineNr() - 1);
+            }
+        }
+    }
+
+    private void readYaml(Section source) throws IOException {
+        try (JsonParser parser = YAML.createParser(new InputStreamReader(source, StandardCharsets.UTF_8))) {
+            documents.read(new Tokens(parser, source.firstLine, limits));
+            if (parser.nextToken() != null) {
+                throw new MalformedDump("more follows a document without a line of --- between them. Add one.");
+            }
         }
     }
 
@@ -93,7 +116,7 @@ final class DocumentSplitter {
             skipKubectlMessage();
             if (!text.skip(FILLER) && !text.skip(MARKER)) {
                 if (!text.startsWith(COMMENT)) {
-                    return !text.ahead().isEmpty();
+                    return text.available() > 0;
                 }
                 skipRestOfLine();
             }
@@ -103,7 +126,7 @@ final class DocumentSplitter {
     /** Call at the start of a line. */
     private void skipKubectlMessage() throws IOException {
         while (text.startsWith(BYTE_ORDER_MARK)) {
-            text.move(1);
+            text.move(BYTE_ORDER_MARK.length());
         }
         for (String error : KUBECTL_ERRORS) {
             if (text.startsWith(error)) {
@@ -133,7 +156,7 @@ final class DocumentSplitter {
      * What one parser reads. A JSON value shows its own end, so its parser reads on and gives back what it did not use.
      * A YAML document is the lines up to the next marker or JSON value.
      */
-    private final class Section extends Reader {
+    private final class Section extends InputStream {
         private final boolean json;
         private final long firstLine = text.line();
         private boolean atLineStart;
@@ -145,7 +168,13 @@ final class DocumentSplitter {
         }
 
         @Override
-        public int read(char[] into, int offset, int length) throws IOException {
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
+        }
+
+        @Override
+        public int read(byte[] into, int offset, int length) throws IOException {
             int filled = 0;
             // SnakeYAML copies what it holds at each read, so short reads would slow it down.
             do {
@@ -154,13 +183,13 @@ final class DocumentSplitter {
             return filled == 0 && ended ? -1 : filled;
         }
 
-        private int readSome(char[] into, int offset, int length) throws IOException {
+        private int readSome(byte[] into, int offset, int length) throws IOException {
             // Nearly every line of YAML is indented, and so needs no closer look.
             if (atLineStart && !ended && !text.startsWith(" ")) {
                 skipKubectlMessage();
                 ended = text.startsWith(MARKER) || text.startsWith("{");
             }
-            int count = ended ? -1 : text.read(into, offset, length, !json);
+            int count = ended ? -1 : json ? text.readBulk(into, offset, length) : text.readLine(into, offset, length);
             ended = count < 0;
             if (!json && !ended) {
                 atLineStart = into[offset + count - 1] == '\n';
@@ -172,9 +201,5 @@ final class DocumentSplitter {
             }
             return count;
         }
-
-        /** Leaves the file open for the next parser. */
-        @Override
-        public void close() {}
     }
 }

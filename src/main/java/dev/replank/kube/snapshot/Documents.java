@@ -71,7 +71,7 @@ record Documents(DumpText text, DumpContents contents) {
                 fields.putArray(key);
                 while (tokens.next() != JsonToken.END_ARRAY) {
                     long at = tokens.line();
-                    item(tokens.tree(), at);
+                    item(tokens.item(isList() ? itemKind() : ""), at);
                     text.nextObject();
                 }
                 return;

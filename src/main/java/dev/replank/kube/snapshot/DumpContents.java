@@ -32,6 +32,7 @@ final class DumpContents {
 
     private final DumpLimits limits;
     private final ObjectReader reader = new ObjectReader();
+    private final Backlog backlog = new Backlog();
 
     /** By {@code namespace/name}, which is the order of an API server's lists. */
     private final Map<Kind, Map<String, ClusterObject>> objects = new EnumMap<>(Kind.class);
@@ -56,10 +57,17 @@ final class DumpContents {
 
     void add(String title, JsonNode json, long line) throws MalformedDump {
         Kind kind = kind(title, json.path("apiVersion").asText(""));
-        if (kind == null) {
-            return;
+        if (kind != null) {
+            backlog.add(() -> keep(kind, read(kind, json, line), line));
         }
-        ClusterObject object = read(kind, json, line);
+    }
+
+    /** Call at the end of each file, and before an error in it is reported, as an earlier object may hold one too. */
+    void finishFile() throws MalformedDump {
+        backlog.finish();
+    }
+
+    private void keep(Kind kind, ClusterObject object, long line) throws MalformedDump {
         Map<String, ClusterObject> byPath = objects.computeIfAbsent(kind, unused -> new TreeMap<>());
         String path = object.ref().path();
         ClusterObject other = byPath.putIfAbsent(path, object);

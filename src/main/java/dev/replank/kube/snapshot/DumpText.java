@@ -9,19 +9,31 @@ import com.fasterxml.jackson.core.json.ByteSourceJsonBootstrapper;
 import com.fasterxml.jackson.core.util.BufferRecycler;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.Reader;
+import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
+import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CodingErrorAction;
+import java.nio.charset.StandardCharsets;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One file's characters, with a look-ahead, a line count and the limits on size. One parser after another reads them. */
+/**
+ * One file's text as valid UTF-8, whatever its encoding, with a look-ahead, a line count and the limits on size. One
+ * parser after another reads it. Patterns and prefixes see each byte as one character.
+ */
 final class DumpText {
     private static final int BUFFER = 1 << 16;
     private static final int LOOK_AHEAD = 2048;
 
-    private final Reader source;
+    private final InputStream source;
     private final DumpLimits limits;
-    private final CharBuffer buffer = CharBuffer.allocate(BUFFER).flip();
+    private final CharsetDecoder decoder;
+    private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER).flip();
+
+    /** Even if each of these bytes turns into three, they fit in the buffer beside the look-ahead. */
+    private final ByteBuffer raw = ByteBuffer.allocate(BUFFER / 4).flip();
+
     private long line = 1;
     private long loaded;
     private long loadedAtObject;
@@ -29,17 +41,20 @@ final class DumpText {
 
     /** Jackson tells UTF-8 from UTF-16, with or without a byte order mark. */
     DumpText(InputStream bytes, DumpLimits limits) throws IOException {
-        var decoder = new ByteSourceJsonBootstrapper(
-                new IOContext(
-                        StreamReadConstraints.defaults(),
-                        StreamWriteConstraints.defaults(),
-                        ErrorReportConfiguration.defaults(),
-                        new BufferRecycler(),
-                        ContentReference.unknown(),
-                        false),
-                bytes);
-        decoder.detectEncoding();
-        this.source = decoder.constructReader();
+        int count = bytes.readNBytes(raw.array(), 0, Integer.BYTES);
+        raw.limit(count);
+        var context = new IOContext(
+                StreamReadConstraints.defaults(),
+                StreamWriteConstraints.defaults(),
+                ErrorReportConfiguration.defaults(),
+                new BufferRecycler(),
+                ContentReference.unknown(),
+                false);
+        String encoding = new ByteSourceJsonBootstrapper(context, raw.array(), 0, count)
+                .detectEncoding()
+                .getJavaName();
+        this.decoder = Charset.forName(encoding).newDecoder().onMalformedInput(CodingErrorAction.REPLACE);
+        this.source = bytes;
         this.limits = limits;
     }
 
@@ -53,12 +68,17 @@ final class DumpText {
         loadedAtObject = loaded;
     }
 
-    /** The text to come: at least {@value #LOOK_AHEAD} characters, or the rest of the file. */
-    CharBuffer ahead() throws IOException {
+    /** How much is at hand: at least {@value #LOOK_AHEAD} bytes, or the rest of the file. */
+    int available() throws IOException {
         while (buffer.remaining() < LOOK_AHEAD && !ended) {
             load();
         }
-        return buffer;
+        return buffer.remaining();
+    }
+
+    private String ahead() throws IOException {
+        int count = Math.min(available(), LOOK_AHEAD);
+        return new String(buffer.array(), buffer.position(), count, StandardCharsets.ISO_8859_1);
     }
 
     boolean startsWith(Pattern pattern) throws IOException {
@@ -66,9 +86,9 @@ final class DumpText {
     }
 
     boolean startsWith(String prefix) throws IOException {
-        int most = Math.min(prefix.length(), ahead().remaining());
+        int most = Math.min(prefix.length(), available());
         int same = 0;
-        while (same < most && buffer.charAt(same) == prefix.charAt(same)) {
+        while (same < most && (buffer.get(buffer.position() + same) & 0xFF) == prefix.charAt(same)) {
             same++;
         }
         return same == prefix.length();
@@ -82,11 +102,11 @@ final class DumpText {
         return found;
     }
 
-    /** Like {@link Reader#read(char[], int, int)}. With {@code oneLine}, it stops after the next line break. */
-    int read(char[] into, int offset, int length, boolean oneLine) throws IOException {
-        int most = Math.min(length, ahead().remaining());
-        int count = oneLine ? Math.min(1, most) : most;
-        while (count < most && buffer.charAt(count - 1) != '\n') {
+    /** Like {@link InputStream#read(byte[], int, int)}, but stops after the next line break. */
+    int readLine(byte[] into, int offset, int length) throws IOException {
+        int most = Math.min(length, available());
+        int count = Math.min(1, most);
+        while (count < most && buffer.get(buffer.position() + count - 1) != '\n') {
             count++;
         }
         buffer.get(buffer.position(), into, offset, count);
@@ -94,12 +114,22 @@ final class DumpText {
         return count == 0 ? -1 : count;
     }
 
-    /** Moves forwards or, to give back the end of the last read, backwards. */
+    /** Counts no lines, as a JSON parser does that anyway. Call {@link #endBulk} afterwards. */
+    int readBulk(byte[] into, int offset, int length) throws IOException {
+        int count = Math.min(length, available());
+        buffer.get(into, offset, count);
+        return count == 0 ? -1 : count;
+    }
+
+    /** Takes back the unused end of the last read. */
+    void endBulk(int unused, int lineBreaks) {
+        buffer.position(buffer.position() - unused);
+        line += lineBreaks;
+    }
+
     void move(int count) {
-        int from = buffer.position();
-        char[] chars = buffer.position(from + count).array();
-        for (int at = Math.min(from, from + count); at < Math.max(from, from + count); at++) {
-            line += chars[at] == '\n' ? Integer.signum(count) : 0;
+        for (int left = count; left > 0; left--) {
+            line += buffer.get() == '\n' ? 1 : 0;
         }
     }
 
@@ -108,10 +138,34 @@ final class DumpText {
             throw new MalformedDump("one object is larger than " + DumpLimits.spell(limits.object())
                     + ", which is more than a cluster stores. " + MalformedDump.WHAT_TO_GIVE);
         }
-        int count = source.read(buffer.compact());
-        buffer.flip();
+        raw.compact();
+        int count = source.read(raw.array(), raw.position(), raw.remaining());
         ended = count < 0;
-        loaded += Math.max(0, count);
+        raw.position(raw.position() + Math.max(0, count)).flip();
+        buffer.compact();
+        if (decoder.charset().equals(StandardCharsets.UTF_8) && isAscii(raw)) {
+            loaded += raw.remaining();
+            buffer.put(raw);
+        } else {
+            CharBuffer chars = CharBuffer.allocate(raw.remaining());
+            decoder.decode(raw, chars, ended);
+            loaded += chars.position();
+            buffer.put(StandardCharsets.UTF_8.encode(chars.flip()));
+        }
+        buffer.flip();
         limits.checkFile(loaded);
+    }
+
+    /** Nearly all of a dump is ASCII, and decoding it would add a fifth to the time. */
+    private static boolean isAscii(ByteBuffer bytes) {
+        long bits = 0;
+        int at = 0;
+        for (; at + Long.BYTES <= bytes.limit(); at += Long.BYTES) {
+            bits |= bytes.getLong(at);
+        }
+        for (; at < bytes.limit(); at++) {
+            bits |= bytes.get(at);
+        }
+        return (bits & 0x8080808080808080L) == 0;
     }
 }

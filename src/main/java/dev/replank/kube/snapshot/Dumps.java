@@ -65,7 +65,13 @@ public final class Dumps {
             throws IOException {
         DumpText text = new DumpText(gunzipped(new BufferedInputStream(bytes, 1 << 16)), limits);
         try {
-            new DocumentSplitter(text, limits, contents).read();
+            try {
+                new DocumentSplitter(text, limits, contents).read();
+            } catch (MalformedDump later) {
+                contents.finishFile();
+                throw later;
+            }
+            contents.finishFile();
         } catch (MalformedDump malformed) {
             throw new BadInput(name + ", line " + malformed.lineOr(text.line()) + ": " + malformed.getMessage());
         }

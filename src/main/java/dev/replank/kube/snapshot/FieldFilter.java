@@ -6,20 +6,21 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.kube.codec.Json;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Copies the named fields of an object, or of each object in a list, and nothing else. */
-record FieldFilter(Function<String, @Nullable UnaryOperator<JsonNode>> rules) implements UnaryOperator<JsonNode> {
+record FieldFilter(
+        Map<String, UnaryOperator<JsonNode>> named, Function<String, @Nullable UnaryOperator<JsonNode>> others)
+        implements UnaryOperator<JsonNode> {
     /** Shows that an object is there, and none of what it holds. */
-    static final FieldFilter PRESENCE = new FieldFilter(key -> null);
+    static final FieldFilter PRESENCE = new FieldFilter(Map.of(), key -> null);
 
-    private static final UnaryOperator<JsonNode> WHOLE = UnaryOperator.identity();
+    static final UnaryOperator<JsonNode> WHOLE = UnaryOperator.identity();
 
     /** These fields, each with all that is under it. */
     static FieldFilter fields(String... keys) {
@@ -27,7 +28,7 @@ record FieldFilter(Function<String, @Nullable UnaryOperator<JsonNode>> rules) im
     }
 
     static FieldFilter fields(Predicate<String> wanted) {
-        return new FieldFilter(key -> wanted.test(key) ? WHOLE : null);
+        return new FieldFilter(Map.of(), key -> wanted.test(key) ? WHOLE : null);
     }
 
     static FieldFilter under(String key, UnaryOperator<JsonNode> part) {
@@ -35,18 +36,42 @@ record FieldFilter(Function<String, @Nullable UnaryOperator<JsonNode>> rules) im
     }
 
     FieldFilter and(String name, UnaryOperator<JsonNode> part) {
-        return new FieldFilter(key -> key.equals(name) ? part : rules.apply(key));
+        var more = new HashMap<>(named);
+        more.put(name, part);
+        return new FieldFilter(more, others);
     }
 
     FieldFilter andFields(String... keys) {
-        Set<String> whole = Set.of(keys);
-        return new FieldFilter(key -> whole.contains(key) ? WHOLE : rules.apply(key));
+        FieldFilter more = this;
+        for (String key : keys) {
+            more = more.and(key, WHOLE);
+        }
+        return more;
     }
 
     /** Any other field that is an object, through this filter. */
     FieldFilter andOthers(FieldFilter part) {
-        UnaryOperator<JsonNode> ofObjects = json -> json.isObject() ? part.apply(json) : NullNode.getInstance();
-        return new FieldFilter(key -> Objects.requireNonNullElse(rules.apply(key), ofObjects));
+        var ofObjects = new OfObjects(part);
+        return new FieldFilter(named, key -> ofObjects);
+    }
+
+    /** Null for a field that stays out. */
+    @Nullable
+    UnaryOperator<JsonNode> rule(String key) {
+        UnaryOperator<JsonNode> rule = named.get(key);
+        return rule != null ? rule : others.apply(key);
+    }
+
+    /** The filter that a rule applies, or null if the rule needs the whole value. */
+    static @Nullable FieldFilter of(UnaryOperator<JsonNode> rule) {
+        return rule instanceof FieldFilter filter ? filter : rule instanceof OfObjects objects ? objects.part() : null;
+    }
+
+    private record OfObjects(FieldFilter part) implements UnaryOperator<JsonNode> {
+        @Override
+        public JsonNode apply(JsonNode json) {
+            return json.isObject() ? part.apply(json) : NullNode.getInstance();
+        }
     }
 
     @Override
@@ -58,7 +83,7 @@ record FieldFilter(Function<String, @Nullable UnaryOperator<JsonNode>> rules) im
         }
         ObjectNode copy = Json.object();
         for (Map.Entry<String, JsonNode> field : json.properties()) {
-            UnaryOperator<JsonNode> rule = rules.apply(field.getKey());
+            UnaryOperator<JsonNode> rule = rule(field.getKey());
             JsonNode kept =
                     rule == null || field.getValue().isNull() ? NullNode.getInstance() : rule.apply(field.getValue());
             if (!kept.isNull()) {

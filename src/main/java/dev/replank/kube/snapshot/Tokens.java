@@ -9,7 +9,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The tokens of one JSON value or YAML document, and trees made of parts of it. */
 record Tokens(JsonParser parser, long firstLine, DumpLimits limits) {
@@ -43,17 +45,24 @@ record Tokens(JsonParser parser, long firstLine, DumpLimits limits) {
 
     /** The value that starts at the current token. */
     JsonNode tree() throws IOException {
-        return tree(parser.currentToken(), 1);
+        return tree(parser.currentToken(), null, 1);
     }
 
-    private JsonNode tree(JsonToken token, int depth) throws IOException {
-        if (depth > limits.nesting()) {
-            throw new MalformedDump(
-                    line(), "it nests more than " + limits.nesting() + " levels deep. " + MalformedDump.WHAT_TO_GIVE);
-        }
+    /**
+     * A List's item, without the fields that nothing reads. Those that come before its kind are all kept.
+     *
+     * @param kind what the List says that its items are, or empty
+     */
+    JsonNode item(String kind) throws IOException {
+        return tree(parser.currentToken(), AllowList.forReading(kind), 0);
+    }
+
+    /** A value of the wrong shape passes the filter, so that the object's reader can name the field. */
+    private JsonNode tree(JsonToken token, @Nullable FieldFilter filter, int depth) throws IOException {
+        checkNesting(depth);
         return switch (token) {
-            case START_OBJECT -> object(depth);
-            case START_ARRAY -> array(depth);
+            case START_OBJECT -> object(filter, depth);
+            case START_ARRAY -> array(filter, depth);
             case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> number(token);
             case VALUE_TRUE, VALUE_FALSE -> NODES.booleanNode(token == JsonToken.VALUE_TRUE);
             case VALUE_NULL -> NODES.nullNode();
@@ -61,27 +70,55 @@ record Tokens(JsonParser parser, long firstLine, DumpLimits limits) {
         };
     }
 
-    private JsonNode object(int depth) throws IOException {
+    private JsonNode object(@Nullable FieldFilter given, int depth) throws IOException {
         ObjectNode object = NODES.objectNode();
+        FieldFilter filter = given;
         while (next() == JsonToken.FIELD_NAME) {
             String key = key();
-            if (object.replace(key, tree(next(), depth + 1)) != null) {
+            UnaryOperator<JsonNode> rule = filter == null ? FieldFilter.WHOLE : filter.rule(key);
+            if (rule == null) {
+                skipValue(depth);
+            } else if (object.replace(key, tree(next(), FieldFilter.of(rule), depth + 1)) != null) {
                 throw new MalformedDump(
                         line(), "a key appears twice in one object. Remove one, or take the dump again.");
+            } else if (depth == 0 && key.equals("kind")) {
+                filter = AllowList.forReading(object.path(key).asText());
             }
         }
         return object;
     }
 
-    private JsonNode array(int depth) throws IOException {
+    private JsonNode array(@Nullable FieldFilter filter, int depth) throws IOException {
         ArrayNode array = NODES.arrayNode();
         for (JsonToken token = next(); token != JsonToken.END_ARRAY; token = next()) {
-            array.add(tree(token, depth + 1));
+            array.add(tree(token, filter, depth + 1));
         }
         return array;
     }
 
+    private void skipValue(int depth) throws IOException {
+        int open = 0;
+        do {
+            JsonToken token = next();
+            if (token.isStructStart()) {
+                checkNesting(depth + ++open);
+            } else if (token.isStructEnd()) {
+                open--;
+            }
+        } while (open > 0);
+    }
+
+    private void checkNesting(int depth) throws MalformedDump {
+        if (depth > limits.nesting()) {
+            throw new MalformedDump(
+                    line(), "it nests more than " + limits.nesting() + " levels deep. " + MalformedDump.WHAT_TO_GIVE);
+        }
+    }
+
     private JsonNode number(JsonToken token) throws IOException {
+        if (!(parser instanceof YAMLParser) && token == JsonToken.VALUE_NUMBER_INT && parser.getTextLength() <= 18) {
+            return NODES.numberNode(parser.getLongValue());
+        }
         String text = parser.getText();
         if (!PLAIN_NUMBER.matcher(text).matches()) {
             return NODES.textNode(text);

@@ -34,6 +34,7 @@ import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -43,6 +44,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Named;
@@ -383,5 +385,28 @@ class DumpsTest {
             throw new UncheckedIOException(e);
         }
         return packed.toByteArray();
+    }
+
+    @Test
+    void aByteOfAnotherEncodingSpoilsOnlyItsOwnCharacter() {
+        String json = "{\"kind\": \"Node\", \"metadata\": {\"name\": \"a\", \"labels\": {\"at\": \"%s\"}}}";
+        String many = "é€😀".repeat(20_000);
+
+        assertThat(read(json.formatted(many)).store().node("a").labels()).containsEntry("at", many);
+        assertThat(read(json.formatted("café").getBytes(StandardCharsets.ISO_8859_1))
+                        .store()
+                        .node("a")
+                        .labels())
+                .containsEntry("at", "caf\uFFFD");
+    }
+
+    @Test
+    void namesTheFirstFlawOfManyObjectsThoughAnotherThreadReadsThem() {
+        String node = "{\"kind\": \"Node\", \"metadata\": {\"name\": \"n%d\"}, \"spec\": {\"taints\": %s}}\n";
+        String nodes = IntStream.rangeClosed(1, 2000)
+                .mapToObj(i -> node.formatted(i, i % 700 == 0 ? "1" : "[]"))
+                .collect(Collectors.joining());
+
+        assertThat(refusal(nodes + "{")).contains("line 700: Node n700: spec.taints must be a list");
     }
 }
