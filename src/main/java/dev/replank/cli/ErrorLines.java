@@ -9,10 +9,12 @@ import dev.replank.text.BadInput;
 import dev.replank.text.PlainText;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
@@ -74,6 +76,14 @@ final class ErrorLines {
                 .filter(word -> typed.length() >= SHORTEST && word.length() >= SHORTEST)
                 .filter(word -> word.startsWith(typed) || edits(typed, word) <= MOST_EDITS)
                 .min(Comparator.comparingInt(word -> edits(typed, word)));
+    }
+
+    /** The few known words that are most like this one, those that hold it first. */
+    static List<String> closest(String typed, Stream<String> known) {
+        return known.sorted(Comparator.comparing((String word) -> !word.contains(typed))
+                        .thenComparingInt(word -> edits(typed, word)))
+                .limit(3)
+                .toList();
     }
 
     /** The Levenshtein distance. */

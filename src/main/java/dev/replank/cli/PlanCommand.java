@@ -1,5 +1,6 @@
 package dev.replank.cli;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.api.Capabilities;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
@@ -11,16 +12,18 @@ import dev.replank.cli.options.SpecOptions;
 import dev.replank.cli.render.ExitCode;
 import dev.replank.cli.render.KubeadmCommands;
 import dev.replank.cli.render.PlanJson;
+import dev.replank.cli.render.PlanMarkdown;
 import dev.replank.cli.render.PlanText;
 import dev.replank.cli.render.ReportFile;
 import dev.replank.cli.render.StackTraces;
 import dev.replank.kube.client.Connection;
-import dev.replank.kube.snapshot.Dump;
 import dev.replank.kube.snapshot.Dumps;
+import dev.replank.plan.NamespaceScope;
 import dev.replank.plan.Plan;
 import dev.replank.plan.SimulationListener;
 import dev.replank.provider.kubeadm.KubeadmProvider;
 import dev.replank.provider.kubeadm.KubeadmScripts;
+import dev.replank.rules.FindingCode;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.text.BadInput;
 import dev.replank.text.Words;
@@ -51,11 +54,12 @@ import picocli.CommandLine.Option;
             "0:Ready, or nothing to do.",
             "1:The cluster could not be read.",
             "2:Bad usage or input.",
-            "3:Blocked."
+            "3:Blocked, or a --fail-on code was found."
         },
         footer = {
             "  replank plan --to 1.34",
             "  replank plan --to 1.34 --drainer eks",
+            "  replank plan --to 1.34 -n shop -o markdown --fail-on no-pre-stop",
             "  replank plan --to 1.34 --platform kubeadm --commands",
             "  replank plan --to 1.34 --strategy in-place --from cluster.yaml -o json",
             "  replank plan --to 1.34 --accept single-replica:shop/db -o request > upgrade.yaml"
@@ -64,6 +68,7 @@ final class PlanCommand extends ClusterCommand {
     private enum Format {
         TEXT,
         JSON,
+        MARKDOWN,
         REQUEST
     }
 
@@ -107,8 +112,22 @@ final class PlanCommand extends ClusterCommand {
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FORMAT",
-            description = "text (the default), json, or request: an Upgrade manifest for -f.")
+            description = "text (the default), json, markdown, or request: an Upgrade manifest for -f.")
     String output = "text";
+
+    @Option(
+            names = {"-n", "--namespace"},
+            paramLabel = "NAME",
+            description = "Only this namespace's findings, downtime and verdict. The role view in it is enough.")
+    @Nullable
+    String namespace;
+
+    @Option(
+            names = "--fail-on",
+            paramLabel = "CODE",
+            split = ",",
+            description = "Exit 3 on a warning of this code too. Repeatable.")
+    List<String> failOn = new ArrayList<>();
 
     @Option(
             names = "--commands",
@@ -132,22 +151,56 @@ final class PlanCommand extends ClusterCommand {
         if (report != null) {
             ReportFile.checkWritable(report);
         }
+        failOn.forEach(PlanCommand::checkCode);
+        NamespaceScope scope = scope(format);
         Question ofDrainer = questionOfDrainer(format);
         if (ofDrainer == null) {
             platforms.check(options);
         }
-
         if (!dumps.isEmpty()) {
-            Dump dump = Dumps.read(dumps, System.in);
-            return show(
-                    ofDrainer != null ? ofDrainer : ask(platforms.resolve(dump.store())), Preflight.of(dump), format);
+            return showOffline(Preflight.of(Dumps.read(dumps, System.in)), ofDrainer, scope, format);
         }
         try (Connection connection = connect()) {
-            return show(
-                    ofDrainer != null ? ofDrainer : ask(platforms.resolve(connection)),
-                    Preflight.of(connection),
-                    format);
+            return scope != null
+                    ? showOffline(Preflight.of(connection, scope), ofDrainer, scope, format)
+                    : show(
+                            ofDrainer != null ? ofDrainer : ask(platforms.resolve(connection)),
+                            Preflight.of(connection),
+                            null,
+                            format);
         }
+    }
+
+    private static void checkCode(String code) {
+        List<String> known =
+                Stream.of(FindingCode.values()).map(FindingCode::toString).toList();
+        if (!known.contains(code)) {
+            throw new BadInput("--fail-on \"" + code + "\" is not a finding's code. The nearest are: "
+                    + String.join(", ", ErrorLines.closest(code, known.stream())) + ".");
+        }
+    }
+
+    /** Null without {@code -n}. */
+    private @Nullable NamespaceScope scope(Format format) {
+        if (namespace == null) {
+            return null;
+        }
+        String whole =
+                report != null ? "--report" : commands ? "--commands" : format == Format.REQUEST ? "-o request" : null;
+        if (whole != null) {
+            throw new BadInput("-n shows one namespace's part of a plan, and " + whole
+                    + " is about the whole cluster. Leave one of them out.");
+        }
+        return new NamespaceScope(namespace);
+    }
+
+    /** Plans from what has been read, and asks no platform. */
+    private int showOffline(
+            Preflight preflight, @Nullable Question ofDrainer, @Nullable NamespaceScope scope, Format format) {
+        if (scope != null) {
+            scope.prepare(preflight.view());
+        }
+        return show(ofDrainer != null ? ofDrainer : ask(platforms.resolve(preflight.view())), preflight, scope, format);
     }
 
     /** The question that {@code follow} would ask; null without {@code --drainer}. */
@@ -169,7 +222,7 @@ final class PlanCommand extends ClusterCommand {
                 });
         if (format == Format.REQUEST) {
             throw new BadInput(
-                    "--drainer plans another tool's own update, for which there is no Upgrade. Use -o text or -o json.");
+                    "--drainer plans another tool's own update, for which there is no Upgrade. Use -o text, json or markdown.");
         }
         UpgradeSpec spec = options.spec(new Providers.Defaults(Strategy.SURGE, false));
         Drainer.Pace usual = named.pace();
@@ -191,34 +244,71 @@ final class PlanCommand extends ClusterCommand {
         }
     }
 
-    private int show(Question question, Preflight preflight, Format format) {
-        UpgradeSpec upgradeSpec = question.spec();
+    private int show(Question question, Preflight preflight, @Nullable NamespaceScope scope, Format format) {
+        UpgradeSpec upgradeSpec = scope == null ? question.spec() : scope.fit(question.spec(), preflight.view());
         SimulationJournal simulation = new SimulationJournal(StackTraces.OF_SIMULATION);
         SimulationListener listener = report == null ? StackTraces.OF_SIMULATION : simulation;
         Drainer named = question.drainer();
-        Plan plan = named != null
+        Plan whole = named != null
                 ? preflight
                         .toFollow(upgradeSpec, detected -> named, true, listener)
                         .plan()
                 : preflight.forReview(upgradeSpec, question.providerReport(), listener);
 
-        switch (format) {
-            case TEXT -> {
-                PlanText.printPlatform(out(), question.providerReport().where());
-                PlanText.forReading(out()).print(plan);
-            }
-            case JSON -> OutputOptions.print(out(), PlanJson.of(plan));
-            case REQUEST -> {
-                out().print(SpecFile.write(upgradeSpec));
-                PlanText.forReading(err()).printBlockers(plan);
-            }
-        }
+        Plan plan = scope == null ? whole : scope.narrow(whole, preflight.view());
+        List<String> failed = plan.findings().stream()
+                .filter(finding -> !finding.blocks())
+                .map(finding -> finding.code().toString())
+                .filter(failOn::contains)
+                .distinct()
+                .toList();
+        print(plan, question, failed, format);
         if (commands) {
             KubeadmCommands.print(out(), preflight.view(), plan, KubeadmScripts.of(upgradeSpec, platforms.config()));
         }
         if (report != null) {
             ReportFile.writeOrRefuse(simulation.journal(plan, preflight), report, this::tell);
         }
-        return plan.verdict() == Plan.Verdict.BLOCKED ? ExitCode.BLOCKED : ExitCode.DONE;
+        return plan.verdict() == Plan.Verdict.BLOCKED || !failed.isEmpty() ? ExitCode.BLOCKED : ExitCode.DONE;
+    }
+
+    private void print(Plan plan, Question question, List<String> failed, Format format) {
+        String where = question.providerReport().where();
+        String failure = "Failed: the plan warns of " + String.join(", ", failed) + " (--fail-on).";
+        switch (format) {
+            case TEXT -> {
+                if (namespace != null) {
+                    PlanText.forReading(out()).printFor(namespace, plan);
+                } else {
+                    PlanText.printPlatform(out(), where);
+                    PlanText.forReading(out()).print(plan);
+                }
+            }
+            case JSON -> {
+                ObjectNode json = namespace != null ? PlanJson.of(namespace, plan) : PlanJson.of(plan);
+                if (!failOn.isEmpty()) {
+                    failed.forEach(json.putArray("failedOn")::add);
+                }
+                OutputOptions.print(out(), json);
+            }
+            case MARKDOWN -> {
+                PlanMarkdown markdown = new PlanMarkdown(out());
+                if (namespace != null) {
+                    markdown.printFor(namespace, plan);
+                } else {
+                    markdown.print(plan, where);
+                }
+                if (!failed.isEmpty()) {
+                    markdown.printNote(failure);
+                }
+            }
+            case REQUEST -> {
+                out().print(SpecFile.write(question.spec()));
+                PlanText.forReading(err()).printBlockers(plan);
+            }
+        }
+        if (!failed.isEmpty()) {
+            tell(failure);
+        }
     }
 }

@@ -92,4 +92,13 @@ public enum Kind {
     public static @Nullable Kind titled(String title) {
         return BY_TITLE.get(title);
     }
+
+    /** Whether its objects live in a namespace. */
+    public boolean isNamespaced() {
+        return switch (this) {
+            case NODE, VOLUME, NAMESPACE, UPGRADE, VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS, ATTACHMENT, CSI_NODE ->
+                false;
+            default -> true;
+        };
+    }
 }

@@ -36,6 +36,15 @@ public record Lister(Connection connection, int chunkSize) {
         return read(connection, required, optional, kind -> listed(kind, item -> connection.read(kind, item)));
     }
 
+    /** The same, with only this namespace's objects of the kinds that have one. */
+    public Store readIn(String namespace, Set<Kind> required, Set<Kind> optional) {
+        return read(connection, required, optional, kind -> {
+            Items<ClusterObject> found =
+                    within(kind.isNamespaced() ? namespace : "", kind, item -> connection.read(kind, item));
+            return new Signal.Listed(kind, found.items(), found.version());
+        });
+    }
+
     static Store read(
             Connection connection, Set<Kind> required, Set<Kind> optional, Function<Kind, Signal.Listed> list) {
         var all = Stream.concat(required.stream(), optional.stream());
@@ -59,11 +68,11 @@ public record Lister(Connection connection, int chunkSize) {
 
     /** Maps each object's JSON, for a caller that needs fields that replank's records leave out. */
     public <T> List<T> list(Kind kind, Function<JsonNode, T> reader) {
-        return everywhere(kind, reader).items();
+        return within("", kind, reader).items();
     }
 
     Signal.Listed listed(Kind kind, Function<JsonNode, ClusterObject> reader) {
-        Items<ClusterObject> found = everywhere(kind, reader);
+        Items<ClusterObject> found = within("", kind, reader);
         return new Signal.Listed(kind, found.items(), found.version());
     }
 
@@ -82,10 +91,10 @@ public record Lister(Connection connection, int chunkSize) {
                 .items();
     }
 
-    /** A kind whose CRD is not installed is an empty list of version 0. */
-    private <T> Items<T> everywhere(Kind kind, Function<JsonNode, T> reader) {
+    /** An empty namespace means all. A kind whose CRD is not installed is an empty list of version 0. */
+    private <T> Items<T> within(String namespace, Kind kind, Function<JsonNode, T> reader) {
         try {
-            return list(kind, "", "", reader);
+            return list(kind, namespace, "", reader);
         } catch (ClusterError e) {
             if (kind.isCustom() && e.code() == 404) {
                 return new Items<>(List.of(), 0);
@@ -109,7 +118,8 @@ public record Lister(Connection connection, int chunkSize) {
     }
 
     private <T> Items<T> pages(Kind kind, String namespace, String filter, int limit, Function<JsonNode, T> reader) {
-        String doing = "list " + ApiPaths.resource(kind);
+        String doing = "list " + ApiPaths.resource(kind)
+                + (namespace.isEmpty() || !filter.isEmpty() ? "" : " in namespace " + namespace);
         String path = ApiPaths.collection(kind, namespace) + "?limit=" + limit + filter;
         List<T> objects = new ArrayList<>();
         String next = "";

@@ -13,9 +13,11 @@ import dev.replank.cluster.cache.Store;
 import dev.replank.cluster.cache.View;
 import dev.replank.engine.strategy.UpgradeEngine;
 import dev.replank.kube.Lister;
+import dev.replank.kube.client.ClusterError;
 import dev.replank.kube.client.Connection;
 import dev.replank.kube.snapshot.Dump;
 import dev.replank.plan.DrainerPlanner;
+import dev.replank.plan.NamespaceScope;
 import dev.replank.plan.Plan;
 import dev.replank.plan.Planner;
 import dev.replank.plan.SimulationListener;
@@ -65,6 +67,25 @@ public record Preflight(
     public static Preflight of(Connection connection) {
         Version controlPlane = connection.serverVersion();
         return new Preflight(read(connection), controlPlane, Instant.now(), connection);
+    }
+
+    /**
+     * Reads the whole cluster if the role allows, and else the namespace and whatever it may of the rest. The plan is then
+     * made as from a dump, since the team's own rights and reach say nothing of those of whoever runs the upgrade.
+     */
+    public static Preflight of(Connection connection, NamespaceScope scope) {
+        Store store;
+        try {
+            store = read(connection);
+        } catch (ClusterError e) {
+            if (e.code() != 403) {
+                throw e;
+            }
+            Set<Kind> required = requiredKinds();
+            required.remove(Kind.NODE);
+            store = new Lister(connection).readIn(scope.namespace(), required, EnumSet.allOf(Kind.class));
+        }
+        return new Preflight(store, connection.serverVersion(), Instant.now(), null);
     }
 
     /** A dump is planned as of its own time, so that it gives the same plan on any day. */
@@ -172,9 +193,13 @@ public record Preflight(
     }
 
     private static Store read(Connection connection) {
+        return new Lister(connection).read(requiredKinds(), EnumSet.allOf(Kind.class));
+    }
+
+    private static Set<Kind> requiredKinds() {
         Set<Kind> required = EnumSet.copyOf(UpgradeEngine.KINDS);
         required.removeAll(OPTIONAL_KINDS);
-        return new Lister(connection).read(required, EnumSet.allOf(Kind.class));
+        return required;
     }
 
     private static Instant newestTime(View view) {

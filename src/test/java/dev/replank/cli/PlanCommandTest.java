@@ -20,6 +20,7 @@ import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -277,6 +278,80 @@ class PlanCommandTest {
         }
         Result overruled = plan((line.replace("latest", "img-2") + " --hooks " + hooks).split(" "));
         assertThat(overruled.exitCode()).as(overruled.stderr()).isZero();
+    }
+
+    @Test
+    void failOnMakesAWarningExit3() throws IOException {
+        Result failed =
+                plan("--to", "1.34", "--accept", "no-controller", "--fail-on", "no-pre-stop,empty-dir", "-o", "json");
+        assertThat(failed.exitCode()).isEqualTo(3);
+        assertThat(failed.stderr()).contains("warns of empty-dir (--fail-on)");
+        assertThat(new ObjectMapper().readTree(failed.stdout()).path("failedOn"))
+                .extracting(JsonNode::asText)
+                .containsExactly("empty-dir");
+
+        assertThat(plan(
+                                "--to",
+                                "1.34",
+                                "--accept",
+                                "no-controller",
+                                "--fail-on",
+                                "no-pre-stop",
+                                "--fail-on",
+                                "runs-twice")
+                        .exitCode())
+                .isZero();
+
+        Result misspelt = plan("--to", "1.34", "--fail-on", "no-prestop");
+        assertThat(misspelt.exitCode()).isEqualTo(2);
+        assertThat(misspelt.stderr()).hasLineCount(1).contains("nearest are: no-pre-stop");
+    }
+
+    @Test
+    void markdownSetsTextFromTheClusterAsCode() throws IOException {
+        String hostile = "a|b``` @team <img src=x> [c](http://localhost)";
+        Files.writeString(
+                dump,
+                Files.readString(dump)
+                        .replace("name: debug-1", "name: \"" + hostile + "\\n# d\"")
+                        .replace("{name: node-", "{labels: {pool: '" + hostile + "'}, name: node-"));
+
+        Result result = plan("--to", "1.34", "--pool-label", "pool", "-o", "markdown");
+
+        assertThat(result.exitCode()).as(result.stderr()).isEqualTo(3);
+        assertThat(result.stdout())
+                .startsWith("## Upgrade plan: blocked")
+                .contains("### Blockers", "### Warnings", "### Forecast", hostile, "| ```` a\\|b``` @team");
+        String prose = result.stdout()
+                .replaceAll("(?ms)^(`{3,})text$.*?^\\1$", "")
+                .replaceAll("(?<!`)(`+)(?!`).*?(?<!`)\\1(?!`)", "");
+        assertThat(prose).contains("**no-controller**").doesNotContain("@", "<", "http", "`", "# d");
+    }
+
+    @Test
+    void aNamespaceGetsOnlyItsOwnFindingsAndVerdict() throws IOException {
+        Files.writeString(dump, Files.readString(dump).replace("debug-2, namespace: shop", "debug-2, namespace: bank"));
+
+        for (String format : List.of("text", "json", "markdown")) {
+            Result shop = plan("--to", "1.34", "--accept", "no-controller:shop/*", "-n", "shop", "-o", format);
+            assertThat(shop.exitCode()).as(shop.stderr()).isZero();
+            assertThat(shop.stdout()).contains("shop/debug-1").doesNotContain("bank", "node-2");
+        }
+        Result bank = plan("--to", "1.34", "--accept", "no-controller:shop/*", "-n", "bank");
+        assertThat(bank.exitCode()).isEqualTo(3);
+        assertThat(bank.stdout()).contains("1 blocker for namespace bank").doesNotContain("shop");
+
+        Result misspelt = plan("--to", "1.34", "-n", "shpo");
+        assertThat(misspelt.exitCode()).isEqualTo(2);
+        assertThat(misspelt.stderr()).contains("namespace shpo has no pods");
+    }
+
+    @Test
+    void aNamespaceIsNotReadyWhenNothingCouldBeSimulated() throws IOException {
+        Files.writeString(dump, "---\nserverVersion: {gitVersion: v1.33.4}\n", StandardOpenOption.APPEND);
+        Result result = plan("--to", "1.36", "--accept", "no-controller", "-n", "shop");
+        assertThat(result.exitCode()).as(result.stderr()).isEqualTo(3);
+        assertThat(result.stdout()).contains("version-skew").doesNotContain("Down");
     }
 
     private String write(String text) throws IOException {

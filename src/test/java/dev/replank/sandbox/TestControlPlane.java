@@ -10,7 +10,7 @@ import java.util.UUID;
 
 /** The sandbox's control plane, with a restricted and audited user, seeded data, and recovery from a test's faults. */
 public final class TestControlPlane extends ControlPlane {
-    static final String RESTRICTED_USER = "restricted";
+    public static final String RESTRICTED_USER = "restricted";
 
     private final EtcdSeed seed;
     private final Path auditPolicy;

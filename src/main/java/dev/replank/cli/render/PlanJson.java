@@ -15,6 +15,7 @@ import dev.replank.rules.disruption.Drainer;
 import dev.replank.text.Words;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** A plan for programs. */
 public final class PlanJson {
@@ -58,6 +59,18 @@ public final class PlanJson {
                     .put("value", speedUp.value())
                     .put("estimatedSeconds", seconds(speedUp.time()))
                     .put("rehearsed", speedUp.simulated());
+        }
+        return json;
+    }
+
+    /** For a plan that has been narrowed to the namespace. It leaves out the figures of the whole cluster. */
+    public static ObjectNode of(String namespace, Plan plan) {
+        ObjectNode json = of(plan).retain("verdict", "strategy", "findings", "down", "drainer")
+                .put("namespace", namespace);
+        if (json.get("drainer") instanceof ObjectNode drainer) {
+            drainer.remove("nodes");
+            Stream.of("with", "without")
+                    .forEach(side -> drainer.withObjectProperty(side).retain("down", "stalls"));
         }
         return json;
     }

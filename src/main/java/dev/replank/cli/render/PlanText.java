@@ -45,13 +45,28 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
     public void print(Plan plan) {
         printPools(plan.pools());
         out.println();
+        printFindings(plan);
+        printCourse(plan);
+        line(verdict(plan));
+    }
+
+    /** For a plan that has been narrowed to the namespace. */
+    public void printFor(String namespace, Plan plan) {
+        printFindings(plan);
+        printDowntime(plan);
+        line(verdictFor(namespace, plan));
+    }
+
+    private void printFindings(Plan plan) {
         if (!plan.findings().isEmpty()) {
             printBlockers(plan);
             plan.findingGroups().stream().map(FindingGroup::summary).forEach(this::printUnlessBlocker);
             out.println();
         }
-        boolean simulated =
-                !plan.forecast().order().isEmpty() || !plan.forecast().time().isZero();
+    }
+
+    void printCourse(Plan plan) {
+        boolean simulated = isSimulated(plan);
         if (plan.upgradesControlPlane() && (simulated || plan.verdict() == Plan.Verdict.READY)) {
             line("First the control plane, from " + plan.controlPlane() + " to "
                     + plan.spec().target().to() + ". That cannot be undone.");
@@ -59,7 +74,34 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
         if (simulated) {
             printForecast(plan);
         }
-        line(verdict(plan));
+    }
+
+    void printDowntime(Plan plan) {
+        if (isSimulated(plan)) {
+            line(downLine(plan));
+            DrainerForecast drainer = plan.drainer();
+            if (drainer != null) {
+                line("Down if " + drainer.title() + " drains without replank: " + down(drainer.without()) + ".");
+            }
+        }
+    }
+
+    private static boolean isSimulated(Plan plan) {
+        return !plan.forecast().order().isEmpty() || !plan.forecast().time().isZero();
+    }
+
+    private static String downLine(Plan plan) {
+        return (plan.verdict() == Plan.Verdict.BLOCKED ? "Down, once unblocked: " : "Down: ") + down(plan.forecast())
+                + ".";
+    }
+
+    static String verdictFor(String namespace, Plan plan) {
+        return switch (plan.verdict()) {
+            case UP_TO_DATE -> verdict(plan);
+            case BLOCKED ->
+                "Not ready: " + Words.count(plan.blockers().size(), "blocker") + " for namespace " + namespace + ".";
+            case READY -> "Ready: nothing in namespace " + namespace + " blocks the upgrade.";
+        };
     }
 
     public void printBlockers(Plan plan) {
@@ -128,7 +170,7 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
                 + ". Extra nodes at the peak: " + forecast.peakExtraNodes() + ".");
 
         boolean blocked = plan.verdict() == Plan.Verdict.BLOCKED;
-        line((blocked ? "Down, once unblocked: " : "Down: ") + down(forecast) + ".");
+        line(downLine(plan));
         line((blocked ? "Time, once unblocked: about " : "Time: about ") + roughly(forecast.time()) + ", if "
                 + plan.assumptions() + ".");
         DrainerForecast drainer = plan.drainer();
@@ -164,7 +206,7 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
         return down.isEmpty() ? "nothing" : firstFew(down);
     }
 
-    private static String verdict(Plan plan) {
+    static String verdict(Plan plan) {
         Upgrade resumes = plan.resumes();
         int outdated = plan.pools().stream().mapToInt(PoolState::outdated).sum();
         return switch (plan.verdict()) {
@@ -189,7 +231,7 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
     }
 
     /** To the second below ten minutes, and else to the minute. */
-    private static String roughly(Duration time) {
+    static String roughly(Duration time) {
         Duration unit = time.toMinutes() < 10 ? Duration.ofSeconds(1) : Duration.ofMinutes(1);
         return Durations.format(
                 unit.multipliedBy(Math.max(1, time.plus(unit.dividedBy(2)).dividedBy(unit))));

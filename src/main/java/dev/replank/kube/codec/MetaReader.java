@@ -13,10 +13,7 @@ import java.util.Objects;
 record MetaReader(Interner shared) {
 
     static String namespace(Kind kind, String given) {
-        return switch (kind) {
-            case NODE, VOLUME, NAMESPACE, UPGRADE, VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS, ATTACHMENT, CSI_NODE -> "";
-            default -> given.isEmpty() ? "default" : given;
-        };
+        return !kind.isNamespaced() ? "" : given.isEmpty() ? "default" : given;
     }
 
     ObjectMeta read(Kind kind, JsonField metadata) {
