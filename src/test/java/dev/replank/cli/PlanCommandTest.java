@@ -109,6 +109,7 @@ class PlanCommandTest {
 
     @Test
     void aPrintedManifestReadsBackInAnyEncoding() throws IOException {
+        Files.writeString(dump, Files.readString(dump).replace("v1.33.4", "v1.39.4"));
         Result printed = plan(
                 "--to",
                 "1.40",

@@ -147,7 +147,8 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
     private void printForecast(Plan plan) {
         Forecast forecast = plan.forecast();
 
-        Stream<PoolState> outdated = plan.pools().stream().filter(pool -> pool.outdated() > 0);
+        Stream<PoolState> outdated =
+                plan.pools().stream().filter(pool -> pool.outdated() > 0 && pool.manager() == null);
         List<String> blues = plan.resumes() != null
                 ? BlueGreenPools.of(plan.resumes()).blues()
                 : outdated.map(PoolState::name).toList();

@@ -38,6 +38,7 @@ public record CheckContext(
         Map<Ref, List<Pod>> moving) {
     /** To add a check, list it here or below. Each makes at most one pass over the cluster. */
     private static final List<Function<CheckContext, List<Finding>>> CHECKS = List.of(
+            NodeChecks::farAhead,
             NodeChecks::bootIds,
             NodeChecks::unmanaged,
             WorkloadChecks::secondCopies,

@@ -1,8 +1,8 @@
 package dev.replank.plan.checks;
 
 import dev.replank.api.UpgradeSpec;
-import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.Kind;
+import dev.replank.cluster.KnownConventions;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.PodVolume;
 import dev.replank.cluster.Ref;
@@ -11,6 +11,7 @@ import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.Health;
 import dev.replank.rules.Pools;
+import dev.replank.rules.VersionSkew;
 import dev.replank.text.Words;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -42,6 +43,26 @@ final class NodeChecks {
                 "It would take " + Words.count(ahead.size(), "node") + " back to an older version: " + first.name()
                         + " runs " + first.kubelet() + ".",
                 "Check --to, or leave those nodes out with --pool or -l."));
+    }
+
+    /** A dump that does not give the control plane's version would let any target pass. */
+    static List<Finding> farAhead(CheckContext context) {
+        Version to = context.spec().target().to();
+        Version newest = context.view().nodes().stream()
+                .map(Node::kubelet)
+                .max(Version.OLDEST_FIRST)
+                .orElse(Version.UNKNOWN);
+        if (context.controlPlane() != null
+                || to == null
+                || newest.equals(Version.UNKNOWN)
+                || !VersionSkew.isFarAhead(to, newest)) {
+            return List.of();
+        }
+        return List.of(Finding.blocker(
+                FindingCode.VERSION_SKEW,
+                new Ref("Version", "", to.toString()),
+                "No run can reach it from the newest node, which runs " + newest + ".",
+                "Check --to. The next is --to " + newest.major() + "." + (newest.minor() + 1) + "."));
     }
 
     /** What is unhealthy already is a warning, unless it is the control plane and the upgrade has yet to begin. */
@@ -93,7 +114,7 @@ final class NodeChecks {
                                 FindingCode.LEFT_ALONE,
                                 Ref.pool(pool),
                                 "Its nodes that " + manager + " runs stay as they are.",
-                                node.drift() == DriftStatus.UNMANAGED
+                                KnownConventions.first(platform -> platform.managerOf(node)) == null
                                         ? "Upgrade them in a run of their own, with --platform or --hooks."
                                         : "Have " + manager + " replace them."));
             }

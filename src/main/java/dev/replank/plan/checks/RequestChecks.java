@@ -42,17 +42,17 @@ public final class RequestChecks {
                     "It lifts nothing, as " + named.get(0).code() + " cannot be accepted for this run.",
                     "Put the blocker right, and leave this --accept out."));
         }
-        List<String> alike = Acceptance.namedBy(text.split(":", 2)[0], view, found).stream()
+        List<String> alike = found.stream()
                 .filter(finding -> finding.blocks() && finding.code().acceptable())
                 .map(Acceptance::tokenFor)
                 .toList();
         return Optional.of(Finding.warning(
                 FindingCode.UNUSED_ACCEPT,
                 flag,
-                "It matches no blocker of this plan, but would lift one that comes during the run.",
+                "It matches no blocker of this plan.",
                 alike.isEmpty()
                         ? "Check the name, or leave this --accept out."
-                        : "Check the name. The plan has " + Words.some(alike, NAMED) + "."));
+                        : "Check the name. These can be accepted: " + Words.some(alike, NAMED) + "."));
     }
 
     private static Optional<Finding> outlastedWindow(@Nullable MaintenanceWindow window, Duration time) {
