@@ -106,7 +106,9 @@ final class PlanCommand extends ClusterCommand {
     @Option(
             names = "--from",
             paramLabel = "FILE",
-            description = "Plan from what snapshot or kubectl get printed, with no cluster. Repeatable; - is stdin.")
+            parameterConsumer = ShellGlob.class,
+            description =
+                    "Plan with no cluster, from a snapshot, kubectl's output or a support bundle: files, folders, globs or archives. - is stdin.")
     List<String> dumps = new ArrayList<>();
 
     @Option(

@@ -40,7 +40,10 @@ public final class Annotations {
     public static final String MACHINE_OWNER_KIND = "cluster.x-k8s.io/owner-kind";
     public static final String MACHINE_OWNER_NAME = "cluster.x-k8s.io/owner-name";
 
+    public static final String OKE_POOL = "oci.oraclecloud.com/node-pool-id";
+
     private static final Set<String> FOREIGN = Set.of(
+            OKE_POOL,
             MIRROR,
             REVISION,
             DO_NOT_DISRUPT,

@@ -12,6 +12,9 @@ public record Ref(String kind, String namespace, String name) implements Compara
 
     public static final Ref PLATFORM = new Ref("Platform", "", "cluster");
 
+    /** What a warning is about if the verdict itself rests on something that could not be read. */
+    public static final Ref VERDICT = new Ref("Plan", "", "verdict");
+
     public static Ref of(Kind kind, String namespace, String name) {
         return new Ref(kind.title(), namespace, name);
     }

@@ -21,9 +21,11 @@ public record FindingGroup(List<Finding> findings) {
         return groups.values().stream().map(List::copyOf).map(FindingGroup::new).toList();
     }
 
-    /** Workloads go unheld for different reasons, and each reason has its own remedy. */
+    /** Workloads go unheld, and things unchecked, for different reasons, and each reason has its own remedy. */
     private static Object causeOf(Finding warning) {
-        return warning.code() == FindingCode.NOT_HELD ? warning.message() : warning.code();
+        return warning.code() == FindingCode.NOT_HELD || warning.code() == FindingCode.NOT_CHECKED
+                ? warning.message()
+                : warning.code();
     }
 
     /** The first finding, with a message that names the next few objects. */

@@ -2,6 +2,7 @@ package dev.replank.plan;
 
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
+import dev.replank.cluster.Ref;
 import dev.replank.cluster.Version;
 import dev.replank.cluster.cache.View;
 import dev.replank.plan.checks.RequestChecks;
@@ -13,6 +14,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -92,5 +94,12 @@ public record Plan(
 
     public List<FindingGroup> findingGroups() {
         return FindingGroup.on(findings);
+    }
+
+    /** The warning that the verdict and the downtime rest on something that could not be read. */
+    public Optional<Finding> doubt() {
+        return findings.stream()
+                .filter(finding -> finding.object().equals(Ref.VERDICT))
+                .findFirst();
     }
 }

@@ -144,7 +144,7 @@ public final class UpgradeSimulation {
                         && nodeUpgrade.procedure() != NodeUpgrade.Procedure.COPY
                         && !save.status().isIrreversible()) {
                     lastNodeUpgrade = nodeUpgrade.number();
-                    order.computeIfAbsent(nodeUpgrade.old().pool(), unused -> new ArrayList<>())
+                    order.computeIfAbsent(shownPoolOf(nodeUpgrade.old()), unused -> new ArrayList<>())
                             .add(nodeUpgrade.node());
                 }
             }
@@ -218,5 +218,10 @@ public final class UpgradeSimulation {
                 finish.accept(node);
             }
         });
+    }
+
+    private String shownPoolOf(NodeUpgrade.Machine old) {
+        Node node = old.pool().equals(Pools.DEFAULT) ? snapshot.node(old.name()) : null;
+        return node == null ? old.pool() : Pools.shown(upgrade.spec().scope()).groupOf(node);
     }
 }

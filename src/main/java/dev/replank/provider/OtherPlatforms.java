@@ -22,7 +22,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The labels and the drains of the platforms that have no provider: AKS, Karpenter, Cluster API and the sandbox. */
+/** The labels and the drains of the platforms that have no provider: AKS, Karpenter, Cluster API, hosted services and the sandbox. */
 public final class OtherPlatforms implements NodeConventions {
     private static final String AKS_POOL = "kubernetes.azure.com/agentpool";
     private static final String KARPENTER_POOL = "karpenter.sh/nodepool";
@@ -79,14 +79,21 @@ public final class OtherPlatforms implements NodeConventions {
         return List.of(AKS_POOL, KARPENTER_POOL, "sandbox.replank.dev/pool");
     }
 
-    /** A MachinePool, or the MachineDeployment whose rollouts each make a MachineSet of its name and a suffix. */
+    /**
+     * A MachinePool, the MachineDeployment whose rollouts each make a MachineSet of its name and a suffix, or a hosted pool. A hosted
+     * pool's label is not among the {@link #poolLabels}, since stored upgrades and hooks know those nodes as pool {@code default}.
+     */
     @Override
     public @Nullable String ownerOf(Node node) {
         String owner = node.meta().annotations().get(Annotations.MACHINE_OWNER_NAME);
-        return owner != null && isInMachineSet(node) ? SUFFIX.matcher(owner).replaceFirst("") : owner;
+        if (owner == null) {
+            HostedPool hosted = HostedPool.of(node);
+            return hosted == null ? null : hosted.name();
+        }
+        return isInMachineSet(node) ? SUFFIX.matcher(owner).replaceFirst("") : owner;
     }
 
-    /** For each pool of AKS or Cluster API that the spec would upgrade, the command that has its own platform do so under {@code follow}. */
+    /** For each pool of AKS, Cluster API or a hosted service that the spec would upgrade, the command that has its own platform do so under {@code follow}. */
     public static List<Finding> betterByFollow(List<Node> nodes, UpgradeSpec spec, Invocation invocation) {
         Version to = spec.target().to();
         Map<String, Finding> found = new TreeMap<>();
@@ -96,24 +103,37 @@ public final class OtherPlatforms implements NodeConventions {
                     && spec.scope().only().covers(node)
                     && Pools.inScope(node, spec.scope())
                     && (to == null || spec.target().replaceAll() || !to.isSatisfiedBy(node.kubelet()));
-            if (due && drainer != null && !drainer.equals(KARPENTER)) {
+            HostedPool hosted = due && drainer == null ? HostedPool.of(node) : null;
+            List<String> until = to == null ? List.of() : List.of("--to", to.toString());
+            if (hosted != null) {
+                // Some of these services upgrade all pools at once, so the command names none.
+                found.computeIfAbsent(
+                        hosted.name(),
+                        pool -> madeBy(
+                                hosted.service(),
+                                pool,
+                                invocation.replank("follow").with(until).with("--", "YOUR-UPGRADE-COMMAND")));
+            } else if (due && drainer != null && !drainer.equals(KARPENTER)) {
                 found.computeIfAbsent(Pools.shown(UpgradeSpec.Scope.ALL).groupOf(node), pool -> {
-                    List<String> until = to == null ? List.of() : List.of("--to", to.toString());
                     ShellCommand follow = invocation
                             .replank("follow")
                             .with(until)
                             .with("--pool", pool, "--")
                             .with((drainer.equals(AKS) ? azUpgrade(node, pool, to) : kubectlPatch(node, pool, to))
                                     .words());
-                    return Finding.warning(
-                            FindingCode.MANAGED_ELSEWHERE,
-                            Ref.pool(pool),
-                            drainer.title() + " makes its machines, which replank upgrade can only do with --hooks.",
-                            "Have " + drainer.title() + " upgrade it, with replacements started first: " + follow);
+                    return madeBy(drainer.title(), pool, follow);
                 });
             }
         }
         return List.copyOf(found.values());
+    }
+
+    private static Finding madeBy(String maker, String pool, ShellCommand follow) {
+        return Finding.warning(
+                FindingCode.MANAGED_ELSEWHERE,
+                Ref.pool(pool),
+                maker + " makes its machines, which replank upgrade can only do with --hooks.",
+                "Have " + maker + " upgrade it, with replacements started first: " + follow);
     }
 
     private static ShellCommand azUpgrade(Node node, String pool, @Nullable Version to) {

@@ -100,7 +100,8 @@ class PlanCommandTest {
                         "blocker no-controller Pod shop/debug-2 false",
                         "warning no-controller Pod shop/debug-1 true",
                         "warning empty-dir Pod shop/debug-1 false",
-                        "warning not-checked Plan input false");
+                        "warning not-checked Plan input false",
+                        "warning not-checked Plan verdict false");
         assertThat(json.at("/findings/2/objects"))
                 .extracting(JsonNode::asText)
                 .containsExactly("Pod shop/debug-1", "Pod shop/debug-2");

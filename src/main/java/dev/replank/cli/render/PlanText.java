@@ -91,8 +91,9 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
     }
 
     private static String downLine(Plan plan) {
-        return (plan.verdict() == Plan.Verdict.BLOCKED ? "Down, once unblocked: " : "Down: ") + down(plan.forecast())
-                + ".";
+        return (plan.verdict() == Plan.Verdict.BLOCKED ? "Down, once unblocked: " : "Down: ")
+                + down(plan.forecast())
+                + (plan.doubt().isPresent() ? ", as far as was checked." : ".");
     }
 
     static String verdictFor(String namespace, Plan plan) {
@@ -100,7 +101,7 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
             case UP_TO_DATE -> verdict(plan);
             case BLOCKED ->
                 "Not ready: " + Words.count(plan.blockers().size(), "blocker") + " for namespace " + namespace + ".";
-            case READY -> "Ready: nothing in namespace " + namespace + " blocks the upgrade.";
+            case READY -> "Ready: nothing in namespace " + namespace + " blocks the upgrade." + doubt(plan);
         };
     }
 
@@ -223,8 +224,16 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
                         + (plan.drainer() != null && plan.drainer().nodes() == outdated
                                 ? "by " + plan.drainer().title()
                                 : plan.spec().rollingUpdate().strategy())
-                        + ").";
+                        + ")."
+                        + (plan.findings().stream().anyMatch(finding -> finding.code() == FindingCode.MANAGED_ELSEWHERE)
+                                ? " Another tool makes the machines: see managed-elsewhere."
+                                : "")
+                        + doubt(plan);
         };
+    }
+
+    private static String doubt(Plan plan) {
+        return plan.doubt().map(finding -> " " + finding.message()).orElse("");
     }
 
     private static String firstFew(List<String> names) {

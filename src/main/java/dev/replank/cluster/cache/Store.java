@@ -21,6 +21,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Tag;
 
 /**
  * The view, with the means to change it. Watches, lists and replies arrive in any order, so it never goes back to an
@@ -154,5 +155,10 @@ public final class Store extends View {
     private static List<String> controllerOf(Workload workload) {
         OwnerReference controller = workload.meta().controller();
         return controller == null ? List.of() : List.of(controller.uid());
+    }
+
+    /** See {@link #gaps}. */
+    public void noteGap(String inWords) {
+        gaps.add(inWords);
     }
 }

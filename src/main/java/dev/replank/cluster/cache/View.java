@@ -18,6 +18,7 @@ import dev.replank.cluster.Selector;
 import dev.replank.cluster.Service;
 import dev.replank.cluster.Workload;
 import dev.replank.cluster.storage.VolumeAttachment;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -50,6 +51,7 @@ public abstract sealed class View permits Store {
     }
 
     final Set<Kind> known = EnumSet.noneOf(Kind.class);
+    final List<String> gaps = new ArrayList<>();
     final Map<String, Map<Derivation, Object>> derivedIn = new HashMap<>();
     final PodIndex pods = new PodIndex();
     final NodeIndex nodes = new NodeIndex(this);
@@ -70,6 +72,11 @@ public abstract sealed class View permits Store {
     /** Spells the commands that findings suggest, so that they reach this cluster. */
     public Invocation invocation() {
         return invocation;
+    }
+
+    /** What a dump is known to lack, besides whole kinds, in words for the user. */
+    public List<String> gaps() {
+        return Collections.unmodifiableList(gaps);
     }
 
     /** Whether the kind was read at all. If not, finding no object of that kind proves nothing. */

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
 import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
+import dev.replank.cluster.Kind;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -13,16 +14,19 @@ import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
 /**
  * Cuts a file into JSON values and YAML documents, in any mix, and gives each to a parser of its own. It drops what
- * collects between them when commands append to one file: byte order marks, and kubectl's warnings.
+ * collects between them when commands append to one file: byte order marks, kubectl's warnings, and the logs in a cluster-info dump.
  */
 final class DocumentSplitter {
     private static final String BYTE_ORDER_MARK = "\u00EF\u00BB\u00BF";
     private static final String NO_RESOURCES = "No resources found";
+    private static final String LOG = "==== START logs for ";
+    private static final Pattern LOG_TITLE = Pattern.compile(LOG + "([^\n]{1,450} ====)");
     private static final List<String> KUBECTL_ERRORS =
             List.of("Error from server", "error: ", "Unable to connect to", "The connection to the server");
     private static final Pattern REST_OF_LINE = Pattern.compile("[^\n]+");
@@ -43,12 +47,14 @@ final class DocumentSplitter {
     private final DumpText text;
     private final DumpLimits limits;
     private final Documents documents;
+    private final DumpGaps gaps;
     private boolean empty = true;
 
-    DocumentSplitter(DumpText text, DumpLimits limits, DumpContents contents) {
+    DocumentSplitter(DumpText text, DumpLimits limits, DumpContents contents, @Nullable Kind implied) {
+        gaps = contents.gaps();
         this.text = text;
         this.limits = limits;
-        documents = new Documents(text, contents);
+        documents = new Documents(text, contents, implied);
     }
 
     void read() throws IOException {
@@ -114,7 +120,7 @@ final class DocumentSplitter {
     private boolean skipToContent() throws IOException {
         while (true) {
             skipKubectlMessage();
-            if (!text.skip(FILLER) && !text.skip(MARKER)) {
+            if (!text.skip(FILLER) && !text.skip(MARKER) && !skipLog()) {
                 if (!text.startsWith(COMMENT)) {
                     return text.available() > 0;
                 }
@@ -128,16 +134,39 @@ final class DocumentSplitter {
         while (text.startsWith(BYTE_ORDER_MARK)) {
             text.move(BYTE_ORDER_MARK.length());
         }
-        for (String error : KUBECTL_ERRORS) {
-            if (text.startsWith(error)) {
-                throw new MalformedDump(
-                        "kubectl reported an error here, so objects may be missing. Fix that, and take the dump again.");
-            }
+        if (atKubectlError(text)) {
+            throw new MalformedDump(
+                    "kubectl reported an error here, so objects may be missing. Fix that, and take the dump again.");
         }
         empty &= !text.startsWith(NO_RESOURCES);
-        if (text.startsWith(NO_RESOURCES) || text.startsWith("Warning: ")) {
+        if (text.startsWith(NO_RESOURCES)
+                || text.startsWith("Warning: ")
+                || text.startsWith("Cluster info dumped to ")) {
             skipRestOfLine();
         }
+    }
+
+    static boolean atKubectlError(DumpText text) throws IOException {
+        for (String error : KUBECTL_ERRORS) {
+            if (text.startsWith(error)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** A log may hold anything, and need not end its last line, so only the mark that names the same container ends it. */
+    private boolean skipLog() throws IOException {
+        long start = text.line();
+        String title = text.take(LOG_TITLE);
+        if (title == null) {
+            return false;
+        }
+        gaps.noteClusterInfo();
+        if (!text.skipPast(Pattern.compile("==== END logs for " + title, Pattern.LITERAL))) {
+            throw new MalformedDump(start, "it is cut short, in the log that starts here. " + MalformedDump.AGAIN);
+        }
+        return true;
     }
 
     private void skipRestOfLine() throws IOException {
@@ -187,7 +216,7 @@ final class DocumentSplitter {
             // Nearly every line of YAML is indented, and so needs no closer look.
             if (atLineStart && !ended && !text.startsWith(" ")) {
                 skipKubectlMessage();
-                ended = text.startsWith(MARKER) || text.startsWith("{");
+                ended = text.startsWith(MARKER) || text.startsWith("{") || text.startsWith(LOG);
             }
             int count = ended ? -1 : json ? text.readBulk(into, offset, length) : text.readLine(into, offset, length);
             ended = count < 0;

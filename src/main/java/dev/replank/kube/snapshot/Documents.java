@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SequenceWriter;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.cluster.Kind;
 import dev.replank.kube.codec.Json;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -15,11 +16,18 @@ import org.apache.commons.io.function.IOConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the objects in documents. A List's items are passed on one at a time, so that it is never whole in memory. */
-record Documents(DumpText text, DumpContents contents) {
+record Documents(
+        DumpText text, DumpContents contents, @Nullable Kind implied) {
     private static final String LIST = "List";
 
     void read(Tokens tokens) throws IOException {
         JsonToken first = tokens.next();
+        if (implied != null) {
+            contents.addList(implied.title(), "", false);
+            if (first == JsonToken.VALUE_NULL) {
+                return;
+            }
+        }
         if (first == JsonToken.START_ARRAY) {
             // As jq '.items' leaves it.
             for (JsonToken token = tokens.next(); token != JsonToken.END_ARRAY; token = tokens.next()) {
@@ -60,6 +68,7 @@ record Documents(DumpText text, DumpContents contents) {
         private final ObjectNode fields = Json.object();
         private final PendingItems untyped = new PendingItems();
         private final long line;
+        private boolean empty = true;
 
         Document(long line) {
             this.line = line;
@@ -71,6 +80,7 @@ record Documents(DumpText text, DumpContents contents) {
                 fields.putArray(key);
                 while (tokens.next() != JsonToken.END_ARRAY) {
                     long at = tokens.line();
+                    empty = false;
                     item(tokens.item(isList() ? itemKind() : ""), at);
                     text.nextObject();
                 }
@@ -86,10 +96,15 @@ record Documents(DumpText text, DumpContents contents) {
         void finish(long lastLine) throws IOException {
             text.nextObject();
             contents.count(line);
-            boolean versions = fields.has("clientVersion") || fields.has("serverVersion");
+            if (implied != null && !fields.has("kind")) {
+                fields.put("kind", implied.title() + (fields.has("items") ? LIST : ""));
+            }
+            // A support bundle has the server's version under "info".
+            JsonNode version = fields.path(fields.has("serverVersion") ? "serverVersion" : "info")
+                    .path("gitVersion");
+            boolean versions = version.isTextual() || fields.has("clientVersion") || fields.has("serverVersion");
             if (versions) {
-                contents.addVersion(
-                        fields.path("serverVersion").path("gitVersion").asText(""));
+                contents.addVersion(version.asText(""));
             }
             if (isList() && fields.has("items")) {
                 finishList(lastLine);
@@ -113,7 +128,7 @@ record Documents(DumpText text, DumpContents contents) {
                 throw new MalformedDump(lastLine, "this is only one page of a List. Take the dump with kubectl get.");
             }
             untyped.drain(item -> typedItem(item.json(), item.line()));
-            contents.addList(itemKind(), fields.path("apiVersion").asText(""));
+            contents.addList(itemKind(), fields.path("apiVersion").asText(""), empty);
         }
 
         private void item(JsonNode item, long at) throws IOException {

@@ -5,6 +5,7 @@ import dev.replank.cluster.ClusterObject;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.ObjectMeta;
 import dev.replank.cluster.Version;
+import dev.replank.cluster.Workload;
 import dev.replank.cluster.cache.Store;
 import dev.replank.kube.client.ApiPaths;
 import dev.replank.kube.codec.ObjectReader;
@@ -40,7 +41,9 @@ final class DumpContents {
     private final Set<Kind> listed = EnumSet.noneOf(Kind.class);
     private @Nullable SnapshotHeader snapshot;
     private @Nullable Version reported;
+    private final DumpGaps gaps = new DumpGaps();
     private int count;
+    private int added;
 
     DumpContents(DumpLimits limits) {
         this.limits = limits;
@@ -58,6 +61,7 @@ final class DumpContents {
     void add(String title, JsonNode json, long line) throws MalformedDump {
         Kind kind = kind(title, json.path("apiVersion").asText(""));
         if (kind != null) {
+            added++;
             backlog.add(() -> keep(kind, read(kind, json, line), line));
         }
     }
@@ -68,6 +72,11 @@ final class DumpContents {
     }
 
     private void keep(Kind kind, ClusterObject object, long line) throws MalformedDump {
+        if (kind == Kind.NODE && object.name().contains("***HIDDEN***")) {
+            throw new MalformedDump(
+                    line,
+                    "the bundle's redactor hid a node's name, so the nodes cannot be told apart. Use 'replank snapshot'.");
+        }
         Map<String, ClusterObject> byPath = objects.computeIfAbsent(kind, unused -> new TreeMap<>());
         String path = object.ref().path();
         ClusterObject other = byPath.putIfAbsent(path, object);
@@ -83,7 +92,12 @@ final class DumpContents {
     }
 
     /** A typed List shows that its kind was asked for, even if it is empty. */
-    void addList(String itemTitle, String apiVersion) {
+    void addList(String itemTitle, String apiVersion, boolean empty) {
+        if (itemTitle.equals("Event")) {
+            gaps.noteClusterInfo();
+        } else if (empty && itemTitle.equals(Kind.POD.title())) {
+            gaps.noteEmptyPodList();
+        }
         Kind kind = kind(itemTitle, apiVersion);
         if (kind != null) {
             listed.add(kind);
@@ -115,6 +129,21 @@ final class DumpContents {
             // Nothing is older than this list, so it drops nothing, and only makes the kind known.
             store.replace(kind, List.of(), Long.MIN_VALUE);
         }
+        if (!shown.contains(Kind.POD)) {
+            store.noteGap("pods (the dump has none)");
+        }
+        gaps.inWords(store).forEach(store::noteGap);
+        // A snapshot is whole, so an owner that it lacks was gone.
+        List<Workload> inferred = snapshot == null ? InferredOwners.addTo(store) : List.of();
+        if (!inferred.isEmpty()) {
+            List<String> kinds = inferred.stream()
+                    .map(owner -> owner.kind().title() + "s")
+                    .distinct()
+                    .sorted()
+                    .toList();
+            store.noteGap("the settings of absent " + String.join(" and ", kinds) + " (" + inferred.size()
+                    + " inferred from pods)");
+        }
         Instant takenAt = snapshot == null ? null : snapshot.takenAt();
         return new Dump(store, snapshot == null ? reported : snapshot.controlPlane(), takenAt);
     }
@@ -144,5 +173,14 @@ final class DumpContents {
 
     private static String group(String apiVersion) {
         return apiVersion.substring(0, Math.max(0, apiVersion.indexOf('/')));
+    }
+
+    DumpGaps gaps() {
+        return gaps;
+    }
+
+    /** How many objects of the kinds that a plan reads have been found so far. */
+    int added() {
+        return added;
     }
 }

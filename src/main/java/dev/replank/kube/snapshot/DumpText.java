@@ -17,6 +17,7 @@ import java.nio.charset.CodingErrorAction;
 import java.nio.charset.StandardCharsets;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One file's text as valid UTF-8, whatever its encoding, with a look-ahead, a line count and the limits on size. One
@@ -25,6 +26,7 @@ import java.util.regex.Pattern;
 final class DumpText {
     private static final int BUFFER = 1 << 16;
     private static final int LOOK_AHEAD = 2048;
+    private static final int LONGEST_MATCH = 512;
 
     private final InputStream source;
     private final DumpLimits limits;
@@ -167,5 +169,33 @@ final class DumpText {
             bits |= bytes.get(at);
         }
         return (bits & 0x8080808080808080L) == 0;
+    }
+
+    /** Passes over all up to the end of the next match, which must be short. False if the file ends first. */
+    boolean skipPast(Pattern pattern) throws IOException {
+        while (true) {
+            nextObject();
+            String window = ahead();
+            Matcher match = pattern.matcher(window);
+            if (match.find()) {
+                move(match.end());
+                return true;
+            }
+            if (window.length() < LOOK_AHEAD) {
+                return false;
+            }
+            move(LOOK_AHEAD - LONGEST_MATCH);
+        }
+    }
+
+    /** Passes over the pattern if it comes next, and returns its first group; else null. */
+    @Nullable
+    String take(Pattern pattern) throws IOException {
+        Matcher match = pattern.matcher(ahead());
+        if (!match.lookingAt()) {
+            return null;
+        }
+        move(match.end());
+        return match.group(1);
     }
 }

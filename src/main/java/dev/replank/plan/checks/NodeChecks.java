@@ -14,13 +14,16 @@ import dev.replank.rules.Pools;
 import dev.replank.rules.VersionSkew;
 import dev.replank.text.Words;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** Checks of the nodes that an upgrade would touch or leave out, and of the state of the cluster as a whole. */
 final class NodeChecks {
+
+    /** The kinds that most often block an upgrade, or take a workload down. */
+    private static final Set<Kind> DECISIVE = Set.of(Kind.BUDGET, Kind.CLAIM, Kind.VOLUME);
 
     private NodeChecks() {}
 
@@ -138,25 +141,41 @@ final class NodeChecks {
                 .flatMap(List::stream)
                 .flatMap(pod -> pod.spec().volumes().stream())
                 .anyMatch(volume -> volume.isPersistent() || volume.source() == PodVolume.Source.EPHEMERAL);
-        Arrays.stream(Kind.values())
-                .filter(kind -> !context.view().knows(kind))
-                .map(kind -> subject(kind, mountsClaims, attaches))
-                .filter(subject -> !subject.isEmpty())
-                .distinct()
-                .forEach(unknown::add);
-        return unknown.isEmpty()
-                ? List.of()
-                : List.of(Finding.warning(
-                        FindingCode.NOT_CHECKED,
-                        new Ref("Plan", "", "input"),
-                        "Not checked, as they were absent or could not be read: " + String.join(", ", unknown) + ".",
-                        "Plan with a role that may list them, or from the output of replank snapshot."));
+        List<String> decisive = new ArrayList<>();
+        for (Kind kind : Kind.values()) {
+            String subject = context.view().knows(kind) ? "" : subject(kind, mountsClaims, attaches);
+            boolean decides = !context.moving().isEmpty() && DECISIVE.contains(kind);
+            List<String> list = decides ? decisive : unknown;
+            if (!subject.isEmpty() && !list.contains(subject)) {
+                list.add(subject);
+            }
+        }
+        decisive.addAll(context.view().gaps());
+        String fix = "Plan with a role that may list them, or from the output of replank snapshot.";
+        List<Finding> found = new ArrayList<>();
+        if (!unknown.isEmpty()) {
+            found.add(Finding.warning(
+                    FindingCode.NOT_CHECKED,
+                    new Ref("Plan", "", "input"),
+                    "Not checked, as they were absent or could not be read: " + String.join(", ", unknown) + ".",
+                    fix));
+        }
+        if (!decisive.isEmpty()) {
+            found.add(Finding.warning(
+                    FindingCode.NOT_CHECKED,
+                    Ref.VERDICT,
+                    "Not checked, and able to change the verdict: " + String.join("; ", decisive) + ".",
+                    fix));
+        }
+        return found;
     }
 
-    /** Empty for a kind whose absence changes nothing, or shows in the pods that name it. */
+    /** Empty for a kind whose absence changes nothing. */
     private static String subject(Kind kind, boolean mountsClaims, boolean attaches) {
         return switch (kind) {
             case BUDGET -> "PodDisruptionBudgets";
+            case DAEMON_SET -> "DaemonSets (their pods stay, and take no room on a new node)";
+            case JOB -> "Jobs";
             case SERVICE -> "Services";
             case QUOTA -> "quotas";
             case NETWORK_POLICY -> "NetworkPolicies";

@@ -58,6 +58,18 @@ class DumpsTest {
     private static final String EXAMPLE = "examples/shop.json";
     private static final String BOM = "\uFEFF";
     private static final String NODE = "apiVersion: v1\nkind: Node\nmetadata:\n  name: node-1\n";
+    /** The first log holds what would be read or refused elsewhere, and does not end its last line. */
+    private static final String LOGS = """
+==== START logs for container a of pod shop/web ====
+error: no route
+{"kind": "Node", "metadata": {"name": "logged"}}
+==== END logs for container a of pod shop/other ====
+---
+%s==== END logs for container a of pod shop/web ====
+==== START logs for container b of pod shop/web ====
+==== END logs for container b of pod shop/web ====
+""".formatted("x".repeat(3000));
+
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final YAMLMapper YAML = YAMLMapper.builder()
             .disable(YAMLGenerator.Feature.WRITE_DOC_START_MARKER)
@@ -118,6 +130,14 @@ class DumpsTest {
                 form("typed Lists as JSON", join(typed, JsonNode::toString, "\n")),
                 form("a List of Lists", list("List", List.of(first, rest)).toString()),
                 form("twice", yaml + json),
+                form(
+                        "cluster-info dump",
+                        join(typed, JsonNode::toPrettyString, "\n" + LOGS)
+                                + "Cluster info dumped to standard output\n"),
+                form("cluster-info dump as YAML", join(typed, DumpsTest::yaml, LOGS + "---\n") + LOGS),
+                form(
+                        "cluster-info dump with CRLF",
+                        join(typed, DumpsTest::yaml, LOGS).replace("\n", "\r\n")),
                 form("remarks", remarks + yaml(first) + remarks + yaml(rest) + remarks + json + "\n" + remarks),
                 form("CRLF", (yaml + "---\n" + json).replace("\n", "\r\n")),
                 form("BOMs", BOM + yaml(first) + BOM + yaml(rest) + BOM + json + BOM + json),
@@ -229,14 +249,20 @@ class DumpsTest {
         assertThat(more.knows(Kind.VOLUME)).isFalse();
     }
 
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            kind: Pod, metadata: {name: a, ownerReferences: [{kind: Job, name: b, controller: true}]} | get jobs
-            kind: Pod, metadata: {name: a}, spec: {volumes: [{persistentVolumeClaim: {claimName: b}}]} | get persistentvolumeclaims
-            kind: Deployment, metadata: {name: a} | get pods
-            """)
-    void refusesADumpThatPointsAtAKindItLacks(String object, String advice) {
-        assertThat(refusal(NODE + "---\n{" + object + "}\n")).contains("stdin", "default/a", advice);
+    @Test
+    void refusesWorkloadsWithoutPods() {
+        assertThat(refusal(NODE + "---\n{kind: Deployment, metadata: {name: a}}\n"))
+                .contains("stdin", "default/a", "get pods");
+    }
+
+    @Test
+    void doesNotKnowAKindThatPodsPointAtAndTheDumpLacks() {
+        Store store = read(NODE
+                        + "---\n{kind: Pod, metadata: {name: a, ownerReferences: [{kind: Job, name: b, controller: true}]},"
+                        + " spec: {volumes: [{persistentVolumeClaim: {claimName: b}}]}}\n")
+                .store();
+
+        assertThat(List.of(Kind.JOB, Kind.CLAIM, Kind.VOLUME)).noneMatch(store::knows);
     }
 
     @Test
@@ -288,7 +314,8 @@ class DumpsTest {
             items:~- metadata: {name: hunter2}~kind: List | 7 | no kind
             items: []~kind: PodList~metadata: {continue: hunter2} | 8 | one page
             kind: Node~metadata: {name: a}~status: {capacity: {cpu: hunter2}} | 6 | Node a: status.capacity.cpu
-            {"replankSnapshot": {"format": 2}} | 6 | Use a newer replank
+            {"kind": "Node", "metadata": {"name": "***HIDDEN***"}} | 6 | redactor hid
+{"replankSnapshot": {"format": 2}} | 6 | Use a newer replank
             """)
     void namesTheLineOfAFlawAndQuotesNothing(String lines, int line, String cause) {
         assertThat(refusal(NODE + "---\n" + lines.replace('~', '\n'))).contains("stdin, line " + line + ": ", cause);
@@ -297,7 +324,19 @@ class DumpsTest {
     @Test
     void refusesWhatIsEmptyOrNotText() {
         assertThat(refusal("")).contains("empty");
-        assertThat(refusal("PK\3\4\0\0hunter2")).contains("line 1");
+        assertThat(refusal("PK\3\4\0\0hunter2")).contains("archive is cut short");
+        assertThat(refusal("\0\1\2\3hunter2")).contains("stdin");
+    }
+
+    @Test
+    void aLogMayBeLargerThanAnyObjectButNotCutShort() {
+        String start = NODE + "==== START logs for container a of pod b/c ====\n" + "hunter2\n".repeat(50_000);
+        var small = new DumpLimits(1 << 20, 1000, 1000, 5, 200);
+        var whole = new ByteArrayInputStream(
+                bytes(start + "==== END logs for container a of pod b/c ====\n" + NODE.replace("-1", "-2")));
+
+        assertThat(Dumps.read(List.of("-"), whole, small).store().nodes()).hasSize(2);
+        assertThat(refusal(start)).contains("line 5", "cut short");
     }
 
     @Test
