@@ -351,7 +351,7 @@ class PlanCommandTest {
     @Test
     void aNamespaceIsNotReadyWhenNothingCouldBeSimulated() throws IOException {
         Files.writeString(dump, "---\nserverVersion: {gitVersion: v1.33.4}\n", StandardOpenOption.APPEND);
-        Result result = plan("--to", "1.36", "--accept", "no-controller", "-n", "shop");
+        Result result = plan("--to", "1.43", "--accept", "no-controller", "-n", "shop");
         assertThat(result.exitCode()).as(result.stderr()).isEqualTo(3);
         assertThat(result.stdout()).contains("version-skew").doesNotContain("Down");
     }

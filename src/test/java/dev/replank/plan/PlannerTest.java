@@ -529,7 +529,7 @@ class PlannerTest {
         view.replace(Kind.NODE, snapshot(cluster().nodes(2)).nodes(), 0);
 
         var plan =
-                Planner.plan(view, to("1.40"), null, Capabilities.ASSUMED, NOW, List.of(), SimulationListener.NOBODY);
+                Planner.plan(view, to("1.34"), null, Capabilities.ASSUMED, NOW, List.of(), SimulationListener.NOBODY);
         assertThat(plan.verdict()).isEqualTo(Plan.Verdict.READY);
         assertThat(plan.forecast().order().get("workers")).hasSize(2);
         assertThat(plan.findings())
