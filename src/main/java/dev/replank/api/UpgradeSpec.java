@@ -255,6 +255,10 @@ public record UpgradeSpec(
         return new UpgradeSpec(target, scope, changed, timeouts, accept, safety, green, controls);
     }
 
+    public UpgradeSpec withAccept(List<String> changed) {
+        return new UpgradeSpec(target, scope, rollingUpdate, timeouts, changed, safety, green, controls);
+    }
+
     public UpgradeSpec withSafety(SafetyOptions changed) {
         return new UpgradeSpec(target, scope, rollingUpdate, timeouts, accept, changed, green, controls);
     }

@@ -6,6 +6,8 @@ import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cli.options.ConfirmOptions;
 import dev.replank.cli.options.DrainerOptions;
+import dev.replank.cli.options.PlanFile;
+import dev.replank.cli.options.SavedPlanOptions;
 import dev.replank.cli.options.TargetOptions;
 import dev.replank.cli.render.ExitCode;
 import dev.replank.cli.render.HaltReport;
@@ -13,6 +15,7 @@ import dev.replank.cli.render.PlanText;
 import dev.replank.cli.render.ProgressPrinter;
 import dev.replank.cli.render.ReportFile;
 import dev.replank.cli.render.RunDisplay;
+import dev.replank.cli.render.SavedPlanPrinter;
 import dev.replank.cli.render.StackTraces;
 import dev.replank.engine.Halt;
 import dev.replank.kube.client.Connection;
@@ -20,6 +23,7 @@ import dev.replank.plan.Plan;
 import dev.replank.rules.Finding;
 import dev.replank.rules.disruption.Balancers;
 import dev.replank.rules.disruption.Drainer;
+import dev.replank.text.BadInput;
 import dev.replank.text.Durations;
 import dev.replank.text.Words;
 import dev.replank.upgrade.ActiveRun;
@@ -107,17 +111,33 @@ final class FollowCommand extends ClusterCommand implements RunListener {
     @Mixin
     ConfirmOptions confirm = new ConfirmOptions();
 
+    @Mixin
+    SavedPlanOptions savedPlan = new SavedPlanOptions();
+
     @Override
     public Integer call() {
-        UpgradeSpec spec = spec();
-        UnaryOperator<Drainer> overrule = overrule();
+        PlanFile file = savedPlan.read();
+        SavedPlanPrinter bound = file == null ? null : new SavedPlanPrinter(out(), err(), file.plan(), file.checksum());
+        if (bound != null && bound.refusesAsBlocked()) {
+            return ExitCode.BLOCKED;
+        }
+        UpgradeSpec spec = file == null ? spec() : followed(savedPlan.request(file));
+        UnaryOperator<Drainer> overrule =
+                overrule(file == null ? drainer.named() : file.plan().drainer());
         if (report != null) {
             ReportFile.checkWritable(report);
         }
         try (Connection connection = connect()) {
+            if (bound != null && bound.refusesCluster(bound.saved().read(connection), connection.contextName())) {
+                return ExitCode.BLOCKED;
+            }
             Preflight.FollowPlan planned =
                     Preflight.of(connection).toFollow(spec, overrule, false, StackTraces.OF_SIMULATION);
-            PlanText.beforeRun(out()).print(planned.plan());
+            if (bound == null) {
+                PlanText.beforeRun(out()).print(planned.plan());
+            } else if (bound.refuses(planned.plan())) {
+                return ExitCode.BLOCKED;
+            }
             List<Finding> blockers = planned.plan().blockers();
             if (!blockers.isEmpty()) {
                 return refuse(new Refused(Refused.Reason.BLOCKERS, null, blockers, ""));
@@ -151,8 +171,7 @@ final class FollowCommand extends ClusterCommand implements RunListener {
         UpgradeSpec.SafetyOptions safety = usual.safety()
                 .probing(probes.stream().distinct().toList(), null)
                 .forTraffic(lbWait, withdraw);
-        // The checks of a strategy's flags are not for follow, which takes any selection of nodes.
-        UpgradeSpec checked = SpecValidator.checked(new UpgradeSpec(
+        return checked(new UpgradeSpec(
                 nodes.target(),
                 nodes.scope(),
                 usual.rollingUpdate(),
@@ -161,11 +180,32 @@ final class FollowCommand extends ClusterCommand implements RunListener {
                 safety,
                 usual.green(),
                 usual.controls()));
-        return checked.withRollingUpdate(new UpgradeSpec.RollingUpdate(Strategy.PLATFORM, null, null));
     }
 
-    private UnaryOperator<Drainer> overrule() {
-        Drainer named = drainer.named();
+    /** A plan of replank's own upgrade will do, unless it counts on something that another tool's update would ignore. */
+    private static UpgradeSpec followed(UpgradeSpec saved) {
+        UpgradeSpec usual = UpgradeSpec.DEFAULT;
+        UpgradeSpec.SafetyOptions asked = saved.safety();
+        boolean honoured = (saved.rollingUpdate().equals(usual.rollingUpdate())
+                        || saved.rollingUpdate().strategy() == Strategy.PLATFORM)
+                && saved.scope().only() != UpgradeSpec.Part.CONTROL_PLANE
+                && asked.equals(usual.safety()
+                        .probing(asked.probes(), asked.maxFailed())
+                        .forTraffic(asked.lbWait(), asked.withdraw()));
+        if (!honoured) {
+            throw new BadInput("the saved plan has a strategy, pace or gate that only replank upgrade can keep to."
+                    + " Run it with that, or plan again with --drainer NAME.");
+        }
+        return checked(saved.withRollingUpdate(usual.rollingUpdate()));
+    }
+
+    /** The checks of a strategy's flags are not for follow, which takes any selection of nodes. */
+    private static UpgradeSpec checked(UpgradeSpec withUsualStrategy) {
+        return SpecValidator.checked(withUsualStrategy)
+                .withRollingUpdate(new UpgradeSpec.RollingUpdate(Strategy.PLATFORM, null, null));
+    }
+
+    private UnaryOperator<Drainer> overrule(@Nullable Drainer named) {
         boolean drains = words.size() > 1 && words.get(0).matches("(.*/)?kubectl") && words.contains("drain");
         return detected -> named != null ? named : drains ? Drainer.KUBECTL : detected;
     }
@@ -173,13 +213,14 @@ final class FollowCommand extends ClusterCommand implements RunListener {
     private int print(FollowRunner.Result result, Connection connection) {
         RunOutcome.Ended run = result.run();
         Halt halt = run.result().halt();
+        boolean untargeted = run.upgrade().spec().target().equals(UpgradeSpec.Target.NONE);
         boolean interrupted = halt != null && halt.reason() == HaltReason.INTERRUPT;
         // With no command and no target, Ctrl-C is the only way to end.
         boolean succeeded = halt == null
                 || (interrupted
                         && !result.harmed()
                         && words.isEmpty()
-                        && nodes.target().equals(UpgradeSpec.Target.NONE)
+                        && untargeted
                         && run.result().released().isEmpty());
         if (halt != null) {
             if (!succeeded) {
@@ -200,7 +241,7 @@ final class FollowCommand extends ClusterCommand implements RunListener {
         }
         if (result.replaced() == 0) {
             tell("Warning: no node was replaced or restarted."
-                    + (halt == null && nodes.target().equals(UpgradeSpec.Target.NONE)
+                    + (halt == null && untargeted
                             ? " If the command returns before its update begins, add --to VERSION."
                             : ""));
         }

@@ -6,6 +6,7 @@ import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cli.options.DrainerOptions;
 import dev.replank.cli.options.OutputOptions;
+import dev.replank.cli.options.PlanFile;
 import dev.replank.cli.options.PlatformOptions;
 import dev.replank.cli.options.SpecFile;
 import dev.replank.cli.options.SpecOptions;
@@ -30,6 +31,7 @@ import dev.replank.text.Words;
 import dev.replank.upgrade.Preflight;
 import dev.replank.upgrade.ProviderReport;
 import dev.replank.upgrade.Providers;
+import dev.replank.upgrade.SavedPlan;
 import dev.replank.upgrade.SimulationJournal;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -48,7 +50,7 @@ import picocli.CommandLine.Option;
         name = "plan",
         description = {
             "Simulate an upgrade on a model of the cluster, and say what would happen.",
-            "It writes nothing, and needs only the right to read."
+            "It changes nothing, and needs only the right to read."
         },
         exitCodeList = {
             "0:Ready, or nothing to do.",
@@ -140,8 +142,21 @@ final class PlanCommand extends ClusterCommand {
     @Nullable
     Path report;
 
+    @Option(
+            names = "--out",
+            paramLabel = "FILE",
+            description = "Also save the plan, for upgrade --plan or follow --plan.")
+    @Nullable
+    Path saveTo;
+
     @Override
     public Integer call() {
+        if (saveTo != null) {
+            PlanFile.checkTarget(
+                    saveTo,
+                    Stream.concat(dumps.stream(), Stream.ofNullable(options.file))
+                            .toList());
+        }
         Format format = Words.parse(Format.class, output, "output format");
         if (SpecFile.STDIN.equals(options.file) && dumps.contains(SpecFile.STDIN)) {
             throw new BadInput("-f and --from cannot both read stdin. Give one of them a file.");
@@ -189,6 +204,7 @@ final class PlanCommand extends ClusterCommand {
         }
         String whole =
                 report != null ? "--report" : commands ? "--commands" : format == Format.REQUEST ? "-o request" : null;
+        whole = saveTo != null ? "--out" : whole;
         if (whole != null) {
             throw new BadInput("-n shows one namespace's part of a plan, and " + whole
                     + " is about the whole cluster. Leave one of them out.");
@@ -265,6 +281,10 @@ final class PlanCommand extends ClusterCommand {
                 .distinct()
                 .toList();
         print(plan, question, failed, format);
+        if (saveTo != null) {
+            SavedPlan saved = SavedPlan.of(plan, upgradeSpec, named, failed, preflight);
+            PlanFile.write(saveTo, saved, plan, preflight.connection(), this::tell);
+        }
         if (commands) {
             KubeadmCommands.print(out(), preflight.view(), plan, KubeadmScripts.of(upgradeSpec, platforms.config()));
         }

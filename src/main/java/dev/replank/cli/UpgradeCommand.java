@@ -3,22 +3,30 @@ package dev.replank.cli;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cli.options.LayoutOptions;
+import dev.replank.cli.options.PlanFile;
+import dev.replank.cli.options.SavedPlanOptions;
 import dev.replank.cli.render.ExitCode;
 import dev.replank.cli.render.PlanText;
+import dev.replank.cli.render.SavedPlanPrinter;
 import dev.replank.cli.render.StackTraces;
+import dev.replank.cluster.cache.View;
 import dev.replank.kube.Upgrades;
 import dev.replank.kube.client.Connection;
 import dev.replank.plan.Plan;
 import dev.replank.provider.kubeadm.KubeadmProvider;
+import dev.replank.text.BadInput;
 import dev.replank.upgrade.BackupPolicy;
 import dev.replank.upgrade.Preflight;
 import dev.replank.upgrade.Preflight.FrontEnd;
 import dev.replank.upgrade.ProviderReport;
 import dev.replank.upgrade.Providers;
 import dev.replank.upgrade.Refused;
+import dev.replank.upgrade.SavedPlan;
+import dev.replank.upgrade.SpecValidator;
 import dev.replank.upgrade.StartPlan;
 import dev.replank.upgrade.Transitions;
 import java.nio.file.Path;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -33,6 +41,7 @@ import picocli.CommandLine.Option;
         footer = {
             "  replank upgrade --to 1.34",
             "  replank upgrade --to 1.34 --hooks ./hooks",
+            "  replank upgrade --plan plan.yaml --hooks ./hooks",
             "  replank upgrade --image ami-0abc --pool workers --max-surge 25%% --hooks ./hooks --yes",
             "  replank upgrade --to v1.34.3 --strategy in-place --hooks ./hooks"
         })
@@ -50,13 +59,53 @@ final class UpgradeCommand extends RunCommand {
     @Mixin
     LayoutOptions layouts = new LayoutOptions();
 
+    @Mixin
+    SavedPlanOptions savedPlan = new SavedPlanOptions();
+
     @Override
     public Integer call() {
         checkFlags();
+        PlanFile file = savedPlan.read();
+        if (file != null) {
+            return runSaved(file);
+        }
         platforms.check(options);
-        try (Connection connection = connect();
-                Providers providers = platforms.resolve(connection)) {
-            UpgradeSpec asked = options.spec(providers.defaults());
+        try (Connection connection = connect()) {
+            return upgrade(connection, options::spec, null);
+        }
+    }
+
+    private int runSaved(PlanFile file) {
+        SavedPlan saved = file.plan();
+        if (saved.drainer() != null) {
+            throw new BadInput(
+                    "the saved plan is of another tool's update (--drainer). Run it with replank follow --plan.");
+        }
+        SavedPlanPrinter bound = new SavedPlanPrinter(out(), err(), saved, file.checksum());
+        if (bound.refusesAsBlocked()) {
+            return ExitCode.BLOCKED;
+        }
+        UpgradeSpec request = SpecValidator.checked(savedPlan.request(file));
+        try (Connection connection = connect()) {
+            View view = saved.read(connection);
+            if (bound.refusesCluster(view, connection.contextName())) {
+                return ExitCode.BLOCKED;
+            }
+            Upgrade done = saved.carriedOutIn(view).orElse(null);
+            if (done != null) {
+                print(done.ref() + " has replaced the nodes since this plan was made: nothing to do.");
+                return ExitCode.DONE;
+            }
+            return upgrade(connection, defaults -> request, bound);
+        }
+    }
+
+    private int upgrade(
+            Connection connection,
+            Function<Providers.Defaults, UpgradeSpec> request,
+            @Nullable SavedPlanPrinter bound) {
+        try (Providers providers = platforms.resolve(connection)) {
+            UpgradeSpec asked = request.apply(providers.defaults());
             providers.validate(asked);
             Upgrade unfinished = new Upgrades(connection).unfinishedIfReadable();
             UpgradeSpec spec = unfinished == null ? asked : options.keepingGates(asked, unfinished.spec());
@@ -68,7 +117,11 @@ final class UpgradeCommand extends RunCommand {
                     connection, spec, providerReport, FrontEnd.COMMAND_LINE, backup(), StackTraces.OF_SIMULATION);
             Plan plan = start.plan();
             PlanText.printPlatform(out(), providerReport.where());
-            PlanText.beforeRun(out()).print(plan);
+            if (bound == null) {
+                PlanText.beforeRun(out()).print(plan);
+            } else if (bound.refuses(plan)) {
+                return ExitCode.BLOCKED;
+            }
             if (plan.verdict() == Plan.Verdict.UP_TO_DATE) {
                 return ExitCode.DONE;
             }

@@ -102,4 +102,10 @@ public record Plan(
                 .filter(finding -> finding.object().equals(Ref.VERDICT))
                 .findFirst();
     }
+
+    public Plan without(FindingCode code) {
+        List<Finding> rest =
+                findings.stream().filter(finding -> finding.code() != code).toList();
+        return new Plan(verdict, spec, controlPlane, resumes, pools, rest, forecast, assumptions, speedUp, drainer);
+    }
 }

@@ -66,7 +66,12 @@ public record Acceptance(List<String> accepted, boolean outlastsBudgets, boolean
 
     /** What to give {@code --accept} for this one finding. */
     public static String tokenFor(Finding finding) {
-        return finding.code() + ":" + finding.object().path();
+        return tokenFor(finding.code(), finding.object());
+    }
+
+    /** A character that {@code --accept} does not take is matched by {@code ?}. */
+    public static String tokenFor(FindingCode code, Ref object) {
+        return code + ":" + object.path().replaceAll("[^-\\w.:/*?+]", "?");
     }
 
     /** The finding, marked as accepted if the user, or the owner of the object or of its pod, has accepted it. */

@@ -13,22 +13,30 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Puts a report on disk. */
 public final class ReportFile {
     private ReportFile() {}
 
     public static void checkWritable(Path file) {
+        String fault = whyNotWritable(file);
+        if (fault != null) {
+            throw refusal(file, fault);
+        }
+    }
+
+    /** Null if nothing speaks against writing the file. */
+    public static @Nullable String whyNotWritable(Path file) {
         Path folder = file.toAbsolutePath().getParent();
         if (folder == null || Files.isDirectory(file)) {
-            throw refusal(file, "it is a folder");
+            return "it is a folder";
         } else if (!Files.isDirectory(folder)) {
-            throw refusal(file, "there is no folder " + folder);
+            return "there is no folder " + folder;
         } else if (file.toString().endsWith(".jsonl")) {
-            throw refusal(file, "that is the name of a journal");
-        } else if (!Files.isWritable(Files.exists(file) ? file : folder)) {
-            throw refusal(file, "permission is denied");
+            return "that is the name of a journal";
         }
+        return Files.isWritable(Files.exists(file) ? file : folder) ? null : "permission is denied";
     }
 
     private static BadInput refusal(Path file, String fault) {
