@@ -31,11 +31,11 @@ class SavedPlanIT {
 
     @Test
     @Tag("long")
-    void aSavedPlanRunsThroughChurnAndAHaltAndDoesNoNewHarm() throws IOException {
+    void aSavedPlanRunsThroughChurnAHaltAndAKillAndDoesNoNewHarm() throws IOException {
         sandbox.given(cluster()
                 .nodes(2)
                 .with(
-                        deployment("cart").in("shop").replicas(2),
+                        deployment("cart").in("shop").replicas(2).on("node-1", "node-2"),
                         deployment("db").in("shop").recreate()));
         Path file = save("plan.yaml", "--replace-all", "--accept=single-replica", "--drain-timeout=3s", "--lb-wait=0s");
         Path ofFollow = save("follow.yaml", "--drainer=kubectl", "--accept=*");
@@ -87,6 +87,11 @@ class SavedPlanIT {
         assertEnds(upgrade(file), 3, "New: Deployment shop/ledger");
 
         removeLedger();
+        sandbox.startReplank("upgrade", "--plan", file.toString(), "--yes", "--hooks", sandbox.hooksFolder())
+                .awaitLine("released on")
+                .sigkill()
+                .awaitExit();
+        user.dropLease();
         assertEnds(upgrade(file), 0, "Resuming");
         List<String> after = nodeUids();
         assertThat(after).hasSize(2).doesNotContainAnyElementsOf(before);

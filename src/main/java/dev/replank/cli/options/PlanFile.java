@@ -20,6 +20,7 @@ import dev.replank.rules.FindingCode;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.text.BadInput;
 import dev.replank.text.Durations;
+import dev.replank.text.PlainText;
 import dev.replank.text.Redactor;
 import dev.replank.text.Words;
 import dev.replank.upgrade.ClusterIdentity;
@@ -83,8 +84,9 @@ public record PlanFile(SavedPlan plan, String checksum) {
                 .put("kind", KIND)
                 .put("formatVersion", FORMAT)
                 .put("madeAt", saved.madeAt().toString())
-                .put("madeFrom", connection == null ? "a dump" : Redactor.line("context " + connection.contextName()))
+                .put("madeFrom", connection == null ? "a dump" : plain("context " + connection.contextName()))
                 .put("verdict", Words.of(saved.verdict()));
+        plan.doubt().ifPresent(doubt -> root.put("doubt", plain(doubt.message())));
         saved.refusals().forEach(refusal -> root.withArrayProperty("blockers").add(refusal));
         saved.cluster()
                 .uids()
@@ -110,7 +112,7 @@ public record PlanFile(SavedPlan plan, String checksum) {
                         .put("object", harm.object().toString())
                         .put("code", harm.code().toString())
                         .put("severity", harm.blocks() ? "blocker" : "warning")
-                        .put("message", Redactor.line(harm.message())));
+                        .put("message", plain(harm.message())));
         describe(plan, root);
         String checksum = checksumOf(root);
         String heading = "# Run this with: replank " + (drainer == null ? "upgrade" : "follow") + " --plan FILE\n"
@@ -143,7 +145,7 @@ public record PlanFile(SavedPlan plan, String checksum) {
         plan.findings().stream()
                 .filter(finding -> !finding.blocks() && !listed.contains(Harm.of(finding)))
                 .forEach(finding -> root.withArrayProperty("warnings")
-                        .add(Redactor.line(finding.object() + " (" + finding.code() + "). " + finding.message())));
+                        .add(plain(finding.object() + " (" + finding.code() + "). " + finding.message())));
     }
 
     private static String seconds(Duration time) {
@@ -226,5 +228,9 @@ public record PlanFile(SavedPlan plan, String checksum) {
         } catch (JsonProcessingException | NoSuchAlgorithmException e) {
             throw new IllegalStateException(e);
         }
+    }
+
+    private static String plain(String text) {
+        return Redactor.line(PlainText.line(text));
     }
 }

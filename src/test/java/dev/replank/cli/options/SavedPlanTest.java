@@ -148,6 +148,7 @@ class SavedPlanTest {
                 .contains("second here, and first in the plan");
 
         SavedPlan partial = save(NODES + DB, "--accept=*");
+        assertThat(file()).content().containsSubsequence("verdict:", "doubt:", "cluster:");
         assertThat(partial.differenceFrom(view(SYSTEM + node("node-9") + DB))).isNull();
         assertThat(partial.differenceFrom(view(SYSTEM + (NODES + DB).replace("uid: ", "uid: other-"))))
                 .contains("Node node-1");
