@@ -14,9 +14,9 @@ import dev.replank.cli.render.ExitCode;
 import dev.replank.cli.render.KubeadmCommands;
 import dev.replank.cli.render.PlanJson;
 import dev.replank.cli.render.PlanMarkdown;
+import dev.replank.cli.render.PlanProgress;
 import dev.replank.cli.render.PlanText;
 import dev.replank.cli.render.ReportFile;
-import dev.replank.cli.render.StackTraces;
 import dev.replank.kube.client.Connection;
 import dev.replank.kube.snapshot.Dumps;
 import dev.replank.plan.NamespaceScope;
@@ -80,6 +80,9 @@ final class PlanCommand extends ClusterCommand {
             ProviderReport providerReport,
             @Nullable Drainer drainer) {}
 
+    /** The scope is null without {@code -n}. */
+    private record Showing(@Nullable NamespaceScope scope, Format format, PlanProgress progress) {}
+
     private static final Set<String> WITH_A_DRAINER = Set.of(
             "--to",
             "--image",
@@ -134,6 +137,11 @@ final class PlanCommand extends ClusterCommand {
     List<String> failOn = new ArrayList<>();
 
     @Option(
+            names = "--exhaustive",
+            description = "Play every event, as for a small cluster. It takes minutes for thousands of nodes.")
+    boolean exhaustive;
+
+    @Option(
             names = "--commands",
             description = "With --platform kubeadm: also print each command that would run on a node.")
     boolean commands;
@@ -174,17 +182,23 @@ final class PlanCommand extends ClusterCommand {
         if (ofDrainer == null) {
             platforms.check(options);
         }
+        try (PlanProgress progress = new PlanProgress(err(), exhaustive)) {
+            return plan(ofDrainer, new Showing(scope, format, progress));
+        }
+    }
+
+    private int plan(@Nullable Question ofDrainer, Showing showing) {
         if (!dumps.isEmpty()) {
-            return showOffline(Preflight.of(Dumps.read(dumps, System.in)), ofDrainer, scope, format);
+            return showOffline(Preflight.of(Dumps.read(dumps, System.in)), ofDrainer, showing);
         }
         try (Connection connection = connect()) {
+            NamespaceScope scope = showing.scope();
             return scope != null
-                    ? showOffline(Preflight.of(connection, scope), ofDrainer, scope, format)
+                    ? showOffline(Preflight.of(connection, scope), ofDrainer, showing)
                     : show(
                             ofDrainer != null ? ofDrainer : ask(platforms.resolve(connection)),
                             Preflight.of(connection),
-                            null,
-                            format);
+                            showing);
         }
     }
 
@@ -213,12 +227,12 @@ final class PlanCommand extends ClusterCommand {
     }
 
     /** Plans from what has been read, and asks no platform. */
-    private int showOffline(
-            Preflight preflight, @Nullable Question ofDrainer, @Nullable NamespaceScope scope, Format format) {
+    private int showOffline(Preflight preflight, @Nullable Question ofDrainer, Showing showing) {
+        NamespaceScope scope = showing.scope();
         if (scope != null) {
             scope.prepare(preflight.view());
         }
-        return show(ofDrainer != null ? ofDrainer : ask(platforms.resolve(preflight.view())), preflight, scope, format);
+        return show(ofDrainer != null ? ofDrainer : ask(platforms.resolve(preflight.view())), preflight, showing);
     }
 
     /** The question that {@code follow} would ask; null without {@code --drainer}. */
@@ -262,10 +276,11 @@ final class PlanCommand extends ClusterCommand {
         }
     }
 
-    private int show(Question question, Preflight preflight, @Nullable NamespaceScope scope, Format format) {
+    private int show(Question question, Preflight preflight, Showing showing) {
+        NamespaceScope scope = showing.scope();
         UpgradeSpec upgradeSpec = scope == null ? question.spec() : scope.fit(question.spec(), preflight.view());
-        SimulationJournal simulation = new SimulationJournal(StackTraces.OF_SIMULATION);
-        SimulationListener listener = report == null ? StackTraces.OF_SIMULATION : simulation;
+        SimulationJournal simulation = new SimulationJournal(showing.progress());
+        SimulationListener listener = report == null ? showing.progress() : simulation;
         Drainer named = question.drainer();
         Plan whole = named != null
                 ? preflight
@@ -273,6 +288,7 @@ final class PlanCommand extends ClusterCommand {
                         .plan()
                 : preflight.forReview(upgradeSpec, question.providerReport(), listener);
 
+        showing.progress().close();
         Plan plan = scope == null ? whole : scope.narrow(whole, preflight.view());
         List<String> failed = plan.findings().stream()
                 .filter(finding -> !finding.blocks())
@@ -280,7 +296,7 @@ final class PlanCommand extends ClusterCommand {
                 .filter(failOn::contains)
                 .distinct()
                 .toList();
-        print(plan, question, failed, format);
+        print(plan, question, failed, showing.format());
         if (saveTo != null) {
             SavedPlan saved = SavedPlan.of(plan, upgradeSpec, named, failed, preflight);
             PlanFile.write(saveTo, saved, plan, preflight.connection(), this::tell);

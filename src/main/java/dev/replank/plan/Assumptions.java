@@ -30,7 +30,7 @@ public final class Assumptions implements Behaviour {
     private static final Duration START = Duration.ofSeconds(30);
 
     /** Each distinct moment costs the engine a decision, so a large cluster's start times are rounded. */
-    private static final int MANY_PODS = 2_000;
+    static final int MANY_PODS = 2_000;
 
     private static final int COARSE_SECONDS = 20;
 

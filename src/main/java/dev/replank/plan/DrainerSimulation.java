@@ -148,7 +148,8 @@ final class DrainerSimulation implements ModelDrainer.Observer {
                 counter.repeatMoves(),
                 cluster.machines().peak() - machines,
                 time,
-                downtime);
+                downtime,
+                0);
     }
 
     private void update(Deque<List<Node>> byPool) {

@@ -16,6 +16,7 @@ import java.util.TreeMap;
  * @param order the nodes of each pool, in the order in which their upgrades began
  * @param repeatMoves the moves of pods that had been moved already
  * @param downtime how long each workload that went down had no ready pod
+ * @param skippedNodes the nodes whose pods were judged, but whose upgrades were not played event by event
  */
 public record Forecast(
         List<Finding> findings,
@@ -24,12 +25,14 @@ public record Forecast(
         int repeatMoves,
         int peakExtraNodes,
         Duration time,
-        Map<Ref, Duration> downtime) {
-    static final Forecast NOTHING = new Forecast(List.of(), Map.of(), 0, 0, 0, Duration.ZERO, Map.of());
+        Map<Ref, Duration> downtime,
+        int skippedNodes) {
+    static final Forecast NOTHING = new Forecast(List.of(), Map.of(), 0, 0, 0, Duration.ZERO, Map.of(), 0);
 
     /** The same, begun after a step that takes so long. */
     Forecast after(Duration step) {
-        return new Forecast(findings, order, moves, repeatMoves, peakExtraNodes, step.plus(time), downtime);
+        return new Forecast(
+                findings, order, moves, repeatMoves, peakExtraNodes, step.plus(time), downtime, skippedNodes);
     }
 
     /** Both, with the other on its own nodes at the same time. */
@@ -45,7 +48,8 @@ public record Forecast(
                 repeatMoves + other.repeatMoves,
                 peakExtraNodes + other.peakExtraNodes,
                 Durations.longer(time, other.time),
-                down);
+                down,
+                skippedNodes + other.skippedNodes);
     }
 
     /** The workloads that would hold another tool's drain up to its limit. */

@@ -151,7 +151,8 @@ public record NamespaceScope(String namespace) {
                 all.repeatMoves(),
                 all.peakExtraNodes(),
                 all.time(),
-                downtime);
+                downtime,
+                all.skippedNodes());
     }
 
     private boolean concerns(Finding finding) {

@@ -15,5 +15,13 @@ public interface SimulationListener {
 
     default void see(RunEvent event) {}
 
+    /** Called as each node's upgrade begins, whether or not it is played. */
+    default void nodeBegins() {}
+
     default void end(RunResult result) {}
+
+    /** Whether every node's upgrade must be played, even in a large cluster. */
+    default boolean needsEveryEvent() {
+        return false;
+    }
 }

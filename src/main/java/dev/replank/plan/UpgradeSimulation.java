@@ -14,7 +14,6 @@ import dev.replank.cluster.cache.View;
 import dev.replank.cluster.storage.VolumeAttachment;
 import dev.replank.engine.Action;
 import dev.replank.engine.Decision;
-import dev.replank.engine.Engine;
 import dev.replank.engine.Halt;
 import dev.replank.engine.Observations;
 import dev.replank.engine.RunEvent;
@@ -40,6 +39,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs an upgrade with the real loop and engine on a model of the cluster, in virtual time. It goes ahead despite
@@ -52,26 +53,36 @@ public final class UpgradeSimulation {
     /** Each stall costs a look at every node. */
     private static final int MOST_STALLS = 200;
 
+    /** A cluster with this many nodes is not small, however few its pods. */
+    private static final int MANY_NODES = 50;
+
     private final View snapshot;
+    private final Supplier<UpgradeSimulation> afresh;
     private final Instant takenAt;
     private final ModelCluster cluster;
     private final ModelWorld world;
     private final Upgrade upgrade;
-    private final Engine engine;
+    private final UpgradeEngine engine;
+    private final MoveCounter counter;
     private final Stalls stalls;
     private final Map<List<Object>, Finding> findings = new LinkedHashMap<>();
     private final Map<String, List<String>> order = new LinkedHashMap<>();
+    private @Nullable FastForward fastForward;
+    private SimulationListener listener = SimulationListener.NOBODY;
+    private int skippedNodes;
     private int lastNodeUpgrade;
     private int stallsLeft = MOST_STALLS;
 
     UpgradeSimulation(View snapshot, UpgradeSpec spec, RunnerInfo runner, Instant now, Behaviour behaviour) {
         this.snapshot = snapshot;
+        afresh = () -> new UpgradeSimulation(snapshot, spec, runner, now, behaviour);
         takenAt = now;
         cluster = new ModelCluster(snapshot, runner.controlPlane(), now, behaviour);
         upgrade = enter(spec);
         world = new ModelWorld(cluster);
         engine = new UpgradeEngine(upgrade.name(), runner);
         stalls = new Stalls(cluster, this::note);
+        counter = new MoveCounter(cluster.store());
     }
 
     /** If the snapshot holds an unfinished upgrade, the simulation carries on from its status. */
@@ -79,15 +90,26 @@ public final class UpgradeSimulation {
         return new UpgradeSimulation(snapshot, spec, runner, now, behaviour).run(SimulationListener.NOBODY);
     }
 
+    /** A large cluster is fast-forwarded, unless room in it turns out to be short. */
     Forecast run(SimulationListener simulationListener) {
+        boolean small = snapshot.nodes().size() < MANY_NODES
+                && snapshot.all(Kind.POD, Pod.class).size() <= Assumptions.MANY_PODS;
+        return play(simulationListener, small || simulationListener.needsEveryEvent());
+    }
+
+    private Forecast play(SimulationListener simulationListener, boolean everyEvent) {
+        listener = simulationListener;
         Instant began = world.now();
         int machines = cluster.machines().running().size();
-        MoveCounter counter = new MoveCounter(cluster.store());
         finishJobsOnceAwaited();
-        simulationListener.begin(upgrade, world.store(), world::now);
-        Consumer<RunEvent> listener = this::observe;
-        RunResult result = new Loop(world, world.store(), listener.andThen(simulationListener::see)).run(this::decide);
-        simulationListener.end(result);
+        FastForward fast = new FastForward(cluster.store(), world.store(), engine, this::noteSkipped, this::noteMove);
+        fastForward = everyEvent ? null : fast;
+        listener.begin(upgrade, world.store(), world::now);
+        RunResult result = new Loop(world, world.store(), this::observe).run(this::decide);
+        if (fast.isInDoubt()) {
+            return afresh.get().play(listener, true);
+        }
+        listener.end(result);
         Halt halt = result.halt();
         // A blue-green upgrade pauses once its pods are on green.
         if (halt != null && !halt.isPause()) {
@@ -105,13 +127,20 @@ public final class UpgradeSimulation {
                 order,
                 counter.moves(),
                 counter.repeatMoves(),
-                cluster.machines().peak() - machines,
-                Duration.between(began, world.now()),
-                downtime);
+                Math.max(cluster.machines().peak() - machines, fast.peakSurge()),
+                Duration.between(began, world.now()).plus(fast.skippedTime()),
+                downtime,
+                skippedNodes);
     }
 
     private Decision decide(View view, Observations seen, Instant now) {
         Decision decision = engine.decide(view, seen, now);
+        if (fastForward != null) {
+            decision = fastForward.shorten(decision, seen, now);
+            if (fastForward.isInDoubt()) {
+                return Decision.toEnd(new RunResult(null, List.of()), now);
+            }
+        }
         Halt halt = decision.halt();
         if (halt != null) {
             decision.warnings().forEach(this::note);
@@ -144,11 +173,30 @@ public final class UpgradeSimulation {
                         && nodeUpgrade.procedure() != NodeUpgrade.Procedure.COPY
                         && !save.status().isIrreversible()) {
                     lastNodeUpgrade = nodeUpgrade.number();
-                    order.computeIfAbsent(shownPoolOf(nodeUpgrade.old()), unused -> new ArrayList<>())
-                            .add(nodeUpgrade.node());
+                    noteOrder(nodeUpgrade);
                 }
             }
         }
+        listener.see(event);
+    }
+
+    private void noteOrder(NodeUpgrade nodeUpgrade) {
+        order.computeIfAbsent(shownPoolOf(nodeUpgrade.old()), unused -> new ArrayList<>())
+                .add(nodeUpgrade.node());
+        listener.nodeBegins();
+    }
+
+    private void noteSkipped(NodeUpgrade nodeUpgrade) {
+        skippedNodes++;
+        // The engine still takes an emptied blue node through its steps, and so reports it.
+        if (nodeUpgrade.procedure() != NodeUpgrade.Procedure.VACATE) {
+            noteOrder(nodeUpgrade);
+        }
+    }
+
+    private void noteMove(DrainTrial.Move move) {
+        move.warnings().forEach(this::note);
+        counter.countSkipped(move.pod(), move.goesDark());
     }
 
     private void note(Finding finding) {

@@ -31,6 +31,7 @@ public final class SimulationJournal implements SimulationListener {
 
     @Override
     public void begin(Upgrade upgrade, View view, InstantSource clock) {
+        next.begin(upgrade, view, clock);
         recorder = new Recorder(upgrade, "", true, view, clock, entries::add);
     }
 
@@ -60,5 +61,15 @@ public final class SimulationJournal implements SimulationListener {
         all.addAll(RunJournal.forecastEntries(plan, at));
         all.add(new Entry.Phase(at, Words.of(plan.verdict())));
         return new Journal(all, 0);
+    }
+
+    @Override
+    public boolean needsEveryEvent() {
+        return true;
+    }
+
+    @Override
+    public void nodeBegins() {
+        next.nodeBegins();
     }
 }

@@ -23,6 +23,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -363,5 +365,24 @@ class PlanCommandTest {
     private Result plan(String... flags) {
         return replank(Stream.concat(Stream.of("plan", "--from", dump.toString()), Stream.of(flags))
                 .toArray(String[]::new));
+    }
+
+    @Test
+    void aLargeClusterIsFastForwardedUnlessThePlanIsExhaustive() throws IOException {
+        String node = Files.readString(dump).split("---")[1];
+        Files.writeString(
+                dump,
+                IntStream.range(0, 60)
+                        .mapToObj(i -> "---" + node.replace("node-1", "node-" + i))
+                        .collect(Collectors.joining()));
+
+        assertThat(plan("--to", "1.34").stdout())
+                .contains("Simulated: every event of 1 node,", "the other 59. --exhaustive", "Ready: 60 nodes");
+        assertThat(plan("--to", "1.34", "--exhaustive").stdout())
+                .contains("Simulated: every event.", "Ready: 60 nodes");
+        JsonNode json =
+                new ObjectMapper().readTree(plan("--to", "1.34", "-o", "json").stdout());
+        assertThat(json.path("simulation").asText()).isEqualTo("fast");
+        assertThat(json.path("skippedNodes").asInt()).isEqualTo(59);
     }
 }

@@ -31,6 +31,8 @@ public final class PlanJson {
                 .put("peakExtraNodes", forecast.peakExtraNodes())
                 .put("estimatedSeconds", seconds(forecast.time()))
                 .put("assumptions", plan.assumptions())
+                .put("simulation", forecast.skippedNodes() == 0 ? "exhaustive" : "fast")
+                .put("skippedNodes", forecast.skippedNodes())
                 .put("strategy", plan.spec().rollingUpdate().strategy().toString())
                 .put("controlPlane", Objects.toString(plan.controlPlane(), null))
                 .put("upgradesControlPlane", plan.upgradesControlPlane())
@@ -65,7 +67,7 @@ public final class PlanJson {
 
     /** For a plan that has been narrowed to the namespace. It leaves out the figures of the whole cluster. */
     public static ObjectNode of(String namespace, Plan plan) {
-        ObjectNode json = of(plan).retain("verdict", "strategy", "findings", "down", "drainer")
+        ObjectNode json = of(plan).retain("verdict", "strategy", "simulation", "findings", "down", "drainer")
                 .put("namespace", namespace);
         if (json.get("drainer") instanceof ObjectNode drainer) {
             drainer.remove("nodes");

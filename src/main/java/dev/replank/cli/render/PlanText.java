@@ -169,12 +169,13 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
         }
         String again = " (" + forecast.repeatMoves() + " of a pod that has moved before)";
         line("Pod moves: " + forecast.moves() + (forecast.repeatMoves() == 0 ? "" : again)
-                + ". Extra nodes at the peak: " + forecast.peakExtraNodes() + ".");
+                + ". Extra nodes at the peak: " + forecast.peakExtraNodes() + ". " + simulation(forecast));
 
         boolean blocked = plan.verdict() == Plan.Verdict.BLOCKED;
         line(downLine(plan));
         line((blocked ? "Time, once unblocked: about " : "Time: about ") + roughly(forecast.time()) + ", if "
                 + plan.assumptions() + ".");
+
         DrainerForecast drainer = plan.drainer();
         if (drainer != null) {
             line(drainer.title() + " would drain " + Words.count(drainer.nodes(), "node") + ":");
@@ -190,6 +191,15 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
             line("With " + speedUp.flag() + " " + speedUp.value() + ": about " + roughly(speedUp.time())
                     + (speedUp.simulated() ? "." : ", by arithmetic alone. Plan with that flag to simulate it."));
         }
+    }
+
+    private static String simulation(Forecast forecast) {
+        int nodes = forecast.order().values().stream().mapToInt(List::size).sum();
+        return forecast.skippedNodes() == 0
+                ? "Simulated: every event."
+                : "Simulated: every event of " + Words.count(nodes - forecast.skippedNodes(), "node")
+                        + ", and the rules and room for the pods of the other " + forecast.skippedNodes()
+                        + ". --exhaustive plays them all.";
     }
 
     private static String summary(Forecast forecast) {

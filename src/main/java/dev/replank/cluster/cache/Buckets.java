@@ -11,16 +11,27 @@ import org.jspecify.annotations.Nullable;
 
 /** Objects filed under keys, in the order in which they were first filed. */
 final class Buckets<K, T extends ClusterObject> {
-    private final Map<K, Map<String, T>> buckets = new HashMap<>();
+    /** A bucket is shared between copies of an index, until one of them writes to it. */
+    private record Bucket<T>(Object owner, Map<String, T> byUid) {}
+
+    private final Map<K, Bucket<T>> buckets = new HashMap<>();
+    private Object self = new Object();
+
+    /** Takes all that the other holds, at a cost that grows with the keys and not with the objects. */
+    void copy(Buckets<K, T> other) {
+        buckets.putAll(other.buckets);
+        other.self = new Object();
+    }
 
     /** Replaces an earlier version of the object under the same key. */
     void put(K key, T object) {
-        buckets.computeIfAbsent(key, unused -> new LinkedHashMap<>(2)).put(object.uid(), object);
+        own(key).put(object.uid(), object);
     }
 
     void remove(K key, T object) {
-        Map<String, T> bucket = buckets.get(key);
-        if (bucket != null && bucket.remove(object.uid()) != null && bucket.isEmpty()) {
+        Map<String, T> bucket = own(key);
+        bucket.remove(object.uid());
+        if (bucket.isEmpty()) {
             buckets.remove(key);
         }
     }
@@ -42,6 +53,16 @@ final class Buckets<K, T extends ClusterObject> {
 
     /** Valid until the next change. */
     Collection<T> get(K key) {
-        return buckets.getOrDefault(key, Map.of()).values();
+        Bucket<T> bucket = buckets.get(key);
+        return bucket == null ? List.of() : bucket.byUid().values();
+    }
+
+    private Map<String, T> own(K key) {
+        Bucket<T> bucket = buckets.get(key);
+        if (bucket == null || !bucket.owner().equals(self)) {
+            bucket = new Bucket<>(self, bucket == null ? new LinkedHashMap<>(2) : new LinkedHashMap<>(bucket.byUid()));
+            buckets.put(key, bucket);
+        }
+        return bucket.byUid();
     }
 }

@@ -42,6 +42,18 @@ final class PodIndex {
     /** Few clusters have terms that span namespaces, so this is filled on first use. */
     private @Nullable Buckets<LabelKey, Pod> byLabelEverywhere;
 
+    void copy(PodIndex other) {
+        byNode.copy(other.byNode);
+        byController.copy(other.byController);
+        tasksByNode.copy(other.tasksByNode);
+        byLabel.copy(other.byLabel);
+        byState.copy(other.byState);
+        repelling.copy(other.repelling);
+        requestedOn.putAll(other.requestedOn);
+        requestedIn.putAll(other.requestedIn);
+        limitedIn.putAll(other.limitedIn);
+    }
+
     void update(@Nullable Pod before, @Nullable Pod after) {
         byNode.update(before, after, pod -> List.of(pod.node()));
         byController.update(before, after, PodIndex::controllerOf);

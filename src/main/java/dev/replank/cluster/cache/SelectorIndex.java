@@ -21,6 +21,11 @@ final class SelectorIndex<T extends ClusterObject> {
         this.selectorsOf = selectorsOf;
     }
 
+    void copy(SelectorIndex<T> other) {
+        buckets.copy(other.buckets);
+        filedUnder.putAll(other.filedUnder);
+    }
+
     void update(String namespace, @Nullable T before, @Nullable T after) {
         if (before != null) {
             List<LabelKey> keys = filedUnder.remove(before.uid());

@@ -46,11 +46,17 @@ public final class Store extends View {
     public static Store copyOf(View view) {
         Store copy = new Store(view.invocation());
         for (Kind kind : Kind.values()) {
-            view.all(kind, ClusterObject.class).forEach(copy::put);
-            if (view.knows(kind)) {
-                copy.known.add(kind);
-            }
+            copy.objectsOf(kind).putAll(view.objectsOf(kind));
         }
+        copy.known.addAll(view.known);
+        copy.pods.copy(view.pods);
+        copy.byNamespace.copy(view.byNamespace);
+        copy.byController.copy(view.byController);
+        copy.attachments.copy(view.attachments);
+        copy.tagged.copy(view.tagged);
+        copy.budgets.copy(view.budgets);
+        copy.services.copy(view.services);
+        copy.workloads.copy(view.workloads);
         return copy;
     }
 

@@ -103,7 +103,7 @@ public final class FollowMoves {
             if (drain.pods().stream().noneMatch(this::willBeEvictable)) {
                 drain.pods().stream()
                         .filter(this::mayStartFirst)
-                        .max(MoveStarter.ORDER)
+                        .max(PodMover.ORDER)
                         .ifPresent(pod -> candidates.add(candidate(pod, drain)));
             }
         }

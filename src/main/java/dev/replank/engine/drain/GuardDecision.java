@@ -91,7 +91,7 @@ public final class GuardDecision {
                 missing.merge(Replicas.ownerOf(view, pod), hold.missing(), Math::min);
             }
         }
-        pods.sort(MoveStarter.ORDER.thenComparing(Pod::name));
+        pods.sort(PodMover.ORDER.thenComparing(Pod::name));
         counter = new ReplicaCounter(decision, missing, Balancers.USUAL_WAIT);
         pods.stream()
                 .collect(Collectors.groupingBy(Pod::node, TreeMap::new, Collectors.toList()))

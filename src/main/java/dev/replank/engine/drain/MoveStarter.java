@@ -29,16 +29,21 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Begins the moves that one decision allows, by priority and then by size, so that small pods strand no large one. */
+/** Begins the moves that one decision allows, in {@link PodMover#ORDER}. */
 final class MoveStarter {
     /** A pod that has yet to begin its move. */
-    record Candidate(Pod pod, Drain drain, Deadline deadline) {}
+    record Candidate(Pod pod, Drain drain, Deadline deadline) {
+        /** Hashing the whole drain for each of its pods would be quadratic. */
+        @Override
+        public int hashCode() {
+            return pod.uid().hashCode();
+        }
 
-    static final Comparator<Pod> ORDER = Comparator.comparingInt(
-                    (Pod pod) -> pod.spec().priority())
-            .thenComparingLong(pod -> pod.requests().cpu())
-            .thenComparingLong(pod -> pod.requests().memory())
-            .reversed();
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Candidate that && pod.equals(that.pod);
+        }
+    }
 
     /** For a watch to catch up. A controller that is still unseen after this has been deleted. */
     private static final Duration WATCH_LAG = Duration.ofMinutes(1);
@@ -73,14 +78,14 @@ final class MoveStarter {
                 .collect(Collectors.toSet());
         Comparator<Pod> corneredFirst = Comparator.comparing(pod -> !cornered.contains(pod.uid()));
         candidates.sort(Comparator.comparing(
-                Candidate::pod, corneredFirst.thenComparing(ORDER).thenComparing(Pod::name)));
+                Candidate::pod, corneredFirst.thenComparing(PodMover.ORDER).thenComparing(Pod::name)));
         Deque<AssumedPods.Claim> ahead = upcoming.stream()
-                .sorted(Comparator.comparing(AssumedPods.Claim::pod, ORDER))
+                .sorted(Comparator.comparing(AssumedPods.Claim::pod, PodMover.ORDER))
                 .collect(Collectors.toCollection(ArrayDeque::new));
         List<Runnable> last = new ArrayList<>();
         Set<String> busyNodes = new HashSet<>();
         for (Candidate candidate : candidates) {
-            while (!ahead.isEmpty() && ORDER.compare(ahead.getFirst().pod(), candidate.pod()) < 0) {
+            while (!ahead.isEmpty() && PodMover.ORDER.compare(ahead.getFirst().pod(), candidate.pod()) < 0) {
                 assumed.reserve(ahead.removeFirst());
             }
             MoveMethod.EvictFirst deferred = start(candidate);

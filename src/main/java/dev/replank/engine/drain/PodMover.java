@@ -16,6 +16,7 @@ import dev.replank.text.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -29,6 +30,13 @@ import java.util.stream.Collectors;
  * pod unless its downtime was accepted.
  */
 public final class PodMover {
+    /** Pods move by priority and then by size, so that small pods strand no large one. */
+    public static final Comparator<Pod> ORDER = Comparator.comparingInt(
+                    (Pod pod) -> pod.spec().priority())
+            .thenComparingLong(pod -> pod.requests().cpu())
+            .thenComparingLong(pod -> pod.requests().memory())
+            .reversed();
+
     /** Whether new moves may begin. Those under way go on, and are held to their deadlines, either way. */
     public enum Mode {
         BEGIN_MOVES,

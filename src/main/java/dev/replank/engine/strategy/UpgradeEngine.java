@@ -2,6 +2,7 @@ package dev.replank.engine.strategy;
 
 import dev.replank.api.BlueGreenStatus;
 import dev.replank.api.Capabilities;
+import dev.replank.api.NodeUpgrade;
 import dev.replank.api.NodeUpgrade.Flag;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
@@ -10,6 +11,7 @@ import dev.replank.api.UpgradeStatus.Phase;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.NodeMark;
+import dev.replank.cluster.Pod;
 import dev.replank.cluster.PodRelease;
 import dev.replank.cluster.Ref;
 import dev.replank.cluster.Version;
@@ -24,6 +26,7 @@ import dev.replank.engine.RunResult;
 import dev.replank.engine.Timer;
 import dev.replank.engine.Wait;
 import dev.replank.engine.drain.AbortCleanup;
+import dev.replank.engine.drain.Drain;
 import dev.replank.engine.drain.MovePolicy;
 import dev.replank.engine.drain.PodMover;
 import dev.replank.engine.drain.ReplicaCounter;
@@ -252,5 +255,20 @@ public record UpgradeEngine(String name, RunnerInfo runner) implements Engine {
                 runner.lenient() ? acceptance.lenient() : acceptance,
                 MovePolicy.Removal.eviction(safety.withdraw()),
                 runner.self());
+    }
+
+    /** What the engine would do about this pod now, if it were the only one left on a node that is being drained. */
+    public Decision decideMove(Pod pod, NodeUpgrade nodeUpgrade, Upgrade upgrade, DecisionBuilder decision) {
+        UpgradeContext context = Objects.requireNonNull(UpgradeContext.of(decision, upgrade, runner));
+        ReplicaCounter counter = new ReplicaCounter(
+                decision, context.start().missing(), safetyOf(upgrade).lbWait());
+        Drain drain = new Drain(
+                pod.node(),
+                Timer.OfStep.of(nodeUpgrade),
+                context.of(nodeUpgrade).fate(),
+                List.of(pod),
+                Map.of());
+        new PodMover(decision, counter, policyOf(upgrade)).advance(List.of(drain));
+        return decision.build();
     }
 }

@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -32,8 +33,7 @@ public final class MoveCounter {
                 if (before == null) {
                     newPods.add(pod.uid());
                 } else if (before instanceof Pod was && was.active() && pod.terminating() && !pod.belongsToNode()) {
-                    moves++;
-                    repeatMoves += newPods.contains(pod.uid()) ? 1 : 0;
+                    countMove(pod);
                 }
                 count(pod, pod.serving());
             } else if (before instanceof Pod pod) {
@@ -41,6 +41,22 @@ public final class MoveCounter {
                 newPods.remove(pod.uid());
             }
         });
+    }
+
+    /** Counts a move that is not played. A pod that goes dark is down until its replacement has started. */
+    public void countSkipped(Pod pod, boolean goesDark) {
+        countMove(pod);
+        Ref owner = goesDark ? ownersOfServing.get(pod.uid()) : null;
+        if (owner != null) {
+            // Only a ReplicaSet replaces a pod that is still stopping.
+            Duration stop = ReplicaSets.controls(pod)
+                    ? Duration.ZERO
+                    : store.behaviour().stop(pod);
+            downtime.merge(
+                    owner,
+                    stop.plus(Objects.requireNonNullElse(store.behaviour().start(pod, store.view()), Duration.ZERO)),
+                    Duration::plus);
+        }
     }
 
     public int moves() {
@@ -58,6 +74,11 @@ public final class MoveCounter {
         downSince.forEach((ref, since) ->
                 all.merge(ref, Duration.between(since, store.clock().now()), Duration::plus));
         return all;
+    }
+
+    private void countMove(Pod pod) {
+        moves++;
+        repeatMoves += newPods.contains(pod.uid()) ? 1 : 0;
     }
 
     private void count(Pod pod, boolean serves) {

@@ -29,6 +29,9 @@ final class ReplicaSets {
             .thenComparing(Pod::serving)
             .thenComparing(pod -> pod.meta().created(), Comparator.reverseOrder());
 
+    /** Of the pods that a ReplicaSet lacks at the start, the model makes this many. More would only wait beside them. */
+    private static final int MOST_MADE_UP = 100;
+
     private final ModelStore store;
     private final View view;
     private final WorkQueue<Ref> queue;
@@ -36,6 +39,7 @@ final class ReplicaSets {
     /** New pods are copied from an existing one, which unlike the template shows what admission webhooks add. */
     private final Map<Ref, Pod> samples = new HashMap<>();
 
+    private final Map<Ref, Integer> ceilings = new HashMap<>();
     private final Set<Ref> overQuota = new LinkedHashSet<>();
 
     ReplicaSets(ModelStore store) {
@@ -43,6 +47,12 @@ final class ReplicaSets {
         this.view = store.view();
         this.queue = new WorkQueue<>(store, this::reconcile);
         store.watch(this::changed);
+        for (Kind kind : List.of(Kind.REPLICA_SET, Kind.REPLICATION_CONTROLLER)) {
+            view.all(kind, Workload.class).stream()
+                    .filter(set -> set.replicas() > MOST_MADE_UP)
+                    .forEach(set -> ceilings.put(
+                            set.ref(), view.podsControlledBy(set.ref()).size() + MOST_MADE_UP));
+        }
         for (Pod pod : view.releasedPods()) {
             if (view.get(Replicas.ownerOf(view, pod)) instanceof Workload deployment) {
                 view.replicaSetsOf(deployment).forEach(revision -> queue.add(revision.ref()));
@@ -110,7 +120,8 @@ final class ReplicaSets {
                     .limit(active.size() - set.replicas())
                     .forEach(store::terminate);
         }
-        for (int count = active.size(); count < set.replicas(); count++) {
+        int wanted = Math.min(set.replicas(), ceilings.getOrDefault(ref, Integer.MAX_VALUE));
+        for (int count = active.size(); count < wanted; count++) {
             Pod pod = newPod(set, self);
             if (Quotas.refusal(new SchedulingSnapshot(view), pod, List.of()) != null) {
                 overQuota.add(ref);

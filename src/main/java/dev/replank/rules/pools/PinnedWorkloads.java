@@ -2,11 +2,14 @@ package dev.replank.rules.pools;
 
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.NodeAffinity;
 import dev.replank.cluster.NodeConstraints;
 import dev.replank.cluster.Pod;
 import dev.replank.cluster.Ref;
 import dev.replank.cluster.Requirement;
+import dev.replank.cluster.Selector;
 import dev.replank.cluster.Workload;
+import dev.replank.cluster.cache.NodeGrouping;
 import dev.replank.cluster.cache.View;
 import dev.replank.cluster.storage.PersistentVolume;
 import dev.replank.cluster.storage.Pvc;
@@ -24,6 +27,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The workloads that a nodeSelector, node affinity or local volume ties to a blue or a green pool.
@@ -32,6 +36,14 @@ import java.util.stream.Stream;
  * @param side all the blue pools, or all the green ones: whichever are being emptied
  */
 public record PinnedWorkloads(View view, Pools pools, String pool, String other, List<String> side) {
+    /** The nodes that a pod's selector and affinity allow, by pool. The view keeps this index. */
+    private record Selected(Pools pools, Selector selector, NodeAffinity affinity) implements NodeGrouping {
+        @Override
+        public @Nullable String groupOf(Node node) {
+            return selector.matches(node.labels()) && affinity.matches(node) ? pools.groupOf(node) : null;
+        }
+    }
+
     public boolean holds(Pod pod) {
         return holds(pod.scheduling().nodes(), NodeFit.localVolumesOf(view, pod));
     }
@@ -66,7 +78,7 @@ public record PinnedWorkloads(View view, Pools pools, String pool, String other,
             if (view.get(Ref.of(Kind.VOLUME, "", claim.volume())) instanceof PersistentVolume volume
                     && volume.local()
                     && !named.contains(volume)
-                    && isConfined(volume.affinity()::matches, volume.affinity()::matches)) {
+                    && isConfined(pools, volume.affinity()::matches, volume.affinity()::matches)) {
                 found.put(claim.ref(), byVolume(claim.ref()));
             }
         }
@@ -74,21 +86,23 @@ public record PinnedWorkloads(View view, Pools pools, String pool, String other,
     }
 
     private boolean holds(NodeConstraints constraints, List<PersistentVolume> local) {
-        Predicate<Node> selected = node -> constraints.selects(node)
-                && local.stream().allMatch(volume -> volume.affinity().matches(node));
+        Predicate<Node> selected =
+                node -> local.stream().allMatch(volume -> volume.affinity().matches(node));
         // A taint on the counterpart pool is a blocker of its own, and no pin. A third pool with a taint is no way out.
         return isConfined(
+                new Selected(pools, constraints.selector(), constraints.affinity()),
                 selected,
                 node -> selected.test(node)
                         && (pools.groupOf(node).equals(other) || constraints.admits(node.inService())));
     }
 
-    private boolean isConfined(Predicate<Node> here, Predicate<Node> elsewhere) {
+    private boolean isConfined(NodeGrouping among, Predicate<Node> here, Predicate<Node> elsewhere) {
         return !view.nodesIn(pools, other).isEmpty()
-                && view.nodesBy(pools).entrySet().stream()
+                && view.nodesIn(among, other).stream().noneMatch(elsewhere)
+                && view.nodesBy(among).entrySet().stream()
                         .filter(each -> !side.contains(each.getKey()))
                         .noneMatch(each -> each.getValue().stream().anyMatch(elsewhere))
-                && view.nodesIn(pools, pool).stream().anyMatch(here);
+                && view.nodesIn(among, pool).stream().anyMatch(here);
     }
 
     private Finding byVolume(Ref object) {

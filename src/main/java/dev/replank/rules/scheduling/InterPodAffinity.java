@@ -63,14 +63,15 @@ public final class InterPodAffinity {
             String value = node.labels().get(term.topologyKey());
             if (value == null || !(firstOfItsKind || attracting.contains(new Domain(term.topologyKey(), value)))) {
                 return new FilterFailure(
-                        Cause.AFFINITY, "its affinity to pods with " + term.selector() + " by " + term.topologyKey());
+                        Cause.AFFINITY,
+                        () -> "its affinity to pods with " + term.selector() + " by " + term.topologyKey());
             }
         }
         for (String key : repellingKeys) {
             String value = node.labels().get(key);
             Pod other = value == null ? null : repelling.get(new Domain(key, value));
             if (other != null) {
-                return new FilterFailure(Cause.ANTI_AFFINITY, "anti-affinity by " + key + " with " + other.ref());
+                return new FilterFailure(Cause.ANTI_AFFINITY, () -> "anti-affinity by " + key + " with " + other.ref());
             }
         }
         return null;

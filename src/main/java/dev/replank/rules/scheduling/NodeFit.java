@@ -72,19 +72,19 @@ public final class NodeFit {
     public @Nullable FilterFailure filter(Node node) {
         NodeConstraints constraints = pod.scheduling().nodes();
         if (!constraints.selector().matches(node.labels())) {
-            return new FilterFailure(Cause.SELECTOR, "its nodeSelector " + constraints.selector());
+            return new FilterFailure(Cause.SELECTOR, () -> "its nodeSelector " + constraints.selector());
         }
         if (!constraints.affinity().matches(node)) {
-            return new FilterFailure(Cause.SELECTOR, "its node affinity " + constraints.affinity());
+            return new FilterFailure(Cause.SELECTOR, () -> "its node affinity " + constraints.affinity());
         }
         Taint taint = constraints.repelledBy(node);
         if (taint != null) {
-            return new FilterFailure(Cause.TAINT, "the taint " + taint + ", which it does not tolerate");
+            return new FilterFailure(Cause.TAINT, () -> "the taint " + taint + ", which it does not tolerate");
         }
         for (PersistentVolume volume : volumes) {
             if (!volume.affinity().matches(node)) {
                 return new FilterFailure(
-                        Cause.VOLUME, "its volume " + volume.name() + ", which needs " + volume.affinity());
+                        Cause.VOLUME, () -> "its volume " + volume.name() + ", which needs " + volume.affinity());
             }
         }
         FilterFailure interPod = affinity.filter(node);
@@ -93,18 +93,18 @@ public final class NodeFit {
         }
         for (SpreadCount spread : spreads) {
             if (!spread.admits(node)) {
-                return new FilterFailure(Cause.SPREAD, spread.describe());
+                return new FilterFailure(Cause.SPREAD, spread::describe);
             }
         }
         for (HostPort port : pod.scheduling().hostPorts()) {
             if (snapshot.placedOn(node)
                     .flatMap(other -> other.scheduling().hostPorts().stream())
                     .anyMatch(port::clashesWith)) {
-                return new FilterFailure(Cause.HOST_PORT, "host port " + port.port() + "/" + port.protocol());
+                return new FilterFailure(Cause.HOST_PORT, () -> "host port " + port.port() + "/" + port.protocol());
             }
         }
         String lacking = pod.requests().exceeding(snapshot.freeOn(node));
-        return lacking == null ? slots.filter(node) : new FilterFailure(Cause.RESOURCES, lacking);
+        return lacking == null ? slots.filter(node) : new FilterFailure(Cause.RESOURCES, () -> lacking);
     }
 
     /**

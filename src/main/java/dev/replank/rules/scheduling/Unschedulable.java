@@ -40,7 +40,9 @@ public record Unschedulable(Pod pod, @Nullable FilterFailure failure, long mostF
             if (nearest == null || failure.cause().compareTo(nearest.cause()) > 0) {
                 nearest = failure;
             }
-            if (failure.cause() == Cause.RESOURCES && failure.equals(nearest)) {
+            if (failure.cause() == Cause.RESOURCES
+                    && nearest.cause() == Cause.RESOURCES
+                    && failure.detail().equals(nearest.detail())) {
                 mostFree = Math.max(mostFree, snapshot.freeOn(node).of(failure.detail()));
             }
         }

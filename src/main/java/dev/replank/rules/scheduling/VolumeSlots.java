@@ -64,7 +64,7 @@ final class VolumeSlots {
     FilterFailure filter(Node node) {
         Resources needed = neededOn(node);
         String driver = needed.others().isEmpty() ? null : needed.exceeding(freeOn(snapshot, node));
-        return driver == null ? null : new FilterFailure(FilterFailure.Cause.VOLUME_SLOTS, driver);
+        return driver == null ? null : new FilterFailure(FilterFailure.Cause.VOLUME_SLOTS, () -> driver);
     }
 
     private static Set<Attachment> attachedTo(SchedulingSnapshot snapshot, Node node) {

@@ -39,4 +39,18 @@ class StoreTest {
         assertThat(List.of(store, Store.copyOf(store)))
                 .allMatch(view -> view.knows(Kind.NODE) && !view.knows(Kind.POD));
     }
+
+    @Test
+    void aCopyAndItsOriginalChangeApart() {
+        Pod placed = cart.on("node-1");
+        store.put(placed);
+        Store copy = Store.copyOf(store);
+        Pod search = Samples.pod(Samples.meta("shop", "search")).on("node-1");
+
+        store.put(search);
+        copy.remove(placed.ref(), placed.uid());
+
+        assertThat(store.podsOn("node-1")).containsExactly(placed, search);
+        assertThat(copy.podsOn("node-1")).isEmpty();
+    }
 }

@@ -31,7 +31,9 @@ class NodeFitTest {
 
         assertThat(web.nodesIn(web.beside())).containsExactly("node-2");
         assertThat(web.nodesIn(web.instead())).containsExactly("node-1", "node-2");
-        assertThat(web.failureOn("node-3")).isEqualTo(new FilterFailure(Cause.RESOURCES, "cpu"));
+        assertThat(web.failureOn("node-3"))
+                .returns(Cause.RESOURCES, FilterFailure::cause)
+                .returns("cpu", FilterFailure::detail);
     }
 
     @Test
@@ -44,7 +46,9 @@ class NodeFitTest {
                         .with(daemonSet("agent"), deployment("web").on("node-1")));
         var small = web.store().node("node-2");
 
-        assertThat(web.failureOn("node-2")).isEqualTo(new FilterFailure(Cause.RESOURCES, "pods"));
+        assertThat(web.failureOn("node-2"))
+                .returns(Cause.RESOURCES, FilterFailure::cause)
+                .returns("pods", FilterFailure::detail);
         assertThat(web.nodesIn(web.beside().replacing(small, small.inService())))
                 .containsExactly("node-1");
     }
