@@ -20,7 +20,7 @@ import org.yaml.snakeyaml.error.MarkedYAMLException;
 
 /**
  * Cuts a file into JSON values and YAML documents, in any mix, and gives each to a parser of its own. It drops what
- * collects between them when commands append to one file: byte order marks, kubectl's warnings, and the logs in a cluster-info dump.
+ * collects between them when commands append to one file: byte order marks, kubectl's warnings, a ticket's code fences, and the logs in a cluster-info dump.
  */
 final class DocumentSplitter {
     private static final String BYTE_ORDER_MARK = "\u00EF\u00BB\u00BF";
@@ -141,7 +141,8 @@ final class DocumentSplitter {
         empty &= !text.startsWith(NO_RESOURCES);
         if (text.startsWith(NO_RESOURCES)
                 || text.startsWith("Warning: ")
-                || text.startsWith("Cluster info dumped to ")) {
+                || text.startsWith("Cluster info dumped to ")
+                || text.startsWith("```")) {
             skipRestOfLine();
         }
     }

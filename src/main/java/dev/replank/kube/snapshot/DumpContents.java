@@ -129,12 +129,17 @@ final class DumpContents {
             // Nothing is older than this list, so it drops nothing, and only makes the kind known.
             store.replace(kind, List.of(), Long.MIN_VALUE);
         }
-        if (!shown.contains(Kind.POD)) {
-            store.noteGap("pods (the dump has none)");
+        // A snapshot is whole, so what it lacks was gone.
+        if (snapshot == null) {
+            gaps.inWords(store).forEach(store::noteGap);
+            inferOwners(store);
         }
-        gaps.inWords(store).forEach(store::noteGap);
-        // A snapshot is whole, so an owner that it lacks was gone.
-        List<Workload> inferred = snapshot == null ? InferredOwners.addTo(store) : List.of();
+        Instant takenAt = snapshot == null ? null : snapshot.takenAt();
+        return new Dump(store, snapshot == null ? reported : snapshot.controlPlane(), takenAt);
+    }
+
+    private static void inferOwners(Store store) {
+        List<Workload> inferred = InferredOwners.addTo(store);
         if (!inferred.isEmpty()) {
             List<String> kinds = inferred.stream()
                     .map(owner -> owner.kind().title() + "s")
@@ -144,8 +149,6 @@ final class DumpContents {
             store.noteGap("the settings of absent " + String.join(" and ", kinds) + " (" + inferred.size()
                     + " inferred from pods)");
         }
-        Instant takenAt = snapshot == null ? null : snapshot.takenAt();
-        return new Dump(store, snapshot == null ? reported : snapshot.controlPlane(), takenAt);
     }
 
     private ClusterObject read(Kind kind, JsonNode json, long line) throws MalformedDump {

@@ -48,17 +48,25 @@ final class DumpGaps {
 
     List<String> inWords(View view) {
         List<String> gaps = new ArrayList<>();
-        List<String> namespaces = view.all(Kind.POD, Pod.class).stream()
-                .map(Pod::namespace)
+        List<Pod> pods = view.all(Kind.POD, Pod.class);
+        List<String> namespaces =
+                pods.stream().map(Pod::namespace).distinct().sorted().toList();
+        if (pods.isEmpty()) {
+            gaps.add("pods (the dump has none)");
+        } else if (mustGather
+                || (clusterInfo && emptyPodLists < EMPTY_NAMESPACES)
+                || (bundle && !namespaces.contains("kube-system"))) {
+            gaps.add("namespaces other than " + Words.some(namespaces, 3)
+                    + (clusterInfo ? " (cluster-info dump takes all only with -A)" : ""));
+        }
+        List<String> nodes = pods.stream()
+                .filter(pod -> pod.scheduled() && pod.active() && view.node(pod.node()) == null)
+                .map(Pod::node)
                 .distinct()
                 .sorted()
                 .toList();
-        if (!namespaces.isEmpty()
-                && (mustGather
-                        || (clusterInfo && emptyPodLists < EMPTY_NAMESPACES)
-                        || (bundle && !namespaces.contains("kube-system")))) {
-            gaps.add("namespaces other than " + Words.some(namespaces, 3)
-                    + (clusterInfo ? " (cluster-info dump takes all only with -A)" : ""));
+        if (!nodes.isEmpty()) {
+            gaps.add("absent nodes that run pods (" + Words.some(nodes, 2) + ")");
         }
         failed.forEach(kind -> gaps.add("the " + ApiPaths.resource(kind) + " that the bundle failed to list"));
         if (!passedOver.isEmpty()) {

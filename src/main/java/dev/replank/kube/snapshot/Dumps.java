@@ -38,7 +38,7 @@ public final class Dumps {
             Stream.of(Kind.values()).map(Kind::title).collect(Collectors.joining("|", "[\"']?((", ")(List)?|List)\\b"));
 
     private static final Pattern STARTS_AS_MANIFEST = Pattern.compile(
-            "(\u00EF\u00BB\u00BF)?(\\s|---|[\\[{]|(#|Warning: |No resources found)[^\n]*+){0,200}+\"?(apiVersion|kind|items)\"?\\s*:");
+            "(\u00EF\u00BB\u00BF)?(\\s|---|[\\[{]|(#|```|Warning: |No resources found)[^\n]*+){0,200}+\"?(apiVersion|kind|items)\"?\\s*:");
     private static final Pattern NAMES_A_KIND =
             Pattern.compile("(?s).*?\\b(kind\"?\\s*:\\s*" + KINDS + "|apiVersion\\W+v1\\W+items\\b)");
     private static final Pattern LATER_DOCUMENT = Pattern.compile("\nkind: *" + KINDS);

@@ -131,6 +131,9 @@ error: no route
                 form("a List of Lists", list("List", List.of(first, rest)).toString()),
                 form("twice", yaml + json),
                 form(
+                        "copied from a ticket",
+                        "```yaml\n" + yaml(first) + "```\n```json\n" + rest.toPrettyString() + "\n```"),
+                form(
                         "cluster-info dump",
                         join(typed, JsonNode::toPrettyString, "\n" + LOGS)
                                 + "Cluster info dumped to standard output\n"),
@@ -247,6 +250,16 @@ error: no route
                 .store();
         assertThat(more.knows(Kind.QUOTA)).isTrue();
         assertThat(more.knows(Kind.VOLUME)).isFalse();
+    }
+
+    @Test
+    void notesThatItHasNoPodsOrNotAllTheirNodes() {
+        assertThat(read(NODE + "---\n{kind: PodList, items: []}\n").store().gaps())
+                .containsExactly("pods (the dump has none)");
+        assertThat(read(NODE + "---\n{kind: Pod, metadata: {name: a}, spec: {nodeName: node-2}}\n")
+                        .store()
+                        .gaps())
+                .containsExactly("absent nodes that run pods (node-2)");
     }
 
     @Test
