@@ -11,12 +11,12 @@ import dev.replank.cli.options.SavedPlanOptions;
 import dev.replank.cli.options.TargetOptions;
 import dev.replank.cli.render.ExitCode;
 import dev.replank.cli.render.HaltReport;
+import dev.replank.cli.render.PlanProgress;
 import dev.replank.cli.render.PlanText;
 import dev.replank.cli.render.ProgressPrinter;
 import dev.replank.cli.render.ReportFile;
 import dev.replank.cli.render.RunDisplay;
 import dev.replank.cli.render.SavedPlanPrinter;
-import dev.replank.cli.render.StackTraces;
 import dev.replank.engine.Halt;
 import dev.replank.kube.client.Connection;
 import dev.replank.plan.Plan;
@@ -131,8 +131,10 @@ final class FollowCommand extends ClusterCommand implements RunListener {
             if (bound != null && bound.refusesCluster(bound.saved().read(connection), connection.contextName())) {
                 return ExitCode.BLOCKED;
             }
-            Preflight.FollowPlan planned =
-                    Preflight.of(connection).toFollow(spec, overrule, false, StackTraces.OF_SIMULATION);
+            Preflight.FollowPlan planned;
+            try (PlanProgress progress = new PlanProgress(err(), false)) {
+                planned = Preflight.of(connection).toFollow(spec, overrule, false, progress);
+            }
             if (bound == null) {
                 PlanText.beforeRun(out()).print(planned.plan());
             } else if (bound.refuses(planned.plan())) {

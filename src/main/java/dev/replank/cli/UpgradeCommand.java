@@ -6,9 +6,9 @@ import dev.replank.cli.options.LayoutOptions;
 import dev.replank.cli.options.PlanFile;
 import dev.replank.cli.options.SavedPlanOptions;
 import dev.replank.cli.render.ExitCode;
+import dev.replank.cli.render.PlanProgress;
 import dev.replank.cli.render.PlanText;
 import dev.replank.cli.render.SavedPlanPrinter;
-import dev.replank.cli.render.StackTraces;
 import dev.replank.cluster.cache.View;
 import dev.replank.kube.Upgrades;
 import dev.replank.kube.client.Connection;
@@ -113,8 +113,11 @@ final class UpgradeCommand extends RunCommand {
                 return printer(providers).print(refused);
             }
             ProviderReport providerReport = providers.consult(spec, false);
-            StartPlan start = Preflight.beforeStart(
-                    connection, spec, providerReport, FrontEnd.COMMAND_LINE, backup(), StackTraces.OF_SIMULATION);
+            StartPlan start;
+            try (PlanProgress progress = new PlanProgress(err(), false)) {
+                start = Preflight.beforeStart(
+                        connection, spec, providerReport, FrontEnd.COMMAND_LINE, backup(), progress);
+            }
             Plan plan = start.plan();
             PlanText.printPlatform(out(), providerReport.where());
             if (bound == null) {

@@ -79,6 +79,7 @@ final class DrainerSimulation implements ModelDrainer.Observer {
     private final Set<Ref> altered = new HashSet<>();
 
     private Observations seen = new Expectations();
+    private SimulationListener listener = SimulationListener.NOBODY;
     private boolean updated;
 
     DrainerSimulation(
@@ -103,7 +104,8 @@ final class DrainerSimulation implements ModelDrainer.Observer {
         world = new ModelWorld(cluster);
     }
 
-    Forecast run(SimulationListener listener) {
+    Forecast run(SimulationListener simulationListener) {
+        listener = simulationListener;
         Instant began = world.now();
         int machines = cluster.machines().running().size();
         MoveCounter counter = new MoveCounter(cluster.store());
@@ -209,6 +211,7 @@ final class DrainerSimulation implements ModelDrainer.Observer {
 
     @Override
     public void picked(Node node) {
+        listener.nodeBegins();
         order.computeIfAbsent(pools.groupOf(node), unused -> new ArrayList<>()).add(node.name());
     }
 

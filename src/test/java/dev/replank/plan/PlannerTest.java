@@ -629,4 +629,20 @@ class PlannerTest {
                             required: {nodeSelectorTerms: [{matchExpressions: [{key: %s, operator: In, values: [%s]}]}]}
                         """.formatted(key, value)));
     }
+
+    @Test
+    void aNodeWaitsForTheSurgeWhereTheOthersCannotHoldItsPods() {
+        for (int nodes = 2; nodes <= 5; nodes++) {
+            var cluster = cluster();
+            for (int i = 1; i <= nodes; i++) {
+                cluster.node(MachineSpec.machine("node-" + i).cpu("2"))
+                        .with(deployment("app-" + i).cpu("1500m").on("node-" + i));
+            }
+
+            var plan = plan(cluster, Models.request(Strategy.SURGE, 1, 1));
+
+            assertThat(plan.blockers()).as("of %d nodes", nodes).isEmpty();
+            assertThat(plan.forecast().downtime()).isEmpty();
+        }
+    }
 }

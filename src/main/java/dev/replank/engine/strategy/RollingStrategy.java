@@ -10,6 +10,7 @@ import dev.replank.api.UpgradeStatus.Stage;
 import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.NodeMark;
+import dev.replank.cluster.Pod;
 import dev.replank.cluster.Ref;
 import dev.replank.cluster.cache.NodeGrouping;
 import dev.replank.cluster.cache.View;
@@ -20,8 +21,10 @@ import dev.replank.engine.node.UpgradeContext;
 import dev.replank.engine.strategy.Gates.Check;
 import dev.replank.rules.ControlPlanes;
 import dev.replank.rules.OutdatedNodes;
+import dev.replank.rules.Placeholders;
 import dev.replank.rules.Pools;
 import dev.replank.rules.pools.NodeOrder;
+import dev.replank.rules.scheduling.SchedulingSnapshot;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -144,6 +147,9 @@ final class RollingStrategy implements UpgradeStrategy {
                 slots.size(),
                 context.open().stream().map(NodeUpgrade::node).toList())) {
             Procedure procedure = procedureOf(node, name, slots.get(opened.size()));
+            if (procedure == Procedure.REMOVE_FIRST && waitsForSurge(node, opened)) {
+                break;
+            }
             opened.add(NodeUpgrades.begin(context, status.turnsStarted() + opened.size() + 1, node, name, procedure)
                     .flagged(Flag.CANARY, canary));
         }
@@ -182,6 +188,30 @@ final class RollingStrategy implements UpgradeStrategy {
                         Stream.generate(() -> other).limit(Math.max(0, unavailable - others)))
                 .limit(Math.max(0, most - context.open().size()))
                 .toList();
+    }
+
+    /** A node that lacks room to be removed first would stall, while a slot of the surge is about to come free for it. */
+    private boolean waitsForSurge(Node node, List<NodeUpgrade> opened) {
+        List<NodeUpgrade> open =
+                Stream.concat(context.open().stream(), opened.stream()).toList();
+        if (open.stream().noneMatch(each -> each.procedure() == Procedure.ADD_FIRST)) {
+            return false;
+        }
+        Set<String> going = open.stream().map(NodeUpgrade::node).collect(Collectors.toSet());
+        List<Pod> homeless = Stream.concat(
+                        Stream.of(node.name()),
+                        open.stream()
+                                .filter(each -> each.procedure() == Procedure.REMOVE_FIRST)
+                                .map(NodeUpgrade::node))
+                .flatMap(name -> view.podsOn(name).stream())
+                .filter(pod -> pod.holdsMachine() && pod.active() && !pod.isTask() && !Placeholders.includes(view, pod))
+                .toList();
+        return !new SchedulingSnapshot(view)
+                .hasRoomFor(
+                        homeless,
+                        other -> !other.equals(node)
+                                && !going.contains(other.name())
+                                && !context.isInOpenUpgrade(other));
     }
 
     private Procedure procedureOf(Node node, String pool, Procedure slot) {

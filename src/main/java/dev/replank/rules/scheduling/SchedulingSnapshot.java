@@ -9,9 +9,11 @@ import dev.replank.cluster.Resources;
 import dev.replank.cluster.cache.View;
 import dev.replank.cluster.storage.CsiNode;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -67,6 +69,26 @@ public final class SchedulingSnapshot {
 
     public boolean fits(Pod pod) {
         return bestNodeFor(pod) != null;
+    }
+
+    /** Whether the usable nodes have room for all these pods at once. It goes by requests, selectors and taints alone. */
+    public boolean hasRoomFor(List<Pod> pods, Predicate<Node> usable) {
+        Map<String, Resources> left = new HashMap<>();
+        for (Pod pod : pods.stream()
+                .sorted(Comparator.comparingLong(each -> -each.requests().cpu()))
+                .toList()) {
+            Node place = candidates(pod.scheduling().nodes())
+                    .filter(node ->
+                            pod.requests().exceeding(left.computeIfAbsent(node.name(), unused -> freeOn(node))) == null)
+                    .filter(usable)
+                    .findFirst()
+                    .orElse(null);
+            if (place == null) {
+                return false;
+            }
+            left.merge(place.name(), pod.requests(), Resources::minus);
+        }
+        return true;
     }
 
     View view() {
