@@ -51,7 +51,7 @@ import org.jspecify.annotations.Nullable;
  * @param checksum names the plan, for whoever has approved it
  */
 public record PlanFile(SavedPlan plan, String checksum) {
-    private static final String KIND = "ReplankPlan";
+    static final String KIND = "ReplankPlan";
     private static final int FORMAT = 1;
     private static final String HINT = " replank plan --out FILE writes one.";
 

@@ -31,6 +31,9 @@ public final class SpecFile {
     }
 
     private static UpgradeSpec specIn(JsonNode manifest) {
+        if (manifest.path("kind").asText().equals(PlanFile.KIND)) {
+            throw new BadInput("it is a saved plan, which goes with upgrade --plan or follow --plan.");
+        }
         if (!manifest.path("kind").asText().equals(Kind.UPGRADE.title())) {
             throw new BadInput("it is not an Upgrade manifest." + HINT + " A dump of the cluster goes with --from.");
         }

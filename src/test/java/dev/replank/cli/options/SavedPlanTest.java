@@ -226,6 +226,7 @@ class SavedPlanTest {
         assertThat(InProcess.replank("follow", "--plan", file().toString(), "--drainer=gke")
                         .stderr())
                 .contains("--drainer would change");
+        assertThat(plan(SHOP, "-f", SAMPLE).stderr()).contains("goes with upgrade --plan");
         assertThat(plan(SHOP, "-n", "shop").stderr()).contains("--out is about the whole cluster");
     }
 
