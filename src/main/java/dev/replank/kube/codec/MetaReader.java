@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 
 /** Reads metadata. A hand-written dump has no UIDs, so objects and their owner references get matching ones. */
 record MetaReader(Interner shared) {
@@ -22,10 +23,12 @@ record MetaReader(Interner shared) {
         if (name.isEmpty()) {
             throw metadata.get("name").bad("is missing. Add it.");
         }
+        // Where a reference shares its target's strings, a look-up need not compare their characters.
+        UnaryOperator<String> share = kind == Kind.POD ? text -> text : shared::of;
         return new ObjectMeta(
                 namespace,
-                name,
-                uid(metadata, kind.title(), namespace, name),
+                share.apply(name),
+                share.apply(uid(metadata, kind.title(), namespace, name)),
                 version(metadata.get("resourceVersion")),
                 labels(metadata),
                 annotations(metadata),
@@ -53,13 +56,18 @@ record MetaReader(Interner shared) {
         return shared.of(Map.copyOf(kept));
     }
 
-    private static OwnerReference owner(JsonField reference, String namespace) {
+    private OwnerReference owner(JsonField reference, String namespace) {
         String kind = reference.get("kind").required().text();
         String name = reference.get("name").required().text();
         Kind known = Kind.titled(kind);
         String uid = uid(reference, kind, known == null ? namespace : namespace(known, namespace), name);
         boolean controller = reference.get("controller").flag();
-        return new OwnerReference(reference.get("apiVersion").text(), kind, name, uid, controller);
+        return new OwnerReference(
+                shared.text(reference.get("apiVersion")),
+                known == null ? kind : known.title(),
+                shared.of(name),
+                shared.of(uid),
+                controller);
     }
 
     private static String uid(JsonField holder, String kind, String namespace, String name) {

@@ -61,7 +61,7 @@ public final class NodeOrder {
                     busy.add(node);
                 }
             } else if (eligible.test(node)) {
-                Map<Ref, Long> own = podsByWorkload(view, node.name());
+                Map<Ref, Long> own = count == 1 && moving.isEmpty() ? Map.of() : podsByWorkload(view, node.name());
                 if (own.entrySet().stream()
                         .noneMatch(each -> wouldQueue(view, each.getKey(), each.getValue(), moving))) {
                     idle.add(node);
