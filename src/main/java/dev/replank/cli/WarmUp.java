@@ -37,7 +37,7 @@ public final class WarmUp {
         System.exit(run());
     }
 
-    /** Zero if both commands succeeded. */
+    /** Zero if every command succeeded. */
     static int run() throws IOException, GeneralSecurityException {
         JsonNode objects = JSON.readTree(Objects.requireNonNull(WarmUp.class.getResourceAsStream("shop.json")))
                 .path("items");
@@ -48,13 +48,18 @@ public final class WarmUp {
         server.createContext("/", exchange -> answer(exchange, objects));
         server.start();
         Path kubeconfig = Files.createTempFile("replank-warm-up", ".yaml");
+        Path dump = Files.createTempFile("replank-warm-up", ".json");
         try {
             Files.writeString(kubeconfig, kubeconfig(server.getAddress().getPort(), identity));
             PrintWriter nowhere = new PrintWriter(Writer.nullWriter());
             String flag = "--kubeconfig=" + kubeconfig;
-            return Main.run(nowhere, nowhere, "status", flag) | Main.run(nowhere, nowhere, "plan", "--to=1.34", flag);
+            Files.writeString(dump, objects.toString());
+            return Main.run(nowhere, nowhere, "plan", "--to=1.34", "--from", dump.toString(), "-o", "json")
+                    | Main.run(nowhere, nowhere, "status", flag)
+                    | Main.run(nowhere, nowhere, "plan", "--to=1.34", flag);
         } finally {
             Files.delete(kubeconfig);
+            Files.delete(dump);
             server.stop(0);
         }
     }

@@ -81,7 +81,7 @@ final class ReadyCounts {
     private void count(Ref ref, long now) {
         Replicas replicas = Replicas.of(view, ref);
         Workload workload = replicas.workload();
-        int ready = replicas.count(Pod::serving);
+        int ready = replicas.serving();
         Map<String, String> labels = !replicas.pods().isEmpty()
                 ? replicas.pods().get(0).labels()
                 : workload != null ? workload.template().labels() : Map.of();

@@ -212,7 +212,7 @@ final class DrainTrial {
         return new Move(
                 pod,
                 decision.warnings(),
-                pod.serving() && replicas.count(Pod::serving) == 1,
+                pod.serving() && replicas.serving() == 1,
                 new NodeFit(now.without(List.of(pod)), pod));
     }
 

@@ -94,7 +94,8 @@ final class Stalls {
         if (pod != null && !pod.scheduled()) {
             return Unschedulable.of(snapshot, pod.on(wait.node())).finding(replicas.ref(), false);
         }
-        String stall = "The upgrade of " + wait.node() + " would wait without end for " + wait.reason();
+        String stall = "The upgrade" + (wait.node().isEmpty() ? "" : " of " + wait.node())
+                + " would wait without end for " + wait.reason();
         Workload workload = replicas.workload();
         // A quota may keep a pod from being created, such as a new node's DaemonSet pod. Only its controller shows
         // then.

@@ -13,7 +13,10 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The faults that show in a cluster's objects, one for each object. A kind that was not read shows none. */
 public final class Health {
@@ -27,8 +30,13 @@ public final class Health {
     private final Instant since;
     private final List<Fault> faults = new ArrayList<>();
 
+    private final Map<Ref, Long> servingOrphans;
+
     private Health(View view, Instant since) {
         this.view = view;
+        this.servingOrphans = view.podsOnAbsentNodes().stream()
+                .filter(Pod::serving)
+                .collect(Collectors.groupingBy(pod -> Replicas.ownerOf(view, pod), Collectors.counting()));
         this.since = since;
     }
 
@@ -46,7 +54,7 @@ public final class Health {
                 view.all(kind, Workload.class).forEach(health::examine);
             }
         }
-        view.all(Kind.POD, Pod.class).stream()
+        Stream.concat(view.unreadyPods().stream(), view.releasedPods().stream())
                 .filter(pod -> pod.unready() && !health.isOrphan(pod))
                 .forEach(health::examine);
         health.faults.sort(Comparator.comparing(Fault::code).thenComparing(Fault::object));
@@ -93,8 +101,10 @@ public final class Health {
         int wanted = workload.kind() == Kind.DAEMON_SET
                 ? replicas.count(pod -> pod.active() && !isOrphan(pod))
                 : workload.replicas();
-        int ready = replicas.count(pod -> pod.serving() && !isOrphan(pod));
-        int lacking = wanted - ready - replicas.count(this::isOnItsWay);
+        int ready = replicas.serving() - servingOrphans.getOrDefault(owner, 0L).intValue();
+        int lacking = wanted
+                - ready
+                - (int) replicas.unsettled().stream().filter(this::isOnItsWay).count();
         if (lacking > 0 && !Placeholders.includes(view, replicas)) {
             String example = replicas.unsettled().stream()
                     .filter(Pod::unready)

@@ -106,6 +106,13 @@ public record Replicas(Ref ref, @Nullable Workload workload, List<Pod> pods, Lis
 
     /** The topmost controller that replank knows, or else the pod itself. */
     public static Ref ownerOf(View view, Pod pod) {
+        OwnerReference controller = pod.meta().controller();
+        return controller == null || pod.released()
+                ? findOwnerOf(view, pod)
+                : view.rootOf(controller, () -> findOwnerOf(view, pod));
+    }
+
+    private static Ref findOwnerOf(View view, Pod pod) {
         if (pod.released()) {
             for (OwnerReference owner : pod.meta().owners()) {
                 if (owner.is(Kind.DEPLOYMENT) || (owner.is(Kind.ROLLOUT) && view.knows(Kind.ROLLOUT))) {
@@ -216,6 +223,15 @@ public record Replicas(Ref ref, @Nullable Workload workload, List<Pod> pods, Lis
         }
         return Objects.requireNonNullElse(pod.status().since(), pod.meta().created())
                 .plus(workload.minReady());
+    }
+
+    /** How many pods serve. It looks only at the unsettled ones, so that it can be asked for each pod of a large workload. */
+    public int serving() {
+        int serving = pods.size();
+        for (Pod pod : unsettled) {
+            serving -= pod.serving() ? 0 : 1;
+        }
+        return serving;
     }
 
     public int count(Predicate<Pod> which) {

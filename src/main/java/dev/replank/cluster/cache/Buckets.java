@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +50,10 @@ final class Buckets<K, T extends ClusterObject> {
         if (after != null) {
             keys.forEach(key -> put(key, after));
         }
+    }
+
+    Set<K> keys() {
+        return buckets.keySet();
     }
 
     /** Valid until the next change. */

@@ -14,6 +14,7 @@ import dev.replank.cluster.Ref;
 import dev.replank.cluster.Service;
 import dev.replank.cluster.Workload;
 import dev.replank.cluster.storage.VolumeAttachment;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -134,6 +135,7 @@ public final class Store extends View {
         if (object instanceof Node) {
             nodes.update((Node) before, (Node) after);
         } else if (object instanceof Workload) {
+            roots = new HashMap<>();
             workloads.update(object.namespace(), (Workload) before, (Workload) after);
             byController.update((Workload) before, (Workload) after, Store::controllerOf);
         } else if (object instanceof Pdb) {

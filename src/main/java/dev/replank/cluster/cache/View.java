@@ -33,6 +33,7 @@ import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +54,7 @@ public abstract sealed class View permits Store {
     final Set<Kind> known = EnumSet.noneOf(Kind.class);
     final List<String> gaps = new ArrayList<>();
     final Map<String, Map<Derivation, Object>> derivedIn = new HashMap<>();
+    Map<String, Ref> roots = new HashMap<>();
     final PodIndex pods = new PodIndex();
     final NodeIndex nodes = new NodeIndex(this);
     final Buckets<KindInNamespace, ClusterObject> byNamespace = new Buckets<>();
@@ -122,6 +124,22 @@ public abstract sealed class View permits Store {
             kept.put(key, value);
         }
         return type.cast(value);
+    }
+
+    /** Caches the topmost owner above a controller, until a workload changes. */
+    public Ref rootOf(OwnerReference controller, Supplier<Ref> find) {
+        return roots.computeIfAbsent(controller.uid(), unused -> find.get());
+    }
+
+    /** The pods that are bound to a node which has been deleted. */
+    public List<Pod> podsOnAbsentNodes() {
+        return !knows(Kind.NODE)
+                ? List.of()
+                : pods.byNode.keys().stream()
+                        .filter(name -> !name.isEmpty() && node(name) == null)
+                        .sorted()
+                        .flatMap(name -> podsOn(name).stream())
+                        .toList();
     }
 
     public @Nullable Node node(String name) {

@@ -60,7 +60,7 @@ final class Baselines {
         boolean changed = was != null
                 && is != null
                 && (was.replicas() != is.replicas() || !was.template().equals(is.template()));
-        int lacking = Math.max(0, replicas.wanted() - replicas.count(Pod::serving));
+        int lacking = Math.max(0, replicas.wanted() - replicas.serving());
         missing.merge(
                 replicas.ref(),
                 lacking,

@@ -148,7 +148,7 @@ record ClusterHealth(UpgradeContext context) {
     private static boolean isBeyondWorsening(View view, Fault fault) {
         return view.get(fault.object()) instanceof Workload workload
                 && workload.kind() == Kind.DAEMON_SET
-                && Replicas.of(view, fault.object()).count(Pod::serving) == 0;
+                && Replicas.of(view, fault.object()).serving() == 0;
     }
 
     /** A node that is down is worse than one that is under pressure. */

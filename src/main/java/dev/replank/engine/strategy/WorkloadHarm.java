@@ -142,7 +142,7 @@ final class WorkloadHarm {
     private boolean keepsAWorkloadDown(NodeUpgrade nodeUpgrade) {
         return nodeUpgrade.awaited().keySet().stream()
                 .map(counter::of)
-                .anyMatch(replicas -> replicas.count(Pod::serving) == 0
+                .anyMatch(replicas -> replicas.serving() == 0
                         && replicas.count(pod -> !pod.scheduled() && isParked(pod, nodeUpgrade)) > 0);
     }
 

@@ -105,7 +105,7 @@ public final class ForeignDrains {
                 return null;
             }
         }
-        if (replicas.count(Pod::serving) > moving.size()) {
+        if (replicas.serving() > moving.size()) {
             return null;
         }
         return moving.stream().map(Pod::node).distinct().count() == 1

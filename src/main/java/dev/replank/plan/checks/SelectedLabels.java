@@ -51,6 +51,8 @@ final class SelectedLabels {
         SelectedLabels labels = new SelectedLabels(context);
         Map<Ref, Finding> found = new TreeMap<>();
         for (Node node : replaced) {
+            // Most pods of a node select it in one of a few ways.
+            Map<NodeConstraints, Optional<Requirement>> needed = new HashMap<>();
             for (Pod pod : view.podsOn(node.name())) {
                 if (pod.active() && !pod.isMirror() && !pod.isTask()) {
                     Ref owner = Replicas.ownerOf(view, pod);
@@ -58,7 +60,7 @@ final class SelectedLabels {
                     PodSpec spec = pod.belongsToNode() && view.get(owner) instanceof Workload set
                             ? set.template().spec()
                             : pod.spec();
-                    labels.neededBy(spec.scheduling().nodes(), node)
+                    needed.computeIfAbsent(spec.scheduling().nodes(), constraints -> labels.neededBy(constraints, node))
                             .ifPresent(label ->
                                     found.computeIfAbsent(owner, unused -> labels.warning(owner, label, node)));
                 }
@@ -83,9 +85,9 @@ final class SelectedLabels {
     private Optional<Requirement> partialIn(Selector selector, Node node) {
         return selector.requirements().stream()
                 .filter(label -> !MET_BY_ABSENCE.contains(label.operator())
-                        && label.matches(node.labels().get(label.key()))
+                        && label.matches(node.labels().get(label.key())))
+                .filter(label -> nodesWith(label, node) < poolOf(node).size()
                         && !AUTOMATIC.matcher(label.key()).matches())
-                .filter(label -> nodesWith(label, node) < poolOf(node).size())
                 .findFirst();
     }
 

@@ -114,7 +114,7 @@ public record DisruptionsAllowed(Pdb pdb, int expected, int required, List<Pod> 
                 invocation.kubectlOn("patch", "pdb", pdb.ref(), "--type", "merge", "-p", "{\"spec\":" + spec + "}");
 
         if (unhealthy.isEmpty()) {
-            boolean selectsSome = healthy.size() < replicas.count(Pod::serving);
+            boolean selectsSome = healthy.size() < replicas.serving();
             String selection = selectsSome
                     ? " It selects " + healthy.size() + " of the workload's "
                             + Words.count(replicas.count(Pod::active), "pod") + "."

@@ -70,7 +70,7 @@ public final class Downtime {
     public static List<Ref> downAmong(View view, List<Ref> workloads) {
         return workloads.stream()
                 .map(ref -> Replicas.of(view, ref))
-                .filter(replicas -> replicas.wanted() > 0 && replicas.count(Pod::serving) == 0)
+                .filter(replicas -> replicas.wanted() > 0 && replicas.serving() == 0)
                 .map(Replicas::ref)
                 .toList();
     }

@@ -28,9 +28,7 @@ public final class SecondCopies {
         List<Finding> found = new ArrayList<>();
         for (Pod pod : moving) {
             Replicas replicas = Replicas.of(view, pod);
-            if (pod.serving()
-                    && replicas.count(Pod::serving) == 1
-                    && SurgeEligibility.ruledOut(view, pod, replicas) == null) {
+            if (pod.serving() && replicas.serving() == 1 && SurgeEligibility.ruledOut(view, pod, replicas) == null) {
                 boolean hasStandby = replicas.count(other -> isRunningUnready(other)
                                 && other.status().restarts() == 0
                                 && other.meta()
@@ -57,7 +55,7 @@ public final class SecondCopies {
     /** Whether the released pod is the only one that answers, and its replacement runs but is not ready. */
     public static boolean isSuspected(Pod released, Replicas replicas) {
         return released.serving()
-                && replicas.count(Pod::serving) == 1
+                && replicas.serving() == 1
                 && replicas.count(other -> !other.released() && isRunningUnready(other))
                         >= Math.max(1, replicas.wanted());
     }
