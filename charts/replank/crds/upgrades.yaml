@@ -69,6 +69,12 @@ spec:
               replaceAll:
                 type: "boolean"
                 description: "Replace every node that exists at the start. Default: false."
+              drifted:
+                type: "boolean"
+                description: "Replace the nodes that Karpenter calls drifted. Default: false."
+              addons:
+                type: "boolean"
+                description: "On EKS, update the add-ons around the control plane. Default: false."
               pool:
                 type: "array"
                 items:
@@ -98,6 +104,15 @@ spec:
                   - "node"
                 maxItems: 4
                 description: "Only the instance groups of kops that have these roles."
+              include:
+                type: "array"
+                items:
+                  type: "string"
+                  enum:
+                  - "karpenter"
+                  - "fargate"
+                maxItems: 2
+                description: "Also the nodes of karpenter or fargate, which are otherwise left alone."
               strategy:
                 type: "string"
                 enum:
@@ -435,5 +450,5 @@ spec:
                   type: "string"
                 description: "The first pods that were deleted by force."
         x-kubernetes-validations:
-        - rule: "!has(oldSelf.status) || !has(oldSelf.status.start) || ((has(self.spec.to) ? has(oldSelf.spec.to) && self.spec.to == oldSelf.spec.to : !has(oldSelf.spec.to)) && (has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !has(oldSelf.spec.image)) && (has(self.spec.replaceAll) ? has(oldSelf.spec.replaceAll) && self.spec.replaceAll == oldSelf.spec.replaceAll : !has(oldSelf.spec.replaceAll)) && (has(self.spec.pool) ? has(oldSelf.spec.pool) && self.spec.pool == oldSelf.spec.pool : !has(oldSelf.spec.pool)) && (has(self.spec.selector) ? has(oldSelf.spec.selector) && self.spec.selector == oldSelf.spec.selector : !has(oldSelf.spec.selector)) && (has(self.spec.poolLabel) ? has(oldSelf.spec.poolLabel) && self.spec.poolLabel == oldSelf.spec.poolLabel : !has(oldSelf.spec.poolLabel)) && (has(self.spec.only) ? has(oldSelf.spec.only) && self.spec.only == oldSelf.spec.only : !has(oldSelf.spec.only)) && (has(self.spec.strategy) ? has(oldSelf.spec.strategy) && self.spec.strategy == oldSelf.spec.strategy : !has(oldSelf.spec.strategy)) && (has(self.spec.green) ? has(oldSelf.spec.green) && self.spec.green == oldSelf.spec.green : !has(oldSelf.spec.green)) && (has(self.spec.greenLabel) ? has(oldSelf.spec.greenLabel) && self.spec.greenLabel == oldSelf.spec.greenLabel : !has(oldSelf.spec.greenLabel)) && (has(self.spec.greenAddress) ? has(oldSelf.spec.greenAddress) && self.spec.greenAddress == oldSelf.spec.greenAddress : !has(oldSelf.spec.greenAddress)) && (has(self.spec.instanceGroupRoles) ? has(oldSelf.spec.instanceGroupRoles) && self.spec.instanceGroupRoles == oldSelf.spec.instanceGroupRoles : !has(oldSelf.spec.instanceGroupRoles)))"
-          message: "the upgrade has begun, so its to, image, replaceAll, pool, selector, poolLabel, only, strategy, green, greenLabel, greenAddress, instanceGroupRoles cannot change. Roll it back or delete it, and apply another."
+        - rule: "!has(oldSelf.status) || !has(oldSelf.status.start) || ((has(self.spec.to) ? has(oldSelf.spec.to) && self.spec.to == oldSelf.spec.to : !has(oldSelf.spec.to)) && (has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !has(oldSelf.spec.image)) && (has(self.spec.replaceAll) ? has(oldSelf.spec.replaceAll) && self.spec.replaceAll == oldSelf.spec.replaceAll : !has(oldSelf.spec.replaceAll)) && (has(self.spec.drifted) ? has(oldSelf.spec.drifted) && self.spec.drifted == oldSelf.spec.drifted : !has(oldSelf.spec.drifted)) && (has(self.spec.addons) ? has(oldSelf.spec.addons) && self.spec.addons == oldSelf.spec.addons : !has(oldSelf.spec.addons)) && (has(self.spec.pool) ? has(oldSelf.spec.pool) && self.spec.pool == oldSelf.spec.pool : !has(oldSelf.spec.pool)) && (has(self.spec.selector) ? has(oldSelf.spec.selector) && self.spec.selector == oldSelf.spec.selector : !has(oldSelf.spec.selector)) && (has(self.spec.poolLabel) ? has(oldSelf.spec.poolLabel) && self.spec.poolLabel == oldSelf.spec.poolLabel : !has(oldSelf.spec.poolLabel)) && (has(self.spec.only) ? has(oldSelf.spec.only) && self.spec.only == oldSelf.spec.only : !has(oldSelf.spec.only)) && (has(self.spec.strategy) ? has(oldSelf.spec.strategy) && self.spec.strategy == oldSelf.spec.strategy : !has(oldSelf.spec.strategy)) && (has(self.spec.green) ? has(oldSelf.spec.green) && self.spec.green == oldSelf.spec.green : !has(oldSelf.spec.green)) && (has(self.spec.greenLabel) ? has(oldSelf.spec.greenLabel) && self.spec.greenLabel == oldSelf.spec.greenLabel : !has(oldSelf.spec.greenLabel)) && (has(self.spec.greenAddress) ? has(oldSelf.spec.greenAddress) && self.spec.greenAddress == oldSelf.spec.greenAddress : !has(oldSelf.spec.greenAddress)) && (has(self.spec.instanceGroupRoles) ? has(oldSelf.spec.instanceGroupRoles) && self.spec.instanceGroupRoles == oldSelf.spec.instanceGroupRoles : !has(oldSelf.spec.instanceGroupRoles)) && (has(self.spec.include) ? has(oldSelf.spec.include) && self.spec.include == oldSelf.spec.include : !has(oldSelf.spec.include)))"
+          message: "the upgrade has begun, so its to, image, replaceAll, drifted, addons, pool, selector, poolLabel, only, strategy, green, greenLabel, greenAddress, instanceGroupRoles, include cannot change. Roll it back or delete it, and apply another."

@@ -58,9 +58,19 @@ public record UpgradeSpec(
             String image,
 
             @Immutable @JsonPropertyDescription("Replace every node that exists at the start.")
-            boolean replaceAll) {
+            boolean replaceAll,
+
+            @Immutable @JsonPropertyDescription("Replace the nodes that Karpenter calls drifted.")
+            boolean drifted,
+
+            @Immutable @JsonPropertyDescription("On EKS, update the add-ons around the control plane.")
+            boolean addons) {
         /** With no target, the provider reports which machines differ from their templates. */
         public static final Target NONE = new Target(null, "", false);
+
+        public Target(@Nullable Version to, String image, boolean replaceAll) {
+            this(to, image, replaceAll, false, false);
+        }
     }
 
     /** Which nodes may be upgraded. */
@@ -82,12 +92,20 @@ public record UpgradeSpec(
             @Immutable(rank = 1)
             @JsonProperty("instanceGroupRoles")
             @JsonPropertyDescription("Only the instance groups of kops that have these roles.")
-            Set<InstanceGroupRole> roles) {
+            Set<InstanceGroupRole> roles,
+
+            @Immutable(rank = 1)
+            @JsonPropertyDescription("Also the nodes of karpenter or fargate, which are otherwise left alone.")
+            Set<NodeManager> include) {
 
         public static final Scope ALL = new Scope(List.of(), Selector.EVERYTHING, "", Part.BOTH, Set.of());
 
+        public Scope(List<String> pools, Selector selector, String poolLabel, Part only, Set<InstanceGroupRole> roles) {
+            this(pools, selector, poolLabel, only, roles, Set.of());
+        }
+
         public Scope withOnly(Part part) {
-            return new Scope(pools, selector, poolLabel, part, roles);
+            return new Scope(pools, selector, poolLabel, part, roles, include);
         }
 
         public boolean covers(InstanceGroupRole role) {

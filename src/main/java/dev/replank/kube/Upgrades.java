@@ -16,6 +16,7 @@ import dev.replank.kube.client.Moment;
 import dev.replank.kube.client.Reply;
 import dev.replank.kube.codec.SpecJson;
 import dev.replank.kube.codec.UpgradeJson;
+import dev.replank.text.BadInput;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -50,6 +51,16 @@ public record Upgrades(Connection connection) {
         String prefix = "upgrade-" + DateTimeFormatter.BASIC_ISO_DATE.format(LocalDate.now(ZoneOffset.UTC)) + "-";
         ObjectNode manifest = UpgradeJson.manifest(prefix, spec);
         manifest.withObjectProperty("metadata").put("generateName", prefix).remove("name");
+        // An older definition, which this user may not update, drops the fields that it lacks without a word.
+        UpgradeSpec kept = read(connection
+                        .post(COLLECTION + "?dryRun=All", manifest)
+                        .require("create an Upgrade"))
+                .spec();
+        if (!kept.sameJobAs(spec)) {
+            throw new BadInput(
+                    "the cluster's CustomResourceDefinition " + ApiPaths.UPGRADE_CRD
+                            + " is too old to hold this request. Have someone who may update it apply the chart's crds/upgrades.yaml.");
+        }
         return read(connection.post(COLLECTION, manifest).require("create an Upgrade"));
     }
 

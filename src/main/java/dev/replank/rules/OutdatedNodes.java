@@ -63,11 +63,7 @@ public record OutdatedNodes(
                         && upgrade.status().movesControlPlane()
                 ? UpgradeSpec.Part.NODES
                 : UpgradeSpec.Part.BOTH;
-        return new OutdatedNodes(
-                upgrade.spec().target(),
-                new UpgradeSpec.Scope(scope.pools(), scope.selector(), scope.poolLabel(), part, scope.roles()),
-                CreationWatermark.NONE,
-                true);
+        return new OutdatedNodes(upgrade.spec().target(), scope.withOnly(part), CreationWatermark.NONE, true);
     }
 
     @Override
@@ -83,7 +79,7 @@ public record OutdatedNodes(
                             ? target.to() != null || !target.image().isEmpty() || hasRevertedTemplate(node)
                             : node.drift() == DriftStatus.SURPLUS && Pools.inScope(node, scope));
         }
-        return isBehind(node) && Pools.managerOf(node) == null;
+        return isBehind(node) && Pools.leftTo(node, scope) == null;
     }
 
     /** Whether the node is short of the target, even if replank cannot replace it. */

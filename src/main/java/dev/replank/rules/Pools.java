@@ -1,6 +1,7 @@
 package dev.replank.rules;
 
 import dev.replank.api.InstanceGroupRole;
+import dev.replank.api.NodeManager;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.KnownConventions;
@@ -11,6 +12,7 @@ import dev.replank.text.BadInput;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +66,28 @@ public record Pools(String label, boolean byOwner) implements NodeGrouping {
     public static @Nullable String managerOf(Node node) {
         String manager = KnownConventions.first(platform -> platform.managerOf(node));
         return manager == null && node.drift() == DriftStatus.UNMANAGED ? "another platform" : manager;
+    }
+
+    /** Which of the managers that an upgrade can include has the node; else null. */
+    public static @Nullable NodeManager includableManagerOf(Node node) {
+        String title = KnownConventions.first(platform -> platform.managerOf(node));
+        return title == null
+                ? null
+                : Stream.of(NodeManager.values())
+                        .filter(each -> each.title().equals(title))
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    /** Whether the node has a manager of its own, and the scope takes it all the same. */
+    public static boolean isIncluded(Node node, UpgradeSpec.Scope scope) {
+        NodeManager manager = scope.include().isEmpty() ? null : includableManagerOf(node);
+        return manager != null && scope.include().contains(manager);
+    }
+
+    /** As {@link #managerOf}, but null for a node that the scope includes. */
+    public static @Nullable String leftTo(Node node, UpgradeSpec.Scope scope) {
+        return isIncluded(node, scope) ? null : managerOf(node);
     }
 
     /** Refuses a scope that names what the cluster does not have, which would otherwise pass for nothing to do. */

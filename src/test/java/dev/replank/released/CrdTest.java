@@ -10,10 +10,14 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** The CustomResourceDefinition must accept and keep every Upgrade that {@code crd.yaml} does. */
 class CrdTest {
+    private static final Pattern UNCHANGED = Pattern.compile(
+            "&&\\(has\\(self.spec.(\\w+)\\)\\?has\\(oldSelf.spec.\\1\\)&&self.spec.\\1==oldSelf.spec.\\1:!has\\(oldSelf.spec.\\1\\)\\)");
+
     @Test
     void theDefinitionThatReplankInstallsAcceptsAllThatItDid() throws IOException {
         assertCompatible(UpgradeJson.crd());
@@ -72,7 +76,9 @@ class CrdTest {
                 case "items", "additionalProperties" -> assertAccepts(path + "[]", is, was);
                 case "required" -> assertThat(texts(is)).as(at).isSubsetOf(texts(was));
                 case "x-kubernetes-validations" ->
-                    assertThat(rules(is)).as(at).containsExactlyInAnyOrderElementsOf(rules(was));
+                    assertThat(rules(is).stream().map(rule -> withoutNewFields(rule, released)))
+                            .as(at)
+                            .containsExactlyInAnyOrderElementsOf(rules(was));
                 case "enum", "pattern", "format", "minimum", "maximum", "maxItems", "maxLength" ->
                     assertThat(is.isMissingNode() || (!was.isMissingNode() && isNoTighter(keyword, is, was)))
                             .as("%s: %s is no tighter than %s", at, is, was)
@@ -100,5 +106,12 @@ class CrdTest {
                 .valueStream()
                 .map(each -> each.path("rule").asText().replaceAll("\\s", ""))
                 .toList();
+    }
+
+    /** A clause that only keeps a field from changing holds for every Upgrade that lacks the field. */
+    private static String withoutNewFields(String rule, JsonNode released) {
+        return UNCHANGED
+                .matcher(rule)
+                .replaceAll(clause -> released.at("/properties/spec/properties").has(clause.group(1)) ? "$0" : "");
     }
 }

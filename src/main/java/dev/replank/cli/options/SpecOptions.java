@@ -1,5 +1,6 @@
 package dev.replank.cli.options;
 
+import dev.replank.api.NodeManager;
 import dev.replank.api.ResourceField;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
@@ -41,6 +42,19 @@ public final class SpecOptions {
 
     @Mixin
     TargetOptions nodes = new TargetOptions();
+
+    @Option(names = "--drifted", description = "The nodes that Karpenter calls drifted.")
+    boolean drifted;
+
+    @Option(
+            names = "--include",
+            paramLabel = "NAME",
+            split = ",",
+            description = "Also the nodes of karpenter or fargate, which are otherwise left alone.")
+    List<NodeManager> include = new ArrayList<>();
+
+    @Option(names = "--addons", description = "On EKS: update the add-ons, in order, around the control plane.")
+    boolean addons;
 
     @Option(names = "--only", paramLabel = "PART", description = "Upgrade only the control-plane, or only the nodes.")
     UpgradeSpec.Part only = UpgradeSpec.Part.BOTH;

@@ -7,6 +7,7 @@ import dev.replank.text.ShellCommand;
 import dev.replank.text.Words;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Spells flags, for commands that the user can paste. */
@@ -23,11 +24,18 @@ public final class Commands {
         if (target.replaceAll()) {
             words.add("--replace-all");
         }
+        if (target.drifted()) {
+            words.add("--drifted");
+        }
+        if (target.addons()) {
+            words.add("--addons");
+        }
         UpgradeSpec.Scope scope = spec.scope();
         Strategy strategy = spec.rollingUpdate().strategy();
         var roles = scope.roles().stream().sorted().map(Words::of).toList();
         scope.pools().forEach(pool -> add(words, "--pool", pool));
         add(words, "--instance-group-roles", String.join(",", roles));
+        add(words, "--include", scope.include().stream().sorted().map(Words::of).collect(Collectors.joining(",")));
         add(words, "-l", scope.selector());
         add(words, "--pool-label", scope.poolLabel());
         add(words, "--only", scope.only() == UpgradeSpec.Part.BOTH ? "" : Words.of(scope.only()));
