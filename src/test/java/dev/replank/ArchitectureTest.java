@@ -276,7 +276,7 @@ class ArchitectureTest {
 
     @Test
     void onlyTheRegistryKnowsACloudsPackage() {
-        for (String cloud : List.of("anthos", "asg", "eks", "gke", "iks")) {
+        for (String cloud : List.of("anthos", "asg", "eks", "gke", "iks", "karpenter")) {
             String own = "dev.replank.provider." + cloud;
             noClasses()
                     .that()

@@ -22,10 +22,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The labels and the drains of the platforms that have no provider: AKS, Karpenter, Cluster API, hosted services and the sandbox. */
+/** The labels and the drains of the platforms that have no provider: AKS, Cluster API, hosted services and the sandbox. */
 public final class OtherPlatforms implements NodeConventions {
     private static final String AKS_POOL = "kubernetes.azure.com/agentpool";
-    private static final String KARPENTER_POOL = "karpenter.sh/nodepool";
+
     private static final Drainer.Pace A_TENTH =
             new Drainer.Pace(new IntOrPercent(10, true), IntOrPercent.of(0), Duration.ZERO);
 
@@ -45,14 +45,6 @@ public final class OtherPlatforms implements NodeConventions {
             Drainer.Patience.givesUpAfter(Duration.ofMinutes(30), Duration.ofSeconds(10)),
             Set.of(Drainer.Trait.REUSES_MACHINES, Drainer.Trait.SCALES_IN));
 
-    private static final Drainer KARPENTER = new Drainer(
-            "karpenter",
-            "Karpenter",
-            "karpenter.sh/disrupted",
-            A_TENTH,
-            Drainer.Patience.endless(Duration.ofSeconds(10)),
-            Set.of(Drainer.Trait.AVOIDS_SHUT_BUDGETS));
-
     private static final Drainer CLUSTER_API = new Drainer(
             "cluster-api",
             "Cluster API",
@@ -61,13 +53,11 @@ public final class OtherPlatforms implements NodeConventions {
             Drainer.Patience.endless(Duration.ofSeconds(20)),
             Set.of());
 
-    public static final List<Drainer> DRAINERS = List.of(AKS, KARPENTER, CLUSTER_API);
+    public static final List<Drainer> DRAINERS = List.of(AKS, CLUSTER_API);
 
-    /** Null for a node of none of these platforms. Karpenter comes first, as it runs on the others too. */
+    /** Null for a node of none of these platforms. */
     public static @Nullable Drainer drainerOf(Node node) {
-        if (node.labels().containsKey(KARPENTER_POOL)) {
-            return KARPENTER;
-        }
+
         if (node.labels().containsKey(AKS_POOL)) {
             return AKS;
         }
@@ -76,7 +66,7 @@ public final class OtherPlatforms implements NodeConventions {
 
     @Override
     public List<String> poolLabels() {
-        return List.of(AKS_POOL, KARPENTER_POOL, "sandbox.replank.dev/pool");
+        return List.of(AKS_POOL, "sandbox.replank.dev/pool");
     }
 
     /**
@@ -100,6 +90,7 @@ public final class OtherPlatforms implements NodeConventions {
         for (Node node : nodes) {
             Drainer drainer = drainerOf(node);
             boolean due = !node.isControlPlane()
+                    && Pools.includableManagerOf(node) == null
                     && spec.scope().only().covers(node)
                     && Pools.inScope(node, spec.scope())
                     && (to == null || spec.target().replaceAll() || !to.isSatisfiedBy(node.kubelet()));
@@ -113,7 +104,7 @@ public final class OtherPlatforms implements NodeConventions {
                                 hosted.service(),
                                 pool,
                                 invocation.replank("follow").with(until).with("--", "YOUR-UPGRADE-COMMAND")));
-            } else if (due && drainer != null && !drainer.equals(KARPENTER)) {
+            } else if (due && drainer != null) {
                 found.computeIfAbsent(Pools.shown(UpgradeSpec.Scope.ALL).groupOf(node), pool -> {
                     ShellCommand follow = invocation
                             .replank("follow")
@@ -166,10 +157,5 @@ public final class OtherPlatforms implements NodeConventions {
 
     private static boolean isInMachineSet(Node node) {
         return "MachineSet".equals(node.meta().annotations().get(Annotations.MACHINE_OWNER_KIND));
-    }
-
-    @Override
-    public @Nullable String managerOf(Node node) {
-        return node.labels().containsKey(KARPENTER_POOL) ? KARPENTER.title() : null;
     }
 }

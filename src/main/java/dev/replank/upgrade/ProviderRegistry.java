@@ -20,6 +20,7 @@ import dev.replank.provider.gke.GkeProvider;
 import dev.replank.provider.hooks.Hooks;
 import dev.replank.provider.hooks.HooksProvider;
 import dev.replank.provider.iks.IksProvider;
+import dev.replank.provider.karpenter.KarpenterProvider;
 import dev.replank.provider.kubeadm.KubeadmProvider;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.text.BadInput;
@@ -44,7 +45,8 @@ public record ProviderRegistry(List<Provider> providers) {
             new EksProvider(),
             new KopsProvider(),
             new IksProvider(),
-            new AsgProvider()));
+            new AsgProvider(),
+            new KarpenterProvider()));
 
     /** Gives the rules every platform's labels. */
     public static final class Conventions implements NodeConventions.Source {
@@ -82,9 +84,9 @@ public record ProviderRegistry(List<Provider> providers) {
                         + drainers().stream().map(Drainer::name).collect(Collectors.joining(", ")) + "."));
     }
 
-    /** The tool that usually drains this node, by the node's labels. */
+    /** The tool that usually drains this node, by the node's labels. Karpenter comes first, as it runs on the others too. */
     public Drainer drainerOf(Node node) {
-        Drainer other = OtherPlatforms.drainerOf(node);
+        Drainer other = KarpenterProvider.owns(node) ? KarpenterProvider.DRAINER : OtherPlatforms.drainerOf(node);
         return other != null
                 ? other
                 : clouds().stream()
