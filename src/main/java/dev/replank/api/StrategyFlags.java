@@ -1,5 +1,6 @@
 package dev.replank.api;
 
+import dev.replank.cluster.IntOrPercent;
 import dev.replank.cluster.Selector;
 import dev.replank.text.BadInput;
 import java.util.List;
@@ -64,6 +65,8 @@ public final class StrategyFlags {
 
     private static boolean hasUsualPace(UpgradeSpec spec) {
         UpgradeSpec.RollingUpdate asked = spec.rollingUpdate();
-        return asked.equals(new UpgradeSpec.RollingUpdate(asked.strategy(), null, null));
+        // The surge is for the included pools.
+        IntOrPercent surge = spec.scope().include().isEmpty() ? null : asked.maxSurge();
+        return asked.equals(new UpgradeSpec.RollingUpdate(asked.strategy(), surge, null));
     }
 }

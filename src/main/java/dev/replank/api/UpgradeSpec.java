@@ -108,6 +108,10 @@ public record UpgradeSpec(
             return new Scope(pools, selector, poolLabel, part, roles, include);
         }
 
+        public Scope withPools(List<String> names) {
+            return new Scope(names, selector, poolLabel, only, roles, include);
+        }
+
         public boolean covers(InstanceGroupRole role) {
             return roles.isEmpty() || roles.contains(role);
         }
@@ -297,5 +301,14 @@ public record UpgradeSpec(
     /** Whether nodes are upgraded a few at a time, and not as whole pools. */
     public boolean isRolling() {
         return rollingUpdate.strategy == Strategy.SURGE || rollingUpdate.strategy == Strategy.IN_PLACE;
+    }
+
+    /** The spec as it holds for the included pools. They always go by a surge, which is one node unless the spec names more. */
+    public UpgradeSpec forIncluded() {
+        RollingUpdate pace = rollingUpdate.strategy == Strategy.SURGE
+                ? rollingUpdate
+                : new RollingUpdate(
+                        Strategy.SURGE, rollingUpdate.maxSurge.value() == 0 ? null : rollingUpdate.maxSurge, null);
+        return new UpgradeSpec(target, scope, pace, timeouts, accept, safety, BlueGreenSpec.DEFAULT, controls);
     }
 }

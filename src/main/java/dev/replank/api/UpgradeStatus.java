@@ -100,6 +100,11 @@ public record UpgradeStatus(
                     .orElse(null);
         }
 
+        /** The pools that the spec's strategy is for. */
+        public List<Pool> ownPools() {
+            return pools.stream().filter(pool -> !pool.included()).toList();
+        }
+
         public Start with(Pool pool) {
             List<Pool> all = Stream.concat(pools.stream(), Stream.of(pool)).toList();
             return new Start(version, watermark, all, missing, faults, moved);
@@ -148,13 +153,27 @@ public record UpgradeStatus(
         }
     }
 
-    /** A pool as it was: its size, and the commonest version and image (or empty) of its outdated nodes. */
+    /**
+     * A pool as it was: its size, and the commonest version and image (or empty) of its outdated nodes.
+     *
+     * @param included whether it is one of Karpenter's or Fargate's, which go node by node under any strategy
+     */
     public record Pool(
-            String name, @JsonProperty(required = true) int size, Version version, String image, boolean controlPlane) {
-        public static Pool of(String name, int size, Collection<Node> outdated) {
+            String name,
+            @JsonProperty(required = true) int size,
+            Version version,
+            String image,
+            boolean controlPlane,
+            boolean included) {
+        public static Pool of(String name, int size, Collection<Node> outdated, boolean included) {
             boolean controlPlane = outdated.stream().anyMatch(Node::isControlPlane);
             return new Pool(
-                    name, size, commonest(outdated, Node::kubelet), commonest(outdated, Node::image), controlPlane);
+                    name,
+                    size,
+                    commonest(outdated, Node::kubelet),
+                    commonest(outdated, Node::image),
+                    controlPlane,
+                    included);
         }
 
         private static <T> T commonest(Collection<Node> nodes, Function<Node, T> property) {

@@ -10,6 +10,7 @@ import java.util.regex.Pattern;
 
 /** Kubernetes' well-known labels. */
 public final class Labels {
+    public static final String KARPENTER_POOL = "karpenter.sh/nodepool";
     public static final String HOSTNAME = "kubernetes.io/hostname";
     public static final String ZONE = "topology.kubernetes.io/zone";
     public static final String OLD_ZONE = "failure-domain.beta.kubernetes.io/zone";

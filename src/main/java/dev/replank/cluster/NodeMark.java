@@ -16,7 +16,7 @@ public enum NodeMark {
     /** The soft taint of an outdated node. */
     TAINT("taint"),
     CORDON("cordon"),
-    /** Keeps the cluster autoscaler from removing a node that is still empty. */
+    /** Keeps the cluster autoscaler from removing a node that is still empty, or Karpenter from disrupting one of its own. */
     HOLD("hold"),
     /** Takes the node out of external load balancers. */
     UNBALANCE("unbalance"),
@@ -77,7 +77,7 @@ public enum NodeMark {
         return switch (this) {
             case TAINT -> node.taints().stream().anyMatch(NodeMark::isOurTaint);
             case CORDON -> node.cordoned();
-            case HOLD -> node.meta().annotations().containsKey(Annotations.SCALE_DOWN_DISABLED);
+            case HOLD -> node.meta().annotations().containsKey(holdOf(node));
             case UNBALANCE -> node.labels().containsKey(Labels.NO_LOAD_BALANCERS);
             case DONE, SKIPPED, COPIED, VACATED, RETIRED -> on(node).contains(this);
         };
@@ -92,7 +92,7 @@ public enum NodeMark {
                                 on ? Stream.of(Taint.OUTDATED) : Stream.<Taint>empty())
                         .toList());
             case CORDON -> node.withCordon(on);
-            case HOLD -> node.withMeta(node.meta().withAnnotation(Annotations.SCALE_DOWN_DISABLED, value));
+            case HOLD -> node.withMeta(node.meta().withAnnotation(holdOf(node), value));
             case UNBALANCE -> node.withMeta(node.meta().withLabel(Labels.NO_LOAD_BALANCERS, value));
             case DONE, SKIPPED, COPIED, VACATED, RETIRED -> node;
         };
@@ -100,5 +100,11 @@ public enum NodeMark {
 
     private static boolean isOurTaint(Taint taint) {
         return taint.key().equals(Taint.OUTDATED.key());
+    }
+
+    private static String holdOf(Node node) {
+        return node.labels().containsKey(Labels.KARPENTER_POOL)
+                ? Annotations.DO_NOT_DISRUPT
+                : Annotations.SCALE_DOWN_DISABLED;
     }
 }

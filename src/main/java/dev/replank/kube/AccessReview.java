@@ -116,7 +116,9 @@ public record AccessReview(Connection connection) {
         if (spec.safety().onTimeout() == UpgradeSpec.OnTimeout.FORCE) {
             needed.add(TO_FORCE);
         }
-        if (spec.rollingUpdate().strategy() == Strategy.SURGE || spec.isBlueGreen()) {
+        if (spec.rollingUpdate().strategy() == Strategy.SURGE
+                || spec.isBlueGreen()
+                || !spec.scope().include().isEmpty()) {
             needed.add(Permission.of("delete", Kind.NODE, ""));
         }
         String leaseNamespace = LeaseRecord.namespaceIn(connection);

@@ -59,7 +59,12 @@ public record DrainerPlanner(View view, Protection protection, Instant now) {
         OutdatedNodes outdated = plan.resumes() != null
                 ? OutdatedNodes.of(view, plan.resumes())
                 : OutdatedNodes.now(view, spec.target(), spec.scope());
-        return withDrains(plan, view.nodes().stream().filter(outdated::includes).toList(), listener);
+        return withDrains(
+                plan,
+                view.nodes().stream()
+                        .filter(node -> outdated.includes(node) && !Pools.isIncluded(node, spec.scope()))
+                        .toList(),
+                listener);
     }
 
     /** Adds the outdated nodes that Karpenter replaces by itself. No upgrade of replank's waits for them, so they block nothing. */
@@ -101,8 +106,11 @@ public record DrainerPlanner(View view, Protection protection, Instant now) {
         }
         UpgradeSpec spec = plan.spec();
         DrainerForecast drains = simulate(spec, nodes, listener);
-        Forecast forecast =
-                plan.upgradesControlPlane() ? drains.with().after(Assumptions.CONTROL_PLANE) : drains.with();
+        // The included pools have been simulated already, after the control plane.
+        Forecast before = plan.forecast().time().isZero() && plan.upgradesControlPlane()
+                ? Forecast.NOTHING.after(Assumptions.CONTROL_PLANE)
+                : plan.forecast();
+        Forecast forecast = before.then(drains.with());
         return new Plan(
                         plan.verdict(),
                         spec,

@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * What happened in a simulated upgrade.
@@ -37,17 +38,30 @@ public record Forecast(
 
     /** Both, with the other on its own nodes at the same time. */
     Forecast beside(Forecast other) {
+        return with(other, findings, peakExtraNodes + other.peakExtraNodes, Durations.longer(time, other.time));
+    }
+
+    /** This, and afterwards the other. */
+    Forecast then(Forecast other) {
+        return with(
+                other,
+                Stream.concat(findings.stream(), other.findings.stream()).toList(),
+                Math.max(peakExtraNodes, other.peakExtraNodes),
+                time.plus(other.time));
+    }
+
+    private Forecast with(Forecast other, List<Finding> found, int extraNodes, Duration total) {
         Map<String, List<String>> pools = new LinkedHashMap<>(order);
         pools.putAll(other.order);
         Map<Ref, Duration> down = new TreeMap<>(downtime);
         other.downtime.forEach((workload, more) -> down.merge(workload, more, Duration::plus));
         return new Forecast(
-                findings,
+                found,
                 pools,
                 moves + other.moves,
                 repeatMoves + other.repeatMoves,
-                peakExtraNodes + other.peakExtraNodes,
-                Durations.longer(time, other.time),
+                extraNodes,
+                total,
                 down,
                 skippedNodes + other.skippedNodes);
     }

@@ -115,7 +115,7 @@ public final class Planner {
                 .adding(found);
     }
 
-    /** A blocker of the control plane must not hide what the workloads need, so the workers are simulated as if it had moved. */
+    /** A blocker of the control plane must not hide what the workloads need, so the workers are simulated as if it had moved. Under a platform's own update, only the included pools are. */
     private static Forecast ofWorkers(
             CheckContext context,
             RunnerInfo runner,
@@ -123,8 +123,17 @@ public final class Planner {
             Assumptions assumptions,
             SimulationListener listener) {
         UpgradeSpec asked = context.spec();
+        boolean byPlatform = asked.rollingUpdate().strategy() == Strategy.PLATFORM;
+        List<String> included = context.nodes().stream()
+                .filter(node -> Pools.isIncluded(node, context.spec().scope()))
+                .map(Pools.shown(asked.scope())::groupOf)
+                .distinct()
+                .toList();
+        if (byPlatform) {
+            asked = asked.forIncluded().withNodes(asked.target(), asked.scope().withPools(included));
+        }
         Version to = asked.target().to();
-        if (asked.rollingUpdate().strategy() == Strategy.PLATFORM
+        if ((byPlatform && included.isEmpty())
                 || context.view().unfinishedUpgrade().isPresent()
                 || context.nodes().stream().allMatch(Node::isControlPlane)
                 || (to != null && VersionSkew.isFarAhead(to, runner.controlPlane()))) {

@@ -1,6 +1,7 @@
 package dev.replank.provider;
 
 import dev.replank.api.Capability;
+import dev.replank.api.NodeManager;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.NodeConventions;
@@ -10,6 +11,7 @@ import dev.replank.text.BadInput;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One platform, as far as it is known without asking it. An implementation has no state, and loads no SDK and seeks no
@@ -22,6 +24,11 @@ public interface Provider extends NodeConventions {
     /** As a message calls it. */
     default String title() {
         return name();
+    }
+
+    /** The manager whose nodes it drives when a spec includes them; null for any other provider. */
+    default @Nullable NodeManager manager() {
+        return null;
     }
 
     /** The strategy of a spec that names none, for these machines of its own. */

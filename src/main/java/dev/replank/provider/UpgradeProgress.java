@@ -67,7 +67,7 @@ public record UpgradeProgress(
         return start == null
                 ? new UpgradeProgress(upgrade.name(), spec, null, List.of(), status.rollingBack(), open)
                 : new UpgradeProgress(
-                        upgrade.name(), spec, start.watermark(), start.pools(), status.rollingBack(), open);
+                        upgrade.name(), spec, start.watermark(), start.ownPools(), status.rollingBack(), open);
     }
 
     public boolean hasBegun() {

@@ -14,6 +14,7 @@ import dev.replank.cluster.Version;
 import dev.replank.cluster.cache.NodeGrouping;
 import dev.replank.cluster.cache.View;
 import java.util.Comparator;
+import java.util.NavigableSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,7 +75,9 @@ public record OutdatedNodes(
     public boolean includes(Node node) {
         if (back) {
             // A node that was replaced with no change of version or image has nothing to go back to.
+            // Karpenter and Fargate make only what is current.
             return scope.only().covers(node)
+                    && !Pools.isIncluded(node, scope)
                     && (NodeMark.DONE.holdsFor(node)
                             ? target.to() != null || !target.image().isEmpty() || hasRevertedTemplate(node)
                             : node.drift() == DriftStatus.SURPLUS && Pools.inScope(node, scope));
@@ -113,5 +116,15 @@ public record OutdatedNodes(
         return target.equals(UpgradeSpec.Target.NONE)
                 ? NodeMark.TAINT.holdsFor(node)
                 : !target.image().isEmpty() && !target.image().equals(node.image());
+    }
+
+    /** The pool as it is now, for the status. It must have an outdated node. */
+    public UpgradeStatus.Pool record(View view, String pool) {
+        NavigableSet<Node> outdated = view.nodesIn(this, pool);
+        return UpgradeStatus.Pool.of(
+                pool,
+                view.nodesIn(new Pools(scope.poolLabel()), pool).size(),
+                outdated,
+                Pools.isIncluded(outdated.first(), scope));
     }
 }

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param ready the nodes that are up to date and Ready
  * @param versions the kubelets' versions, oldest first
  * @param manager who runs it in a way that replank cannot drive, or null
+ * @param included whether it is a pool of Karpenter or Fargate that the scope takes
  * @param bounds null unless the platform was asked
  */
 public record PoolState(
@@ -25,13 +26,14 @@ public record PoolState(
         int ready,
         List<Version> versions,
         @Nullable String manager,
+        boolean included,
         @Nullable Bounds bounds) {
 
     /** The sizes between which the platform keeps a pool. */
     public record Bounds(int min, int max) {}
 
     public PoolState within(Bounds known) {
-        return new PoolState(name, nodes, outdated, ready, versions, manager, known);
+        return new PoolState(name, nodes, outdated, ready, versions, manager, included, known);
     }
 
     /** The pools with nodes in scope, by name. */
@@ -41,19 +43,27 @@ public record PoolState(
             List<Node> nodes =
                     all.stream().filter(node -> Pools.inScope(node, scope)).toList();
             if (!nodes.isEmpty()) {
-                pools.add(of(name, nodes, outdated));
+                pools.add(of(name, nodes, scope, outdated));
             }
         });
         return pools;
     }
 
-    private static PoolState of(String name, List<Node> nodes, Predicate<Node> outdated) {
+    private static PoolState of(String name, List<Node> nodes, UpgradeSpec.Scope scope, Predicate<Node> outdated) {
         long behind = nodes.stream().filter(outdated).count();
         long ready = nodes.stream().filter(outdated.negate().and(Node::ready)).count();
         Stream<Version> versions = nodes.stream().map(Node::kubelet).distinct().sorted(Version.OLDEST_FIRST);
-        boolean managed = nodes.stream().allMatch(node -> Pools.managerOf(node) != null);
+        boolean managed = nodes.stream().allMatch(node -> Pools.leftTo(node, scope) != null);
         String manager = managed ? Pools.managerOf(nodes.get(0)) : null;
-        return new PoolState(name, nodes.size(), (int) behind, (int) ready, versions.toList(), manager, null);
+        return new PoolState(
+                name,
+                nodes.size(),
+                (int) behind,
+                (int) ready,
+                versions.toList(),
+                manager,
+                Pools.isIncluded(nodes.get(0), scope),
+                null);
     }
 
     /** As {@code kops rolling-update} prints it, where kops has a word for the state. */

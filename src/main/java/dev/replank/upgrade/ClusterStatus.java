@@ -69,7 +69,8 @@ public record ClusterStatus(
                     Selector.EVERYTHING,
                     upgrade.spec().scope().poolLabel(),
                     UpgradeSpec.Part.BOTH,
-                    Set.of());
+                    Set.of(),
+                    upgrade.spec().scope().include());
         }
         Predicate<Node> outdated = node -> controlPlane.isNewerThan(node.kubelet())
                 || node.drift() == DriftStatus.DRIFTED

@@ -104,16 +104,12 @@ public record ProviderRegistry(List<Provider> providers) {
         return config.hooks() != null && !new Hooks(config.hooks()).areOnlyGates() ? named(HooksProvider.NAME) : null;
     }
 
-    /** The providers of a live cluster. The nodes are listed only if a cloud may be among them. */
+    /** The providers of a live cluster. */
     public Providers resolve(ProviderConfig config, Connection connection) {
-        Provider named = named(config);
-        boolean mayBeCloud = named == null
-                || named instanceof CloudProvider
-                || !config.platformByPool().isEmpty();
         return resolve(
                 config,
-                named,
-                mayBeCloud ? Machine.list(connection) : List.of(),
+                named(config),
+                Machine.list(connection),
                 connection,
                 () -> new Lister(connection).read(Set.of(Kind.NODE), Set.of(Kind.UPGRADE)));
     }
@@ -139,7 +135,7 @@ public record ProviderRegistry(List<Provider> providers) {
                         .orElseGet(() -> named(HooksProvider.NAME));
         Map<String, Provider> byPool = new TreeMap<>();
         config.platformByPool().forEach((pool, name) -> byPool.put(pool, named(name)));
-        return new Providers(main, byPool, config, machines, connection, nodes);
+        return new Providers(main, byPool, providers, config, machines, connection, nodes);
     }
 
     private Provider named(String name) {

@@ -39,7 +39,8 @@ public record ProviderReport(
             if (group.nodeless() > 0) {
                 int outdated = group.nodelessOutdated();
                 int current = group.nodeless() - outdated;
-                all.add(new PoolState(group.name(), group.nodeless(), outdated, current, List.of(), null, known));
+                all.add(new PoolState(
+                        group.name(), group.nodeless(), outdated, current, List.of(), null, false, known));
             }
         }
         for (PoolState pool : pools) {

@@ -2,6 +2,7 @@ package dev.replank.upgrade;
 
 import dev.replank.api.Capabilities;
 import dev.replank.api.Capability;
+import dev.replank.api.NodeManager;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.DriftStatus;
@@ -40,6 +41,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -53,9 +55,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Providers implements AutoCloseable {
     /** What depends on the provider, where the flags are silent. */
-    public record Defaults(Strategy strategy, boolean needsTarget, UpgradeSpec.Timeouts timeouts) {
+    public record Defaults(
+            Strategy strategy,
+            boolean needsTarget,
+            UpgradeSpec.Timeouts timeouts,
+            @Nullable NodeManager include) {
         public Defaults(Strategy strategy, boolean needsTarget) {
-            this(strategy, needsTarget, UpgradeSpec.Timeouts.DEFAULT);
+            this(strategy, needsTarget, UpgradeSpec.Timeouts.DEFAULT, null);
         }
     }
 
@@ -67,6 +73,7 @@ public final class Providers implements AutoCloseable {
 
     private final Provider main;
     private final Map<String, Provider> byPool;
+    private final List<Provider> known;
     private final ProviderConfig config;
     private final List<Machine> machines;
     private final @Nullable Connection connection;
@@ -79,17 +86,19 @@ public final class Providers implements AutoCloseable {
     Providers(
             Provider main,
             Map<String, Provider> byPool,
+            List<Provider> known,
             ProviderConfig config,
             List<Machine> machines,
             @Nullable Connection connection,
             Supplier<View> nodes) {
         this.main = main;
         this.byPool = byPool;
+        this.known = known;
         this.config = config;
         this.machines = machines;
         this.connection = connection;
         this.nodes = nodes;
-        for (Provider provider : all()) {
+        for (Provider provider : named()) {
             if (provider instanceof CloudProvider
                     && connection != null
                     && machinesOf(provider).isEmpty()) {
@@ -107,7 +116,8 @@ public final class Providers implements AutoCloseable {
         return new Defaults(
                 main.defaultStrategy(machinesOf(main)),
                 connection == null || !main.knowsWhatIsOutdated(),
-                main.defaultTimeouts(machinesOf(main)));
+                main.defaultTimeouts(machinesOf(main)),
+                main.manager());
     }
 
     /** Throws {@link BadInput} for what a provider cannot do. It asks nobody. */
@@ -115,7 +125,16 @@ public final class Providers implements AutoCloseable {
         if (spec.rollingUpdate().strategy() == Strategy.PLATFORM) {
             refuseForFollow(spec);
         }
-        for (Provider provider : all()) {
+        if (main.manager() != null && !spec.scope().include().contains(main.manager())) {
+            throw new BadInput("the platform is " + main.name()
+                    + ", so the request must include its nodes. Set spec.include to [" + main.manager() + "].");
+        }
+        for (Provider provider : included(spec).values()) {
+            if (provider instanceof CloudProvider cloud) {
+                cloud.validate(spec.forIncluded());
+            }
+        }
+        for (Provider provider : named()) {
             provider.validate(spec, config, machinesOf(provider));
             if (spec.target().equals(UpgradeSpec.Target.NONE) && !provider.knowsWhatIsOutdated()) {
                 throw new BadInput("nothing to upgrade to. Give a version; "
@@ -137,7 +156,9 @@ public final class Providers implements AutoCloseable {
      */
     public ProviderReport consult(UpgradeSpec spec, boolean onlyPlans) {
         Map<Provider, Inventory> inventories = new LinkedHashMap<>();
-        all().forEach(provider -> inventories.put(provider, inventoryOf(provider, spec, onlyPlans)));
+        Stream.concat(named().stream(), included(spec).values().stream())
+                .distinct()
+                .forEach(provider -> inventories.put(provider, inventoryOf(provider, spec, onlyPlans)));
         Map<String, Provider> routes = routes(spec);
         Map<String, Set<Capability>> ofPools = new HashMap<>();
         routes.forEach((pool, provider) -> ofPools.put(pool, capabilitiesOf(provider, spec)));
@@ -251,7 +272,20 @@ public final class Providers implements AutoCloseable {
         return found;
     }
 
-    private List<Provider> all() {
+    /** By pool, the providers of the nodes that the spec includes. */
+    private Map<String, Provider> included(UpgradeSpec spec) {
+        Pools pools = new Pools(spec.scope().poolLabel());
+        Map<String, Provider> included = new TreeMap<>();
+        for (Provider provider : known) {
+            if (provider.manager() != null && spec.scope().include().contains(provider.manager())) {
+                machinesOf(provider).forEach(machine -> included.put(pools.groupOf(machine.node()), provider));
+            }
+        }
+        return included;
+    }
+
+    /** Those that the flags name, or that were detected. */
+    private List<Provider> named() {
         return Stream.concat(Stream.of(main), byPool.values().stream())
                 .distinct()
                 .toList();
@@ -263,6 +297,7 @@ public final class Providers implements AutoCloseable {
         if (spec.isBlueGreen()) {
             byPool.forEach((pool, provider) -> routes.putIfAbsent(spec.green().nameBeside(pool), provider));
         }
+        included(spec).forEach(routes::putIfAbsent);
         return routes;
     }
 
@@ -283,7 +318,9 @@ public final class Providers implements AutoCloseable {
 
     private Set<Capability> capabilitiesOf(Provider provider, UpgradeSpec spec) {
         Set<Capability> capabilities = new HashSet<>(provider.capabilities(spec, config));
-        Strategy strategy = spec.rollingUpdate().strategy();
+        Strategy strategy = (provider.manager() == null ? spec : spec.forIncluded())
+                .rollingUpdate()
+                .strategy();
         if (strategy != Strategy.SURGE && strategy != Strategy.BLUE_GREEN) {
             capabilities.remove(Capability.RESTORE);
         }
@@ -335,7 +372,7 @@ public final class Providers implements AutoCloseable {
             ProviderSession session = provider.connect(new ProviderContext(
                     live,
                     live.invocation(),
-                    spec,
+                    provider.manager() == null ? spec : spec.forIncluded(),
                     config,
                     System.getenv(),
                     machinesOf(provider),

@@ -31,7 +31,7 @@ public record RollbackPlan(List<NodeUpgrade> surplus, List<UpgradeStatus.Pool> p
         UpgradeStatus.Start start = status.start();
         OutdatedNodes upgraded = OutdatedNodes.back(upgrade);
         List<UpgradeStatus.Pool> pools = new ArrayList<>();
-        for (UpgradeStatus.Pool pool : start == null ? List.<UpgradeStatus.Pool>of() : start.pools()) {
+        for (UpgradeStatus.Pool pool : start == null ? List.<UpgradeStatus.Pool>of() : start.ownPools()) {
             boolean hasUpgraded =
                     view.nodesIn(upgraded, pool.name()).stream().anyMatch(node -> !added.contains(node.name()));
             boolean isUpgrading = status.turns().stream()
@@ -48,7 +48,8 @@ public record RollbackPlan(List<NodeUpgrade> surplus, List<UpgradeStatus.Pool> p
                             + spec.target().image()
                             + " again. Name the old one with --to-image ID. Nothing was changed.");
                 }
-                pools.add(new UpgradeStatus.Pool(pool.name(), pool.size(), pool.version(), image, pool.controlPlane()));
+                pools.add(new UpgradeStatus.Pool(
+                        pool.name(), pool.size(), pool.version(), image, pool.controlPlane(), false));
             }
         }
         return new RollbackPlan(surplus, pools);

@@ -21,6 +21,7 @@ import dev.replank.kube.client.Connection;
 import dev.replank.plan.Plan;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.OutdatedNodes;
+import dev.replank.rules.Pools;
 import dev.replank.rules.disruption.Expiry;
 import dev.replank.rules.disruption.Protection;
 import dev.replank.text.BadInput;
@@ -154,6 +155,7 @@ public record UpgradeRunner(Connection connection, CallRouter calls, RunListener
         }
         List<Node> outdated = view.nodes().stream()
                 .filter(OutdatedNodes.of(view, upgrade)::includes)
+                .filter(node -> !Pools.isIncluded(node, spec.scope()))
                 .toList();
         return new FollowRequest(
                 PodRelease.FOLLOW_ACTOR + upgrade.name(),

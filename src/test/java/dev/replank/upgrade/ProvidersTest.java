@@ -83,7 +83,7 @@ class ProvidersTest {
     @Test
     void anUpgradeThatRecordedThePoolDefaultStillFindsItsNodes() {
         joinClusterApi();
-        var recorded = UpgradeStatus.Pool.of("default", 3, view.nodes());
+        var recorded = UpgradeStatus.Pool.of("default", 3, view.nodes(), false);
         var start = new UpgradeStatus.Start(
                 Models.CONTROL_PLANE, CreationWatermark.NONE, List.of(recorded), Map.of(), Map.of(), List.of());
         var upgrade = new Upgrade(

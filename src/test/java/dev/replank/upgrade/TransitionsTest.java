@@ -163,7 +163,7 @@ class TransitionsTest {
                 .withControls(new UpgradeSpec.Controls(false, rollingBack, "", false));
         UpgradeStatus status = UpgradeStatus.NONE.withPhase(phase);
         if (phase != Phase.PENDING) {
-            var workers = new UpgradeStatus.Pool("workers", 1, Version.parse("v1.33.4"), "", false);
+            var workers = new UpgradeStatus.Pool("workers", 1, Version.parse("v1.33.4"), "", false, false);
             status = status.withStart(new UpgradeStatus.Start(
                     null, CreationWatermark.NONE, List.of(workers), Map.of(), Map.of(), List.of()));
             status = rollingBack ? status.withRollback() : status;

@@ -217,7 +217,7 @@ public final class SpecOptions {
             throw new BadInput(
                     file + ": spec.paused, rollback and complete steer a running upgrade. Use those commands.");
         }
-        UpgradeSpec spec = over(base);
+        UpgradeSpec spec = including(over(base), defaults.include());
         if (defaults.needsTarget() && spec.target().equals(UpgradeSpec.Target.NONE)) {
             throw new BadInput(
                     file == null
@@ -254,6 +254,19 @@ public final class SpecOptions {
         UpgradeSpec.SafetyOptions now = asked.safety();
         now = noProbes || !now.probes().isEmpty() ? now : now.probing(was.probes(), was.maxFailed());
         return asked.withSafety(window != null || now.window() != null ? now : now.within(was.window()));
+    }
+
+    /** A platform such as Karpenter is named for the sake of its own nodes. */
+    private static UpgradeSpec including(UpgradeSpec spec, @Nullable NodeManager manager) {
+        return manager == null
+                ? spec
+                : SpecJson.patch(
+                        spec,
+                        Map.of(
+                                "include",
+                                Stream.concat(spec.scope().include().stream(), Stream.of(manager))
+                                        .distinct()
+                                        .toList()));
     }
 
     private UpgradeSpec over(UpgradeSpec base) {

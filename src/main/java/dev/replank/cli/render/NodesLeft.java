@@ -9,6 +9,7 @@ import dev.replank.cluster.Node;
 import dev.replank.cluster.NodeMark;
 import dev.replank.cluster.cache.View;
 import dev.replank.rules.OutdatedNodes;
+import dev.replank.rules.Pools;
 import dev.replank.rules.pools.BlueGreenPools;
 import dev.replank.rules.pools.BlueGreenPools.Side;
 import java.util.List;
@@ -27,11 +28,15 @@ final class NodesLeft {
             return 0;
         }
         BlueGreenStatus blueGreen = status.stage().blueGreen();
-        if (upgrade.spec().isRolling()) {
-            OutdatedNodes outdated = OutdatedNodes.of(view, upgrade);
-            return count(view.nodes(), node -> outdated.groupOf(node) == null, status, procedure -> true);
-        }
-        return blueGreen == null ? 0 : ofBlueGreen(view, upgrade, blueGreen);
+        OutdatedNodes outdated = OutdatedNodes.of(view, upgrade);
+        int rolled = count(
+                view.nodes(),
+                node -> outdated.groupOf(node) == null
+                        || !(upgrade.spec().isRolling()
+                                || Pools.isIncluded(node, upgrade.spec().scope())),
+                status,
+                procedure -> true);
+        return rolled + (blueGreen == null ? 0 : ofBlueGreen(view, upgrade, blueGreen));
     }
 
     /** A node counts up to three times: to add its replacement to green, to move its pods, and to remove it. */

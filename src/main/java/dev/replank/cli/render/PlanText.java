@@ -149,7 +149,7 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
         Forecast forecast = plan.forecast();
 
         Stream<PoolState> outdated =
-                plan.pools().stream().filter(pool -> pool.outdated() > 0 && pool.manager() == null);
+                plan.pools().stream().filter(pool -> pool.outdated() > 0 && pool.manager() == null && !pool.included());
         List<String> blues = plan.resumes() != null
                 ? BlueGreenPools.of(plan.resumes()).blues()
                 : outdated.map(PoolState::name).toList();

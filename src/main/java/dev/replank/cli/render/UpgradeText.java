@@ -17,6 +17,7 @@ import dev.replank.upgrade.RollbackPlan;
 import dev.replank.upgrade.Transitions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Describes an unfinished upgrade. */
 public final class UpgradeText {
@@ -63,9 +64,12 @@ public final class UpgradeText {
             String green =
                     pools.title(Side.GREEN) + (blueGreen.made() ? " is removed." : " stays, as it was there before.");
             String end = status.movesControlPlane() ? ", and the control plane does not go back." : ".";
-            return List.of(
-                    "The pods go back to pool " + pools.title(Side.BLUE) + ", and " + green,
-                    "Pods that were moved stay new pods" + end);
+            return Stream.concat(
+                            Stream.of(
+                                    "The pods go back to pool " + pools.title(Side.BLUE) + ", and " + green,
+                                    "Pods that were moved stay new pods" + end),
+                            stayingNew(status).stream())
+                    .toList();
         }
         RollbackPlan plan = RollbackPlan.of(view, upgrade, spec);
         List<String> lines = new ArrayList<>();
@@ -87,6 +91,7 @@ public final class UpgradeText {
             lines.add(
                     "  Machines that were removed do not come back, nor does their local data: new ones take their place.");
         }
+        stayingNew(status).forEach(line -> lines.add("  " + line));
         if (status.movesControlPlane()) {
             lines.add("  The control plane does not go back. Its upgrade stays as far as it has come.");
         }
@@ -95,5 +100,13 @@ public final class UpgradeText {
         }
 
         return lines;
+    }
+
+    private static List<String> stayingNew(UpgradeStatus status) {
+        return Stream.ofNullable(status.start())
+                .flatMap(start -> start.pools().stream())
+                .filter(UpgradeStatus.Pool::included)
+                .map(pool -> "The new nodes of pool " + pool.name() + " stay, as that pool can only make current ones.")
+                .toList();
     }
 }

@@ -1,7 +1,10 @@
 package dev.replank.engine.node;
 
+import dev.replank.api.NodeManager;
 import dev.replank.api.NodeUpgrade;
 import dev.replank.api.NodeUpgrade.Step;
+import dev.replank.api.UpgradeSpec;
+import dev.replank.cluster.Labels;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.NodeMark;
 import dev.replank.cluster.ObjectMeta;
@@ -82,6 +85,11 @@ public final class NodeMarks {
         wanted.remove(NodeMark.TAINT);
         wanted.add(NodeMark.CORDON);
         return wanted;
+    }
+
+    /** Whether Karpenter would replace the node by itself, evicting first, while the upgrade means to. */
+    public static boolean needsDriftHold(Node node, UpgradeSpec.Scope scope) {
+        return scope.include().contains(NodeManager.KARPENTER) && node.labels().containsKey(Labels.KARPENTER_POOL);
     }
 
     public static Node withLabels(Node node, Map<String, String> labels) {

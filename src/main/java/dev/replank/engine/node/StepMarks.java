@@ -10,7 +10,9 @@ import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.NodeMark;
 import dev.replank.cluster.cache.View;
+import dev.replank.rules.Pools;
 import java.util.EnumSet;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +40,10 @@ record StepMarks(NodeContext node, NodeMarks marks, BalancedPods balanced) {
         }
         UpgradeSpec spec = node.context().spec();
         Node marked = NodeMarks.withLabels(
-                NodeMark.set(upgraded, wanted), spec.green().labels());
+                NodeMark.set(upgraded, wanted),
+                Pools.isIncluded(upgraded, spec.scope())
+                        ? Map.of()
+                        : spec.green().labels());
         String image = node.goal().image();
         // Where no provider knows a node's image, only this annotation tells the next upgrade what the node runs.
         if (upgraded.drift() == DriftStatus.NONE
@@ -95,7 +100,9 @@ record StepMarks(NodeContext node, NodeMarks marks, BalancedPods balanced) {
             }
         }
         // The cluster autoscaler would remove a machine that is empty for its upgrade as one that is not needed.
-        if (node.is(Procedure.IN_PLACE) || node.is(Procedure.RETIRE)) {
+        if (node.is(Procedure.IN_PLACE)
+                || node.is(Procedure.RETIRE)
+                || NodeMarks.needsDriftHold(old, node.context().spec().scope())) {
             wanted.add(NodeMark.HOLD);
         }
         return wanted;

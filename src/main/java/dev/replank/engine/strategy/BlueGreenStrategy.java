@@ -23,6 +23,7 @@ import dev.replank.engine.node.Soak;
 import dev.replank.engine.node.UpgradeContext;
 import dev.replank.engine.strategy.Gates.Check;
 import dev.replank.rules.Finding;
+import dev.replank.rules.Pools;
 import dev.replank.rules.pools.BlueGreenPools;
 import dev.replank.rules.pools.BlueGreenPools.Side;
 import dev.replank.rules.pools.NodeOrder;
@@ -257,7 +258,10 @@ final class BlueGreenStrategy implements UpgradeStrategy {
         }
         // A machine that was added for green may have joined another pool, so green is found by its marks.
         List<Node> left = side == Side.GREEN
-                ? view.nodes().stream().filter(NodeMark.DONE::holdsFor).toList()
+                ? view.nodes().stream()
+                        .filter(node -> NodeMark.DONE.holdsFor(node)
+                                && !Pools.isIncluded(node, context.spec().scope()))
+                        .toList()
                 : pools.nodes(view, side);
         return left.isEmpty() ? new StrategyStep.Done() : open(left, Procedure.WITHDRAW, state().step());
     }

@@ -43,8 +43,11 @@ record ProviderManagedStrategy(UpgradeContext context) implements UpgradeStrateg
     @Override
     public StrategyStep next() {
         Stage stage = context.status().stage();
-        List<UpgradeStatus.Pool> pools = context.start().pools();
-        UpgradeStatus.Pool current = context.start().pool(stage.pool());
+        List<UpgradeStatus.Pool> pools = context.start().ownPools();
+        UpgradeStatus.Pool current = pools.stream()
+                .filter(pool -> pool.name().equals(stage.pool()))
+                .findFirst()
+                .orElse(null);
         if (current != null && !awaitUpdated(current)) {
             return new StrategyStep.Continue(context.status());
         }

@@ -33,6 +33,7 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -44,13 +45,16 @@ import org.jspecify.annotations.Nullable;
  * last of all.
  */
 final class RollingStrategy implements UpgradeStrategy {
-    /** Outdated nodes have a PreferNoSchedule taint, so that a pod usually moves only once. */
+    /** Outdated nodes have a PreferNoSchedule taint, so that a pod usually moves only once. Karpenter is kept off old and new nodes alike. */
     private record TaintOutdated(OutdatedNodes outdated) implements NodeMarks.Resting {
         @Override
         public Node whileRunning(Node node) {
-            return NodeMark.set(
-                    node,
-                    outdated.includes(node) ? NodeMarks.historyAnd(node, NodeMark.TAINT) : NodeMarks.historyAnd(node));
+            boolean due = outdated.includes(node);
+            Set<NodeMark> wanted = due ? NodeMarks.historyAnd(node, NodeMark.TAINT) : NodeMarks.historyAnd(node);
+            if ((due || wanted.contains(NodeMark.DONE)) && NodeMarks.needsDriftHold(node, outdated.scope())) {
+                wanted.add(NodeMark.HOLD);
+            }
+            return NodeMark.set(node, wanted);
         }
     }
 
@@ -67,10 +71,16 @@ final class RollingStrategy implements UpgradeStrategy {
     private final NavigableMap<String, NavigableSet<Node>> outdated;
     private final boolean controlPlaneFirst;
 
+    /** Under a strategy of whole pools, it takes only the included ones. */
     RollingStrategy(UpgradeContext context) {
         this.context = context;
         this.view = context.view();
-        this.outdated = view.nodesBy(context.outdated());
+        this.outdated = new TreeMap<>(view.nodesBy(context.outdated()));
+        if (!context.spec().isRolling()) {
+            outdated.values()
+                    .removeIf(nodes ->
+                            !Pools.isIncluded(nodes.first(), context.spec().scope()));
+        }
         this.controlPlaneFirst = !context.rollingBack()
                 && ControlPlanes.nodes(view).stream()
                         .anyMatch(node -> context.outdated().groupOf(node) != null);
@@ -116,6 +126,10 @@ final class RollingStrategy implements UpgradeStrategy {
                                 .toList());
     }
 
+    boolean hasOutdatedNodes() {
+        return !outdated.isEmpty();
+    }
+
     private StrategyStep open(Stream<String> poolOrder, UnaryOperator<Collection<Node>> nodeOrder) {
         UpgradeStatus status = context.status();
         String name = context.open().isEmpty()
@@ -130,8 +144,8 @@ final class RollingStrategy implements UpgradeStrategy {
         UpgradeStatus.Pool pool = context.start().pool(name);
         if (pool == null) {
             // The pool had no outdated node at the start, and has been given one since.
-            return new StrategyStep.Continue(status.withStart(context.start()
-                    .with(UpgradeStatus.Pool.of(name, context.nodesOf(name).size(), outdatedIn(name)))));
+            return new StrategyStep.Continue(
+                    status.withStart(context.start().with(context.outdated().record(view, name))));
         }
         if (context.open().isEmpty() && !name.equals(status.stage().pool())) {
             return new StrategyStep.Start(
@@ -174,7 +188,9 @@ final class RollingStrategy implements UpgradeStrategy {
     }
 
     private List<Procedure> freeSlots(UpgradeStatus.Pool pool, boolean alone) {
-        UpgradeSpec.RollingUpdate rollingUpdate = context.spec().rollingUpdate();
+        UpgradeSpec.RollingUpdate rollingUpdate = pool.included()
+                ? context.spec().forIncluded().rollingUpdate()
+                : context.spec().rollingUpdate();
         int surge = rollingUpdate.maxSurge().roundedUp(pool.size());
         int unavailable = Math.max(rollingUpdate.maxUnavailable().roundedDown(pool.size()), surge == 0 ? 1 : 0);
         int surging = (int) context.open().stream()

@@ -38,7 +38,6 @@ import dev.replank.engine.node.UpgradeContext;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.Finding;
 import dev.replank.rules.OutdatedNodes;
-import dev.replank.rules.Pools;
 import dev.replank.rules.VersionSkew;
 import dev.replank.rules.pools.GreenPoolChecks;
 import dev.replank.rules.pools.NodeOrder;
@@ -170,8 +169,7 @@ public record UpgradeEngine(String name, RunnerInfo runner) implements Engine {
         NavigableMap<String, NavigableSet<Node>> byPool = view.nodesBy(outdated);
         List<UpgradeStatus.Pool> pools = new ArrayList<>();
         for (String pool : NodeOrder.ofPools(byPool)) {
-            int size = view.nodesIn(new Pools(spec.scope().poolLabel()), pool).size();
-            pools.add(UpgradeStatus.Pool.of(pool, size, Objects.requireNonNull(byPool.get(pool))));
+            pools.add(outdated.record(view, pool));
         }
         Version version = to == null ? null : VersionSkew.resolve(view, to, runner.controlPlane());
         var start = new UpgradeStatus.Start(

@@ -8,13 +8,16 @@ import dev.replank.engine.node.UpgradeContext;
  * Chooses which nodes or pools are upgraded next. A strategy only proposes a {@link StrategyStep}: the {@link
  * UpgradeReconciler} takes it through the {@link Gates} and records it.
  */
-sealed interface UpgradeStrategy permits RollingStrategy, BlueGreenStrategy, ProviderManagedStrategy {
+sealed interface UpgradeStrategy permits RollingStrategy, BlueGreenStrategy, ProviderManagedStrategy, IncludedFirst {
     static UpgradeStrategy of(UpgradeContext context) {
-        return switch (context.spec().rollingUpdate().strategy()) {
+        UpgradeStrategy own = switch (context.spec().rollingUpdate().strategy()) {
             case SURGE, IN_PLACE -> new RollingStrategy(context);
             case BLUE_GREEN -> new BlueGreenStrategy(context);
             case PLATFORM -> new ProviderManagedStrategy(context);
         };
+        return context.spec().isRolling() || context.spec().scope().include().isEmpty()
+                ? own
+                : new IncludedFirst(context, new RollingStrategy(context), own);
     }
 
     /** The stage to record when the upgrade begins, given one that holds only the control plane's part. */

@@ -27,7 +27,7 @@ record WholePools(UpgradeContext context, BlueGreenPools pools) {
 
     /** Empty once each green pool has all the nodes that the provider promised, at the right version. */
     Optional<StrategyStep> addGreen() {
-        for (UpgradeStatus.Pool blue : context.start().pools()) {
+        for (UpgradeStatus.Pool blue : context.start().ownPools()) {
             Call.OnPool call = addPool(blue);
             Outcome added = context.calls().result(call);
             if (added == null) {
@@ -42,7 +42,7 @@ record WholePools(UpgradeContext context, BlueGreenPools pools) {
 
     /** Removes the side's pools, and then their Nodes. */
     StrategyStep remove(Side side) {
-        for (UpgradeStatus.Pool blue : context.start().pools()) {
+        for (UpgradeStatus.Pool blue : context.start().ownPools()) {
             if (context.observations().isUnderWay(addPool(blue).key())) {
                 return new StrategyStep.Idle();
             }

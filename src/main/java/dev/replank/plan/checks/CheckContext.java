@@ -10,6 +10,7 @@ import dev.replank.cluster.Version;
 import dev.replank.cluster.cache.View;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
+import dev.replank.rules.Pools;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.VersionSkew;
 import java.util.ArrayList;
@@ -110,6 +111,10 @@ public record CheckContext(
 
     /** The nodes whose machines replank itself replaces. */
     List<Node> replacedNodes() {
-        return inPlace() || spec.rollingUpdate().strategy() == Strategy.PLATFORM ? List.of() : nodes;
+        return inPlace() || spec.rollingUpdate().strategy() == Strategy.PLATFORM
+                ? nodes.stream()
+                        .filter(node -> Pools.isIncluded(node, spec.scope()))
+                        .toList()
+                : nodes;
     }
 }

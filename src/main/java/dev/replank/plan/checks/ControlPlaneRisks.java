@@ -1,6 +1,7 @@
 package dev.replank.plan.checks;
 
 import dev.replank.api.Capability;
+import dev.replank.api.NodeManager;
 import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.KnownConventions;
 import dev.replank.cluster.Node;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -104,14 +106,18 @@ final class ControlPlaneRisks {
 
     /** Karpenter picks its images by the control plane's version, and replaces the nodes that no longer match. */
     static List<Finding> karpenterDrift(CheckContext context) {
+        Set<Node> held = Set.copyOf(context.nodes());
         if (!context.upgradesControlPlane()
-                || context.view().nodes().stream().noneMatch(node -> "Karpenter".equals(Pools.managerOf(node)))) {
+                || context.view().nodes().stream()
+                        .noneMatch(node ->
+                                Pools.includableManagerOf(node) == NodeManager.KARPENTER && !held.contains(node))) {
             return List.of();
         }
-        return List.of(Finding.warning(
-                FindingCode.KARPENTER_DRIFT,
-                Ref.CONTROL_PLANE,
-                "Its upgrade can set off Karpenter's own replacement of its nodes, which evicts first. replank plan shows what that would take down.",
-                "Pin the images of its node classes, or set its disruption budgets to 0 for the upgrade."));
+        return List.of(
+                Finding.warning(
+                        FindingCode.KARPENTER_DRIFT,
+                        Ref.CONTROL_PLANE,
+                        "Its upgrade can set off Karpenter's own replacement of its nodes, which evicts first. replank plan shows what that would take down.",
+                        "Take all its nodes in this run, with --include karpenter. Or pin the images of its node classes, or set its disruption budgets to 0."));
     }
 }

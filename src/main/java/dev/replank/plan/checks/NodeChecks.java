@@ -1,5 +1,6 @@
 package dev.replank.plan.checks;
 
+import dev.replank.api.NodeManager;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.KnownConventions;
@@ -105,7 +106,8 @@ final class NodeChecks {
         Version to = target.to();
         Map<String, Finding> byPool = new TreeMap<>();
         for (Node node : context.view().nodes()) {
-            String manager = Pools.managerOf(node);
+            String manager = Pools.leftTo(node, scope);
+            NodeManager includable = Pools.includableManagerOf(node);
             boolean current = to != null
                     && to.isSatisfiedBy(node.kubelet())
                     && target.image().isEmpty()
@@ -119,7 +121,10 @@ final class NodeChecks {
                                 "Its nodes that " + manager + " runs stay as they are.",
                                 KnownConventions.first(platform -> platform.managerOf(node)) == null
                                         ? "Upgrade them in a run of their own, with --platform or --hooks."
-                                        : "Have " + manager + " replace them."));
+                                        : includable == null
+                                                ? "Have " + manager + " replace them."
+                                                : "Give --include " + includable
+                                                        + " to have their pods moved start-first in this run."));
             }
         }
         return List.copyOf(byPool.values());

@@ -1,8 +1,10 @@
 package dev.replank.provider.karpenter;
 
+import dev.replank.api.NodeManager;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.IntOrPercent;
+import dev.replank.cluster.Labels;
 import dev.replank.cluster.Node;
 import dev.replank.kube.Machine;
 import dev.replank.provider.CloudProvider;
@@ -27,7 +29,7 @@ public final class KarpenterProvider implements CloudProvider {
             Drainer.Patience.endless(Duration.ofSeconds(10)),
             Set.of(Drainer.Trait.AVOIDS_SHUT_BUDGETS));
 
-    static final String POOL_LABEL = "karpenter.sh/nodepool";
+    static final String POOL_LABEL = Labels.KARPENTER_POOL;
 
     /** Whether Karpenter made the node. */
     public static boolean owns(Node node) {
@@ -42,6 +44,11 @@ public final class KarpenterProvider implements CloudProvider {
     @Override
     public String title() {
         return DRAINER.title();
+    }
+
+    @Override
+    public NodeManager manager() {
+        return NodeManager.KARPENTER;
     }
 
     @Override

@@ -37,8 +37,10 @@ public record BlueGreenPools(Pools pools, List<String> blues, BlueGreenSpec aske
     public static BlueGreenPools of(View view, UpgradeSpec spec) {
         return of(
                 spec,
-                List.copyOf(view.nodesBy(OutdatedNodes.now(view, spec.target(), spec.scope()))
-                        .keySet()));
+                view.nodesBy(OutdatedNodes.now(view, spec.target(), spec.scope())).entrySet().stream()
+                        .filter(pool -> !Pools.isIncluded(pool.getValue().first(), spec.scope()))
+                        .map(Map.Entry::getKey)
+                        .toList());
     }
 
     public static BlueGreenPools of(Upgrade upgrade) {
@@ -47,7 +49,9 @@ public record BlueGreenPools(Pools pools, List<String> blues, BlueGreenSpec aske
                 upgrade.spec(),
                 start == null
                         ? upgrade.spec().scope().pools()
-                        : start.pools().stream().map(UpgradeStatus.Pool::name).toList());
+                        : start.ownPools().stream()
+                                .map(UpgradeStatus.Pool::name)
+                                .toList());
     }
 
     public String greenOf(String blue) {

@@ -103,7 +103,7 @@ class SpecOptionsTest {
         line.parseArgs("--node-timeout=15m", "--replace-all");
 
         assertThat(flags.options
-                        .spec(new Providers.Defaults(Strategy.SURGE, true, slow))
+                        .spec(new Providers.Defaults(Strategy.SURGE, true, slow, null))
                         .timeouts())
                 .extracting(UpgradeSpec.Timeouts::node, UpgradeSpec.Timeouts::controlPlane)
                 .containsExactly(Duration.ofMinutes(15), Duration.ofHours(3));

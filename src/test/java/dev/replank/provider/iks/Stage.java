@@ -160,7 +160,7 @@ final class Stage implements ClusterAccess, FakeIbm.Hardware, AutoCloseable {
         var start = new UpgradeStatus.Start(
                 Version.parse("1.34.3"),
                 CreationWatermark.NONE,
-                List.of(new UpgradeStatus.Pool("default", 2, Version.parse("v1.33.4+IKS"), "", false)),
+                List.of(new UpgradeStatus.Pool("default", 2, Version.parse("v1.33.4+IKS"), "", false, false)),
                 Map.of(),
                 Map.of(),
                 List.of());

@@ -1,0 +1,176 @@
+package dev.replank.engine.strategy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.replank.api.Capability;
+import dev.replank.api.Strategy;
+import dev.replank.api.UpgradeSpec;
+import dev.replank.cluster.Annotations;
+import dev.replank.cluster.Labels;
+import dev.replank.cluster.Node;
+import dev.replank.cluster.NodeMark;
+import dev.replank.cluster.Version;
+import dev.replank.engine.Action;
+import dev.replank.engine.Call;
+import dev.replank.engine.Calls;
+import dev.replank.engine.Outcome;
+import dev.replank.engine.RunResult;
+import dev.replank.kube.codec.SpecJson;
+import dev.replank.plan.Models;
+import dev.replank.plan.Plan;
+import dev.replank.rules.FindingCode;
+import dev.replank.rules.Pools;
+import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.MachineSpec;
+import dev.replank.sandbox.WorkloadBuilder;
+import dev.replank.text.Words;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Karpenter's nodes in one run with a platform's own pools, on the model. */
+class IncludedPoolsTest {
+    private static final Version OLD = Version.parse("v1.33.4");
+
+    @ParameterizedTest
+    @EnumSource(names = {"SURGE", "BLUE_GREEN", "PLATFORM"})
+    void everyNodeIsHeldBeforeTheControlPlaneMovesAndNoneAfterwards(Strategy strategy) {
+        Run run = run(request(strategy));
+        List<String> heldAtTheCall = new ArrayList<>();
+        run.answering(action -> {
+            if (action instanceof Call.UpgradeControlPlane) {
+                heldAtTheCall.addAll(held(run));
+            }
+            if (action instanceof Call.RemoveNode call && call.pool().equals("spot")) {
+                assertThat(held(run)).as("the old nodes and the new").hasSize(3);
+            }
+            if (action instanceof Call.RollPool call) {
+                assertThat(call.pool()).isEqualTo("managed");
+                run.store.put(
+                        run.store.view().node("managed-1").running(call.version(), "again", Node.Readiness.READY));
+                return Outcome.DONE;
+            }
+            return null;
+        });
+
+        assertThat(run.go()).isEqualTo(RunResult.DONE);
+
+        assertThat(heldAtTheCall).containsExactly("spot-1", "spot-2");
+        assertThat(run.store.view().nodes())
+                .hasSize(3)
+                .allMatch(node ->
+                        node.kubelet().minor() == 34 && NodeMark.on(node).isEmpty());
+        assertThat(held(run)).isEmpty();
+    }
+
+    @Test
+    void includedPoolsGoNodeByNodeBeforeGreenIsMade() {
+        Run run = run(request(Strategy.BLUE_GREEN));
+
+        run.go();
+
+        assertThat(run.began(Call.class))
+                .filteredOn(call -> !Calls.pool(call).isEmpty())
+                .map(call -> Words.of(call.capability()) + " " + Calls.pool(call))
+                .containsExactly(
+                        "add-node spot",
+                        "remove-node spot",
+                        "add-node spot",
+                        "remove-node spot",
+                        "add-pool managed-green",
+                        "remove-pool managed");
+    }
+
+    @Test
+    void aHaltLiftsReplanksHoldsAndKeepsTheOwnersOwn() {
+        Run run = run(request(Strategy.BLUE_GREEN))
+                .answering(action ->
+                        action instanceof Call.AddNode ? new Outcome(Outcome.Result.FAILED, "no capacity") : null);
+        Node own = run.store.view().node("spot-2");
+        run.store.put(own.withMeta(own.meta().withAnnotation(Annotations.DO_NOT_DISRUPT, "true")));
+
+        assertThat(run.go().halt().message()).contains("no capacity");
+
+        assertThat(held(run)).containsExactly("spot-2");
+    }
+
+    @Test
+    void aRollbackOfBlueGreenLeavesTheNewIncludedNodes() {
+        UpgradeSpec waiting = SpecJson.patch(request(Strategy.BLUE_GREEN), Map.of("soak", Duration.ZERO));
+        Run run = new Run(Models.snapshot(cluster()), waiting, OLD)
+                .offering(Capability.UPGRADE_CONTROL_PLANE, Capability.ADD_NODE, Capability.REMOVE_NODE);
+        assertThat(run.go().halt().isPause()).isTrue();
+
+        run.rollBack("");
+
+        assertThat(run.go()).isEqualTo(RunResult.DONE);
+        assertThat(run.store.view().nodesIn(new Pools(""), "spot"))
+                .hasSize(2)
+                .allMatch(node -> node.kubelet().minor() == 34);
+        assertThat(run.store.view().nodesBy(new Pools("")).keySet()).containsExactly("managed", "spot");
+    }
+
+    @Test
+    void withoutTheFlagTheyAreLeftAlone() {
+        Run run = run(SpecJson.patch(request(Strategy.BLUE_GREEN), Map.of("include", List.of())));
+
+        assertThat(run.go()).isEqualTo(RunResult.DONE);
+
+        assertThat(run.began(Action.EditNode.class))
+                .noneMatch(edit -> edit.subject().name().startsWith("spot"));
+        assertThat(run.store.view().nodesIn(new Pools(""), "spot"))
+                .extracting(Node::name)
+                .containsExactly("spot-1", "spot-2");
+    }
+
+    @Test
+    void aPlanOfThePlatformsOwnUpdateSimulatesThem() {
+        Plan plan =
+                Models.plan(cluster().with(WorkloadBuilder.statefulSet("db").on("spot-2")), request(Strategy.PLATFORM));
+
+        assertThat(plan.forecast().order()).containsOnlyKeys("spot");
+        assertThat(Models.named(plan, FindingCode.SINGLE_REPLICA)).containsExactly("db");
+        assertThat(Models.named(plan, FindingCode.LEFT_ALONE)).isEmpty();
+    }
+
+    private static Run run(UpgradeSpec spec) {
+        return new Run(Models.snapshot(cluster()), spec, OLD)
+                .offering(
+                        Capability.UPGRADE_CONTROL_PLANE,
+                        Capability.ADD_POOL,
+                        Capability.REMOVE_POOL,
+                        Capability.ROLL_POOL);
+    }
+
+    private static List<String> held(Run run) {
+        return run.store.view().nodes().stream()
+                .filter(node -> node.meta().annotations().containsKey(Annotations.DO_NOT_DISRUPT))
+                .map(Node::name)
+                .sorted()
+                .toList();
+    }
+
+    private static ClusterBuilder cluster() {
+        return ClusterBuilder.cluster()
+                .node(MachineSpec.machine("managed-1").pool("managed"))
+                .node(MachineSpec.machine("spot-1").label(Labels.KARPENTER_POOL, "spot"))
+                .node(MachineSpec.machine("spot-2").label(Labels.KARPENTER_POOL, "spot"))
+                .with(WorkloadBuilder.deployment("web").replicas(3).on("managed-1", "spot-1", "spot-2"));
+    }
+
+    private static UpgradeSpec request(Strategy strategy) {
+        return SpecJson.patch(
+                UpgradeSpec.defaultFor(strategy),
+                Map.of(
+                        "to",
+                        "1.34",
+                        "include",
+                        List.of("karpenter"),
+                        "soak",
+                        Duration.ofMinutes(strategy == Strategy.BLUE_GREEN ? 1 : 0)));
+    }
+}
