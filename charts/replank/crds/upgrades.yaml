@@ -312,6 +312,8 @@ spec:
                           type: "string"
                         controlPlane:
                           type: "boolean"
+                        included:
+                          type: "boolean"
                   missing:
                     type: "array"
                     items:

@@ -96,7 +96,7 @@ public record UpgradeSpec(
 
             @Immutable(rank = 1)
             @JsonPropertyDescription("Also the nodes of karpenter or fargate, which are otherwise left alone.")
-            Set<NodeManager> include) {
+            Set<Provisioner> include) {
 
         public static final Scope ALL = new Scope(List.of(), Selector.EVERYTHING, "", Part.BOTH, Set.of());
 

@@ -1,7 +1,7 @@
 package dev.replank.cli;
 
 import dev.replank.api.InstanceGroupRole;
-import dev.replank.api.NodeManager;
+import dev.replank.api.Provisioner;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cli.render.DebugLog;
@@ -150,7 +150,7 @@ public final class Main extends ClusterCommand {
                     .registerConverter(Strategy.class, converter(Strategy::parse))
                     .registerConverter(UpgradeSpec.Part.class, converter(UpgradeSpec.Part::parse))
                     .registerConverter(InstanceGroupRole.class, converter(InstanceGroupRole::parse))
-                    .registerConverter(NodeManager.class, converter(NodeManager::parse))
+                    .registerConverter(Provisioner.class, converter(Provisioner::parse))
                     .registerConverter(NodeCommand.DryRun.class, converter(NodeCommand.DryRun::parse))
                     .registerConverter(UpgradeSpec.OnTimeout.class, converter(UpgradeSpec.OnTimeout::parse))
                     .registerConverter(

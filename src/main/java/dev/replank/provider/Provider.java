@@ -1,7 +1,7 @@
 package dev.replank.provider;
 
 import dev.replank.api.Capability;
-import dev.replank.api.NodeManager;
+import dev.replank.api.Provisioner;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.NodeConventions;
@@ -27,7 +27,7 @@ public interface Provider extends NodeConventions {
     }
 
     /** The manager whose nodes it drives when a spec includes them; null for any other provider. */
-    default @Nullable NodeManager manager() {
+    default @Nullable Provisioner manager() {
         return null;
     }
 

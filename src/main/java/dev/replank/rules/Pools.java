@@ -1,7 +1,7 @@
 package dev.replank.rules;
 
 import dev.replank.api.InstanceGroupRole;
-import dev.replank.api.NodeManager;
+import dev.replank.api.Provisioner;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.KnownConventions;
@@ -69,11 +69,11 @@ public record Pools(String label, boolean byOwner) implements NodeGrouping {
     }
 
     /** Which of the managers that an upgrade can include has the node; else null. */
-    public static @Nullable NodeManager includableManagerOf(Node node) {
+    public static @Nullable Provisioner includableManagerOf(Node node) {
         String title = KnownConventions.first(platform -> platform.managerOf(node));
         return title == null
                 ? null
-                : Stream.of(NodeManager.values())
+                : Stream.of(Provisioner.values())
                         .filter(each -> each.title().equals(title))
                         .findFirst()
                         .orElse(null);
@@ -81,7 +81,7 @@ public record Pools(String label, boolean byOwner) implements NodeGrouping {
 
     /** Whether the node has a manager of its own, and the scope takes it all the same. */
     public static boolean isIncluded(Node node, UpgradeSpec.Scope scope) {
-        NodeManager manager = scope.include().isEmpty() ? null : includableManagerOf(node);
+        Provisioner manager = scope.include().isEmpty() ? null : includableManagerOf(node);
         return manager != null && scope.include().contains(manager);
     }
 

@@ -2,7 +2,7 @@ package dev.replank.upgrade;
 
 import dev.replank.api.Capabilities;
 import dev.replank.api.Capability;
-import dev.replank.api.NodeManager;
+import dev.replank.api.Provisioner;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.DriftStatus;
@@ -59,7 +59,7 @@ public final class Providers implements AutoCloseable {
             Strategy strategy,
             boolean needsTarget,
             UpgradeSpec.Timeouts timeouts,
-            @Nullable NodeManager include) {
+            @Nullable Provisioner include) {
         public Defaults(Strategy strategy, boolean needsTarget) {
             this(strategy, needsTarget, UpgradeSpec.Timeouts.DEFAULT, null);
         }

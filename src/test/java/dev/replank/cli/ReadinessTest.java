@@ -62,7 +62,7 @@ class ReadinessTest {
         Result result = plan(nodes, "--to=1.34");
         assertThat(result.exitCode()).as(result.stderr()).isZero();
         assertThat(result.stdout())
-                .contains("Karpenter would drain 1 node", "Have Karpenter replace them.")
+                .contains("Karpenter would drain 1 node", "Give --include karpenter")
                 .doesNotContain("spot-green", "up to date");
     }
 

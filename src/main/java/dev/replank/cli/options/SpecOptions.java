@@ -1,6 +1,6 @@
 package dev.replank.cli.options;
 
-import dev.replank.api.NodeManager;
+import dev.replank.api.Provisioner;
 import dev.replank.api.ResourceField;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
@@ -51,7 +51,7 @@ public final class SpecOptions {
             paramLabel = "NAME",
             split = ",",
             description = "Also the nodes of karpenter or fargate, which are otherwise left alone.")
-    List<NodeManager> include = new ArrayList<>();
+    List<Provisioner> include = new ArrayList<>();
 
     @Option(names = "--addons", description = "On EKS: update the add-ons, in order, around the control plane.")
     boolean addons;
@@ -257,7 +257,7 @@ public final class SpecOptions {
     }
 
     /** A platform such as Karpenter is named for the sake of its own nodes. */
-    private static UpgradeSpec including(UpgradeSpec spec, @Nullable NodeManager manager) {
+    private static UpgradeSpec including(UpgradeSpec spec, @Nullable Provisioner manager) {
         return manager == null
                 ? spec
                 : SpecJson.patch(

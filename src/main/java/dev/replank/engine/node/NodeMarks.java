@@ -1,8 +1,8 @@
 package dev.replank.engine.node;
 
-import dev.replank.api.NodeManager;
 import dev.replank.api.NodeUpgrade;
 import dev.replank.api.NodeUpgrade.Step;
+import dev.replank.api.Provisioner;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Labels;
 import dev.replank.cluster.Node;
@@ -89,7 +89,7 @@ public final class NodeMarks {
 
     /** Whether Karpenter would replace the node by itself, evicting first, while the upgrade means to. */
     public static boolean needsDriftHold(Node node, UpgradeSpec.Scope scope) {
-        return scope.include().contains(NodeManager.KARPENTER) && node.labels().containsKey(Labels.KARPENTER_POOL);
+        return scope.include().contains(Provisioner.KARPENTER) && node.labels().containsKey(Labels.KARPENTER_POOL);
     }
 
     public static Node withLabels(Node node, Map<String, String> labels) {

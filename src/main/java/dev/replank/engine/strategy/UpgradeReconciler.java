@@ -2,9 +2,9 @@ package dev.replank.engine.strategy;
 
 import dev.replank.api.Capability;
 import dev.replank.api.ControlPlaneStatus;
-import dev.replank.api.NodeManager;
 import dev.replank.api.NodeUpgrade;
 import dev.replank.api.NodeUpgrade.Flag;
+import dev.replank.api.Provisioner;
 import dev.replank.api.UpgradeStatus;
 import dev.replank.api.UpgradeStatus.Phase;
 import dev.replank.cluster.Node;
@@ -77,7 +77,7 @@ record UpgradeReconciler(UpgradeContext context, ReplicaCounter counter, PodMove
         ControlPlaneStatus controlPlane = context.status().openControlPlaneUpgrade();
         if (!back && controlPlane != null) {
             // The new version sets Karpenter off, so its nodes are held first.
-            boolean unheld = !marked && context.spec().scope().include().contains(NodeManager.KARPENTER);
+            boolean unheld = !marked && context.spec().scope().include().contains(Provisioner.KARPENTER);
             return harmed || unheld ? new StrategyStep.Idle() : new ControlPlaneUpgrade(context).next(controlPlane);
         }
         // A strategy is asked even after harm, so that its soak goes on watching.

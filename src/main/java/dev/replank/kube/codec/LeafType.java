@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.type.TypeFactory;
 import dev.replank.api.InstanceGroupRole;
 import dev.replank.api.MaintenanceWindow;
-import dev.replank.api.NodeManager;
+import dev.replank.api.Provisioner;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.IntOrPercent;
@@ -60,7 +60,7 @@ record LeafType<T>(Function<JsonField, @Nullable T> reader, Function<T, JsonNode
         addText(UpgradeSpec.Part.class, UpgradeSpec.Part::parse, Words::of);
         addText(UpgradeSpec.OnTimeout.class, UpgradeSpec.OnTimeout::parse, Words::of);
         addText(InstanceGroupRole.class, InstanceGroupRole::parse, Words::of);
-        addText(NodeManager.class, NodeManager::parse, Words::of);
+        addText(Provisioner.class, Provisioner::parse, Words::of);
         add(List.class, LeafType::oneOrMany, LeafType::texts, String.class);
         // Maps are stored as lists, because a merge patch replaces a list whole but would keep a map's old keys.
         add(Map.class, LeafType::readLabels, labels -> texts(Labels.pairs(labels)), String.class, String.class);

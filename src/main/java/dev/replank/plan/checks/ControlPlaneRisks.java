@@ -1,7 +1,7 @@
 package dev.replank.plan.checks;
 
 import dev.replank.api.Capability;
-import dev.replank.api.NodeManager;
+import dev.replank.api.Provisioner;
 import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.KnownConventions;
 import dev.replank.cluster.Node;
@@ -110,7 +110,7 @@ final class ControlPlaneRisks {
         if (!context.upgradesControlPlane()
                 || context.view().nodes().stream()
                         .noneMatch(node ->
-                                Pools.includableManagerOf(node) == NodeManager.KARPENTER && !held.contains(node))) {
+                                Pools.includableManagerOf(node) == Provisioner.KARPENTER && !held.contains(node))) {
             return List.of();
         }
         return List.of(

@@ -1,6 +1,6 @@
 package dev.replank.plan.checks;
 
-import dev.replank.api.NodeManager;
+import dev.replank.api.Provisioner;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.KnownConventions;
@@ -107,7 +107,7 @@ final class NodeChecks {
         Map<String, Finding> byPool = new TreeMap<>();
         for (Node node : context.view().nodes()) {
             String manager = Pools.leftTo(node, scope);
-            NodeManager includable = Pools.includableManagerOf(node);
+            Provisioner includable = Pools.includableManagerOf(node);
             boolean current = to != null
                     && to.isSatisfiedBy(node.kubelet())
                     && target.image().isEmpty()

@@ -1,6 +1,6 @@
 package dev.replank.provider.karpenter;
 
-import dev.replank.api.NodeManager;
+import dev.replank.api.Provisioner;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.IntOrPercent;
@@ -47,8 +47,8 @@ public final class KarpenterProvider implements CloudProvider {
     }
 
     @Override
-    public NodeManager manager() {
-        return NodeManager.KARPENTER;
+    public Provisioner manager() {
+        return Provisioner.KARPENTER;
     }
 
     @Override

@@ -3,18 +3,18 @@ package dev.replank.api;
 import dev.replank.text.Words;
 
 /** What replaces some nodes by itself, so that an upgrade leaves those alone unless it includes them. */
-public enum NodeManager {
+public enum Provisioner {
     KARPENTER("Karpenter"),
     FARGATE("Fargate");
 
     private final String title;
 
-    NodeManager(String title) {
+    Provisioner(String title) {
         this.title = title;
     }
 
-    public static NodeManager parse(String text) {
-        return Words.parse(NodeManager.class, text, "manager of nodes");
+    public static Provisioner parse(String text) {
+        return Words.parse(Provisioner.class, text, "provisioner");
     }
 
     /** As {@code NodeConventions.managerOf} and messages name it. */
