@@ -26,6 +26,7 @@ import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.Placeholders;
 import dev.replank.rules.Replicas;
+import dev.replank.rules.disruption.DisruptionsAllowed;
 import dev.replank.rules.disruption.SurgeEligibility;
 import dev.replank.rules.scheduling.NodeFit;
 import dev.replank.rules.scheduling.SchedulingSnapshot;
@@ -60,7 +61,7 @@ final class DrainTrial {
     private final Map<Siblings, Move> judged = new HashMap<>();
     private final UpgradeEngine engine;
     private int twins;
-    private boolean tight;
+    private boolean inDoubt;
 
     /** The view is changed during a trial, and put back after it. */
     DrainTrial(Store view, UpgradeEngine engine) {
@@ -83,7 +84,8 @@ final class DrainTrial {
             view.put(node.withCordon(true)
                     .withTaints(Stream.concat(node.taints().stream(), Stream.of(Taint.CORDONED))
                             .toList()));
-            if (each.procedure() == Procedure.ADD_FIRST) {
+            // Pending pods may fill the new node before the old one is drained.
+            if (each.procedure() == Procedure.ADD_FIRST && !attractsPendingPods(node)) {
                 room.offer(addTwin(node, added), node);
             }
         });
@@ -99,7 +101,7 @@ final class DrainTrial {
         plain.entrySet()
                 .removeIf(entry -> !(alone && entry.getKey().procedure() == Procedure.ADD_FIRST)
                         && !room.holdsLargestAgain(entry.getValue()));
-        tight |= room.ranShort();
+        inDoubt |= room.ranShort();
         added.forEach(object -> view.remove(object.ref(), object.uid()));
         nodes.values().forEach(view::put);
         return plain;
@@ -125,9 +127,9 @@ final class DrainTrial {
         return pod -> read(pod, engine.decideMove(pod, nodeUpgrade, upgrade, decisions.get()), upgrade);
     }
 
-    /** Whether room has run short in a trial. What fits then depends on where earlier pods went, which no trial knows. */
-    boolean isTight() {
-        return tight;
+    /** Whether an answer has depended on where earlier pods went, which no trial knows. */
+    boolean isInDoubt() {
+        return inDoubt;
     }
 
     private Node addTwin(Node node, List<ClusterObject> added) {
@@ -193,6 +195,13 @@ final class DrainTrial {
                 .orElse(null);
         boolean mayReturn = pod.scheduling().nodes().tolerates(Taint.CORDONED)
                 || decision.warnings().stream().anyMatch(warning -> warning.code() == FindingCode.RETURNS_TO_NODE);
+        // Whether such a pod can start first depends on where its siblings landed, and its budget leaves it no other
+        // way.
+        inDoubt |= pod.scheduling().spreads().stream()
+                        .anyMatch(spread -> !spread.topologyKey().equals(Labels.HOSTNAME))
+                && view.budgetsOver(pod).stream()
+                        .anyMatch(pdb -> !DisruptionsAllowed.of(view, pdb, other -> false)
+                                .allowsEvictionOf(pod));
         Replicas replicas = Replicas.of(view, pod);
         // A move waits for every pod that its workload lacks, but for those that it lacked at the start.
         boolean waits = replicas.missing(Instant.MAX)

@@ -104,9 +104,9 @@ final class FastForward {
         return decision;
     }
 
-    /** Whether room is so short that only playing every event gives the right answer. */
+    /** Whether only playing every event gives the right answer, as where room is short. */
     boolean isInDoubt() {
-        return greenIsFull || trial.isTight();
+        return greenIsFull || trial.isInDoubt();
     }
 
     /** Each wave that was skipped takes as long as its pool's played nodes did on average. */
