@@ -103,7 +103,9 @@ public record NodeUpgrade(
         /** Moves the pods that can go between blue and green, and leaves the machine. */
         VACATE(Step.DRAINING, Step.SETTLING),
         /** Readies a machine to be removed with its whole pool. */
-        RETIRE(Step.DRAINING, Step.SETTLING);
+        RETIRE(Step.DRAINING, Step.SETTLING),
+        /** Moves the one pod of a Fargate node. Fargate makes the new node and removes the old, so no provider is called. */
+        RENEW(Step.DRAINING, Step.DELETING, Step.SETTLING);
 
         private final List<Step> steps;
 
@@ -122,7 +124,7 @@ public record NodeUpgrade(
 
         /** Whether the procedure holds a machine beyond the pool's size. */
         public boolean surges() {
-            return this == ADD_FIRST || this == WITHDRAW || this == COPY;
+            return this == ADD_FIRST || this == WITHDRAW || this == COPY || this == RENEW;
         }
     }
 

@@ -15,7 +15,10 @@ public final class StepDescriptions {
                         + " to be Ready";
             case DRAINING -> "moving its pods";
             case REMOVING -> "removing its machine";
-            case DELETING -> "deleting the Node";
+            case DELETING ->
+                upgrade.procedure() == NodeUpgrade.Procedure.RENEW
+                        ? "waiting for Fargate to remove the node"
+                        : "deleting the Node";
             case UPGRADING -> "upgrading its machine";
             case RETURNING -> "waiting for the node to be Ready again";
             case SETTLING -> "waiting for the workloads to settle";
@@ -34,6 +37,7 @@ public final class StepDescriptions {
             case VACATE -> "its pods have moved, and its machine stays";
             case RETIRE -> "the node is ready to be removed with its pool";
             case WITHDRAW -> "its machine is gone";
+            case RENEW -> upgrade.reached(NodeUpgrade.Step.DELETING) ? "the node has gone with its pod" : "";
             default -> upgrade.replacement().isEmpty() ? "" : "its replacement is " + upgrade.replacement();
         };
     }

@@ -35,6 +35,11 @@ public record Pod(ObjectMeta meta, String node, PodSpec spec, PodStatus status) 
         return !node.isEmpty();
     }
 
+    /** Whether Fargate schedules the pod, on a node that it makes for this pod alone. */
+    public boolean getsOwnNode() {
+        return spec.scheduler().equals(PodSpec.FARGATE_SCHEDULER);
+    }
+
     public boolean terminating() {
         return meta.deleted() != null;
     }

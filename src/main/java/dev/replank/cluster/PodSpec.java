@@ -24,6 +24,9 @@ public record PodSpec(
         Set<Trait> traits) {
     public static final String DEFAULT_SCHEDULER = "default-scheduler";
 
+    /** EKS's admission gives it to each pod that matches a Fargate profile, so a template seldom shows it. */
+    public static final String FARGATE_SCHEDULER = "fargate-scheduler";
+
     /** Yes-or-no facts about a spec. */
     public enum Trait {
         /** It has an {@code emptyDir} volume of any medium. */

@@ -69,7 +69,9 @@ final class Deletions {
     private static String describe(NodeUpgrade nodeUpgrade) {
         String where = "Node " + nodeUpgrade.node() + " was at the step " + Words.of(nodeUpgrade.step()) + ".";
         String pool = " Pool " + nodeUpgrade.old().pool();
-        if (nodeUpgrade.procedure().surges() && !nodeUpgrade.reached(NodeUpgrade.Step.DELETING)) {
+        if (nodeUpgrade.procedure().surges()
+                && nodeUpgrade.procedure() != NodeUpgrade.Procedure.RENEW
+                && !nodeUpgrade.reached(NodeUpgrade.Step.DELETING)) {
             String added = nodeUpgrade.replacement();
             return where + pool + " may have an extra machine"
                     + (added.isEmpty() ? "." : ": " + added + " was added for that node.");

@@ -88,6 +88,13 @@ public record OutdatedNodes(
     /** Whether the node is short of the target, even if replank cannot replace it. */
     public boolean isBehind(Node node) {
         Version to = target.to();
+        if (Pools.isIncluded(node, scope) && Pools.isFargate(node)) {
+            // Fargate chooses the patch and the image, so a node that was held to either would be renewed without end.
+            boolean older = to != null && !to.sameMinor(node.kubelet()) && to.isNewerThan(node.kubelet());
+            return (older || (target.replaceAll() && !watermark.isNew(node)))
+                    && scope.only().covers(node)
+                    && Pools.inScope(node, scope);
+        }
         DriftStatus drift = node.drift();
         boolean behind = (to != null && !to.isSatisfiedBy(node.kubelet()))
                 || (target.replaceAll() && !watermark.isNew(node) && !NodeMark.DONE.holdsFor(node))

@@ -79,6 +79,11 @@ public record Pools(String label, boolean byOwner) implements NodeGrouping {
                         .orElse(null);
     }
 
+    /** Whether the node is one of Fargate's, which comes and goes with its one pod. */
+    public static boolean isFargate(Node node) {
+        return includableManagerOf(node) == Provisioner.FARGATE;
+    }
+
     /** Whether the node has a manager of its own, and the scope takes it all the same. */
     public static boolean isIncluded(Node node, UpgradeSpec.Scope scope) {
         Provisioner manager = scope.include().isEmpty() ? null : includableManagerOf(node);

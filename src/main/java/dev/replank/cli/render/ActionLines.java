@@ -102,6 +102,7 @@ final class ActionLines {
                 case COPY -> "to add its replacement to pool " + pool;
                 case VACATE -> "to move its pods off pool " + pool;
                 case WITHDRAW, RETIRE -> "to remove the node";
+                case RENEW -> "to renew its pod";
                 default -> "at " + begun.old().kubelet();
             };
             lines.add(title(begun) + " began, " + aim);

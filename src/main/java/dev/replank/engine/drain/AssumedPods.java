@@ -63,7 +63,7 @@ public final class AssumedPods {
 
     /** Whether the pod's replacement, which fits on this node, leaves room for every assumed pod, and they for it. */
     boolean admits(Pod pod, Node node) {
-        if (rooms.isEmpty()) {
+        if (rooms.isEmpty() || pod.getsOwnNode()) {
             return true;
         }
         Resources all = total.plus(snapshot.demandOn(node, pod));
@@ -73,7 +73,9 @@ public final class AssumedPods {
 
     /** Whether affinity, topology spread or a host port ties the pod's placement to that of an assumed pod. */
     boolean interferesWith(Pod pod) {
-        return unplaced.stream().anyMatch(other -> InterPodAffinity.interfere(view, pod, other));
+        return !pod.getsOwnNode()
+                && unplaced.stream()
+                        .anyMatch(other -> !other.getsOwnNode() && InterPodAffinity.interfere(view, pod, other));
     }
 
     /** Counts the replacement of a pod that has just been released or evicted. The node is null if none fits. */
@@ -87,6 +89,9 @@ public final class AssumedPods {
 
     /** Keeps room on the node for a pod that has to wait, so that smaller pods do not take it. */
     void reserve(Pod pod, Node node) {
+        if (pod.getsOwnNode()) {
+            return;
+        }
         total = total.plus(snapshot.demandOn(node, pod));
         rooms.add(snapshot.roomOn(node));
     }

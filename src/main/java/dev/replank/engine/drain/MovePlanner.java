@@ -52,7 +52,7 @@ record MovePlanner(
             SchedulingSnapshot beside = now.showing(SurgeEligibility.withoutHash(pod));
             Node node = place(beside, pod, assumed.uncreated());
             if (node != null) {
-                TopologySpread spread = pod.scheduling().spreads().isEmpty()
+                TopologySpread spread = pod.scheduling().spreads().isEmpty() || pod.getsOwnNode()
                         ? null
                         : new NodeFit(beside, pod).unbalancedBy(now.without(outgoing(pod, replicas)));
                 if (spread == null) {

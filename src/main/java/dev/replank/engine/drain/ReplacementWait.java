@@ -124,6 +124,7 @@ public record ReplacementWait(DecisionBuilder decision, ReplicaCounter counter, 
     private void retryIfOverlooked(String node, Pod pod) {
         if (pod.status().unschedulable()
                 && counter.stays(pod)
+                && !pod.getsOwnNode()
                 && !pod.scheduling().affinity().isEmpty()
                 && new SchedulingSnapshot(decision.view()).fits(pod)
                 && decision.runTimer(Timer.of(Timer.Purpose.RESCHEDULING, pod), OVERLOOKED)) {

@@ -31,7 +31,8 @@ record BalancedPods(NodeContext node, ReplicaCounter counter) {
     /** The same wait for the balancers that a platform attaches to the whole pool. No Service shows those, so a host port counts too. */
     boolean awaitDeregistered() {
         View view = node.context().view();
-        if (!node.context().runner().offers(node.pool(), Capability.DEREGISTER_NODE)) {
+        if (node.is(NodeUpgrade.Procedure.RENEW)
+                || !node.context().runner().offers(node.pool(), Capability.DEREGISTER_NODE)) {
             return true;
         }
         List<Pod> pods = view.podsOn(node.name()).stream()
@@ -47,9 +48,10 @@ record BalancedPods(NodeContext node, ReplicaCounter counter) {
 
     private boolean allAre(Predicate<Pod> such) {
         View view = node.context().view();
-        // Blue stays in its load balancers, for a rollback.
+        // Blue stays in its load balancers, for a rollback. On Fargate, a load balancer sends to the pod itself.
         if (!view.hasLoadBalancers()
                 || node.is(NodeUpgrade.Procedure.VACATE)
+                || node.is(NodeUpgrade.Procedure.RENEW)
                 || node.record().step() != NodeUpgrade.Step.DRAINING) {
             return false;
         }

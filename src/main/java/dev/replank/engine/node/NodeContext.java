@@ -101,7 +101,7 @@ public record NodeContext(UpgradeContext context, NodeUpgrade record) {
 
     public Drain.Fate fate() {
         return switch (record.procedure()) {
-            case ADD_FIRST, WITHDRAW, RETIRE -> Drain.Fate.REMOVED;
+            case ADD_FIRST, WITHDRAW, RETIRE, RENEW -> Drain.Fate.REMOVED;
             case REMOVE_FIRST -> Drain.Fate.REPLACED;
             case IN_PLACE -> Drain.Fate.RETURNS;
             case COPY, VACATE -> Drain.Fate.STAYS;

@@ -98,7 +98,8 @@ final class NodeStateMachine {
             case JOINING -> join(marked);
             case DRAINING -> mayCordon ? drain(marked) : waiting();
             case REMOVING -> takeDown(node.removeNode(), marked);
-            case DELETING -> doneIf(new NodeTermination(node).awaitDeleted(), record);
+            case DELETING ->
+                node.is(Procedure.RENEW) ? awaitFargate() : doneIf(new NodeTermination(node).awaitDeleted(), record);
             case UPGRADING -> takeDown(node.upgradeNode(), marked);
             case RETURNING -> doneIf(readiness.awaitReturned(), record);
             case SETTLING -> marked ? settle() : waiting();
@@ -202,7 +203,7 @@ final class NodeStateMachine {
         if (!(replacements.awaitReplacements(drain) && drain.pods().isEmpty() && mayEvict && marked)) {
             return Event.WAITING.of(draining);
         }
-        if (old == null || node.is(Procedure.VACATE)) {
+        if (old == null || node.is(Procedure.VACATE) || node.is(Procedure.RENEW)) {
             return (node.is(Procedure.IN_PLACE) ? Event.CANCELLED : Event.STEP_DONE).of(draining);
         }
         if (!(termination.awaitPodsDeleted(old)
@@ -244,12 +245,46 @@ final class NodeStateMachine {
         return doneIf(calls.awaitDone(call, node.name()), record);
     }
 
+    /** Fargate registers a node before it binds the pod, so a node that was found empty may yet get one. */
+    private NodeTransition awaitFargate() {
+        return podsToMove().stream().anyMatch(Pod::active)
+                ? Event.POD_ARRIVED.of(record)
+                : doneIf(new NodeTermination(node).awaitRemovedByFargate(), record);
+    }
+
+    /**
+     * Halts if Fargate still makes outdated nodes, as the same pod would then be renewed without end. Only the run that
+     * moved the pod halts, so a resumed run tries again.
+     */
+    private boolean haltsOverOutdatedRenewal() {
+        if (!node.is(Procedure.RENEW)
+                || context.observations().departures(node.name()).isEmpty()) {
+            return false;
+        }
+        Node outdated = context.view().nodesIn(context.outdated(), node.pool()).descendingSet().stream()
+                .findFirst()
+                .filter(record.watermark()::isNew)
+                .orElse(null);
+        if (outdated != null) {
+            context.decision()
+                    .halt(
+                            Halt.failure(
+                                    "Fargate made the new " + outdated.ref() + " at " + outdated.kubelet() + ", not "
+                                            + node.goal().required()
+                                            + ". It follows the control plane's version. Check that, give Fargate a few minutes, and carry on"));
+        }
+        return outdated != null;
+    }
+
     private NodeTransition settle() {
         if (context.rollingBack() && !record.is(Flag.BACK)) {
             // The node is about to be taken back, so it need not prove itself.
             return Event.CANCELLED.of(record);
         }
-        boolean needsCheck = !record.is(Flag.BACK) && !record.procedure().onlyRemoves();
+        if (haltsOverOutdatedRenewal()) {
+            return waiting();
+        }
+        boolean needsCheck = !record.is(Flag.BACK) && !record.procedure().onlyRemoves() && !node.is(Procedure.RENEW);
         if (!(readiness.awaitSchedulable()
                 && readiness.awaitDaemonSets()
                 && replacements.awaitReplacements(node.name(), Timer.OfStep.of(record), record.awaited())

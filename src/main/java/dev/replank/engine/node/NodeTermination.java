@@ -42,6 +42,19 @@ public record NodeTermination(NodeContext node) {
         return old == null;
     }
 
+    /** Fargate deletes the Node by itself, at some time after its pod. */
+    boolean awaitRemovedByFargate() {
+        Node old = node.oldNode();
+        if (old != null) {
+            decision()
+                    .await(node.deadline(
+                                    Purpose.DELETE_NODE,
+                                    node.context().timeouts().node())
+                            .waitFor(old.ref(), "Fargate to remove " + old.ref() + ", which has no pod left"));
+        }
+        return old == null;
+    }
+
     /** Gives load balancers {@code --lb-wait} from the moment at which the node was labelled out of them. */
     boolean awaitLoadBalancers(Node old) {
         return !NodeMark.on(old).contains(NodeMark.UNBALANCE)

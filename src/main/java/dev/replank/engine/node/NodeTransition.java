@@ -35,7 +35,7 @@ record NodeTransition(Event event, NodeUpgrade record) {
         VERIFIED(NodeTransition::close, SETTLING, SOAKING),
 
         /** A pod has come to the node since its drain. */
-        POD_ARRIVED(to(DRAINING), REMOVING, UPGRADING),
+        POD_ARRIVED(to(DRAINING), REMOVING, DELETING, UPGRADING),
         /** The drain ran out of time under {@code --on-timeout skip}. A node that was added for it is taken away. */
         SKIPPED(NodeTransition::withdrawOrClose, Step.values()),
         /** The request for a machine came to nothing, or the new node has vanished. */

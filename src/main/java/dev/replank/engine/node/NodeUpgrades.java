@@ -33,7 +33,7 @@ public final class NodeUpgrades {
 
     /** A node upgrade at its first step. */
     public static NodeUpgrade begin(UpgradeContext context, int number, Node node, String pool, Procedure procedure) {
-        boolean adds = procedure.steps().contains(NodeUpgrade.Step.ADDING);
+        boolean adds = procedure == Procedure.RENEW || procedure.steps().contains(NodeUpgrade.Step.ADDING);
         List<Ref> daemons = NodeReadiness.daemonsOn(context.view(), node).entrySet().stream()
                 .filter(daemon -> daemon.getValue().serving())
                 .map(Map.Entry::getKey)

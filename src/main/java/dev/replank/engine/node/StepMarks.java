@@ -74,6 +74,7 @@ record StepMarks(NodeContext node, NodeMarks marks, BalancedPods balanced) {
                 settling
                         ? NodeMarks.historyAnd(old, NodeMark.HOLD, NodeMark.CORDON, NodeMark.VACATED)
                         : NodeMarks.historyAnd(old, NodeMark.HOLD, NodeMark.CORDON);
+            case RENEW -> mayCordon ? NodeMarks.historyAnd(old, NodeMark.CORDON) : NodeMarks.historyAnd(old);
             case RETIRE -> settling ? NodeMark.on(NodeMark.RETIRED.addTo(old)) : untilDown(old, mayCordon);
             case ADD_FIRST, REMOVE_FIRST, IN_PLACE, WITHDRAW ->
                 settling || node.record().reached(Step.DELETING) ? null : untilDown(old, mayCordon);

@@ -45,12 +45,14 @@ import org.jspecify.annotations.Nullable;
  * last of all.
  */
 final class RollingStrategy implements UpgradeStrategy {
-    /** Outdated nodes have a PreferNoSchedule taint, so that a pod usually moves only once. Karpenter is kept off old and new nodes alike. */
+    /** Outdated nodes have a PreferNoSchedule taint, so that a pod usually moves only once; Fargate's take no pod and need none. Karpenter is kept off old and new nodes alike. */
     private record TaintOutdated(OutdatedNodes outdated) implements NodeMarks.Resting {
         @Override
         public Node whileRunning(Node node) {
             boolean due = outdated.includes(node);
-            Set<NodeMark> wanted = due ? NodeMarks.historyAnd(node, NodeMark.TAINT) : NodeMarks.historyAnd(node);
+            Set<NodeMark> wanted = due && !Pools.isFargate(node)
+                    ? NodeMarks.historyAnd(node, NodeMark.TAINT)
+                    : NodeMarks.historyAnd(node);
             if ((due || wanted.contains(NodeMark.DONE)) && NodeMarks.needsDriftHold(node, outdated.scope())) {
                 wanted.add(NodeMark.HOLD);
             }
@@ -161,7 +163,11 @@ final class RollingStrategy implements UpgradeStrategy {
                 slots.size(),
                 context.open().stream().map(NodeUpgrade::node).toList())) {
             Procedure procedure = procedureOf(node, name, slots.get(opened.size()));
-            if (procedure == Procedure.REMOVE_FIRST && waitsForSurge(node, opened)) {
+            // A renewal takes a slot of the surge. With no surge, one goes at a time.
+            boolean overSurge = procedure == Procedure.RENEW
+                    && slots.get(opened.size()) != Procedure.ADD_FIRST
+                    && !(opened.isEmpty() && context.open().isEmpty());
+            if (overSurge || (procedure == Procedure.REMOVE_FIRST && waitsForSurge(node, opened))) {
                 break;
             }
             opened.add(NodeUpgrades.begin(context, status.turnsStarted() + opened.size() + 1, node, name, procedure)
@@ -231,6 +237,9 @@ final class RollingStrategy implements UpgradeStrategy {
     }
 
     private Procedure procedureOf(Node node, String pool, Procedure slot) {
+        if (Pools.isFargate(node)) {
+            return Procedure.RENEW;
+        }
         if (node.drift() == DriftStatus.SURPLUS && !NodeMark.DONE.holdsFor(node)) {
             return Procedure.WITHDRAW;
         }
@@ -251,6 +260,7 @@ final class RollingStrategy implements UpgradeStrategy {
     private boolean needsCanary(String pool) {
         return !context.spec().safety().canary().isZero()
                 && !context.rollingBack()
+                && !outdatedIn(pool).stream().allMatch(Pools::isFargate)
                 && (context.open().stream().anyMatch(each -> each.is(Flag.CANARY))
                         || !view.nodesBy(new Upgraded(context.pools())).containsKey(pool));
     }

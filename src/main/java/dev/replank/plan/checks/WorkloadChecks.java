@@ -154,7 +154,7 @@ final class WorkloadChecks {
     static List<Finding> unmodelled(CheckContext context) {
         List<Finding> found = new ArrayList<>();
         found.addAll(context.perWorkload(
-                pod -> !pod.spec().scheduler().equals(PodSpec.DEFAULT_SCHEDULER),
+                pod -> !pod.spec().scheduler().equals(PodSpec.DEFAULT_SCHEDULER) && !pod.getsOwnNode(),
                 (owner, pod) -> Finding.warning(
                         FindingCode.OTHER_SCHEDULER,
                         owner,

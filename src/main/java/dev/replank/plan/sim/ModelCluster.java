@@ -46,7 +46,7 @@ public final class ModelCluster {
         this.controlPlane = controlPlane;
         new ReplicaSets(modelStore);
         new Deployments(modelStore);
-        new Scheduler(modelStore);
+        new Scheduler(modelStore, new Fargate(modelStore, this::controlPlane));
         kubelets = new Kubelets(modelStore);
     }
 

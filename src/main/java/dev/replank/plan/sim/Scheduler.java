@@ -21,12 +21,14 @@ final class Scheduler {
 
     private final ModelStore store;
     private final View view;
+    private final Fargate fargate;
     private final WorkQueue<Boolean> rounds;
 
     /** Where room may have come free since the last round. */
     private Set<String> opened = new TreeSet<>();
 
-    Scheduler(ModelStore store) {
+    Scheduler(ModelStore store, Fargate fargate) {
+        this.fargate = fargate;
         this.store = store;
         this.view = store.view();
         this.rounds = new WorkQueue<>(store, unused -> round());
@@ -54,7 +56,9 @@ final class Scheduler {
                 continue;
             }
             NodeFit fit = new NodeFit(new SchedulingSnapshot(view), pod);
-            Optional<Node> node = isWorthATry(pod, fit, changed) ? Scores.choose(view, pod, fit) : Optional.empty();
+            Optional<Node> node = pod.getsOwnNode()
+                    ? fargate.nodeFor(pod)
+                    : isWorthATry(pod, fit, changed) ? Scores.choose(view, pod, fit) : Optional.empty();
             if (node.isEmpty()) {
                 node = preemptFor(pod);
             }

@@ -3,9 +3,11 @@ package dev.replank.rules.scheduling;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.NodeConstraints;
+import dev.replank.cluster.ObjectMeta;
 import dev.replank.cluster.Pod;
 import dev.replank.cluster.Ref;
 import dev.replank.cluster.Resources;
+import dev.replank.cluster.Version;
 import dev.replank.cluster.cache.View;
 import dev.replank.cluster.storage.CsiNode;
 import java.util.Collection;
@@ -64,7 +66,22 @@ public final class SchedulingSnapshot {
 
     /** The node that the scheduler would pick for a new pod like this one; null if none fits. */
     public @Nullable Node bestNodeFor(Pod pod) {
-        return new NodeFit(this, pod).best().orElse(null);
+        return pod.getsOwnNode()
+                ? ownNodeOf(pod)
+                : new NodeFit(this, pod).best().orElse(null);
+    }
+
+    /** Stands for the node that Fargate will make to the pod's measure. */
+    private static Node ownNodeOf(Pod pod) {
+        return new Node(
+                ObjectMeta.of("", "a new Fargate node", "", pod.meta().created()),
+                false,
+                List.of(),
+                pod.requests(),
+                Version.UNKNOWN,
+                "",
+                Node.Readiness.READY,
+                List.of());
     }
 
     public boolean fits(Pod pod) {
