@@ -61,8 +61,13 @@ public enum NodeMark {
                 marked = mark.apply(marked, false);
             }
         }
-        String note = ours.stream().map(mark -> " " + mark.word).collect(Collectors.joining("", FORMAT, ""));
+        String note = noteOf(ours);
         return marked.withMeta(marked.meta().withAnnotation(Annotations.UNDO, ours.isEmpty() ? null : note));
+    }
+
+    /** The annotation's value that lists these marks. */
+    public static String noteOf(Set<NodeMark> marks) {
+        return marks.stream().map(mark -> " " + mark.word).collect(Collectors.joining("", FORMAT, ""));
     }
 
     /** The node with this mark in force beside those that it has. */

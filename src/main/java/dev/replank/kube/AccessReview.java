@@ -72,6 +72,15 @@ public record AccessReview(Connection connection) {
         return missing(needed, namespaces);
     }
 
+    /** The same for one resource that has no namespace and is no {@link Kind}. */
+    public Map<String, List<String>> missingOn(String group, String resource, List<String> verbs) {
+        return missing(
+                verbs.stream()
+                        .map(verb -> new Permission(verb, group, resource, "", ""))
+                        .toList(),
+                Set.of());
+    }
+
     public boolean mayMakeBudgets(Set<String> namespaces) {
         return missing(TO_HOLD, namespaces).isEmpty();
     }

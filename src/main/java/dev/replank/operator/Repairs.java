@@ -15,6 +15,8 @@ import dev.replank.kube.UpgradeResource;
 import dev.replank.kube.UpgradeResources;
 import dev.replank.kube.client.ClusterError;
 import dev.replank.kube.client.Connection;
+import dev.replank.provider.HeldMachine;
+import dev.replank.provider.ProviderError;
 import dev.replank.rules.disruption.Expiry;
 import dev.replank.text.Durations;
 import dev.replank.text.Words;
@@ -33,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Settles the released pods that no driver will: those that are overdue, and those of an Upgrade that is gone,
- * unreadable or refused. It also removes the holds of a {@code follow} that has died. It has a thread of its own and takes no Lease, as the suspended run of an unreadable Upgrade
+ * unreadable or refused. It also removes the holds of a {@code follow} that has died, and those of machines that no Upgrade waits for. It has a thread of its own and takes no Lease, as the suspended run of an unreadable Upgrade
  * holds both the driver's thread and the Lease.
  */
 final class Repairs implements Runnable {
@@ -125,6 +127,7 @@ final class Repairs implements Runnable {
             if (!holds.isEmpty()) {
                 remove(holds);
             }
+            settleMachines();
             if (wakeUps.availablePermits() == 0) {
                 refused.removeAll(givenUp);
             }
@@ -132,7 +135,7 @@ final class Repairs implements Runnable {
         } catch (RuntimeException e) {
             if (!stopped) {
                 log.accept("Warning: the look for released pods will be tried again. "
-                        + (e instanceof ClusterError ? e.getMessage() : e));
+                        + (e instanceof ClusterError || e instanceof ProviderError ? e.getMessage() : e));
             }
             return SOON;
         }
@@ -168,6 +171,19 @@ final class Repairs implements Runnable {
         } else if (halt.reason() != HaltReason.INTERRUPT || stopped) {
             result.released()
                     .forEach(pod -> log.accept("Warning: " + pod.ref() + " is still released: " + halt.message()));
+        }
+    }
+
+    private void settleMachines() {
+        Repair repair = new Repair(connection, Set.of(), SOON, run -> {});
+        List<HeldMachine> held = repair.heldMachines();
+        if (held.isEmpty() || upgrades().stream().anyMatch(each -> each.begun() && !each.finished())) {
+            return;
+        }
+        held.forEach(machine -> log.accept("Settling " + machine.ref() + ", which was left held."));
+        Halt halt = repair.settle(held).halt();
+        if (halt != null) {
+            log.accept("Warning: cannot remove a hold: " + halt.message());
         }
     }
 

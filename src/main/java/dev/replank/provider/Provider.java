@@ -7,6 +7,7 @@ import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.NodeConventions;
 import dev.replank.cluster.cache.View;
 import dev.replank.kube.Machine;
+import dev.replank.kube.client.Connection;
 import dev.replank.text.BadInput;
 import java.util.List;
 import java.util.Set;
@@ -58,6 +59,11 @@ public interface Provider extends NodeConventions {
     /** What a plan says where it does not connect. */
     default Inventory offlineInventory(UpgradeSpec spec, Supplier<View> nodes) {
         return Inventory.EMPTY;
+    }
+
+    /** For {@code repair}, which has no spec and no cloud's credentials. Empty where the user may not look. */
+    default List<HeldMachine> heldMachines(Connection connection) {
+        return List.of();
     }
 
     /** Throws {@link BadInput} if the context does not say which cluster is meant, naming the flag that would. */

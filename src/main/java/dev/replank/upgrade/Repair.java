@@ -11,7 +11,10 @@ import dev.replank.engine.node.RepairEngine;
 import dev.replank.kube.DriverLease;
 import dev.replank.kube.LeaseHeld;
 import dev.replank.kube.Lister;
+import dev.replank.kube.Machine;
+import dev.replank.kube.client.ClusterError;
 import dev.replank.kube.client.Connection;
+import dev.replank.provider.HeldMachine;
 import dev.replank.rules.disruption.Expiry;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,7 +31,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Settles the released pods, temporary budgets and node marks that a dead replank left.
+ * Settles the released pods, temporary budgets, node marks and held machines that a dead replank left.
  *
  * @param stoppedActors those whose pods are settled before they are overdue
  * @param running is given the run just before its loop starts
@@ -40,13 +43,14 @@ public record Repair(
 
     /** A {@code follow} that has just died looks like a living one, so this waits until each has renewed an expiry or let it pass. */
     public RepairPlan plan(Consumer<String> notices) {
+        List<HeldMachine> held = heldMachines();
         View view = read();
         Map<String, Instant> inDoubt = latestDeadlines(view);
         inDoubt.entrySet()
                 .removeIf(each ->
                         stoppedActors.contains(each.getKey()) || each.getValue().isBefore(Instant.now()));
         if (inDoubt.isEmpty()) {
-            return planOf(view);
+            return planOf(held, view);
         }
 
         inDoubt.forEach((actor, deadline) -> notices.accept(
@@ -65,15 +69,22 @@ public record Repair(
                 return inDoubt.isEmpty() ? decision.end(RunResult.DONE) : decision.build();
             });
         }
-        return planOf(read());
+        return planOf(held, read());
     }
 
     private View read() {
         return new Lister(connection).read(Set.of(Kind.NODE, Kind.POD), Set.of(Kind.UPGRADE, Kind.BUDGET));
     }
 
-    private RepairPlan planOf(View view) {
-        return new RepairPlan(view, stoppedActors, Instant.now());
+    /** Read them before the Upgrades, or a machine of an upgrade that began in between would look abandoned. */
+    public List<HeldMachine> heldMachines() {
+        return ProviderRegistry.BUILT_IN.providers().stream()
+                .flatMap(provider -> provider.heldMachines(connection).stream())
+                .toList();
+    }
+
+    private RepairPlan planOf(List<HeldMachine> held, View view) {
+        return new RepairPlan(view, held, stoppedActors, Instant.now());
     }
 
     private static Map<String, Instant> latestDeadlines(View view) {
@@ -103,13 +114,35 @@ public record Repair(
         return run(pods, List.of(), holds, null);
     }
 
+    /** For a caller that knows that no upgrade is unfinished. The marks go from the machines' nodes too. */
+    public RunResult settle(List<HeldMachine> machines) {
+        return run(List.of(), release(machines), List.of(), null);
+    }
+
+    /** Returns their nodes, which may have joined only now. */
+    private List<Node> release(List<HeldMachine> machines) {
+        List<Node> nodes = new ArrayList<>();
+        try {
+            for (HeldMachine machine : machines) {
+                machine.settle()
+                        .flatMap(name -> Machine.get(connection, name))
+                        .map(Machine::node)
+                        .ifPresent(nodes::add);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw ClusterError.interrupted();
+        }
+        return nodes;
+    }
+
     /** Looks again, as an upgrade may have begun while the user was being asked, and changes only what was agreed to. */
     private RunResult settleAgreed(RepairPlan agreed, @Nullable DriverLease lease) {
         Set<String> uids = Stream.of(agreed.abandoned, agreed.ofUpgrade, agreed.marked, agreed.holds)
                 .flatMap(List::stream)
                 .map(ClusterObject::uid)
                 .collect(Collectors.toSet());
-        RepairPlan now = planOf(read());
+        RepairPlan now = planOf(agreed.machines, read());
         List<Pod> pods = new ArrayList<>(now.abandoned);
         if (lease != null) {
             pods.addAll(now.ofUpgrade);
@@ -117,6 +150,10 @@ public record Repair(
         pods.removeIf(pod -> !uids.contains(pod.uid()));
         now.marked.removeIf(node -> !uids.contains(node.uid()));
         now.holds.removeIf(hold -> !uids.contains(hold.uid()));
+        for (Node joined : release(now.machines)) {
+            now.marked.removeIf(node -> node.uid().equals(joined.uid()));
+            now.marked.add(joined);
+        }
         return run(pods, now.marked, now.holds, lease);
     }
 

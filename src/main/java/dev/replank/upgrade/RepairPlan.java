@@ -8,6 +8,7 @@ import dev.replank.cluster.Pod;
 import dev.replank.cluster.PodRelease;
 import dev.replank.cluster.cache.View;
 import dev.replank.engine.node.RepairEngine;
+import dev.replank.provider.HeldMachine;
 import dev.replank.rules.disruption.Expiry;
 import dev.replank.text.Words;
 import java.time.Instant;
@@ -33,14 +34,17 @@ public final class RepairPlan {
     /** The temporary budgets and tainted nodes of a {@code follow} that has died. */
     final List<ClusterObject> holds = new ArrayList<>();
 
-    /** A sentence for each pod and node. */
+    /** The machines that a replank asked for, and did not live to see join. */
+    final List<HeldMachine> machines = new ArrayList<>();
+
+    /** A sentence for each pod, node and machine. */
     public final List<String> lines = new ArrayList<>();
     /** Whether a pod has a release that this replank cannot read. */
     public boolean unreadable;
 
     private final View view;
 
-    RepairPlan(View view, Set<String> stoppedActors, Instant now) {
+    RepairPlan(View view, List<HeldMachine> held, Set<String> stoppedActors, Instant now) {
         this.view = view;
 
         boolean upgrading =
@@ -67,16 +71,22 @@ public final class RepairPlan {
                 .toList();
         if (!upgrading) {
             nodes.forEach(this::examine);
-        } else if (!nodes.isEmpty()) {
-            lines.add("Leave the marks on " + Words.count(nodes.size(), "node") + ": "
-                    + view.unfinishedUpgrade()
-                            .map(upgrade -> "they belong to " + upgrade.ref() + ", which is unfinished.")
-                            .orElse("an upgrade may be unfinished, and your role may not list Upgrades."));
+            held.forEach(this::examine);
+            return;
+        }
+        String why = view.unfinishedUpgrade()
+                .map(upgrade -> "they belong to " + upgrade.ref() + ", which is unfinished.")
+                .orElse("an upgrade may be unfinished, and your role may not list Upgrades.");
+        if (!nodes.isEmpty()) {
+            lines.add("Leave the marks on " + Words.count(nodes.size(), "node") + ": " + why);
+        }
+        if (!held.isEmpty()) {
+            lines.add("Leave the holds on " + Words.count(held.size(), "new machine") + ": " + why);
         }
     }
 
     public boolean isEmpty() {
-        return abandoned.isEmpty() && ofUpgrade.isEmpty() && marked.isEmpty() && holds.isEmpty();
+        return abandoned.isEmpty() && ofUpgrade.isEmpty() && marked.isEmpty() && holds.isEmpty() && machines.isEmpty();
     }
 
     private static String actorOf(ClusterObject hold) {
@@ -103,6 +113,14 @@ public final class RepairPlan {
             lines.add("Leave " + whose + ", which has until " + release.deadline() + ". If that has stopped: "
                     + view.invocation().replank("repair", "--actor=" + release.actor()));
         }
+    }
+
+    private void examine(HeldMachine machine) {
+        machines.add(machine);
+        lines.add(
+                machine.hasJoined()
+                        ? "Remove the hold from " + machine.ref() + "."
+                        : "Delete " + machine.ref() + ", which an upgrade asked for and which has not joined.");
     }
 
     private void examine(Node node) {

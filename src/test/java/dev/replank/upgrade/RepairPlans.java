@@ -16,14 +16,14 @@ public final class RepairPlans {
 
     /** The pods, nodes and budgets that it would change. */
     public static List<ClusterObject> targets(View view, Instant now) {
-        RepairPlan plan = new RepairPlan(view, Set.of(), now);
+        RepairPlan plan = new RepairPlan(view, List.of(), Set.of(), now);
         return Stream.of(plan.abandoned, plan.marked, plan.holds)
                 .<ClusterObject>flatMap(List::stream)
                 .toList();
     }
 
     public static Engine engine(View view, Instant now) {
-        RepairPlan plan = new RepairPlan(view, Set.of(), now);
+        RepairPlan plan = new RepairPlan(view, List.of(), Set.of(), now);
         return RepairEngine.of(plan.abandoned, plan.marked, plan.holds, UpgradeSpec.Timeouts.DEFAULT.ready());
     }
 }

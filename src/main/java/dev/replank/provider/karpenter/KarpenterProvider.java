@@ -7,7 +7,9 @@ import dev.replank.cluster.IntOrPercent;
 import dev.replank.cluster.Labels;
 import dev.replank.cluster.Node;
 import dev.replank.kube.Machine;
+import dev.replank.kube.client.Connection;
 import dev.replank.provider.CloudProvider;
+import dev.replank.provider.HeldMachine;
 import dev.replank.provider.ProviderContext;
 import dev.replank.provider.ProviderSession;
 import dev.replank.rules.disruption.Drainer;
@@ -94,6 +96,10 @@ public final class KarpenterProvider implements CloudProvider {
             throw new BadInput(
                     "Karpenter takes the image from the NodePool's node class. Set the image there, and give --drifted in place of --image.");
         }
+        if (spec.rollingUpdate().maxUnavailable().value() > 0) {
+            throw new BadInput(
+                    "Karpenter would launch nodes of its own for the pods of a node that goes before its replacement has come. Leave out --max-unavailable, and use --max-surge to go faster.");
+        }
     }
 
     @Override
@@ -103,6 +109,12 @@ public final class KarpenterProvider implements CloudProvider {
 
     @Override
     public ProviderSession connect(ProviderContext context) {
-        return new KarpenterSession();
+        return new KarpenterSession(context);
+    }
+
+    @Override
+    public List<HeldMachine> heldMachines(Connection connection) {
+        KarpenterApi api = new KarpenterApi(connection);
+        return HeldClaim.among(api, api.claimsIfReadable());
     }
 }
