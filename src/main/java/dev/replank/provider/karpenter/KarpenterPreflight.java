@@ -8,12 +8,14 @@ import dev.replank.cluster.Node;
 import dev.replank.cluster.NodeMark;
 import dev.replank.cluster.Ref;
 import dev.replank.cluster.Version;
+import dev.replank.cluster.cache.Store;
 import dev.replank.kube.AccessReview;
 import dev.replank.kube.client.ClusterError;
 import dev.replank.provider.ProviderContext;
 import dev.replank.provider.ProviderError;
 import dev.replank.provider.UpgradeProgress;
 import dev.replank.provider.support.PlatformFindings;
+import dev.replank.rules.Acceptance;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.OutdatedNodes;
@@ -217,11 +219,23 @@ final class KarpenterPreflight {
         }
     }
 
+    /** A plan may be read by someone who will not carry it out, so only a run is refused for these. */
+    static void requirePermissions(List<Finding> findings, UpgradeSpec spec) {
+        for (Finding finding : findings) {
+            if (finding.code() == FindingCode.MISSING_PERMISSIONS
+                    && spec.accept().stream()
+                            .allMatch(text -> Acceptance.namedBy(text, new Store(), List.of(finding))
+                                    .isEmpty())) {
+                throw new BadInput(finding.message() + " " + finding.fix());
+            }
+        }
+    }
+
     private void checkPermissions() {
         try {
             new AccessReview(context.connection())
                     .missingOn(KarpenterApi.GROUP, "nodeclaims", List.of("get", "create", "patch", "delete"))
-                    .forEach((resource, verbs) -> findings.add(Finding.blocker(
+                    .forEach((resource, verbs) -> findings.add(Finding.warning(
                             FindingCode.MISSING_PERMISSIONS,
                             USER,
                             "Replacing Karpenter's nodes needs verbs that your role lacks: " + String.join(", ", verbs)

@@ -24,12 +24,13 @@ import java.util.concurrent.locks.ReentrantLock;
  * <pre>{@code karpenter.given(nodePool("apps"), 2).forEach(cluster::node);}</pre>
  *
  * <p>Those machines run 1.33.4, so they drift at once under a newer control plane unless {@link #pinVersion} came first.
- * A new machine gets the control plane's version and the present image. Durations in objects pass in real time. It has no
- * node classes, no budget schedules and no static pools, and it consolidates only empty nodes. Close it before the test ends.
+ * A new machine gets the control plane's version and the present image. Durations in objects pass in real time. It has one
+ * EC2NodeClass, no budget schedules and no static pools, and it consolidates only empty nodes. Close it before the test ends.
  */
 public final class FakeKarpenter implements AutoCloseable {
     private final FakeApi api;
     private final FakeCloud cloud = new FakeCloud();
+    private final FakeNodeClass nodeClass;
     private final FakeLifecycle lifecycle;
     private final FakeTermination termination;
     private final FakeProvisioner provisioner;
@@ -42,6 +43,7 @@ public final class FakeKarpenter implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored")
     public FakeKarpenter(TestSandbox sandbox) {
         api = new FakeApi(sandbox.client());
+        nodeClass = new FakeNodeClass(sandbox.client());
         lifecycle = new FakeLifecycle(api, cloud, sandbox.machines());
         termination = new FakeTermination(api, cloud, sandbox.machines());
         provisioner = new FakeProvisioner(api, cloud);
@@ -81,6 +83,14 @@ public final class FakeKarpenter implements AutoCloseable {
     /** Pins the image to this version, such as v1.33.4, whatever the control plane runs. */
     public void pinVersion(String version) {
         betweenRounds(() -> cloud.pinnedVersion = version);
+    }
+
+    /** Writes this term in the node class, such as {@code id} or {@code alias}. What machines run does not follow from it. */
+    public void selectAmi(String field, String value) {
+        betweenRounds(() -> {
+            nodeClass.amiSelectorTerm = Map.of(field, value);
+            round();
+        });
     }
 
     public void followControlPlane() {
@@ -158,6 +168,7 @@ public final class FakeKarpenter implements AutoCloseable {
             attempt(() -> {
                 cloud.controlPlane =
                         api.client().getKubernetesVersion().getGitVersion().replaceAll("[-+].*", "");
+                nodeClass.reconcile(cloud);
                 FakeState state = FakeState.read(api);
                 for (FakeClaim claim : state.claims()) {
                     attempt(
