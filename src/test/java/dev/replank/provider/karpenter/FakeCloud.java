@@ -76,4 +76,20 @@ final class FakeCloud {
     private static String minor(String version) {
         return version.substring(0, version.indexOf('.', version.indexOf('.') + 1));
     }
+
+    /** A machine of the starting cluster, which is past the taint that would evict a pod bound to it. */
+    MachineSpec launchedEarlier(FakeClaim claim) {
+        MachineSpec machine = launch(claim, "v1.33.4");
+        return new MachineSpec(
+                machine.name(),
+                machine.version(),
+                machine.image(),
+                machine.labels(),
+                machine.capacity(),
+                machine.taints().stream()
+                        .filter(taint -> !taint.equals(FakeApi.UNREGISTERED))
+                        .toList(),
+                machine.isBare(),
+                machine.identity());
+    }
 }

@@ -64,7 +64,7 @@ public final class FakeKarpenter implements AutoCloseable {
             GenericKubernetesResource stored = api.create(
                     "NodePool", new ObjectMetaBuilder().withName(pool.name).build(), pool.spec);
             for (int count = 0; count < nodes; count++) {
-                machines.add(cloud.launch(api.createClaim(stored), "v1.33.4"));
+                machines.add(cloud.launchedEarlier(api.createClaim(stored)));
             }
         });
         return machines;

@@ -101,8 +101,10 @@ class FakeKarpenterIT {
     }
 
     private void awaitGone(String node) {
-        await().atMost(Duration.ofSeconds(30))
-                .until(() -> karpenter.claims().stream()
-                        .noneMatch(claim -> claim.nodeName().equals(node)));
+        await().atMost(Duration.ofMinutes(1))
+                .untilAsserted(() -> assertThat(karpenter.claims())
+                        .as("after %s", karpenter.disruptions())
+                        .extracting(FakeClaim::nodeName)
+                        .doesNotContain(node));
     }
 }

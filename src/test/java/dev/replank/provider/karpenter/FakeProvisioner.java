@@ -27,6 +27,9 @@ final class FakeProvisioner {
     /** Karpenter's is 20 seconds. */
     private static final Duration NOMINATION = Duration.ofSeconds(2);
 
+    /** Karpenter gathers Pending pods for 1 to 10 seconds. */
+    private static final Duration BATCH = Duration.ofSeconds(3);
+
     private record Room(
             String node, Map<String, String> labels, List<Taint> taints, Map<String, String> capacity, List<Pod> pods) {
         boolean fits(Pod pod) {
@@ -50,6 +53,7 @@ final class FakeProvisioner {
     /** The claims that Karpenter has chosen to disrupt. */
     final Set<String> marked = new HashSet<>();
 
+    private final Map<String, Instant> firstSeen = new HashMap<>();
     private final FakeApi api;
     private final FakeCloud cloud;
     private final Map<String, Instant> nominated = new HashMap<>();
@@ -119,6 +123,11 @@ final class FakeProvisioner {
     /** Places the Pending pods and those of leaving nodes, as if the candidate claims were leaving too. */
     Placement place(FakeState state, Set<String> candidates) {
         var pods = new ArrayList<>(state.unschedulable());
+        Instant now = Instant.now();
+        pods.removeIf(pod -> firstSeen
+                .computeIfAbsent(pod.getMetadata().getUid(), uid -> now)
+                .plus(BATCH)
+                .isAfter(now));
         var rooms = new ArrayList<Room>();
         var nodes = new ArrayList<>(state.nodes());
         for (FakeClaim claim : state.claims()) {
