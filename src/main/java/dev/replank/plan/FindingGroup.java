@@ -21,9 +21,11 @@ public record FindingGroup(List<Finding> findings) {
         return groups.values().stream().map(List::copyOf).map(FindingGroup::new).toList();
     }
 
-    /** Workloads go unheld, and things unchecked, for different reasons, and each reason has its own remedy. */
+    /** Workloads go unheld, things unchecked, and a platform's insights fail for different reasons, and each reason has its own remedy. */
     private static Object causeOf(Finding warning) {
-        return warning.code() == FindingCode.NOT_HELD || warning.code() == FindingCode.NOT_CHECKED
+        return warning.code() == FindingCode.NOT_HELD
+                        || warning.code() == FindingCode.NOT_CHECKED
+                        || warning.object().kind().equals("Insight")
                 ? warning.message()
                 : warning.code();
     }

@@ -7,6 +7,7 @@ import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.Ref;
 import dev.replank.cluster.Version;
 import dev.replank.cluster.cache.View;
 import dev.replank.engine.node.RunnerInfo;
@@ -64,6 +65,7 @@ public final class Planner {
         boolean hasWork = unfinished != null
                 || context.upgradesControlPlane()
                 || !context.nodes().isEmpty()
+                || (spec.target().addons() && extra.stream().anyMatch(Planner::leavesAddOnsOpen))
                 || capabilities.has(Capability.REPLACE_BASTIONS)
                 || UpgradeEngine.hasLeftovers(view);
 
@@ -113,6 +115,11 @@ public final class Planner {
         SpeedUp speedUp = rolls ? SpeedUp.than(forecast, view, spec, pools, simulate) : null;
         return new Plan(verdict, spec, controlPlane, unfinished, pools, List.of(), forecast, basis, speedUp, null)
                 .adding(found);
+    }
+
+    /** Whether the platform has add-ons to update, objects to one, or could not say. */
+    private static boolean leavesAddOnsOpen(Finding finding) {
+        return finding.object().kind().startsWith("AddOn") || finding.object().equals(Ref.PLATFORM);
     }
 
     /** A blocker of the control plane must not hide what the workloads need, so the workers are simulated as if it had moved. Under a platform's own update, only the included pools are. */

@@ -21,6 +21,11 @@ public interface CloudProvider extends Provider {
         return recognizes(machine);
     }
 
+    /** Whether a cluster with this machine, and none that it recognizes, may still have its control plane here. Detection does not ask. */
+    default boolean mayHostControlPlaneOf(Machine machine) {
+        return false;
+    }
+
     /** What the labels alone say: {@link DriftStatus#UNMANAGED}, {@link DriftStatus#WITH_CONTROL_PLANE} or {@link DriftStatus#NONE}. */
     default DriftStatus driftOf(Node node) {
         return recognizes(Machine.of(node)) ? DriftStatus.NONE : DriftStatus.UNMANAGED;

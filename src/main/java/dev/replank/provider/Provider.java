@@ -45,6 +45,11 @@ public interface Provider extends NodeConventions {
         return false;
     }
 
+    /** Whether its upgrade of the control plane honors {@code --addons}. */
+    default boolean updatesAddOns() {
+        return false;
+    }
+
     /** Throws {@link BadInput} for a spec or a flag that it cannot honor. */
     void validate(UpgradeSpec spec, ProviderConfig config, List<Machine> machines);
 

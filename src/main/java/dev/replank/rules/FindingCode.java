@@ -55,6 +55,7 @@ public enum FindingCode {
     LEFT_ALONE(false),
     MANAGED_ELSEWHERE(false),
     KARPENTER_DRIFT(false),
+    ADD_ON_UPDATES(false),
     PINNED(false),
     OTHER_SCHEDULER(false),
     CUSTOM_CONTROLLER(false),

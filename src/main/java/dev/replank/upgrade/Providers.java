@@ -122,6 +122,11 @@ public final class Providers implements AutoCloseable {
 
     /** Throws {@link BadInput} for what a provider cannot do. It asks nobody. */
     public void validate(UpgradeSpec spec) {
+        if (spec.target().addons() && !main.updatesAddOns()) {
+            throw new BadInput(
+                    "--addons updates the add-ons of EKS, and this cluster's platform is " + main.title()
+                            + ". Give --platform eks if it is on EKS. Otherwise leave --addons out, and update add-ons in the hook after-control-plane.");
+        }
         if (spec.rollingUpdate().strategy() == Strategy.PLATFORM) {
             refuseForFollow(spec);
         }
@@ -301,10 +306,15 @@ public final class Providers implements AutoCloseable {
         return routes;
     }
 
+    /** Where the main provider drives the control plane alone, the other machines tell it where the cluster is. */
     private List<Machine> machinesOf(Provider provider) {
-        return machines.stream()
-                .filter(machine -> provider instanceof CloudProvider cloud && cloud.recognizes(machine))
-                .toList();
+        if (!(provider instanceof CloudProvider cloud)) {
+            return List.of();
+        }
+        List<Machine> own = machines.stream().filter(cloud::recognizes).toList();
+        return own.isEmpty() && provider.equals(main)
+                ? machines.stream().filter(cloud::mayHostControlPlaneOf).toList()
+                : own;
     }
 
     private Set<Capability> hookGates() {

@@ -229,7 +229,7 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
             case BLOCKED -> "Not ready: " + Words.count(plan.blockers().size(), "blocker") + ".";
             case READY ->
                 (resumes == null ? "Ready" : "Ready to resume " + resumes.ref()) + ": "
-                        + (plan.upgradesControlPlane() ? "the control plane and " : "") + Words.count(outdated, "node")
+                        + besideNodes(plan) + Words.count(outdated, "node")
                         + " to upgrade ("
                         + (plan.drainer() != null && plan.drainer().nodes() == outdated
                                 ? "by " + plan.drainer().title()
@@ -240,6 +240,14 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
                                 : "")
                         + doubt(plan);
         };
+    }
+
+    private static String besideNodes(Plan plan) {
+        boolean addOns = plan.findings().stream().anyMatch(finding -> finding.code() == FindingCode.ADD_ON_UPDATES);
+        if (plan.upgradesControlPlane()) {
+            return addOns ? "the control plane, its add-ons and " : "the control plane and ";
+        }
+        return addOns ? "the add-ons and " : "";
     }
 
     private static String doubt(Plan plan) {

@@ -23,7 +23,9 @@ record ControlPlaneUpgrade(UpgradeContext context) {
     ControlPlaneStatus begin() {
         Version running = context.runner().controlPlane();
         boolean onNodes = context.runner().capabilities().upgradesControlPlaneOnNodes();
-        if (VersionSkew.upgradesControlPlane(context.spec(), running)) {
+        // The host updates the add-ons within the control plane's call.
+        if (VersionSkew.upgradesControlPlane(context.spec(), running)
+                || context.spec().target().addons()) {
             return new ControlPlaneStatus(running, onNodes, Step.UPGRADING);
         }
         Version to = context.spec().target().to();
@@ -76,7 +78,8 @@ record ControlPlaneUpgrade(UpgradeContext context) {
                 target);
         // On a cloud, one API server at the new version does not mean that the cloud's operation has ended well.
         boolean alreadyThere = !target.isNewerThan(context.runner().controlPlane())
-                && !context.view().hasDriftStatus();
+                && !context.view().hasDriftStatus()
+                && !context.spec().target().addons();
         return alreadyThere || context.calls().result(call) != null
                 ? enter(context.status(), state.at(Step.RETURNING))
                 : new StrategyStep.Request(call, List.of(Check.API_SERVER_READY));

@@ -22,7 +22,10 @@ final class EksCheckpoints {
     static final Checkpoint<GreenGroup> GREENS =
             new Checkpoint<>("eks/minimum/", GreenGroup.class, text -> new GreenGroup(Integer.parseInt(text)));
 
-    /** How AWS refers to a release, an update or a group. */
+    /** By an add-on's name, the version that the upgrade last set out to give it. */
+    static final Checkpoint<Reference> ADD_ONS = new Checkpoint<>("eks/add-on/", Reference.class, Reference::new);
+
+    /** How AWS refers to a release, a version, an update or a group. */
     record Reference(String id) {}
 
     /** The minimum is blue's, which green gets at the end. */

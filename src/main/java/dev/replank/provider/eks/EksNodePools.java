@@ -91,7 +91,7 @@ record EksNodePools(ProviderContext context, EksApi cluster, NodeGroupTargets ta
             String name = green.getKey();
             int minimum = green.getValue().minimum();
             if (isHeldAbove(name, minimum)) {
-                new EksUpdates(cluster, context, name, call.id() + "-" + name, deadline)
+                new EksUpdates(cluster, context, name, null, call.id() + "-" + name, deadline)
                         .run(token -> isHeldAbove(name, minimum) ? setMinimum(name, minimum, token) : null);
             }
         }

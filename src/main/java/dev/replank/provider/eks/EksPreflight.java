@@ -47,6 +47,7 @@ final class EksPreflight {
         this.begun = context.cluster().note(PlatformRecord.PLATFORM).isPresent();
         this.ownGreens = EksCheckpoints.GREENS.all(context.cluster()).keySet();
         this.machines = context.machines().stream()
+                .filter(machine -> !machine.label(EksProvider.GROUP_LABEL).isEmpty())
                 .collect(Collectors.groupingBy(machine -> machine.label(EksProvider.GROUP_LABEL)));
     }
 
@@ -139,14 +140,37 @@ final class EksPreflight {
                     "EKS says that the cluster is " + described.statusAsString() + ".",
                     "Wait until it is ACTIVE.");
         }
+        if (to != null && context.spec().target().addons() && !to.isNewerThan(Version.parse(described.version()))) {
+            checkAddOnsAlone(described.version(), to);
+        }
         if (to == null
                 || !to.isNewerThan(Version.parse(described.version()))
                 || context.spec().scope().only() == UpgradeSpec.Part.NODES) {
             return described.version();
         }
-        new ControlPlaneChecks(cluster).check(described.version(), to.majorMinor(), context.invocation(), found);
+        if (new ControlPlaneChecks(cluster)
+                .checkStep(described.version(), to.majorMinor(), context.invocation(), found)) {
+            AddOnChecks addOns = new AddOnChecks(cluster, described.version(), to.majorMinor(), found);
+            if (context.spec().target().addons()) {
+                addOns.planUpdates(begun);
+            } else {
+                addOns.checkSupport();
+            }
+            new UpgradeInsights(cluster, found).check(to.majorMinor(), begun);
+        }
         groups.forEach(group -> checkLag(group, described.version()));
         return to.majorMinor();
+    }
+
+    private void checkAddOnsAlone(String running, Version to) throws InterruptedException {
+        if (running.equals(to.majorMinor())) {
+            new AddOnChecks(cluster, running, running, found).planUpdates(begun);
+        } else {
+            found.block(
+                    Ref.PLATFORM,
+                    "Add-ons follow the control plane, which runs " + running + " and not " + to.majorMinor() + ".",
+                    "Use --to " + running + ", or leave out --addons.");
+        }
     }
 
     /** UpdateClusterVersion's reference asks this of every group, but the user guide allows three minor versions. A refusal changes nothing. */

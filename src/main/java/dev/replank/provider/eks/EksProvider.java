@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 public final class EksProvider implements CloudProvider {
     static final String GROUP_LABEL = "eks.amazonaws.com/nodegroup";
 
+    private static final String COMPUTE_TYPE = "eks.amazonaws.com/compute-type";
+
     private static final List<String> RESERVED_LABELS = List.of("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/");
 
     /** From the user guide's page on managed node updates. AWS documents 20 tries within the 15 minutes. */
@@ -57,12 +59,31 @@ public final class EksProvider implements CloudProvider {
         return !machine.label(GROUP_LABEL).isEmpty();
     }
 
+    /** Auto Mode's nodes and Fargate's have the label. Whether any other machine of AWS is in EKS, only EKS can say. */
+    @Override
+    public boolean mayHostControlPlaneOf(Machine machine) {
+        return !machine.label(COMPUTE_TYPE).isEmpty() || machine.providerId().startsWith("aws://");
+    }
+
+    @Override
+    public boolean updatesAddOns() {
+        return true;
+    }
+
     @Override
     public void validate(UpgradeSpec spec) {
         Version to = spec.target().to();
         if (to != null && to.hasPatch()) {
             throw new BadInput("EKS chooses the patch itself. Use --to " + to.majorMinor()
                     + ", and name a release with --image if the nodes need a certain one.");
+        }
+        if (spec.target().addons() && to == null) {
+            throw new BadInput(
+                    "--addons needs --to, the version of Kubernetes that the add-ons are for. It may be the one that the control plane runs.");
+        }
+        if (spec.target().addons() && spec.scope().only() == UpgradeSpec.Part.NODES) {
+            throw new BadInput(
+                    "add-ons go with the control plane, which --only nodes leaves alone. Leave out --addons or --only.");
         }
         EksImage.parse(spec.target().image());
         for (String key : spec.green().labels().keySet()) {
@@ -84,7 +105,7 @@ public final class EksProvider implements CloudProvider {
 
     @Override
     public @Nullable String managerOf(Node node) {
-        return "fargate".equals(node.labels().get("eks.amazonaws.com/compute-type")) ? "Fargate" : null;
+        return "fargate".equals(node.labels().get(COMPUTE_TYPE)) ? "Fargate" : null;
     }
 
     @Override

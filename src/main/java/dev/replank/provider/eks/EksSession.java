@@ -94,15 +94,24 @@ final class EksSession implements ControlPlaneUpgrader, PoolProvisioner, Managed
 
     @Override
     public void upgradeControlPlane(Call.UpgradeControlPlane call, CallDeadline deadline) throws InterruptedException {
-        new EksUpdates(pinned(), context, null, call.id(), deadline)
-                .upgradeControlPlane(Version.parse(call.version().majorMinor()));
+        EksApi cluster = pinned();
+        String minor = call.version().majorMinor();
+        AddOnUpdates addOns = new AddOnUpdates(cluster, context, call.id(), deadline);
+        if (context.spec().target().addons()) {
+            addOns.beforeControlPlane(minor);
+        }
+        new EksUpdates(cluster, context, null, null, call.id(), deadline).upgradeControlPlane(Version.parse(minor));
+        if (context.spec().target().addons()) {
+            awaitControlPlane(deadline);
+            addOns.afterControlPlane(minor);
+        }
     }
 
     @Override
     public void rollPool(Call.RollPool call, CallDeadline deadline) throws InterruptedException {
         EksApi cluster = pinned();
         awaitControlPlane(deadline);
-        new EksUpdates(cluster, context, call.pool(), call.id(), deadline).rollGroup(call.pool(), targets);
+        new EksUpdates(cluster, context, call.pool(), null, call.id(), deadline).rollGroup(call.pool(), targets);
     }
 
     /** The API server shows its new version before EKS's update has ended, so a resumed run may get here early. */

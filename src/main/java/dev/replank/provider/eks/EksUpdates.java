@@ -18,17 +18,23 @@ import software.amazon.awssdk.services.eks.model.UpdateStatus;
 import software.amazon.awssdk.services.eks.model.UpdateType;
 
 /**
- * Runs one update of a cluster or a node group to its end, however often it is asked to.
+ * Runs one update of a cluster, a node group or an add-on to its end, however often it is asked to.
  *
  * <p>A stored update is followed. With none stored, any that is under way is waited for, and then one is started if there
  * is still need. Its token comes from the purpose and from the last failure, so a start whose reply was lost is not
  * doubled, and a resume after a failure starts afresh.
  *
- * @param group null for the control plane
+ * @param group null unless the update is a node group's
+ * @param addOn null unless the update is an add-on's
  * @param purpose the same for each repeat, and different for any other update
  */
 record EksUpdates(
-        EksApi cluster, ProviderContext context, @Nullable String group, String purpose, CallDeadline deadline) {
+        EksApi cluster,
+        ProviderContext context,
+        @Nullable String group,
+        @Nullable AddOn addOn,
+        String purpose,
+        CallDeadline deadline) {
     /** Starts the update, once no other is under way. Returns null if there is no need. */
     interface Start {
         @Nullable
@@ -87,7 +93,8 @@ record EksUpdates(
 
     private void awaitOthers() throws InterruptedException {
         var pages = cluster.eks()
-                .listUpdatesPaginator(ask -> ask.name(cluster.name()).nodegroupName(group));
+                .listUpdatesPaginator(
+                        ask -> ask.name(cluster.name()).nodegroupName(group).addonName(addOnName()));
         for (String id : AwsSession.all("eks:ListUpdates", pages::updateIds)) {
             if (describe(id).status() == UpdateStatus.IN_PROGRESS) {
                 Update other = awaitEnd(id);
@@ -108,7 +115,10 @@ record EksUpdates(
         if (update.status() != UpdateStatus.SUCCESSFUL) {
             EksCheckpoints.FAILED_UPDATES.put(context.cluster(), purpose, new Reference(update.id()));
             String reasons = EksApi.reasons(update.errors().stream()
-                    .map(error -> EksApi.reason(error.errorCodeAsString(), error.errorMessage(), error.resourceIds())));
+                    .map(error -> EksApi.reason(
+                            error.errorCodeAsString(),
+                            addOn == null ? error.errorMessage() : addOn.masked(error.errorMessage()),
+                            error.resourceIds())));
             throw ProviderError.terminal("EKS's update " + update.id() + " of " + subject() + " ended as "
                     + update.statusAsString() + ": " + reasons + ". A resume starts a new one");
         }
@@ -118,6 +128,7 @@ record EksUpdates(
         var request = DescribeUpdateRequest.builder()
                 .name(cluster.name())
                 .nodegroupName(group)
+                .addonName(addOnName())
                 .updateId(id);
         // An update that has only just begun may not be known yet.
         return EksApi.unlessMissing("eks:DescribeUpdate", () -> cluster.eks().describeUpdate(request.build()))
@@ -125,7 +136,14 @@ record EksUpdates(
                 .update();
     }
 
+    private @Nullable String addOnName() {
+        return addOn == null ? null : addOn.name();
+    }
+
     private String subject() {
+        if (addOn != null) {
+            return "add-on " + addOn.name();
+        }
         return group == null ? "cluster " + cluster.name() : "node group " + group;
     }
 

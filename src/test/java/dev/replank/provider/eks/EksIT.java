@@ -1,11 +1,16 @@
 package dev.replank.provider.eks;
 
+import static dev.replank.sandbox.ClusterBuilder.cluster;
+import static dev.replank.sandbox.MachineSpec.machine;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.replank.api.Strategy;
+import dev.replank.provider.support.Moto;
 import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.User;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -83,6 +88,56 @@ class EksIT {
 
             assertThat(resumed.exitCode()).as(resumed.stderr()).isZero();
             assertThat(user.versions()).hasSize(2).containsOnly("v1.33.5-eks-99d6cc0");
+        }
+    }
+
+    @Test
+    void aClusterWithNoGroupGetsItsControlPlaneAndAddOnsThroughAKill() throws Exception {
+        try (var rig = new EksRig(sandbox, Strategy.BLUE_GREEN)) {
+            rig.startWithoutGroups();
+            sandbox.given(cluster()
+                    .node(machine("auto")
+                            .version("v1.33.4")
+                            .label("eks.amazonaws.com/compute-type", "auto")
+                            .label("karpenter.sh/nodepool", "general-purpose")
+                            .label("topology.kubernetes.io/region", Moto.REGION)));
+            FakeAddOns addOns = rig.eks.addOns;
+            addOns.installThree();
+            rig.eks.insights.add("Cluster health issues", "1.34", "ERROR", "A subnet is gone.");
+            assertThat(rig.run("plan", "--to", "1.34", "--addons").stderr())
+                    .contains("--addons updates the add-ons of EKS");
+            var plan = rig.run("plan", "--to", "1.34", "--addons", "--platform", "eks");
+            assertThat(plan.stdout()).contains("6. kube-proxy from", "--accept platform-risk:cluster-health-issues");
+            String[] upgrade = {
+                "upgrade",
+                "--to",
+                "1.34",
+                "--addons",
+                "--platform",
+                "eks",
+                "--accept",
+                "platform-risk:cluster-health-issues",
+                "--yes"
+            };
+            addOns.issuesAfterUpdate.put("coredns", "starting");
+
+            var killed = rig.begin(List.of(upgrade));
+            await().atMost(Duration.ofMinutes(1)).until(() -> addOns.issues.containsKey("coredns"));
+            killed.sigkill().awaitExit();
+            addOns.issues.clear();
+            var resumed = rig.run(upgrade);
+
+            assertThat(resumed.exitCode())
+                    .as(resumed.stdout() + resumed.stderr())
+                    .isZero();
+            assertThat(addOns.history()).isEqualTo(FakeAddOns.UPDATES_OF_THREE);
+            assertThat(rig.eks.updates.of("")).hasSize(1);
+            assertThat(rig.run(upgrade).stdout()).contains("nothing to do");
+
+            addOns.install("adot", "v0.117.0-eksbuild.1");
+            var alone = rig.run(upgrade);
+            assertThat(alone.exitCode()).as(alone.stdout() + alone.stderr()).isZero();
+            assertThat(addOns.versions()).containsEntry("adot", "v0.131.0-eksbuild.1");
         }
     }
 }

@@ -78,7 +78,7 @@ class EksInventoryTest {
 
     @Test
     void addOnsAndEmptyGroupsThatWouldStayBehindAreNamed() throws Exception {
-        paper.eks.addOns.put("vpc-cni", "v1.0.0-eksbuild.1");
+        paper.eks.addOns.install("vpc-cni", "v1.17.1-eksbuild.1");
         paper.eks.given(
                 "spare",
                 group -> group.scalingConfig(
@@ -89,7 +89,7 @@ class EksInventoryTest {
                         addOn -> assertThat(addOn)
                                 .startsWith("BLOCKER PLATFORM_RISK AddOn vpc-cni")
                                 .endsWith(
-                                        "--addon-version v2.0.0-eksbuild.1 --resolve-conflicts PRESERVE --region eu-west-1"),
+                                        "--addon-version v1.19.2-eksbuild.1 --resolve-conflicts PRESERVE --region eu-west-1"),
                         empty -> assertThat(empty).startsWith("WARNING PLATFORM Pool spare: It has no nodes"));
         assertOnly(request(BLUE_GREEN, "1.36", "", "apps"), "EKS does not offer 1.36");
     }
@@ -315,7 +315,7 @@ class EksInventoryTest {
     @Test
     void aLongerJumpLeavesAddOnsToEachOfItsSteps() throws Exception {
         paper.eks.runs("1.32");
-        paper.eks.addOns.put("vpc-cni", "v1.0.0-eksbuild.1");
+        paper.eks.addOns.install("vpc-cni", "v1.17.1-eksbuild.1");
         assertThat(findings(request(BLUE_GREEN, "1.34", ""))).noneMatch(finding -> finding.contains("AddOn"));
     }
 

@@ -34,9 +34,7 @@ final class EksRig extends Rig implements FakeInstances {
 
     @Override
     public ClusterBuilder start() throws Exception {
-        kubeconfig = kubeconfig(ARN, ARN);
-        eks = new FakeEks(
-                mishaps, this, "https://" + sandbox.client().getMasterUrl().getAuthority());
+        startWithoutGroups();
         String template = eks.template("apps", null, "");
         ClusterBuilder cluster = cluster();
         eks.given(
@@ -45,6 +43,13 @@ final class EksRig extends Rig implements FakeInstances {
                 .forEach(cluster::node);
         eks.given("system", group -> group.diskSize(50)).forEach(cluster::node);
         return cluster;
+    }
+
+    /** EKS with no managed node group. */
+    void startWithoutGroups() throws Exception {
+        kubeconfig = kubeconfig(ARN, ARN);
+        eks = new FakeEks(
+                mishaps, this, "https://" + sandbox.client().getMasterUrl().getAuthority());
     }
 
     @Override

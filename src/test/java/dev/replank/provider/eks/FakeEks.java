@@ -42,6 +42,9 @@ final class FakeEks implements AutoCloseable {
             Map.entry("GET /clusters/[^/]+", "DescribeCluster"),
             Map.entry("GET /clusters/prod/addons", "ListAddons"),
             Map.entry("GET /clusters/prod/addons/[^/]+", "DescribeAddon"),
+            Map.entry("POST /clusters/prod/addons/[^/]+/update", "UpdateAddon"),
+            Map.entry("POST /clusters/prod/insights", "ListInsights"),
+            Map.entry("GET /clusters/prod/insights/[^/]+", "DescribeInsight"),
             Map.entry("GET /clusters/prod/updates", "ListUpdates"),
             Map.entry("POST /clusters/prod/updates", "UpdateClusterVersion"),
             Map.entry("GET /clusters/prod/updates/[^/]+", "DescribeUpdate"),
@@ -55,8 +58,9 @@ final class FakeEks implements AutoCloseable {
     /** By Kubernetes' version, for AL2023_x86_64_STANDARD. */
     final Map<String, String> recommended =
             new ConcurrentHashMap<>(Map.of("1.33", "1.33.5-20251209", "1.34", "1.34.3-20251209"));
-    /** The version of each that is installed. Version 1 supports 1.33, 2 and 10 both, and 11 only 1.34. */
-    final Map<String, String> addOns = new ConcurrentHashMap<>(Map.of("coredns", "v2.0.0-eksbuild.1"));
+
+    final FakeAddOns addOns;
+    final FakeInsights insights = new FakeInsights();
 
     final Set<String> behindLoadBalancers = ConcurrentHashMap.newKeySet();
     final FakeUpdates updates;
@@ -78,6 +82,7 @@ final class FakeEks implements AutoCloseable {
         this.endpoint = endpoint;
         ec2 = moto.client(Ec2Client.builder());
         updates = new FakeUpdates(fleet);
+        addOns = new FakeAddOns(updates);
         groups = new FakeGroups(moto, eks, ec2, fleet, updates, recommended);
         for (String name : List.of("other", "prod")) {
             eks.createCluster(ask -> ask.name(name).roleArn(ROLE).resourcesVpcConfig(vpc -> vpc.subnetIds("subnet-1")));
@@ -193,23 +198,23 @@ final class FakeEks implements AutoCloseable {
                         Stream.of("1.33", "1.35", "1.34")
                                 .map(minor -> Map.of("clusterVersion", minor, "versionStatus", "STANDARD_SUPPORT"))
                                 .toList());
-            case "ListAddons" ->
-                page(asked, "addons", addOns.keySet().stream().sorted().toList());
-            case "DescribeAddon" -> ok("addon", Map.of("addonVersion", addOns.get(path[4])));
+            case "ListAddons" -> page(asked, "addons", addOns.names());
+            case "DescribeAddon" -> addOns.describe(path[4]);
             case "DescribeAddonVersions" ->
                 page(
                         asked,
                         "addons",
-                        (asked.query().get("kubernetesVersion").equals("1.33")
-                                        ? Stream.of(10, 2, 1)
-                                        : Stream.of(11, 10, 2))
-                                .map(number -> Map.of(
-                                        "addonVersions",
-                                        List.of(Map.of("addonVersion", "v" + number + ".0.0-eksbuild.1"))))
-                                .toList());
-            case "ListUpdates" ->
-                page(asked, "updateIds", updates.of(asked.query().getOrDefault("nodegroupName", "")));
-            case "DescribeUpdate" -> updates.describe(asked.query().getOrDefault("nodegroupName", ""), path[4]);
+                        FakeAddOns.offered(
+                                asked.query().get("addonName"), asked.query().get("kubernetesVersion")));
+            case "UpdateAddon" -> addOns.update(path[4], asked, version);
+            case "ListInsights" ->
+                page(
+                        asked.json().path("nextToken").asInt(),
+                        "insights",
+                        insights.matching(asked.json().path("filter")));
+            case "DescribeInsight" -> insights.describe(path[4]);
+            case "ListUpdates" -> page(asked, "updateIds", updates.of(FakeUpdates.subjectOf(asked)));
+            case "DescribeUpdate" -> updates.describe(FakeUpdates.subjectOf(asked), path[4]);
             case "UpdateClusterVersion" ->
                 updates.start(
                         "",
@@ -289,7 +294,10 @@ final class FakeEks implements AutoCloseable {
     }
 
     private static Answered page(Asked asked, String field, List<?> all) {
-        int at = Integer.parseInt(asked.query().getOrDefault("nextToken", "0"));
+        return page(Integer.parseInt(asked.query().getOrDefault("nextToken", "0")), field, all);
+    }
+
+    private static Answered page(int at, String field, List<?> all) {
         ObjectNode page = JSON.valueToTree(Map.of(field, all.subList(at, Math.min(at + 1, all.size()))));
         return Answered.json(200, at + 1 < all.size() ? page.put("nextToken", Integer.toString(at + 1)) : page);
     }

@@ -83,4 +83,26 @@ final class FakeUpdates {
         json.put("status", errors.isEmpty() ? "Successful" : "Failed")
                 .set("errors", FakeServer.JSON.valueToTree(errors));
     }
+
+    /** The name under which an add-on's updates are kept. */
+    static String ofAddOn(String name) {
+        return "add-on/" + name;
+    }
+
+    /** Whose updates the request is about. */
+    static String subjectOf(Asked asked) {
+        return asked.query().containsKey("addonName")
+                ? ofAddOn(asked.query().get("addonName"))
+                : asked.query().getOrDefault("nodegroupName", "");
+    }
+
+    synchronized boolean lastFailed(String group) {
+        List<String> ids = of(group);
+        return !ids.isEmpty()
+                && entries.get(ids.get(ids.size() - 1))
+                        .json()
+                        .get("status")
+                        .asText()
+                        .equals("Failed");
+    }
 }
