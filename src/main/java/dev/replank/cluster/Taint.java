@@ -33,4 +33,7 @@ public record Taint(
     public String toString() {
         return key + (value.isEmpty() ? "" : "=" + value) + ":" + effect;
     }
+
+    /** The key of the taint that Karpenter gives a node that it is taking away. */
+    public static final String DISRUPTED = "karpenter.sh/disrupted";
 }

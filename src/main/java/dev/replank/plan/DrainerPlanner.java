@@ -138,7 +138,7 @@ public record DrainerPlanner(View view, Protection protection, Instant now) {
     /** A stall is left out where a check has named the budget that causes it. */
     private List<Finding> findingsOf(UpgradeSpec spec, List<Node> nodes, Protection given, Forecast forecast) {
         List<Finding> found = new ArrayList<>(
-                ForeignDrains.findings(CheckContext.of(view, spec, null, Capabilities.ASSUMED, nodes), given));
+                ForeignDrains.findings(CheckContext.of(view, spec, null, Capabilities.ASSUMED, nodes), given, now));
         Set<Ref> explained = found.stream()
                 .filter(finding -> finding.code().isAboutBudgets())
                 .map(Finding::object)

@@ -234,9 +234,15 @@ final class DrainerSimulation implements ModelDrainer.Observer {
                                 : own.ref() + " lets no pod go: "
                                         + DisruptionsAllowed.of(view, own, other -> false)
                                                 .arithmetic());
-        Duration limit = drainer.patience().limit();
+        Duration limit = drainer.limitFor(pod);
+        String advice = own == null && !drainer.patience().deletes()
+                ? null
+                : request.protection().karpenterAdvice(view, pod, replicas);
         String end = limit == null
-                ? " would wait without end to drain " + pod.node()
+                ? (drainer.skipsNodesUnderShutBudgets() && own != null
+                                ? " would never replace "
+                                : " would wait without end to drain ")
+                        + pod.node()
                 : (drainer.patience().deletes() ? " would delete its pod on " : " would give up the update at ")
                         + pod.node() + " after " + Durations.format(limit);
         Finding stall = Finding.blocker(
@@ -244,6 +250,11 @@ final class DrainerSimulation implements ModelDrainer.Observer {
                 replicas.ref(),
                 drainer.title() + end + ", because " + cause + ".",
                 "Make room for its pods, or loosen its budget or its maxSurge.");
+        stall = advice == null
+                        || replicas.pods().stream()
+                                .anyMatch(other -> other.status().unschedulable())
+                ? stall
+                : stall.withFix(advice);
         // An operator that owns the budget opens it once it has moved its leader.
         note(
                 own != null && DisruptionsAllowed.of(view, own, other -> false).operator() != null

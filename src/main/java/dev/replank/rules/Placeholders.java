@@ -19,7 +19,7 @@ public final class Placeholders {
                 && pod.controlledBy(Kind.REPLICA_SET)
                 && pod.spec().volumes().isEmpty()
                 && !pod.spec().has(PodSpec.Trait.EMPTY_DIR)
-                && !"true".equals(pod.meta().annotations().get(Annotations.DO_NOT_DISRUPT))
+                && DoNotDisrupt.until(pod) == null
                 && !"false".equals(pod.meta().annotations().get(Annotations.SAFE_TO_EVICT))
                 && view.budgetsOver(pod).isEmpty()
                 && view.servicesOver(pod.namespace(), pod.labels()).isEmpty();

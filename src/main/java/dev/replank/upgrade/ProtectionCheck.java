@@ -38,8 +38,10 @@ record ProtectionCheck(@Nullable Connection connection, View view, UpgradeSpec s
         Map<String, Drainer> byPool = new HashMap<>();
         groups.forEach(
                 group -> Optional.ofNullable(group.drainer()).ifPresent(drainer -> byPool.put(group.name(), drainer)));
+        Map<String, Drainer> byNode =
+                connection == null ? Map.of() : ProviderRegistry.BUILT_IN.drainersByNode(connection, view);
         Function<Node, Drainer> drainers = node -> {
-            Drainer usual = ProviderRegistry.BUILT_IN.drainerOf(node);
+            Drainer usual = byNode.getOrDefault(node.name(), ProviderRegistry.BUILT_IN.drainerOf(node));
             return Pools.managerOf(node) != null
                     ? usual
                     : overrule.apply(

@@ -20,6 +20,7 @@ import dev.replank.provider.gke.GkeProvider;
 import dev.replank.provider.hooks.Hooks;
 import dev.replank.provider.hooks.HooksProvider;
 import dev.replank.provider.iks.IksProvider;
+import dev.replank.provider.karpenter.GracePeriods;
 import dev.replank.provider.karpenter.KarpenterProvider;
 import dev.replank.provider.kubeadm.KubeadmProvider;
 import dev.replank.rules.disruption.Drainer;
@@ -94,6 +95,11 @@ public record ProviderRegistry(List<Provider> providers) {
                         .flatMap(cloud -> Stream.ofNullable(cloud.drainer()))
                         .findFirst()
                         .orElse(Drainer.KUBECTL);
+    }
+
+    /** By the node's name, each drainer that the cluster sets to differ from {@link #drainerOf}. */
+    Map<String, Drainer> drainersByNode(Connection connection, View view) {
+        return view.nodes().stream().anyMatch(KarpenterProvider::owns) ? GracePeriods.drainers(connection) : Map.of();
     }
 
     /** The provider that the config names; null if it is to be detected. Hooks that are only gates name none. */

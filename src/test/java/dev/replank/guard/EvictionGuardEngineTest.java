@@ -233,4 +233,12 @@ class EvictionGuardEngineTest {
         view.put(drainer.apply(view.node("node-1")));
         return view;
     }
+
+    @Test
+    void aPodWithNoRoomWaitsForTheMachineThatKarpenterLaunches() {
+        assertThat(isHeld(
+                        deployment("cart").cpu("3"),
+                        node -> node.withTaints(List.of(new Taint(Taint.DISRUPTED, "", Taint.NO_SCHEDULE, null)))))
+                .isTrue();
+    }
 }

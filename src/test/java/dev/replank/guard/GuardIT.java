@@ -229,6 +229,10 @@ class GuardIT {
 
     /** Returns once the API server asks it. */
     private Subprocess startGuard(String... flags) throws IOException {
+        return startGuard(sandbox, flags);
+    }
+
+    static Subprocess startGuard(TestSandbox sandbox, String... flags) throws IOException {
         int[] ports = new int[2];
         try (var one = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
                 var other = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {

@@ -10,7 +10,10 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.replank.api.Capabilities;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
+import dev.replank.cluster.Annotations;
 import dev.replank.cluster.Kind;
+import dev.replank.cluster.Pod;
+import dev.replank.cluster.PodStatus;
 import dev.replank.cluster.Ref;
 import dev.replank.cluster.cache.Store;
 import dev.replank.rules.Finding;
@@ -19,10 +22,13 @@ import dev.replank.rules.PoolState;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.rules.disruption.Protection;
 import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.WorkloadBuilder;
 import dev.replank.upgrade.ProviderRegistry;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.TolerationBuilder;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -189,5 +195,80 @@ class DrainerPlannerTest {
     private static Plan plan(Store view, Protection protection) {
         return new DrainerPlanner(view, protection, Models.NOW)
                 .toFollow(SPEC, Models.CONTROL_PLANE, List.of(), SimulationListener.NOBODY);
+    }
+
+    @Test
+    void withoutTheGuardKarpentersPlanNamesItsProvider() {
+        Plan plan = plan(
+                cluster()
+                        .nodes(2)
+                        .with(
+                                deployment("cart"),
+                                deployment("pay").minAvailable(1),
+                                deployment("db").recreate()),
+                "karpenter");
+
+        assertThat(plan.blockers())
+                .filteredOn(finding -> finding.fix().contains("replank upgrade --platform karpenter"))
+                .extracting(finding -> finding.object().name())
+                .containsExactlyInAnyOrder("cart", "pay");
+    }
+
+    @Test
+    void theGuardIsNeverAskedUnderAShutBudgetUnlessTheNodeHasAGracePeriod() {
+        WorkloadBuilder pay = deployment("pay").minAvailable(1);
+
+        assertThat(guarded(pay, named("karpenter")).blockers())
+                .singleElement()
+                .matches(finding -> finding.message().contains("would never replace")
+                        && finding.fix().contains("--platform karpenter"));
+        Plan withPeriod = guarded(pay, karpenterWithGracePeriod(Duration.ofHours(1)));
+        assertThat(withPeriod.blockers()).isEmpty();
+        assertThat(withPeriod.forecast().downtime()).isEmpty();
+    }
+
+    @Test
+    void theGuardCannotHoldAPodWhoseGracePeriodUsesUpItsNodes() {
+        WorkloadBuilder cart = deployment("cart").editPod(pod -> pod.setTerminationGracePeriodSeconds(120L));
+
+        Plan plan = guarded(cart, karpenterWithGracePeriod(Duration.ofMinutes(1)));
+
+        assertThat(plan.blockers()).anyMatch(finding -> finding.message().contains("terminationGracePeriod"));
+    }
+
+    @Test
+    void doNotDisruptBlocksUntilItsDurationHasPassed() {
+        Map.of("87600h", true, "true", true, "1ns", false, "0s", false, "soon", false)
+                .forEach((value, blocks) -> {
+                    Store view = Models.snapshot(cluster()
+                            .nodes(2)
+                            .with(deployment("cart").podAnnotation(Annotations.DO_NOT_DISRUPT, value)));
+                    view.all(Kind.POD, Pod.class).stream()
+                            .toList()
+                            .forEach(pod -> view.put(pod.withStatus(new PodStatus(
+                                    PodStatus.Phase.RUNNING,
+                                    true,
+                                    pod.status().since(),
+                                    false,
+                                    0,
+                                    "",
+                                    Models.NOW.minusSeconds(60)))));
+
+                    Plan plan = plan(view, new Protection(node -> named("gke"), true, true, false));
+
+                    assertThat(plan.blockers().stream()
+                                    .anyMatch(finding -> finding.code() == FindingCode.DO_NOT_DISRUPT))
+                            .as(value)
+                            .isEqualTo(blocks);
+                });
+    }
+
+    private static Drainer karpenterWithGracePeriod(Duration period) {
+        return named("karpenter").with(Drainer.Patience.deletesAfter(period, Duration.ofSeconds(10)));
+    }
+
+    private static Plan guarded(WorkloadBuilder workload, Drainer drainer) {
+        return plan(
+                Models.snapshot(cluster().nodes(2).with(workload)), new Protection(node -> drainer, true, true, true));
     }
 }

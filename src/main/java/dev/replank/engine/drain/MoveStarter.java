@@ -10,6 +10,7 @@ import dev.replank.engine.Deadline;
 import dev.replank.engine.DecisionBuilder;
 import dev.replank.engine.Timer;
 import dev.replank.engine.Wait;
+import dev.replank.rules.DoNotDisrupt;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.Replicas;
@@ -24,6 +25,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
@@ -192,7 +194,10 @@ final class MoveStarter {
                 return false;
             }
         }
-        List<Finding> objections = DrainFilters.findings(view, pod, replicas, drain.losesMachine());
+        List<Finding> objections = DrainFilters.findings(view, pod, replicas, drain.losesMachine(), decision.now());
+        Optional.ofNullable(DoNotDisrupt.until(pod))
+                .filter(decision.now()::isBefore)
+                .ifPresent(decision::wakeAt);
         if (pod.isTask()) {
             Deadline jobs = new Deadline(
                     drain.node(),

@@ -1,7 +1,9 @@
 package dev.replank.engine.drain;
 
+import dev.replank.cluster.Node;
 import dev.replank.cluster.Pdb;
 import dev.replank.cluster.Pod;
+import dev.replank.cluster.Taint;
 import dev.replank.cluster.Workload;
 import dev.replank.cluster.cache.View;
 import dev.replank.engine.Action;
@@ -10,6 +12,7 @@ import dev.replank.engine.Outcome;
 import dev.replank.engine.Timer;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.disruption.DisruptionsAllowed;
+import dev.replank.rules.disruption.Drainer;
 import dev.replank.rules.disruption.SurgeEligibility;
 import dev.replank.rules.scheduling.SchedulingSnapshot;
 import java.util.List;
@@ -52,7 +55,7 @@ record StartFirstChoice(
         if (releasedPods.isAtItsSurge(replicas, pod)) {
             return new MoveMethod.Later("other pods of " + replicas.ref() + " to move first, within its maxSurge");
         }
-        MoveMethod method = new MovePlanner(decision, counter, assumed, drains, 0)
+        MoveMethod method = new MovePlanner(decision, counter, assumed, drains, awaitsMachine(pod) ? 1 : 0)
                 .find(pod, replicas, drainOf(pod.node(), List.of(pod)));
         if (method instanceof MoveMethod.Stuck) {
             return new MoveMethod.EvictFirst(MovePlanner.noRoomBeside(new SchedulingSnapshot(view), pod), null);
@@ -102,5 +105,13 @@ record StartFirstChoice(
             return pdb.ref() + " is not met: " + disruptions.arithmetic();
         }
         return disruptions.veto(replicas.ref()) == null ? null : pdb.ref() + " forbids every disruption";
+    }
+
+    /** Karpenter launches machines for the pods of a node that has expired or was deleted, but evicts without waiting for them. */
+    private boolean awaitsMachine(Pod pod) {
+        Node node = decision.view().node(pod.node());
+        return node != null
+                && node.taints().stream().anyMatch(taint -> taint.key().equals(Taint.DISRUPTED))
+                && !decision.runTimer(Timer.of(Timer.Purpose.ROOM, node), Drainer.FOR_A_NEW_NODE);
     }
 }

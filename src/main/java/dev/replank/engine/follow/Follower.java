@@ -39,9 +39,6 @@ final class Follower {
     /** A look at every Deployment and node costs much in a large cluster, so it is made only this often in an expiry's life. */
     private static final int SWEEPS_IN_A_LIFE = 120;
 
-    /** How long a pod with no room waits for a machine that the other tool may be adding. */
-    private static final Duration FOR_A_NEW_NODE = Duration.ofMinutes(3);
-
     /**
      * @param held whether every hold is in place
      * @param busy whether a drain or some harm would be left unwatched if the run ended now
@@ -202,7 +199,7 @@ final class Follower {
             Node node = Objects.requireNonNull(decision.view().node(drain.node()));
             Drainer drainer = request.protection().drainerOf(node);
             waits |= drainer.pace().surge().value() > 0
-                    && !decision.runTimer(Timer.of(Timer.Purpose.ROOM, node), FOR_A_NEW_NODE);
+                    && !decision.runTimer(Timer.of(Timer.Purpose.ROOM, node), Drainer.FOR_A_NEW_NODE);
         }
         return waits;
     }

@@ -105,7 +105,14 @@ record PodReader(Interner shared, Quantities quantities) {
         PodStatus.Phase phase = status.get("phase").parse(PodReader::phase);
         Instant since = ready.get("lastTransitionTime").instant();
         boolean unschedulable = unplaced && scheduled.get("reason").is("Unschedulable");
-        return new PodStatus(phase, ready.get("status").is("True"), since, unschedulable, restarts, shared.of(trouble));
+        return new PodStatus(
+                phase,
+                ready.get("status").is("True"),
+                since,
+                unschedulable,
+                restarts,
+                shared.of(trouble),
+                status.get("startTime").instant());
     }
 
     /** Only the reason: a container's message may quote its command or its log. */

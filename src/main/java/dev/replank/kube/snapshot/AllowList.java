@@ -65,7 +65,8 @@ final class AllowList {
     private static final FieldFilter POD_STATUS = fields("phase", "reason")
             .and("conditions", AllowList::podConditions)
             .and("initContainerStatuses", CONTAINER_STATUS)
-            .and("containerStatuses", CONTAINER_STATUS);
+            .and("containerStatuses", CONTAINER_STATUS)
+            .andFields("startTime");
 
     private static final FieldFilter NODE_STATUS = fields("allocatable", "capacity")
             .and("conditions", CONDITION)

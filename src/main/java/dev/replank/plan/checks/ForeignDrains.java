@@ -1,5 +1,6 @@
 package dev.replank.plan.checks;
 
+import dev.replank.cluster.Annotations;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.Pdb;
 import dev.replank.cluster.Pod;
@@ -14,8 +15,12 @@ import dev.replank.rules.disruption.Downtime;
 import dev.replank.rules.disruption.DrainFilters;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.rules.disruption.Protection;
+import dev.replank.text.Durations;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class ForeignDrains {
     private ForeignDrains() {}
 
-    public static List<Finding> findings(CheckContext context, Protection protection) {
+    public static List<Finding> findings(CheckContext context, Protection protection, Instant now) {
         View view = context.view();
         List<Node> replaced = context.nodes().stream()
                 .filter(node -> !protection.drainerOf(node).has(Drainer.Trait.REUSES_MACHINES))
@@ -33,7 +38,7 @@ public final class ForeignDrains {
         context.moving().forEach((owner, pods) -> {
             Replicas replicas = Replicas.of(view, owner);
             pods.forEach(pod -> found.addAll(DrainFilters.findings(
-                    view, pod, replicas, !protection.drainerOf(view, pod).has(Drainer.Trait.REUSES_MACHINES))));
+                    view, pod, replicas, !protection.drainerOf(view, pod).has(Drainer.Trait.REUSES_MACHINES), now)));
             List<Pod> serving = pods.stream()
                     .filter(pod -> pod.serving()
                             && !pod.isTask()
@@ -59,6 +64,7 @@ public final class ForeignDrains {
             }
             if (pod != null && why != null) {
                 Drainer drainer = protection.drainerOf(view, pod);
+                String advice = protection.karpenterAdvice(view, pod, replicas);
                 Optional.ofNullable(whenEvicted(
                                 view,
                                 drainer,
@@ -67,17 +73,29 @@ public final class ForeignDrains {
                                 protection.follows() || protection.guard()
                                         ? why
                                         : drainer.title() + " evicts a pod before its replacement starts"))
+                        .map(finding -> advice == null || finding.code() == FindingCode.BUDGET_VETO
+                                ? finding
+                                : finding.withFix(advice))
                         .ifPresent(found::add);
                 if (protection.follows()) {
                     found.add(Finding.warning(
                             FindingCode.NOT_HELD,
                             owner,
                             "Its pods are evicted before their replacements start, because " + why + ".",
-                            "See that it can spare a pod."));
+                            Objects.requireNonNullElse(advice, "See that it can spare a pod.")));
                 }
             }
         });
         if (protection.follows()) {
+            context.nodes().stream()
+                    .filter(node -> protection.drainerOf(node).has(Drainer.Trait.AVOIDS_SHUT_BUDGETS)
+                            && "true".equals(node.meta().annotations().get(Annotations.DO_NOT_DISRUPT)))
+                    .forEach(node -> found.add(Finding.warning(
+                            FindingCode.DO_NOT_DISRUPT,
+                            node.ref(),
+                            "It has the annotation " + Annotations.DO_NOT_DISRUPT
+                                    + ", so Karpenter does not replace it until it expires.",
+                            "Remove the annotation, or leave the node out with --pool or -l.")));
             context.nodes().stream()
                     .filter(node ->
                             node.cordoned() && view.podsOn(node.name()).stream().anyMatch(Pod::holdsMachine))
@@ -93,10 +111,18 @@ public final class ForeignDrains {
     private static @Nullable Finding whenEvicted(
             View view, Drainer drainer, List<Pod> moving, Replicas replicas, String why) {
         Pod pod = moving.get(0);
-        for (Pdb pdb : drainer.has(Drainer.Trait.SKIPS_EVICTION) ? List.<Pdb>of() : view.budgetsOver(pod)) {
+        for (Pdb pdb : drainer.skipsEvictionOf(pod) ? List.<Pdb>of() : view.budgetsOver(pod)) {
             DisruptionsAllowed disruptions = DisruptionsAllowed.of(view, pdb, other -> false);
             if (!disruptions.allowsEvictionOf(pod)) {
                 Finding refusal = disruptions.refusal(replicas, view.invocation());
+                Duration limit = drainer.limitFor(pod);
+                if (drainer.has(Drainer.Trait.AVOIDS_SHUT_BUDGETS)) {
+                    refusal = refusal.adding(drainer.title()
+                            + (limit == null
+                                    ? " would never replace " + pod.node() + "."
+                                    : " would delete the pod after " + Durations.format(limit)
+                                            + ", by its node's terminationGracePeriod."));
+                }
                 // For a single replica, a looser budget would only allow its downtime.
                 return replicas.wanted() > 1 || !refusal.blocks() ? refusal : refusal.withFix("Add a replica.");
             }

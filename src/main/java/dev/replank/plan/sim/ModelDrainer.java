@@ -104,7 +104,7 @@ public final class ModelDrainer {
             return;
         }
         observer.picked(node);
-        if (drainer.has(Trait.AVOIDS_SHUT_BUDGETS)) {
+        if (drainer.skipsNodesUnderShutBudgets()) {
             podsOn(node.name()).stream().filter(this::isUnderAShutBudget).forEach(pod -> giveUpOn(drainer, pod));
         }
         Runnable next = () -> replaceNext(drainer, queue, surges, then);
@@ -140,20 +140,24 @@ public final class ModelDrainer {
 
     private void drain(Drainer drainer, String node, Runnable then) {
         cordon(node, true);
-        Instant limit = store.clock()
-                .now()
-                .plus(Objects.requireNonNullElse(drainer.patience().limit(), HUNG));
-        evictAll(drainer, node, limit, () -> store.clock().after(drainer.pace().pause(), then));
+        evictAll(
+                drainer,
+                node,
+                store.clock().now(),
+                () -> store.clock().after(drainer.pace().pause(), then));
     }
 
-    private void evictAll(Drainer drainer, String node, Instant limit, Runnable then) {
+    private void evictAll(Drainer drainer, String node, Instant began, Runnable then) {
         List<Pod> pods = podsOn(node);
         if (pods.isEmpty()) {
             then.run();
             return;
         }
         for (Pod pod : pods) {
-            if (!store.clock().now().isBefore(limit)) {
+            Instant limit = began.plus(Objects.requireNonNullElse(drainer.limitFor(pod), HUNG));
+            if (drainer.skipsEvictionOf(pod) && store.clock().now().equals(began)) {
+                store.terminate(pod);
+            } else if (!store.clock().now().isBefore(limit)) {
                 giveUpOn(drainer, pod);
             } else if (drainer.has(Trait.SKIPS_EVICTION)) {
                 store.terminate(pod);
@@ -161,7 +165,7 @@ public final class ModelDrainer {
                 cluster.perform(new Action.Evict(pod, null, null));
             }
         }
-        store.clock().after(drainer.patience().retry(), () -> evictAll(drainer, node, limit, then));
+        store.clock().after(drainer.patience().retry(), () -> evictAll(drainer, node, began, then));
     }
 
     private void giveUpOn(Drainer drainer, Pod pod) {

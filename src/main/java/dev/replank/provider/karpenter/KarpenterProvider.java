@@ -6,6 +6,7 @@ import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.IntOrPercent;
 import dev.replank.cluster.Labels;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.Taint;
 import dev.replank.kube.Machine;
 import dev.replank.kube.client.Connection;
 import dev.replank.provider.CloudProvider;
@@ -26,7 +27,7 @@ public final class KarpenterProvider implements CloudProvider {
     public static final Drainer DRAINER = new Drainer(
             "karpenter",
             "Karpenter",
-            "karpenter.sh/disrupted",
+            Taint.DISRUPTED,
             new Drainer.Pace(new IntOrPercent(10, true), IntOrPercent.of(0), Duration.ZERO),
             Drainer.Patience.endless(Duration.ofSeconds(10)),
             Set.of(Drainer.Trait.AVOIDS_SHUT_BUDGETS));

@@ -7,13 +7,14 @@ import dev.replank.cluster.Pod;
 import dev.replank.cluster.Ref;
 import dev.replank.cluster.cache.View;
 import dev.replank.cluster.storage.PersistentVolume;
+import dev.replank.rules.DoNotDisrupt;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.scheduling.NodeFit;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class DrainFilters {
     private DrainFilters() {}
 
-    public static List<Finding> findings(View view, Pod pod, Replicas replicas, boolean machineIsRemoved) {
+    public static List<Finding> findings(View view, Pod pod, Replicas replicas, boolean machineIsRemoved, Instant now) {
         List<Finding> found = new ArrayList<>(0);
         Ref owner = replicas.ref();
         OwnerReference custom = pod.meta().owners().stream()
@@ -42,7 +43,7 @@ public final class DrainFilters {
                     "It has no controller, so nothing will replace it once it is evicted.",
                     "Put it under a Deployment, or delete it."));
         }
-        String annotation = doNotDisruptAnnotationOf(pod);
+        String annotation = doNotDisruptAnnotationOf(pod, now);
         if (annotation != null && !pod.isTask()) {
             found.add(Finding.blocker(
                     FindingCode.DO_NOT_DISRUPT,
@@ -91,12 +92,12 @@ public final class DrainFilters {
     }
 
     /** The annotation by which a pod asks autoscalers to leave it alone, or null. */
-    private static @Nullable String doNotDisruptAnnotationOf(Pod pod) {
-        Map<String, String> annotations = pod.meta().annotations();
-        if ("true".equals(annotations.get(Annotations.DO_NOT_DISRUPT))) {
-            return Annotations.DO_NOT_DISRUPT;
+    private static @Nullable String doNotDisruptAnnotationOf(Pod pod, Instant now) {
+        Instant until = DoNotDisrupt.until(pod);
+        if (until != null && until.isAfter(now)) {
+            return Annotations.DO_NOT_DISRUPT + (until.equals(Instant.MAX) ? "" : " until " + until);
         }
-        return "false".equals(annotations.get(Annotations.SAFE_TO_EVICT))
+        return "false".equals(pod.meta().annotations().get(Annotations.SAFE_TO_EVICT))
                 ? Annotations.SAFE_TO_EVICT + ": \"false\""
                 : null;
     }

@@ -1,6 +1,8 @@
 package dev.replank.rules.disruption;
 
 import dev.replank.cluster.IntOrPercent;
+import dev.replank.cluster.Pod;
+import dev.replank.text.Durations;
 import java.time.Duration;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -60,9 +62,12 @@ public record Drainer(String name, String title, String taint, Pace pace, Patien
         CORDONS_ALL,
         /** It deletes pods, so that neither a PodDisruptionBudget nor a webhook is asked. */
         SKIPS_EVICTION,
-        /** It never picks a node that has a pod whose PodDisruptionBudget allows no eviction. */
+        /** It never picks a node that has a pod whose PodDisruptionBudget allows no eviction, unless it deletes at a limit. */
         AVOIDS_SHUT_BUDGETS
     }
+
+    /** How long a pod with no room waits for a machine that a drainer may be adding. */
+    public static final Duration FOR_A_NEW_NODE = Duration.ofMinutes(3);
 
     /** A loop of {@code kubectl drain}, or kured. It is assumed for a node that no platform claims. */
     public static final Drainer KUBECTL = new Drainer(
@@ -99,5 +104,23 @@ public record Drainer(String name, String title, String taint, Pace pace, Patien
                 pace,
                 patience,
                 Stream.concat(traits.stream(), Stream.of(trait)).collect(Collectors.toUnmodifiableSet()));
+    }
+
+    /** Whether a PodDisruptionBudget that allows no eviction keeps it from picking the pod's node. */
+    public boolean skipsNodesUnderShutBudgets() {
+        return has(Trait.AVOIDS_SHUT_BUDGETS) && !patience.deletes();
+    }
+
+    /** How long it goes on asking for the pod's eviction; null if for ever. Karpenter's limit includes the pod's own grace period. */
+    public @Nullable Duration limitFor(Pod pod) {
+        Duration limit = patience.limit();
+        return limit != null && has(Trait.AVOIDS_SHUT_BUDGETS)
+                ? Durations.longer(Duration.ZERO, limit.minus(pod.spec().grace()))
+                : limit;
+    }
+
+    /** Whether it deletes the pod, so that neither a PodDisruptionBudget nor a webhook is asked. */
+    public boolean skipsEvictionOf(Pod pod) {
+        return has(Trait.SKIPS_EVICTION) || (has(Trait.AVOIDS_SHUT_BUDGETS) && Duration.ZERO.equals(limitFor(pod)));
     }
 }

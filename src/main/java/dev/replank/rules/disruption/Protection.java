@@ -113,6 +113,22 @@ public record Protection(Function<Node, Drainer> drainers, boolean follows, bool
         if (drainer.has(Drainer.Trait.SKIPS_EVICTION)) {
             return drainer.title() + " deletes pods without asking for their eviction";
         }
+        if (drainer.skipsEvictionOf(pod)) {
+            return drainer.title()
+                    + " deletes it without asking, as its own grace period uses up its node's terminationGracePeriod";
+        }
+        return whyNotStartFirst(view, pod, replicas);
+    }
+
+    /** The way out for a workload that only replank's own pace would spare; null if that would not help, or the drainer is another. */
+    public @Nullable String karpenterAdvice(View view, Pod pod, Replicas replicas) {
+        return isOnNodeThatAvoidsBudgets(view, pod) && whyNotStartFirst(view, pod, replicas) == null
+                ? "Have replank replace these nodes, which starts each pod's replacement first: "
+                        + view.invocation().replank("upgrade", "--platform", "karpenter", "--drifted")
+                : null;
+    }
+
+    private static @Nullable String whyNotStartFirst(View view, Pod pod, Replicas replicas) {
         Pod asItWas = pod.withMeta(pod.meta().withLabels(PodRelease.originalLabels(pod)));
         String ruledOut = SurgeEligibility.ruledOut(view, asItWas, replicas);
         if (ruledOut != null) {
