@@ -66,24 +66,19 @@ class KarpenterRollIT {
         assertThat(seen.requests().failed()).isPositive();
     }
 
-    /** The grace period lets Karpenter pick the node of pay, whose budget is shut. */
     @Test
     void followWithTheGuardDarkensNone() throws IOException {
+        given(nodePool("apps"), deployment("cart"), deployment("search"));
+        assertFollowedUnharmed();
+    }
+
+    @Test
+    void aGracePeriodLetsKarpenterPickANodeUnderAShutBudget() throws IOException {
         given(
                 nodePool("apps").terminationGracePeriod("1h"),
                 deployment("cart"),
                 deployment("pay").minAvailable(1));
-        GuardIT.startGuard(sandbox);
-        var observer = sandbox.observe();
-        Subprocess follow = user.follow("--to", "1.34");
-
-        karpenter.followControlPlane();
-        Result run = follow.awaitExit();
-        awaitReplaced();
-
-        Measured.assertUnharmed(user, run, observer.finish());
-        assertThat(karpenter.disruptions()).containsExactlyInAnyOrder("Drifted apps-1", "Drifted apps-2");
-        assertThat(user.versions()).containsOnly("v1.34.3");
+        assertFollowedUnharmed();
     }
 
     @Test
@@ -120,5 +115,19 @@ class KarpenterRollIT {
                         .extracting(FakeClaim::nodeName)
                         .doesNotContainAnyElementsOf(old));
         sandbox.awaitReady();
+    }
+
+    private void assertFollowedUnharmed() throws IOException {
+        GuardIT.startGuard(sandbox);
+        var observer = sandbox.observe();
+        Subprocess follow = user.follow("--to", "1.34");
+
+        karpenter.followControlPlane();
+        Result run = follow.awaitExit();
+        awaitReplaced();
+
+        Measured.assertUnharmed(user, run, observer.finish());
+        assertThat(karpenter.disruptions()).containsExactlyInAnyOrder("Drifted apps-1", "Drifted apps-2");
+        assertThat(user.versions()).containsOnly("v1.34.3");
     }
 }
