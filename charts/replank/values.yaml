@@ -39,6 +39,8 @@ rbac:
   deletePods: false
   # Lets `strategy: platform` hold the platform's evictions with temporary PodDisruptionBudgets.
   temporaryBudgets: false
+  # Needed by an Upgrade with `include: [karpenter]`. `platform: karpenter` implies it.
+  karpenter: false
   # Needed by an Upgrade with `withdraw`.
   withdraw: false
   # GKE Autopilot allows no Role and no Lease in kube-system, so there both are in the namespace default.

@@ -41,6 +41,13 @@ rules:
   {{- if .Values.rbac.temporaryBudgets }}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create, patch, delete]}
   {{- end }}
+  {{- if or .Values.rbac.karpenter (eq (.Values.platform | default "") "karpenter") }}
+  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [get, list, create, patch, delete]}
+  - {apiGroups: [karpenter.sh], resources: [nodepools], verbs: [get]}
+  - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [get]}
+  - {apiGroups: [eks.amazonaws.com], resources: [nodeclasses], verbs: [get]}
+  - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [get]}
+  {{- end }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     verbs: [list, watch]

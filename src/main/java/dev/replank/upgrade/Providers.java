@@ -134,6 +134,14 @@ public final class Providers implements AutoCloseable {
             throw new BadInput("the platform is " + main.name()
                     + ", so the request must include its nodes. Set spec.include to [" + main.manager() + "].");
         }
+        if (spec.target().drifted() && !spec.scope().include().contains(Provisioner.KARPENTER)) {
+            throw new BadInput(
+                    "--drifted takes the nodes that Karpenter calls drifted. Give --platform karpenter or --include karpenter; in an Upgrade, spec.include.");
+        }
+        if (spec.target().drifted() && connection == null && !machines.isEmpty()) {
+            throw new BadInput(
+                    "a dump does not say which nodes Karpenter calls drifted. Plan against the cluster itself, or give --replace-all in place of --drifted.");
+        }
         for (Provider provider : included(spec).values()) {
             if (provider instanceof CloudProvider cloud) {
                 cloud.validate(spec.forIncluded());
@@ -365,9 +373,10 @@ public final class Providers implements AutoCloseable {
                     ? notAsked(provider, "a dump does not say.")
                     : connect(provider, spec).inventory();
         } catch (ProviderError | BadInput error) {
-            // With no version, or with an image, only the platform can tell which nodes are outdated.
+            // With no version, with an image or by drift, only the platform can tell which nodes are outdated.
             if (!onlyPlans
                     || spec.target().equals(UpgradeSpec.Target.NONE)
+                    || spec.target().drifted()
                     || !spec.target().image().isEmpty()) {
                 throw error;
             }

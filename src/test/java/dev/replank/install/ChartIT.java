@@ -202,7 +202,8 @@ class ChartIT {
 
     @Test
     void theGuardsPortAndTheRightToTemporaryBudgetsAreValues() throws IOException {
-        install("--set=platform=gke,replicas=0,guard.enabled=true,guard.port=10250,rbac.temporaryBudgets=true");
+        install(
+                "--set=platform=gke,replicas=0,guard.enabled=true,guard.port=10250,rbac.temporaryBudgets=true,rbac.karpenter=true");
 
         Container container = sandbox.client()
                 .apps()
@@ -219,6 +220,8 @@ class ChartIT {
         assertThat(container.getPorts())
                 .anyMatch(port -> port.getName().equals("guard") && port.getContainerPort() == 10250);
         await().until(() -> Stream.of("create", "patch", "delete").allMatch(verb -> account.may(verb, Kind.BUDGET)));
+        assertThat(List.of("get", "list", "create", "patch", "delete"))
+                .allMatch(verb -> account.may(verb, "karpenter.sh", "nodeclaims", ""));
         assertThat(helm("template", CHART, "--set=guard.port=8080").stderr()).contains("schema", "port");
         succeeds(helm("uninstall", "replank"));
     }

@@ -3,30 +3,25 @@ package dev.replank.provider.karpenter;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.replank.api.CreationWatermark;
 import dev.replank.api.UpgradeSpec;
-import dev.replank.api.UpgradeStatus;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.NodeMark;
 import dev.replank.cluster.Ref;
 import dev.replank.cluster.Version;
-import dev.replank.cluster.cache.Store;
 import dev.replank.kube.AccessReview;
 import dev.replank.kube.client.ClusterError;
 import dev.replank.provider.ProviderContext;
 import dev.replank.provider.ProviderError;
 import dev.replank.provider.UpgradeProgress;
 import dev.replank.provider.support.PlatformFindings;
-import dev.replank.rules.Acceptance;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.OutdatedNodes;
 import dev.replank.rules.Pools;
-import dev.replank.text.BadInput;
 import dev.replank.text.Words;
 import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -36,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What would keep the NodePools from replacing the nodes that a spec finds outdated. */
 final class KarpenterPreflight {
-    private static final Ref USER = new Ref("User", "", "current");
+    private static final Ref NODE_CLAIMS = new Ref("Resource", "", "nodeclaims." + KarpenterApi.GROUP);
     private static final Version WITHOUT_AL2 = Version.parse("1.33");
 
     private final KarpenterApi api;
@@ -60,8 +55,17 @@ final class KarpenterPreflight {
 
     List<Finding> findings() {
         if (begun != null && (begun.rollingBack() || spec.controls().rollback())) {
-            if (!begun.rollingBack()) {
-                requireWayBack(begun);
+            long replaced = nodes.stream()
+                    .filter(NodeMark.DONE::holdsFor)
+                    .filter(node -> begun.nodes().stream()
+                            .noneMatch(open ->
+                                    !open.takenDown() && open.replacement().equals(node.name())))
+                    .count();
+            if (replaced > 0) {
+                context.tell()
+                        .accept(
+                                "The rollback leaves " + Words.count(replaced, "replaced node")
+                                        + " of Karpenter's, which launches only what a node class gives now. To go back, give the node class its old image, and upgrade with --drifted.");
             }
             return List.of();
         }
@@ -219,64 +223,23 @@ final class KarpenterPreflight {
         }
     }
 
-    /** A plan may be read by someone who will not carry it out, so only a run is refused for these. */
-    static void requirePermissions(List<Finding> findings, UpgradeSpec spec) {
-        for (Finding finding : findings) {
-            if (finding.code() == FindingCode.MISSING_PERMISSIONS
-                    && spec.accept().stream()
-                            .allMatch(text -> Acceptance.namedBy(text, new Store(), List.of(finding))
-                                    .isEmpty())) {
-                throw new BadInput(finding.message() + " " + finding.fix());
-            }
-        }
-    }
-
     private void checkPermissions() {
         try {
             new AccessReview(context.connection())
                     .missingOn(KarpenterApi.GROUP, "nodeclaims", List.of("get", "create", "patch", "delete"))
-                    .forEach((resource, verbs) -> findings.add(Finding.warning(
+                    .forEach((resource, verbs) -> findings.add(Finding.blocker(
                             FindingCode.MISSING_PERMISSIONS,
-                            USER,
+                            NODE_CLAIMS,
                             "Replacing Karpenter's nodes needs verbs that your role lacks: " + String.join(", ", verbs)
                                     + " " + resource + ".",
                             "Ask for them; with the chart, set rbac.karpenter.")));
         } catch (ClusterError unanswered) {
             findings.add(Finding.warning(
                     FindingCode.NOT_CHECKED,
-                    USER,
-                    "Its permissions on NodeClaims were not checked. " + unanswered.reason(),
-                    "Check that it may get, create, patch and delete them."));
+                    NODE_CLAIMS,
+                    "Your permissions on it were not checked. " + unanswered.reason(),
+                    "Check that you may get, create, patch and delete NodeClaims."));
         }
-    }
-
-    /** Throws before the rollback is recorded, since an upgrade that is rolling back cannot go forward again. */
-    private void requireWayBack(UpgradeProgress upgrade) {
-        if (spec.target().to() == null) {
-            return;
-        }
-        // A new node whose old one is still there is only taken away.
-        Set<String> surplus = upgrade.nodes().stream()
-                .filter(open -> open.withdraws() || !open.takenDown())
-                .map(open -> open.withdraws() ? open.node() : open.replacement())
-                .collect(Collectors.toSet());
-        Pools pools = new Pools(spec.scope().poolLabel());
-        byPool(nodes.stream().filter(node -> NodeMark.DONE.holdsFor(node) && !surplus.contains(node.name())))
-                .forEach((name, replaced) -> {
-                    Optional<NodeClass> nodeClass = api.pool(name).flatMap(api::nodeClassIfReadable);
-                    for (UpgradeStatus.Pool was : upgrade.pools()) {
-                        if (was.name().equals(pools.groupOf(replaced.get(0)))
-                                && nodeClass
-                                        .filter(each -> each.gives(was.version()))
-                                        .isEmpty()) {
-                            throw new BadInput("NodePool " + name + " would need nodes at "
-                                    + was.version().majorMinor()
-                                    + " again, and Karpenter launches only what its node class gives now. Nothing was changed. Finish the upgrade with "
-                                    + context.invocation().steer("resume")
-                                    + ", or pin an EC2NodeClass to the old AMI first.");
-                        }
-                    }
-                });
     }
 
     private static Map<String, List<Node>> byPool(Stream<Node> nodes) {

@@ -10,7 +10,6 @@ import dev.replank.provider.HeldMachine;
 import dev.replank.provider.Inventory;
 import dev.replank.provider.ProviderContext;
 import dev.replank.provider.ProviderSession;
-import dev.replank.rules.Finding;
 import dev.replank.rules.Pools;
 import dev.replank.text.Words;
 import java.util.List;
@@ -23,7 +22,6 @@ final class KarpenterSession implements ProviderSession.NodeProvisioner, Provide
     private final KarpenterApi api;
     private final ProviderContext context;
     private final NodeClaims nodeClaims;
-    private List<Finding> findings = List.of();
 
     KarpenterSession(ProviderContext context) {
         this.api = new KarpenterApi(context.connection());
@@ -45,17 +43,12 @@ final class KarpenterSession implements ProviderSession.NodeProvisioner, Provide
                         KarpenterProvider.owns(node) && context.drivesPool().test(pools.groupOf(node)))
                 .map(node -> node.withDrift(drifted.contains(node.name()) ? DriftStatus.DRIFTED : DriftStatus.CURRENT))
                 .toList();
-        findings = new KarpenterPreflight(api, context, claims, nodes).findings();
+
         return new Inventory(
                 Words.count(claims.stream().map(NodeClaim::pool).distinct().count(), "NodePool"),
                 nodes.stream().collect(Collectors.toMap(Node::uid, Node::drift)),
                 List.of(),
-                findings);
-    }
-
-    @Override
-    public void requireAbleToRun() {
-        KarpenterPreflight.requirePermissions(findings, context.spec());
+                new KarpenterPreflight(api, context, claims, nodes).findings());
     }
 
     @Override

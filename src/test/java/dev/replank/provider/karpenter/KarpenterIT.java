@@ -61,18 +61,8 @@ class KarpenterIT {
         Result result;
         try (Subprocess run = sandbox.startReplank(line("upgrade", "--drifted"))) {
             await().atMost(Duration.ofMinutes(1)).until(() -> karpenter.claims().size() > 3 || !run.isAlive());
-            // From here on only replank's holds keep Karpenter from its own roll, and from the empty new node.
-            karpenter.patchPool(
-                    "apps",
-                    Map.of(
-                            "disruption",
-                            Map.of(
-                                    "consolidateAfter",
-                                    "0s",
-                                    "budgets",
-                                    List.of(
-                                            Map.of("nodes", "100%"),
-                                            Map.of("nodes", "0", "reasons", List.of("Empty"))))));
+            // From here on only replank's holds keep Karpenter from its own roll.
+            karpenter.patchPool("apps", Map.of("disruption", Map.of("budgets", List.of(Map.of("nodes", "100%")))));
             karpenter.expire("apps-3");
             result = run.awaitExit();
         }
@@ -80,7 +70,9 @@ class KarpenterIT {
         Observation seen = observer.finish();
         Measured.print("upgrade --platform karpenter --drifted", seen);
         assertThat(result.exitCode()).as(result.stderr()).isZero();
-        assertThat(seen.unavailableSeconds()).isZero();
+        assertThat(seen.unavailableSeconds())
+                .as("%s %s %s", karpenter.disruptions(), seen.workloads(), result.stderr())
+                .isZero();
         assertThat(seen.requests().sent()).isPositive();
         assertThat(seen.requests().failed()).isZero();
         assertThat(karpenter.disruptions()).isEmpty();
@@ -125,7 +117,6 @@ class KarpenterIT {
 
         Result plan = user.run("plan", "--platform", "karpenter", "--to", "1.34", "--max-surge", "2");
 
-        System.out.println(plan);
         assertThat(plan.exitCode()).as(plan.stderr()).isEqualTo(3);
         assertThat(words(plan))
                 .contains(
@@ -144,7 +135,7 @@ class KarpenterIT {
     }
 
     @Test
-    void driftCountsOnlyWhenAskedForAndARoleThatOnlyReadsCanPlan() {
+    void driftCountsOnlyWhenAskedForAndNeedsRightsOnNodeClaims() {
         given(nodePool("apps").budget("0"), 1);
         drift();
         String reader = sandbox.kubeconfigAllowing(new PolicyRuleBuilder()
@@ -154,16 +145,13 @@ class KarpenterIT {
                         .build())
                 .toString();
 
-        assertThat(words(user.run(line("upgrade", "--to", "1.33")))).contains("Nothing to");
-        Result plan = sandbox.replank("plan", "--platform", "karpenter", "--drifted", "--kubeconfig", reader);
+        assertThat(words(user.run(line("upgrade", "--to", "1.33")))).contains("nothing to do");
+
         Result run =
                 sandbox.replank("upgrade", "--yes", "--platform", "karpenter", "--drifted", "--kubeconfig", reader);
 
-        System.out.println(plan);
-        assertThat(plan.exitCode()).as(words(plan)).isZero();
-        assertThat(run.exitCode()).isEqualTo(2);
-        assertThat(List.of(words(plan), words(run)))
-                .allMatch(text -> text.contains("create, patch, delete nodeclaims.karpenter.sh"));
+        assertThat(run.exitCode()).isEqualTo(3);
+        assertThat(words(run)).contains("create, patch, delete nodeclaims.karpenter.sh");
         assertThat(sandbox.machines().made()).isZero();
     }
 
@@ -181,7 +169,6 @@ class KarpenterIT {
         await().until(() -> karpenter.claims().size() == 1);
         karpenter.pause();
         Result silent = user.run("resume", "--yes", "--platform", "karpenter", "--node-timeout", "4s");
-        System.out.println(refused + "\n" + silent);
         assertThat(words(silent)).contains("it is not Launched", "has been deleted");
         assertThat(karpenter.claims()).hasSize(1);
 
@@ -209,8 +196,8 @@ class KarpenterIT {
         }
         Result back = user.run(line("rollback"));
 
-        assertThat(back.exitCode()).as(back.stderr()).isEqualTo(2);
-        assertThat(words(back)).contains("would need nodes at 1.33 again");
+        assertThat(back.exitCode()).as(back.stderr()).isZero();
+        assertThat(words(back)).contains("The rollback leaves 1 replaced node");
         assertThat(user.versions()).containsExactlyInAnyOrder("v1.33.4", "v1.34.3");
     }
 
@@ -227,7 +214,6 @@ class KarpenterIT {
 
         Result repair = user.run("repair", "--yes");
 
-        System.out.println(repair);
         assertThat(repair.exitCode()).as(repair.stderr()).isZero();
         assertThat(karpenter.claims()).hasSize(registers ? 2 : 1);
         assertNothingHeld();
