@@ -18,6 +18,7 @@ import dev.replank.cluster.Workload;
 import dev.replank.cluster.cache.Store;
 import dev.replank.engine.Action;
 import dev.replank.engine.Decision;
+import dev.replank.engine.Timer;
 import dev.replank.engine.drain.GuardDecision;
 import dev.replank.engine.loop.Expectations;
 import dev.replank.plan.Models;
@@ -235,10 +236,17 @@ class EvictionGuardEngineTest {
     }
 
     @Test
-    void aPodWithNoRoomWaitsForTheMachineThatKarpenterLaunches() {
-        assertThat(isHeld(
-                        deployment("cart").cpu("3"),
-                        node -> node.withTaints(List.of(new Taint(Taint.DISRUPTED, "", Taint.NO_SCHEDULE, null)))))
-                .isTrue();
+    void aPodWithNoRoomWaitsThreeMinutesForTheMachineThatKarpenterLaunches() {
+        Store view = view(
+                deployment("cart").cpu("3"),
+                node -> node.withTaints(List.of(new Taint(Taint.DISRUPTED, "", Taint.NO_SCHEDULE, null))));
+
+        var answer = engine.ask(CART, Models.NOW);
+        Decision decision = engine.decide(view, new Expectations(), Models.NOW);
+
+        assertThat(answer.getNow("")).contains("waiting for a node with room");
+        assertThat(decision.actions()).isEmpty();
+        assertThat(decision.timers().running()).contains(Timer.of(Timer.Purpose.ROOM, view.node("node-1")));
+        assertThat(decision.wake()).isEqualTo(Models.NOW.plus(Duration.ofMinutes(3)));
     }
 }
