@@ -645,4 +645,17 @@ class PlannerTest {
             assertThat(plan.forecast().downtime()).isEmpty();
         }
     }
+
+    @Test
+    void twoNodesAreNotTakenAtOnceWhereTheThirdCannotHoldTheirPods() {
+        var cluster = cluster()
+                .nodes(2)
+                .node(MachineSpec.machine("node-3").taint("special", "yes", "NoSchedule"))
+                .with(statefulSet("db").replicas(3).on("node-1", "node-1", "node-2"));
+
+        var plan = plan(cluster, Models.request(Strategy.IN_PLACE, 0, 2));
+
+        assertThat(plan.blockers()).isEmpty();
+        assertThat(plan.forecast().downtime()).isEmpty();
+    }
 }

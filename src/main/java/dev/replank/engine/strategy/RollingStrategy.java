@@ -8,6 +8,7 @@ import dev.replank.api.UpgradeSpec;
 import dev.replank.api.UpgradeStatus;
 import dev.replank.api.UpgradeStatus.Stage;
 import dev.replank.cluster.DriftStatus;
+import dev.replank.cluster.Labels;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.NodeMark;
 import dev.replank.cluster.Pod;
@@ -24,6 +25,7 @@ import dev.replank.rules.OutdatedNodes;
 import dev.replank.rules.Placeholders;
 import dev.replank.rules.Pools;
 import dev.replank.rules.pools.NodeOrder;
+import dev.replank.rules.scheduling.NodeFit;
 import dev.replank.rules.scheduling.SchedulingSnapshot;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -167,7 +169,7 @@ final class RollingStrategy implements UpgradeStrategy {
             boolean overSurge = procedure == Procedure.RENEW
                     && slots.get(opened.size()) != Procedure.ADD_FIRST
                     && !(opened.isEmpty() && context.open().isEmpty());
-            if (overSurge || (procedure == Procedure.REMOVE_FIRST && waitsForSurge(node, opened))) {
+            if (overSurge || (takesRoomAway(procedure) && lacksRoomBeside(node, opened))) {
                 break;
             }
             opened.add(NodeUpgrades.begin(context, status.turnsStarted() + opened.size() + 1, node, name, procedure)
@@ -212,21 +214,30 @@ final class RollingStrategy implements UpgradeStrategy {
                 .toList();
     }
 
-    /** A node that lacks room to be removed first would stall, while a slot of the surge is about to come free for it. */
-    private boolean waitsForSurge(Node node, List<NodeUpgrade> opened) {
+    private static boolean takesRoomAway(Procedure procedure) {
+        return procedure == Procedure.REMOVE_FIRST || procedure == Procedure.IN_PLACE;
+    }
+
+    /** Whether the node had better wait for the open node upgrades, which will give back their nodes or their slots of the surge. */
+    private boolean lacksRoomBeside(Node node, List<NodeUpgrade> opened) {
         List<NodeUpgrade> open =
                 Stream.concat(context.open().stream(), opened.stream()).toList();
-        if (open.stream().noneMatch(each -> each.procedure() == Procedure.ADD_FIRST)) {
+        if (open.isEmpty()) {
             return false;
         }
         Set<String> going = open.stream().map(NodeUpgrade::node).collect(Collectors.toSet());
         List<Pod> homeless = Stream.concat(
                         Stream.of(node.name()),
                         open.stream()
-                                .filter(each -> each.procedure() == Procedure.REMOVE_FIRST)
+                                .filter(each ->
+                                        takesRoomAway(each.procedure()) && each.step() == NodeUpgrade.Step.DRAINING)
                                 .map(NodeUpgrade::node))
                 .flatMap(name -> view.podsOn(name).stream())
-                .filter(pod -> pod.holdsMachine() && pod.active() && !pod.isTask() && !Placeholders.includes(view, pod))
+                .filter(pod -> pod.holdsMachine()
+                        && pod.active()
+                        && !pod.isTask()
+                        && !Placeholders.includes(view, pod)
+                        && mayRunElsewhere(pod))
                 .toList();
         return !new SchedulingSnapshot(view)
                 .hasRoomFor(
@@ -234,6 +245,12 @@ final class RollingStrategy implements UpgradeStrategy {
                         other -> !other.equals(node)
                                 && !going.contains(other.name())
                                 && !context.isInOpenUpgrade(other));
+    }
+
+    /** No wait helps a pod that is tied to its node. */
+    private boolean mayRunElsewhere(Pod pod) {
+        return NodeFit.localVolumesOf(view, pod).isEmpty()
+                && !pod.scheduling().nodes().selector().mentions(Labels.HOSTNAME);
     }
 
     private Procedure procedureOf(Node node, String pool, Procedure slot) {
