@@ -13,6 +13,7 @@ import dev.replank.cluster.Pod;
 import dev.replank.cluster.PodAffinityTerm;
 import dev.replank.cluster.PodSpec;
 import dev.replank.cluster.Ref;
+import dev.replank.cluster.Resources;
 import dev.replank.cluster.SchedulingConstraints;
 import dev.replank.cluster.Taint;
 import dev.replank.cluster.TopologySpread;
@@ -25,6 +26,7 @@ import dev.replank.engine.strategy.UpgradeEngine;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.Placeholders;
+import dev.replank.rules.Pools;
 import dev.replank.rules.Replicas;
 import dev.replank.rules.disruption.DisruptionsAllowed;
 import dev.replank.rules.disruption.SurgeEligibility;
@@ -59,6 +61,7 @@ final class DrainTrial {
 
     private final Store view;
     private final Map<Siblings, Move> judged = new HashMap<>();
+    private final Map<String, Resources> freeByPool = new HashMap<>();
     private final UpgradeEngine engine;
     private int twins;
     private boolean inDoubt;
@@ -101,7 +104,9 @@ final class DrainTrial {
         plain.entrySet()
                 .removeIf(entry -> !(alone && entry.getKey().procedure() == Procedure.ADD_FIRST)
                         && !room.holdsLargestAgain(entry.getValue()));
-        inDoubt |= room.ranShort();
+        inDoubt |= room.ranShort()
+                || plain.entrySet().stream()
+                        .anyMatch(entry -> outgrowsEvenRoom(entry.getKey(), entry.getValue(), upgrade));
         added.forEach(object -> view.remove(object.ref(), object.uid()));
         nodes.values().forEach(view::put);
         return plain;
@@ -130,6 +135,24 @@ final class DrainTrial {
     /** Whether an answer has depended on where earlier pods went, which no trial knows. */
     boolean isInDoubt() {
         return inDoubt;
+    }
+
+    /** With no new node to take them, pods even out a pool's room as they move, until no node may have enough for a large one. */
+    private boolean outgrowsEvenRoom(NodeUpgrade nodeUpgrade, List<Move> moves, Upgrade upgrade) {
+        if (nodeUpgrade.procedure() == Procedure.ADD_FIRST) {
+            return false;
+        }
+        Set<Node> pool = view.nodesIn(
+                new Pools(upgrade.spec().scope().poolLabel()), nodeUpgrade.old().pool());
+        Resources free = freeByPool.computeIfAbsent(
+                nodeUpgrade.old().pool(),
+                unused -> pool.stream()
+                        .map(new SchedulingSnapshot(view)::freeOn)
+                        .reduce(Resources.NONE, Resources::plus));
+        return moves.stream()
+                .map(move -> move.pod().requests())
+                .anyMatch(asked ->
+                        asked.cpu() * pool.size() > free.cpu() || asked.memory() * pool.size() > free.memory());
     }
 
     private Node addTwin(Node node, List<ClusterObject> added) {
