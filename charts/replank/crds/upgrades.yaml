@@ -75,6 +75,13 @@ spec:
               addons:
                 type: "boolean"
                 description: "On EKS, update the add-ons around the control plane. Default: false."
+              olderThan:
+                type: "string"
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
+                description: "Replace the nodes that are older than this at the start, such as 30d; 0s for any age. Default: 0s."
+              ifRebootRequired:
+                type: "boolean"
+                description: "Take the nodes whose machines ask for a reboot. Default: false."
               pool:
                 type: "array"
                 items:
@@ -189,6 +196,16 @@ spec:
                 type: "string"
                 pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
                 description: "How long a replaced pod with no preStop hook is out of its Services before its eviction. Default: 0s."
+              gateQuery:
+                type: "array"
+                items:
+                  type: "string"
+                description: "PromQL queries that must return no series."
+              gateAlerts:
+                type: "array"
+                items:
+                  type: "string"
+                description: "Label matchers of the alerts that must not fire."
               green:
                 type: "string"
                 description: "The green pool. Derived from blue's name by default."
@@ -452,5 +469,5 @@ spec:
                   type: "string"
                 description: "The first pods that were deleted by force."
         x-kubernetes-validations:
-        - rule: "!has(oldSelf.status) || !has(oldSelf.status.start) || ((has(self.spec.to) ? has(oldSelf.spec.to) && self.spec.to == oldSelf.spec.to : !has(oldSelf.spec.to)) && (has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !has(oldSelf.spec.image)) && (has(self.spec.replaceAll) ? has(oldSelf.spec.replaceAll) && self.spec.replaceAll == oldSelf.spec.replaceAll : !has(oldSelf.spec.replaceAll)) && (has(self.spec.drifted) ? has(oldSelf.spec.drifted) && self.spec.drifted == oldSelf.spec.drifted : !has(oldSelf.spec.drifted)) && (has(self.spec.addons) ? has(oldSelf.spec.addons) && self.spec.addons == oldSelf.spec.addons : !has(oldSelf.spec.addons)) && (has(self.spec.pool) ? has(oldSelf.spec.pool) && self.spec.pool == oldSelf.spec.pool : !has(oldSelf.spec.pool)) && (has(self.spec.selector) ? has(oldSelf.spec.selector) && self.spec.selector == oldSelf.spec.selector : !has(oldSelf.spec.selector)) && (has(self.spec.poolLabel) ? has(oldSelf.spec.poolLabel) && self.spec.poolLabel == oldSelf.spec.poolLabel : !has(oldSelf.spec.poolLabel)) && (has(self.spec.only) ? has(oldSelf.spec.only) && self.spec.only == oldSelf.spec.only : !has(oldSelf.spec.only)) && (has(self.spec.strategy) ? has(oldSelf.spec.strategy) && self.spec.strategy == oldSelf.spec.strategy : !has(oldSelf.spec.strategy)) && (has(self.spec.green) ? has(oldSelf.spec.green) && self.spec.green == oldSelf.spec.green : !has(oldSelf.spec.green)) && (has(self.spec.greenLabel) ? has(oldSelf.spec.greenLabel) && self.spec.greenLabel == oldSelf.spec.greenLabel : !has(oldSelf.spec.greenLabel)) && (has(self.spec.greenAddress) ? has(oldSelf.spec.greenAddress) && self.spec.greenAddress == oldSelf.spec.greenAddress : !has(oldSelf.spec.greenAddress)) && (has(self.spec.instanceGroupRoles) ? has(oldSelf.spec.instanceGroupRoles) && self.spec.instanceGroupRoles == oldSelf.spec.instanceGroupRoles : !has(oldSelf.spec.instanceGroupRoles)) && (has(self.spec.include) ? has(oldSelf.spec.include) && self.spec.include == oldSelf.spec.include : !has(oldSelf.spec.include)))"
-          message: "the upgrade has begun, so its to, image, replaceAll, drifted, addons, pool, selector, poolLabel, only, strategy, green, greenLabel, greenAddress, instanceGroupRoles, include cannot change. Roll it back or delete it, and apply another."
+        - rule: "!has(oldSelf.status) || !has(oldSelf.status.start) || ((has(self.spec.to) ? has(oldSelf.spec.to) && self.spec.to == oldSelf.spec.to : !has(oldSelf.spec.to)) && (has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !has(oldSelf.spec.image)) && (has(self.spec.replaceAll) ? has(oldSelf.spec.replaceAll) && self.spec.replaceAll == oldSelf.spec.replaceAll : !has(oldSelf.spec.replaceAll)) && (has(self.spec.drifted) ? has(oldSelf.spec.drifted) && self.spec.drifted == oldSelf.spec.drifted : !has(oldSelf.spec.drifted)) && (has(self.spec.addons) ? has(oldSelf.spec.addons) && self.spec.addons == oldSelf.spec.addons : !has(oldSelf.spec.addons)) && (has(self.spec.olderThan) ? has(oldSelf.spec.olderThan) && self.spec.olderThan == oldSelf.spec.olderThan : !has(oldSelf.spec.olderThan)) && (has(self.spec.ifRebootRequired) ? has(oldSelf.spec.ifRebootRequired) && self.spec.ifRebootRequired == oldSelf.spec.ifRebootRequired : !has(oldSelf.spec.ifRebootRequired)) && (has(self.spec.pool) ? has(oldSelf.spec.pool) && self.spec.pool == oldSelf.spec.pool : !has(oldSelf.spec.pool)) && (has(self.spec.selector) ? has(oldSelf.spec.selector) && self.spec.selector == oldSelf.spec.selector : !has(oldSelf.spec.selector)) && (has(self.spec.poolLabel) ? has(oldSelf.spec.poolLabel) && self.spec.poolLabel == oldSelf.spec.poolLabel : !has(oldSelf.spec.poolLabel)) && (has(self.spec.only) ? has(oldSelf.spec.only) && self.spec.only == oldSelf.spec.only : !has(oldSelf.spec.only)) && (has(self.spec.strategy) ? has(oldSelf.spec.strategy) && self.spec.strategy == oldSelf.spec.strategy : !has(oldSelf.spec.strategy)) && (has(self.spec.green) ? has(oldSelf.spec.green) && self.spec.green == oldSelf.spec.green : !has(oldSelf.spec.green)) && (has(self.spec.greenLabel) ? has(oldSelf.spec.greenLabel) && self.spec.greenLabel == oldSelf.spec.greenLabel : !has(oldSelf.spec.greenLabel)) && (has(self.spec.greenAddress) ? has(oldSelf.spec.greenAddress) && self.spec.greenAddress == oldSelf.spec.greenAddress : !has(oldSelf.spec.greenAddress)) && (has(self.spec.instanceGroupRoles) ? has(oldSelf.spec.instanceGroupRoles) && self.spec.instanceGroupRoles == oldSelf.spec.instanceGroupRoles : !has(oldSelf.spec.instanceGroupRoles)) && (has(self.spec.include) ? has(oldSelf.spec.include) && self.spec.include == oldSelf.spec.include : !has(oldSelf.spec.include)))"
+          message: "the upgrade has begun, so its to, image, replaceAll, drifted, addons, olderThan, ifRebootRequired, pool, selector, poolLabel, only, strategy, green, greenLabel, greenAddress, instanceGroupRoles, include cannot change. Roll it back or delete it, and apply another."

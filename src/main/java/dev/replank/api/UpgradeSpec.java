@@ -64,12 +64,20 @@ public record UpgradeSpec(
             boolean drifted,
 
             @Immutable @JsonPropertyDescription("On EKS, update the add-ons around the control plane.")
-            boolean addons) {
+            boolean addons,
+
+            @Immutable
+            @JsonPropertyDescription(
+                    "Replace the nodes that are older than this at the start, such as 30d; 0s for any age.")
+            Duration olderThan,
+
+            @Immutable @JsonPropertyDescription("Take the nodes whose machines ask for a reboot.")
+            boolean ifRebootRequired) {
         /** With no target, the provider reports which machines differ from their templates. */
         public static final Target NONE = new Target(null, "", false);
 
         public Target(@Nullable Version to, String image, boolean replaceAll) {
-            this(to, image, replaceAll, false, false);
+            this(to, image, replaceAll, false, false, Duration.ZERO, false);
         }
     }
 
@@ -225,7 +233,9 @@ public record UpgradeSpec(
 
             @JsonPropertyDescription(
                     "How long a replaced pod with no preStop hook is out of its Services before its eviction.")
-            Duration withdraw) {
+            Duration withdraw,
+
+            @JsonUnwrapped MetricGates gates) {
         public static final SafetyOptions DEFAULT = new SafetyOptions(
                 OnTimeout.HALT,
                 Duration.ofHours(1),
@@ -234,18 +244,23 @@ public record UpgradeSpec(
                 List.of(),
                 null,
                 null,
-                Duration.ZERO);
+                Duration.ZERO,
+                MetricGates.NONE);
 
         public SafetyOptions probing(List<String> urls, @Nullable Integer most) {
-            return new SafetyOptions(onTimeout, jobWait, lbWait, canary, urls, most, window, withdraw);
+            return new SafetyOptions(onTimeout, jobWait, lbWait, canary, urls, most, window, withdraw, gates);
         }
 
         public SafetyOptions forTraffic(Duration balancers, Duration services) {
-            return new SafetyOptions(onTimeout, jobWait, balancers, canary, probes, maxFailed, window, services);
+            return new SafetyOptions(onTimeout, jobWait, balancers, canary, probes, maxFailed, window, services, gates);
         }
 
         public SafetyOptions within(@Nullable MaintenanceWindow changed) {
-            return new SafetyOptions(onTimeout, jobWait, lbWait, canary, probes, maxFailed, changed, withdraw);
+            return new SafetyOptions(onTimeout, jobWait, lbWait, canary, probes, maxFailed, changed, withdraw, gates);
+        }
+
+        public SafetyOptions gatedBy(MetricGates changed) {
+            return new SafetyOptions(onTimeout, jobWait, lbWait, canary, probes, maxFailed, window, withdraw, changed);
         }
     }
 

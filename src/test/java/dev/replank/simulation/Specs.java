@@ -1,6 +1,7 @@
 package dev.replank.simulation;
 
 import dev.replank.api.BlueGreenSpec;
+import dev.replank.api.MetricGates;
 import dev.replank.api.Strategy;
 import dev.replank.api.StrategyFlags;
 import dev.replank.api.UpgradeSpec;
@@ -107,6 +108,14 @@ final class Specs {
         UpgradeSpec.SafetyOptions usual = UpgradeSpec.SafetyOptions.DEFAULT;
         Duration canary = Duration.ofMinutes(random.nextInt(5) == 0 ? 3 : 0);
         return new UpgradeSpec.SafetyOptions(
-                onTimeout, usual.jobWait(), usual.lbWait(), canary, List.of(), null, null, Duration.ZERO);
+                onTimeout,
+                usual.jobWait(),
+                usual.lbWait(),
+                canary,
+                List.of(),
+                null,
+                null,
+                Duration.ZERO,
+                MetricGates.NONE);
     }
 }

@@ -6,6 +6,7 @@ import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.replank.api.MetricGates;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.Node;
@@ -49,7 +50,8 @@ class DeadlinesTest {
                 List.of(),
                 null,
                 null,
-                Duration.ZERO)));
+                Duration.ZERO,
+                MetricGates.NONE)));
         run.after(Duration.ofMinutes(5), () -> run.suspend(Duration.ofMinutes(20)));
         run.after(
                 Duration.ofMinutes(30),
@@ -71,7 +73,8 @@ class DeadlinesTest {
                         List.of(),
                         null,
                         null,
-                        Duration.ZERO)));
+                        Duration.ZERO,
+                        MetricGates.NONE)));
         run.after(Duration.ofMinutes(5), () -> run.suspend(Duration.ofHours(1)));
 
         assertThat(run.go()).isEqualTo(RunResult.DONE);

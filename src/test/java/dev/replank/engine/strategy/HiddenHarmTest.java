@@ -8,6 +8,7 @@ import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.replank.api.MetricGates;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Kind;
@@ -51,7 +52,8 @@ class HiddenHarmTest {
                 List.of(),
                 null,
                 null,
-                Duration.ZERO));
+                Duration.ZERO,
+                MetricGates.NONE));
         var run = new Run(snapshot, spec, Models.CONTROL_PLANE)
                 .crashing((pod, view) -> Run.isUpgraded(view.node(pod.node())) ? Duration.ofMinutes(8) : null);
         run.go();

@@ -9,6 +9,7 @@ import static dev.replank.sandbox.WorkloadBuilder.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.replank.api.Capability;
+import dev.replank.api.MetricGates;
 import dev.replank.api.Strategy;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
@@ -84,7 +85,8 @@ class MishapsTest {
                 List.of(),
                 null,
                 null,
-                Duration.ZERO);
+                Duration.ZERO,
+                MetricGates.NONE);
         var run = new Run(cluster().nodes(1).with(deployment("cart")), surge().withSafety(forcing));
         run.store.put(run.store.view().node("node-1").withReadiness(Node.Readiness.UNREACHABLE));
 
@@ -200,7 +202,8 @@ class MishapsTest {
                 List.of(),
                 null,
                 null,
-                Duration.ZERO);
+                Duration.ZERO,
+                MetricGates.NONE);
         var run = new Run(cluster().nodes(1).with(daemonSet("logs").neverReady()), surge().withSafety(canary));
         run.store.watch((before, after) -> {
             if (after instanceof Pod pod && pod.serving()) {

@@ -213,6 +213,7 @@ class EksAddOnsTest {
 
     private static UpgradeSpec withAddOns(String to) {
         UpgradeSpec spec = request(Strategy.BLUE_GREEN, to, "");
-        return spec.withNodes(new UpgradeSpec.Target(spec.target().to(), "", false, false, true), spec.scope());
+        return spec.withNodes(
+                new UpgradeSpec.Target(spec.target().to(), "", false, false, true, Duration.ZERO, false), spec.scope());
     }
 }
