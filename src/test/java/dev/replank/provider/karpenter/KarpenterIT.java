@@ -61,6 +61,10 @@ class KarpenterIT {
         Result result;
         try (Subprocess run = sandbox.startReplank(line("upgrade", "--drifted"))) {
             await().atMost(Duration.ofMinutes(1)).until(() -> karpenter.claims().size() > 3 || !run.isAlive());
+            assertThat(run.isAlive()).as(run.stderr()).isTrue();
+            await().until(() -> Stream.of("apps-1", "apps-2", "apps-3")
+                    .allMatch(node ->
+                            sandbox.node(node).getMetadata().getAnnotations().containsKey(FakeApi.DO_NOT_DISRUPT)));
             // From here on only replank's holds keep Karpenter from its own roll.
             karpenter.patchPool("apps", Map.of("disruption", Map.of("budgets", List.of(Map.of("nodes", "100%")))));
             karpenter.expire("apps-3");
