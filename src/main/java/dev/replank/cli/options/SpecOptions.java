@@ -43,6 +43,15 @@ public final class SpecOptions {
     @Mixin
     TargetOptions nodes = new TargetOptions();
 
+    @Option(
+            names = "--older-than",
+            paramLabel = "AGE",
+            description = "The nodes that are older than this now, such as 30d.")
+    Duration olderThan = Duration.ZERO;
+
+    @Option(names = "--if-reboot-required", description = "The nodes whose machines ask for a reboot.")
+    boolean ifRebootRequired;
+
     @Option(names = "--drifted", description = "The nodes that Karpenter calls drifted.")
     boolean drifted;
 
@@ -151,6 +160,18 @@ public final class SpecOptions {
 
     @Option(names = "--no-probes", description = "Drop the probes that were recorded, or that the file has.")
     boolean noProbes;
+
+    @Option(
+            names = "--gate-query",
+            paramLabel = "PROMQL",
+            description = "Halt while this returns any series. Repeatable.")
+    List<String> gateQueries = new ArrayList<>();
+
+    @Option(
+            names = "--gate-alerts",
+            paramLabel = "MATCHERS",
+            description = "Halt while an alert with these labels fires. Repeatable.")
+    List<String> gateAlerts = new ArrayList<>();
 
     @Option(
             names = "--window",
