@@ -37,8 +37,7 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
         }
         tell("Blocked: " + cause(refused));
         if (refused.reason() == Refused.Reason.OTHER_UPGRADE && upgrade != null) {
-            boolean waiting = upgrade.status().phase() == UpgradeStatus.Phase.WAITING;
-            printNextSteps(upgrade, upgrade.spec().controls().rollback(), waiting);
+            NextSteps.of(upgrade, invocation).lines().forEach(this::tell);
             tell("To give it up as it stands: " + deletion(upgrade));
         }
         if (refused.reason() != Refused.Reason.BLOCKERS) {
@@ -79,7 +78,11 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
             }
         }
         if (latest != null) {
-            printNextSteps(latest, run.rolledBack(), waiting);
+            (err instanceof OperatorLog
+                            ? NextSteps.throughOperator(latest, invocation)
+                            : NextSteps.of(latest, invocation))
+                    .lines()
+                    .forEach(this::tell);
         }
         repeatOnStdout(verdict);
         return run.isPaused() ? ExitCode.PAUSED : ExitCode.FAILED;
@@ -154,14 +157,6 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
 
     private ShellCommand deletion(Upgrade upgrade) {
         return invocation.kubectlOn("delete", "upgrade", upgrade.ref());
-    }
-
-    private void printNextSteps(Upgrade upgrade, boolean rollingBack, boolean waiting) {
-        String resume = rollingBack ? "rollback" : "resume";
-        tell(waiting ? "To finish:   " + invocation.steer("complete") : "To carry on: " + invocation.steer(resume));
-        if (waiting || (!rollingBack && !upgrade.isIrreversible())) {
-            tell("To go back:  " + invocation.steer("rollback"));
-        }
     }
 
     /** For a CI log that keeps no stderr. */
