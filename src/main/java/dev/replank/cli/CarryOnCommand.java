@@ -49,7 +49,7 @@ abstract class CarryOnCommand extends RunCommand {
                 providers.validate(proposal.spec());
                 return confirm.isAnswerable()
                         ? drive(connection, providers, request, proposal)
-                        : confirm.ask(err(), proposal.question());
+                        : ask(confirm, proposal.question());
             }
         }
     }

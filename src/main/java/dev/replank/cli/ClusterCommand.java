@@ -33,7 +33,7 @@ abstract class ClusterCommand extends Subcommand {
     @Nullable
     String context;
 
-    final Connection connect() {
+    Connection connect() {
         return untried().tried();
     }
 
@@ -42,7 +42,7 @@ abstract class ClusterCommand extends Subcommand {
         return Connection.untried(file == null ? null : Path.of(file), chosen("--context"), invocation());
     }
 
-    final int refuse(Refused refused) {
+    int refuse(Refused refused) {
         return new RunPrinter(out(), err(), invocation()).print(refused);
     }
 

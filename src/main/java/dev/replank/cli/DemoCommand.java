@@ -90,6 +90,8 @@ final class DemoCommand extends Subcommand {
                 throw new CancellationException();
             }
             List<String> words = new ArrayList<>(List.of("upgrade", "--to", "1.34", "--yes"));
+            // A demo is no news for the channel that REPLANK_NOTIFY names.
+            words.add("--notify=");
             Commands.add(words, "--kubeconfig", sandbox.kubeconfig());
             Commands.add(words, "--hooks", sandbox.hooks().folder());
             words.add("--verbose=" + StackTraces.areShown());

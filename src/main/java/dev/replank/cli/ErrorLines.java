@@ -37,27 +37,38 @@ final class ErrorLines {
             String typed = unmatched.getUnmatched().get(0);
             boolean flag = typed.startsWith("-");
             // A flag's value is left out, as that of kubectl's --token is a secret.
-            String word = flag ? typed.split("=", 2)[0] : typed;
+            String word = flag ? typed.split("=", 2)[0] : typed.replaceFirst("(?s)://.*", "://...");
             String what =
                     flag ? "unknown flag" : spec.subcommands().isEmpty() ? "unexpected argument" : "unknown command";
             Set<String> known = (flag ? spec.optionsMap() : spec.subcommands()).keySet();
             Optional<String> guess = nearest(word, known).map(meant -> "Did you mean \"" + meant + "\"?");
             print(command, what + " \"" + word + "\". " + guess.orElse(help));
         } else {
-            String message = messageOf(error).replaceFirst("^Error: ", "");
+            String message = messageOf(error).replaceFirst("^Error: ", "").replaceAll("(--notify)=[^\\s']*", "$1");
             boolean explained = error.getCause() instanceof TypeConversionException;
             print(command, (message.endsWith(".") ? message : message + ".") + (explained ? "" : " " + help));
         }
         return spec.exitCodeOnInvalidInput();
     }
 
-    static int failure(Exception error, CommandLine command) {
-        boolean expected = error instanceof BadInput
+    /** For a notice or a result. A defect's own message is left out, as it may quote anything. */
+    static String summary(Exception error) {
+        return isExpected(error)
+                ? messageOf(error)
+                : "unexpected " + error.getClass().getName();
+    }
+
+    private static boolean isExpected(Exception error) {
+        return error instanceof BadInput
                 || error instanceof ClusterError
                 || error instanceof ProviderError
                 || error instanceof BackupFailure;
+    }
+
+    static int failure(Exception error, CommandLine command) {
+
         String hint = StackTraces.areShown() ? "" : ". Run it with --verbose to see where.";
-        print(command, expected ? messageOf(error) : "unexpected " + error + hint);
+        print(command, isExpected(error) ? messageOf(error) : "unexpected " + error + hint);
         StackTraces.of(error).forEach(command.getErr()::println);
         return error instanceof BadInput ? command.getCommandSpec().exitCodeOnInvalidInput() : ExitCode.FAILED;
     }

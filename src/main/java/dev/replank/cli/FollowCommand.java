@@ -63,7 +63,7 @@ import picocli.CommandLine.Parameters;
             "  replank follow --to 1.34 --pool apps -- aws eks update-nodegroup-version ...",
             "  replank follow --to 1.34            Then press the console's upgrade button"
         })
-final class FollowCommand extends ClusterCommand implements RunListener {
+final class FollowCommand extends AnnouncedCommand implements RunListener {
     /** Ctrl-C at a terminal reaches the command too, and Terraform then takes a moment to save its state. */
     private static final Duration FOR_THE_COMMAND = Duration.ofSeconds(10);
 
@@ -144,13 +144,13 @@ final class FollowCommand extends ClusterCommand implements RunListener {
             if (!blockers.isEmpty()) {
                 return refuse(new Refused(Refused.Reason.BLOCKERS, null, blockers, ""));
             }
-            int answer = confirm.ask(
-                    err(),
+            int answer = ask(
+                    confirm,
                     "Hold evictions in context " + connection.contextName()
                             + (words.isEmpty() ? "?" : ", and run the command?"));
             return answer != ExitCode.DONE
                     ? answer
-                    : print(new FollowRunner(connection, words, this).run(planned), connection);
+                    : print(new FollowRunner(connection, words, output.isJson(), this).run(planned), connection);
         }
     }
 
@@ -163,6 +163,7 @@ final class FollowCommand extends ClusterCommand implements RunListener {
     @Override
     public void running(ActiveRun run, Upgrade upgrade, @Nullable Plan plan) {
         (words.isEmpty() ? RunDisplay.open(err(), run.view(), upgrade, plan) : new ProgressPrinter(err())).follow(run);
+        announcer.running(run, upgrade);
         run.onClose(new Interrupts(run::interrupt)::close);
     }
 
@@ -224,6 +225,7 @@ final class FollowCommand extends ClusterCommand implements RunListener {
                         && words.isEmpty()
                         && untargeted
                         && run.result().released().isEmpty());
+        announcer.followed(result, succeeded);
         if (halt != null) {
             if (!succeeded) {
                 HaltReport.print(err(), run.result(), invocation().replank("repair"));

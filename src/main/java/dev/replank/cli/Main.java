@@ -141,6 +141,7 @@ public final class Main extends ClusterCommand {
                     .setErr(err)
                     .setColorScheme(Help.defaultColorScheme(Terminal.colours() ? Help.Ansi.ON : Help.Ansi.OFF))
                     .setExpandAtFiles(false)
+                    .setExecutionStrategy(AnnouncedCommand::execute)
                     // As with kubectl, the last of a repeated flag counts, so that an alias can be overruled.
                     .setOverwrittenOptionsAllowed(true)
                     .registerConverter(Duration.class, converter(Durations::parse))

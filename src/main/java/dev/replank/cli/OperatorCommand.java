@@ -1,6 +1,9 @@
 package dev.replank.cli;
 
+import dev.replank.cli.notice.NoticeSender;
+import dev.replank.cli.notice.OperatorNotices;
 import dev.replank.cli.options.LayoutOptions;
+import dev.replank.cli.options.NotifyOptions;
 import dev.replank.cli.options.PlatformOptions;
 import dev.replank.cli.render.ExitCode;
 import dev.replank.cli.render.OperatorLog;
@@ -78,6 +81,9 @@ final class OperatorCommand extends ClusterCommand {
     @Mixin
     LayoutOptions layouts = new LayoutOptions();
 
+    @Mixin
+    NotifyOptions notify = new NotifyOptions();
+
     @Option(names = "--guard", description = "Make anyone's drain start-first, as an admission webhook on evictions.")
     boolean guard;
 
@@ -122,13 +128,14 @@ final class OperatorCommand extends ClusterCommand {
         InetSocketAddress address = new InetSocketAddress(host(null), port);
         CountDownLatch stop = new CountDownLatch(1);
         List<Component> components = new CopyOnWriteArrayList<>();
-        try (Interrupts interrupts = new Interrupts(stop::countDown);
+        try (NoticeSender webhook = notify.open(log::println);
+                Interrupts interrupts = new Interrupts(stop::countDown);
                 Endpoints endpoints = new Endpoints(address, components);
                 Connection connection = connect()) {
             log.println("Serving /healthz, /readyz and /metrics on " + address.getHostString() + ":" + endpoints.port()
                     + ".");
             try {
-                start(components, connection, log);
+                start(components, connection, log, webhook);
                 stop.await();
             } catch (InterruptedException e) {
                 // An interrupt stops the operator as a signal does. Restoring the flag would cut the hand-back short.
@@ -161,7 +168,8 @@ final class OperatorCommand extends ClusterCommand {
     }
 
     /** Adds each component as soon as it runs, so that it is closed even if the next cannot start. */
-    private void start(List<Component> components, Connection connection, OperatorLog log) {
+    private void start(
+            List<Component> components, Connection connection, OperatorLog log, @Nullable NoticeSender webhook) {
         WebhookEndpoint endpoint = guardEndpoint();
         if (endpoint != null) {
             ProgressPrinter printer = new ProgressPrinter(log);
@@ -171,7 +179,14 @@ final class OperatorCommand extends ClusterCommand {
         }
         if (hasPlatform()) {
             Operator.Config config = new Operator.Config(platforms.config(), backup(log), replan);
-            components.add(Operator.start(connection, config, log.listener(connection)));
+            Operator.Listener listener = log.listener(connection);
+            components.add(Operator.start(
+                    connection,
+                    config,
+                    webhook == null
+                            ? listener
+                            : new OperatorNotices(
+                                    listener, webhook, connection.contextName(), connection.invocation())));
         }
     }
 

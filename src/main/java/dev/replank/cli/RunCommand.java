@@ -42,7 +42,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** A command that drives an upgrade: it asks the user, hands the spec to an {@link UpgradeRunner}, and shows the run. */
-abstract class RunCommand extends ClusterCommand implements RunListener {
+abstract class RunCommand extends AnnouncedCommand implements RunListener {
     /** What the user is asked to agree to. Only a new upgrade has a plan to start from. */
     record Proposal(
             UpgradeSpec spec, String question, @Nullable StartPlan start) {}
@@ -70,6 +70,7 @@ abstract class RunCommand extends ClusterCommand implements RunListener {
 
     @Override
     public final void running(ActiveRun active, Upgrade upgrade, @Nullable Plan plan) {
+        announcer.running(active, upgrade);
         RunDisplay.open(err(), active.view(), upgrade, plan).follow(active);
         active.onClose(new Interrupts(active::interrupt)::close);
     }
@@ -91,16 +92,18 @@ abstract class RunCommand extends ClusterCommand implements RunListener {
             throw new BadInput("--strategy platform cannot stop before each node. Leave out --interactive.");
         }
         CallRouter calls = providers.open(spec);
-        int answer = confirm.ask(err(), proposal.question());
+        int answer = ask(confirm, proposal.question());
         if (answer != ExitCode.DONE) {
             return answer;
         }
         StandardStreams.neverWait();
+        announcer.aimAt(connection.contextName(), printer(providers).invocation());
         CallRouter gated = interactive ? calls.with(new ConfirmGate(err())) : calls;
         RunOutcome outcome = new UpgradeRunner(connection, gated, this).run(request, spec, proposal.start());
         if (!(outcome instanceof RunOutcome.Ended ended)) {
-            return printer(providers).print((Refused) outcome);
+            return refuse(printer(providers), (Refused) outcome);
         }
+        announcer.ended(ended);
         int exitCode = printer(providers).print(ended, connection);
         boolean reported = report == null || ReportFile.tryWrite(ended.journal(), report, this::tell);
         providers.notices().forEach(this::print);

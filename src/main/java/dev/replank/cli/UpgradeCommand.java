@@ -110,7 +110,7 @@ final class UpgradeCommand extends RunCommand {
             Upgrade unfinished = new Upgrades(connection).unfinishedIfReadable();
             UpgradeSpec spec = unfinished == null ? asked : options.keepingGates(asked, unfinished.spec());
             if (Transitions.checkSpec(unfinished, spec) instanceof Refused refused) {
-                return printer(providers).print(refused);
+                return refuse(printer(providers), refused);
             }
             ProviderReport providerReport = providers.consult(spec, false);
             StartPlan start;
@@ -140,7 +140,7 @@ final class UpgradeCommand extends RunCommand {
                     + (plan.pools().stream().anyMatch(pool -> pool.outdated() > 0) ? " " + stakeOf(spec) : "");
             if (!confirm.isAnswerable()) {
                 // With nobody to ask, the command has done its job by showing the plan.
-                confirm.ask(err(), question);
+                ask(confirm, question);
                 return ExitCode.DONE;
             }
             return drive(connection, providers, Transitions.Request.START, new Proposal(spec, question, start));

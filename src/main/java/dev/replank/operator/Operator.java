@@ -50,6 +50,9 @@ public final class Operator implements Component {
         void planned(Plan plan);
 
         void ended(RunOutcome.Ended run);
+
+        /** The Upgrade's condition {@code Blocked} has changed, and time alone will not lift it. */
+        default void needsUser(Upgrade upgrade, String reason, String message) {}
     }
 
     /** An Upgrade in this state is not tried again before that reading of {@link System#nanoTime}. */
@@ -71,6 +74,7 @@ public final class Operator implements Component {
     private final UpgradeResources resources;
     private final Reconciler reconciler;
     private final Duration replan;
+    private final Listener listener;
     private final Consumer<String> log;
     private final OperatorMetrics metrics = new OperatorMetrics();
     private final Semaphore wakeUps = new Semaphore(0);
@@ -88,6 +92,7 @@ public final class Operator implements Component {
     private Operator(Connection connection, Config config, Listener listener) {
         this.connection = connection;
         replan = config.replanEvery();
+        this.listener = listener;
         log = listener::notice;
         reconciler = new Reconciler(connection, config, metrics, listener);
         resources = new UpgradeResources(connection);
@@ -243,8 +248,10 @@ public final class Operator implements Component {
         }
         // Read again, as its status may have been written while it was being planned.
         UpgradeResource now = readAgain(tried);
-        if (now != null) {
-            block(now, why.reason(), why.message());
+        if (now != null
+                && block(now, why.reason(), why.message())
+                && !why.reason().equals(Reconciler.OUTSIDE_WINDOW)) {
+            listener.needsUser(upgrade, why.reason(), why.message());
         }
         return Requeue.of(tried, replan);
     }
@@ -255,10 +262,13 @@ public final class Operator implements Component {
         return now != null && now.uid().equals(tried.uid()) && now.generation() == tried.generation() ? now : null;
     }
 
-    private void block(UpgradeResource resource, String reason, String message) {
-        if (!closed && resources.block(resource, reason, message)) {
+    /** Returns whether the condition has changed. */
+    private boolean block(UpgradeResource resource, String reason, String message) {
+        boolean changed = !closed && resources.block(resource, reason, message);
+        if (changed) {
             log.accept(resource.ref() + " is blocked (" + reason + "): " + message);
         }
+        return changed;
     }
 
     @Override

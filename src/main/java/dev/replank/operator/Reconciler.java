@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries out one Upgrade, as {@code upgrade} and {@code resume} do for a user. Any thread may stop it. */
 final class Reconciler implements RunListener {
+    static final String OUTSIDE_WINDOW = "OutsideWindow";
     private static final int MOST_BLOCKERS = 5;
 
     /** The reason and the message of the condition {@code Blocked}. */
@@ -120,7 +121,7 @@ final class Reconciler implements RunListener {
         return switch (refused.reason()) {
             case BLOCKERS, PINNED -> new Blocked("Findings", describe(refused.findings(), spec));
             case OUTSIDE_WINDOW ->
-                new Blocked("OutsideWindow", "It has no blocker, and waits for the window " + refused.detail() + ".");
+                new Blocked(OUTSIDE_WINDOW, "It has no blocker, and waits for the window " + refused.detail() + ".");
             case BACKUP_FAILED ->
                 new Blocked("BackupFailed", "The control plane could not be backed up. " + refused.detail());
             case LEASE_LOST -> throw new ClusterError("The Lease was lost before the run began.");

@@ -14,6 +14,7 @@ import dev.replank.engine.RunResult;
 import dev.replank.engine.follow.CommandEngine;
 import dev.replank.engine.follow.FollowRequest;
 import dev.replank.kube.Lister;
+import dev.replank.kube.client.ChildEnvironment;
 import dev.replank.kube.client.Connection;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.disruption.Expiry;
@@ -33,8 +34,9 @@ import org.jspecify.annotations.Nullable;
  * Runs {@code follow}, with the journal and the probes attached. It needs no Upgrade and no Lease, and stores neither.
  *
  * @param command the user's, which may be empty. Its arguments may hold secrets, so only the program is ever named.
+ * @param keepsStdout whether the command must write its output to stderr, as stdout is for JSON
  */
-public record FollowRunner(Connection connection, List<String> command, RunListener listener) {
+public record FollowRunner(Connection connection, List<String> command, boolean keepsStdout, RunListener listener) {
     private static final Set<Kind> OPTIONAL_KINDS = Stream.of(
                     Kind.OPTIONAL_TO_MOVE_PODS, Set.of(Kind.VALIDATING_WEBHOOKS, Kind.MUTATING_WEBHOOKS))
             .flatMap(Set::stream)
@@ -107,7 +109,7 @@ public record FollowRunner(Connection connection, List<String> command, RunListe
         listener.notice("Holding evictions. Running " + program() + ".");
         Process process;
         try {
-            process = new ProcessBuilder(command).inheritIO().start();
+            process = ChildEnvironment.start(new ProcessBuilder(commandLine()).inheritIO());
         } catch (IOException e) {
             return new Outcome(
                     Outcome.Result.FAILED,
@@ -123,5 +125,13 @@ public record FollowRunner(Connection connection, List<String> command, RunListe
     /** A first word such as {@code TOKEN=secret}, which only a shell would take, is cut at the equals sign. */
     private String program() {
         return command.get(0).split("=", 2)[0];
+    }
+
+    /** Java can join a child's stdout to stderr only by a pipe, which would break if replank ended first. */
+    private List<String> commandLine() {
+        return keepsStdout
+                ? Stream.concat(Stream.of("/bin/sh", "-c", "exec \"$@\" >&2", "replank"), command.stream())
+                        .toList()
+                : command;
     }
 }

@@ -23,8 +23,19 @@ public final class OutputOptions {
 
     /** Controls that JSON allows as they are, but that a terminal would obey, are escaped too. */
     public static void print(PrintWriter out, JsonNode json) {
+        printEscaped(out, json.toPrettyString());
+    }
+
+    /** As {@link #print}, on one line. */
+    public static void printLine(PrintWriter out, JsonNode json) {
+        printEscaped(out, json.toString());
+        out.flush();
+    }
+
+    private static void printEscaped(PrintWriter out, String json) {
         StringBuilder text = new StringBuilder();
-        for (char c : json.toPrettyString().toCharArray()) {
+        for (int i = 0; i < json.length(); i++) {
+            char c = json.charAt(i);
             text.append(c < 0x7f ? String.valueOf(c) : String.format(Locale.ROOT, "\\u%04x", (int) c));
         }
         out.println(text);

@@ -88,7 +88,7 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
         return run.isPaused() ? ExitCode.PAUSED : ExitCode.FAILED;
     }
 
-    private String cause(Refused refused) {
+    public String cause(Refused refused) {
         List<Finding> findings = refused.findings();
         return switch (refused.reason()) {
             case BLOCKERS -> {

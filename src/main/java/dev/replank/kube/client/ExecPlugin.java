@@ -91,7 +91,7 @@ record ExecPlugin(ExecConfig config, Path folder, Cluster cluster, Duration time
             builder.environment().putAll(environment(config));
             builder.environment()
                     .put("KUBERNETES_EXEC_INFO", request(interactive).toString());
-            return builder.start();
+            return ChildEnvironment.start(builder);
         } catch (IOException | IllegalArgumentException e) {
             throw failure("could not be started. Install it, or correct the kubeconfig's exec section");
         }

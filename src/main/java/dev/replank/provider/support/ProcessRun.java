@@ -1,6 +1,7 @@
 package dev.replank.provider.support;
 
 import dev.replank.kube.LeaseFence;
+import dev.replank.kube.client.ChildEnvironment;
 import dev.replank.kube.client.Moment;
 import dev.replank.provider.ProviderError;
 import dev.replank.text.Durations;
@@ -56,7 +57,7 @@ public record ProcessRun(String failure, int exitCode, List<String> out, List<St
             if (command.redirectOutput().equals(ProcessBuilder.Redirect.PIPE)) {
                 command.redirectOutput(out.redirect());
             }
-            Process process = command.redirectError(err.redirect()).start();
+            Process process = ChildEnvironment.start(command.redirectError(err.redirect()));
             // The arguments may hold a secret, so the process id is what tells two runs apart.
             String name = new File(command.command().get(0)).getName() + " (pid " + process.pid() + ")";
             Moment began = Moment.now();
