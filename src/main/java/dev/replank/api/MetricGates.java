@@ -12,4 +12,10 @@ public record MetricGates(
         @JsonProperty("gateAlerts") @JsonPropertyDescription("Label matchers of the alerts that must not fire.")
         List<String> alerts) {
     public static final MetricGates NONE = new MetricGates(List.of(), List.of());
+
+    /** These, with the recorded queries or matchers wherever these have none. */
+    public MetricGates orElse(MetricGates recorded) {
+        return new MetricGates(
+                queries.isEmpty() ? recorded.queries : queries, alerts.isEmpty() ? recorded.alerts : alerts);
+    }
 }

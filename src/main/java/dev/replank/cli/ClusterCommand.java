@@ -1,6 +1,7 @@
 package dev.replank.cli;
 
 import dev.replank.cli.options.PlatformOptions;
+import dev.replank.cli.options.PrometheusOptions;
 import dev.replank.cli.render.Commands;
 import dev.replank.cli.render.RunPrinter;
 import dev.replank.cluster.Invocation;
@@ -50,8 +51,9 @@ abstract class ClusterCommand extends Subcommand {
     final Invocation invocation() {
         List<String> cluster = new ArrayList<>();
         Stream.of("--kubeconfig", "--context").forEach(flag -> Commands.add(cluster, flag, chosen(flag)));
-        Stream<OptionSpec> asking =
-                Stream.of("--yes", "--interactive", "--report").map(command::findOption);
+        Stream<OptionSpec> asking = Stream.concat(
+                        Stream.of("--yes", "--interactive", "--report"), PrometheusOptions.FILE_FLAGS.stream())
+                .map(command::findOption);
         // The --report of plan, which asks nothing, is not that of a run.
         List<String> run = command.findOption("--yes") == null ? List.of() : given(asking.filter(Objects::nonNull));
         return new Invocation(cluster, given(PlatformOptions.class), run);

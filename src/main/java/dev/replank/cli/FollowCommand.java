@@ -6,7 +6,9 @@ import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cli.options.ConfirmOptions;
 import dev.replank.cli.options.DrainerOptions;
+import dev.replank.cli.options.GateOptions;
 import dev.replank.cli.options.PlanFile;
+import dev.replank.cli.options.PrometheusOptions;
 import dev.replank.cli.options.SavedPlanOptions;
 import dev.replank.cli.options.TargetOptions;
 import dev.replank.cli.render.ExitCode;
@@ -20,6 +22,7 @@ import dev.replank.cli.render.SavedPlanPrinter;
 import dev.replank.engine.Halt;
 import dev.replank.kube.client.Connection;
 import dev.replank.plan.Plan;
+import dev.replank.prometheus.Prometheus;
 import dev.replank.rules.Finding;
 import dev.replank.rules.disruption.Balancers;
 import dev.replank.rules.disruption.Drainer;
@@ -85,6 +88,12 @@ final class FollowCommand extends AnnouncedCommand implements RunListener {
     @Option(names = "--probe", paramLabel = "URL", description = "Keep every hold shut while this fails. Repeatable.")
     List<String> probes = new ArrayList<>();
 
+    @Mixin
+    GateOptions gates = new GateOptions();
+
+    @Mixin
+    PrometheusOptions prometheus = new PrometheusOptions();
+
     @Option(
             names = "--ready-timeout",
             paramLabel = "D",
@@ -127,13 +136,15 @@ final class FollowCommand extends AnnouncedCommand implements RunListener {
         if (report != null) {
             ReportFile.checkWritable(report);
         }
+        prometheus.unusedBy(spec).ifPresent(this::tell);
+        Prometheus server = prometheus.toRun(spec);
         try (Connection connection = connect()) {
             if (bound != null && bound.refusesCluster(bound.saved().read(connection), connection.contextName())) {
                 return ExitCode.BLOCKED;
             }
             Preflight.FollowPlan planned;
             try (PlanProgress progress = new PlanProgress(err(), false)) {
-                planned = Preflight.of(connection).toFollow(spec, overrule, false, progress);
+                planned = Preflight.of(connection).asking(server).toFollow(spec, overrule, false, progress);
             }
             if (bound == null) {
                 PlanText.beforeRun(out()).print(planned.plan());
@@ -150,7 +161,9 @@ final class FollowCommand extends AnnouncedCommand implements RunListener {
                             + (words.isEmpty() ? "?" : ", and run the command?"));
             return answer != ExitCode.DONE
                     ? answer
-                    : print(new FollowRunner(connection, words, output.isJson(), this).run(planned), connection);
+                    : print(
+                            new FollowRunner(connection, words, output.isJson(), server, this).run(planned),
+                            connection);
         }
     }
 
@@ -173,7 +186,8 @@ final class FollowCommand extends AnnouncedCommand implements RunListener {
                 usual.timeouts().node(), readyTimeout, null, usual.timeouts().controlPlane());
         UpgradeSpec.SafetyOptions safety = usual.safety()
                 .probing(probes.stream().distinct().toList(), null)
-                .forTraffic(lbWait, withdraw);
+                .forTraffic(lbWait, withdraw)
+                .gatedBy(gates.given());
         return checked(new UpgradeSpec(
                 nodes.target(),
                 nodes.scope(),
@@ -194,7 +208,8 @@ final class FollowCommand extends AnnouncedCommand implements RunListener {
                 && saved.scope().only() != UpgradeSpec.Part.CONTROL_PLANE
                 && asked.equals(usual.safety()
                         .probing(asked.probes(), asked.maxFailed())
-                        .forTraffic(asked.lbWait(), asked.withdraw()));
+                        .forTraffic(asked.lbWait(), asked.withdraw())
+                        .gatedBy(asked.gates()));
         if (!honoured) {
             throw new BadInput("the saved plan has a strategy, pace or gate that only replank upgrade can keep to."
                     + " Run it with that, or plan again with --drainer NAME.");

@@ -5,6 +5,7 @@ import dev.replank.cli.notice.OperatorNotices;
 import dev.replank.cli.options.LayoutOptions;
 import dev.replank.cli.options.NotifyOptions;
 import dev.replank.cli.options.PlatformOptions;
+import dev.replank.cli.options.PrometheusOptions;
 import dev.replank.cli.render.ExitCode;
 import dev.replank.cli.render.OperatorLog;
 import dev.replank.cli.render.ProgressPrinter;
@@ -77,6 +78,9 @@ final class OperatorCommand extends ClusterCommand {
             description = "With kubeadm: back the control plane up into this folder first (default: no backup).")
     @Nullable
     Path backupFolder;
+
+    @Mixin
+    PrometheusOptions prometheus = new PrometheusOptions();
 
     @Mixin
     LayoutOptions layouts = new LayoutOptions();
@@ -178,7 +182,7 @@ final class OperatorCommand extends ClusterCommand {
             log.println("The guard is registered.");
         }
         if (hasPlatform()) {
-            Operator.Config config = new Operator.Config(platforms.config(), backup(log), replan);
+            Operator.Config config = new Operator.Config(platforms.config(), backup(log), prometheus.server(), replan);
             Operator.Listener listener = log.listener(connection);
             components.add(Operator.start(
                     connection,

@@ -8,6 +8,7 @@ import dev.replank.cli.options.DrainerOptions;
 import dev.replank.cli.options.OutputOptions;
 import dev.replank.cli.options.PlanFile;
 import dev.replank.cli.options.PlatformOptions;
+import dev.replank.cli.options.PrometheusOptions;
 import dev.replank.cli.options.SpecFile;
 import dev.replank.cli.options.SpecOptions;
 import dev.replank.cli.render.ExitCode;
@@ -93,6 +94,8 @@ final class PlanCommand extends ClusterCommand {
             "--pool-label",
             "--accept",
             "--probe",
+            "--gate-query",
+            "--gate-alerts",
             "--ready-timeout",
             "--lb-wait",
             "--withdraw",
@@ -104,6 +107,9 @@ final class PlanCommand extends ClusterCommand {
 
     @Mixin
     PlatformOptions platforms = new PlatformOptions();
+
+    @Mixin
+    PrometheusOptions prometheus = new PrometheusOptions();
 
     @Mixin
     DrainerOptions drainer = new DrainerOptions();
@@ -282,11 +288,12 @@ final class PlanCommand extends ClusterCommand {
         SimulationJournal simulation = new SimulationJournal(showing.progress());
         SimulationListener listener = report == null ? showing.progress() : simulation;
         Drainer named = question.drainer();
+        prometheus.unusedBy(upgradeSpec).ifPresent(this::tell);
+        Preflight asking = preflight.asking(preflight.connection() == null ? null : prometheus.toTry(upgradeSpec));
         Plan whole = named != null
-                ? preflight
-                        .toFollow(upgradeSpec, detected -> named, true, listener)
+                ? asking.toFollow(upgradeSpec, detected -> named, true, listener)
                         .plan()
-                : preflight.forReview(upgradeSpec, question.providerReport(), listener);
+                : asking.forReview(upgradeSpec, question.providerReport(), listener);
 
         showing.progress().close();
         Plan plan = scope == null ? whole : scope.narrow(whole, preflight.view());

@@ -3,6 +3,7 @@ package dev.replank.cli;
 import dev.replank.cli.options.OutputOptions;
 import dev.replank.cli.render.ExitCode;
 import dev.replank.cli.render.ProbeSummary;
+import dev.replank.probe.Authorities;
 import dev.replank.probe.Probe;
 import dev.replank.probe.ProbeRequest;
 import dev.replank.probe.ProbeStats;
@@ -10,16 +11,7 @@ import dev.replank.probe.ProbeUrl;
 import dev.replank.probe.Sample;
 import dev.replank.text.BadInput;
 import dev.replank.text.Words;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -34,9 +26,6 @@ import java.util.function.IntPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLSocketFactory;
-import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -192,7 +181,9 @@ final class ProbeCommand extends Subcommand {
                 timeout,
                 statuses == null ? ProbeRequest.USUAL.expected() : expected(statuses),
                 headers.stream().map(ProbeCommand::header).toList(),
-                authorities == null ? null : trusting(authorities),
+                authorities == null
+                        ? null
+                        : Authorities.trusting("--ca-file", authorities).getSocketFactory(),
                 keepAlive,
                 byHeader ? header.toLowerCase(Locale.ROOT) : "",
                 byHeader ? null : pattern(identify.replaceFirst("^body:", "")));
@@ -228,29 +219,6 @@ final class ProbeCommand extends Subcommand {
         } catch (PatternSyntaxException e) {
             String fault = "--identify has no valid regular expression (" + e.getDescription() + ").";
             throw new BadInput(fault + " Write it as 'body:pod=(\\S+)'.", e);
-        }
-    }
-
-    private static SSLSocketFactory trusting(Path file) {
-        try (InputStream pem = Files.newInputStream(file)) {
-            KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
-            store.load(null, null);
-            for (Certificate each : CertificateFactory.getInstance("X.509").generateCertificates(pem)) {
-                store.setCertificateEntry("authority-" + store.size(), each);
-            }
-            if (store.size() == 0) {
-                throw new CertificateException();
-            }
-            TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-            trust.init(store);
-            SSLContext context = SSLContext.getInstance("TLS");
-            context.init(null, trust.getTrustManagers(), null);
-            return context.getSocketFactory();
-        } catch (IOException e) {
-            String fault = e instanceof NoSuchFileException ? "there is no such file" : "it cannot be read";
-            throw new BadInput("--ca-file " + file + ": " + fault + ". Check the path.", e);
-        } catch (GeneralSecurityException e) {
-            throw new BadInput("--ca-file " + file + ": it holds no certificate that can be read. Give a PEM file.");
         }
     }
 }

@@ -6,6 +6,7 @@ import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cli.options.ConfirmOptions;
 import dev.replank.cli.options.PlatformOptions;
+import dev.replank.cli.options.PrometheusOptions;
 import dev.replank.cli.options.SpecOptions;
 import dev.replank.cli.render.ExitCode;
 import dev.replank.cli.render.ReportFile;
@@ -18,6 +19,7 @@ import dev.replank.engine.Call;
 import dev.replank.kube.client.Connection;
 import dev.replank.kube.client.DaemonThreads;
 import dev.replank.plan.Plan;
+import dev.replank.prometheus.Prometheus;
 import dev.replank.provider.Gate;
 import dev.replank.provider.ProviderError;
 import dev.replank.provider.hooks.HooksProvider;
@@ -52,6 +54,9 @@ abstract class RunCommand extends AnnouncedCommand implements RunListener {
 
     @Mixin
     PlatformOptions platforms = new PlatformOptions();
+
+    @Mixin
+    PrometheusOptions prometheus = new PrometheusOptions();
 
     @Mixin
     ConfirmOptions confirm = new ConfirmOptions();
@@ -91,6 +96,8 @@ abstract class RunCommand extends AnnouncedCommand implements RunListener {
         if (interactive && spec.rollingUpdate().strategy() == Strategy.PLATFORM) {
             throw new BadInput("--strategy platform cannot stop before each node. Leave out --interactive.");
         }
+        prometheus.unusedBy(spec).ifPresent(this::tell);
+        Prometheus server = prometheus.toRun(spec);
         CallRouter calls = providers.open(spec);
         int answer = ask(confirm, proposal.question());
         if (answer != ExitCode.DONE) {
@@ -99,12 +106,13 @@ abstract class RunCommand extends AnnouncedCommand implements RunListener {
         StandardStreams.neverWait();
         announcer.aimAt(connection.contextName(), printer(providers).invocation());
         CallRouter gated = interactive ? calls.with(new ConfirmGate(err())) : calls;
-        RunOutcome outcome = new UpgradeRunner(connection, gated, this).run(request, spec, proposal.start());
+        RunOutcome outcome = new UpgradeRunner(connection, gated, server, this).run(request, spec, proposal.start());
         if (!(outcome instanceof RunOutcome.Ended ended)) {
             return refuse(printer(providers), (Refused) outcome);
         }
         announcer.ended(ended);
         int exitCode = printer(providers).print(ended, connection);
+
         boolean reported = report == null || ReportFile.tryWrite(ended.journal(), report, this::tell);
         providers.notices().forEach(this::print);
         return reported || exitCode != ExitCode.DONE ? exitCode : ExitCode.FAILED;

@@ -116,7 +116,13 @@ final class UpgradeCommand extends RunCommand {
             StartPlan start;
             try (PlanProgress progress = new PlanProgress(err(), false)) {
                 start = Preflight.beforeStart(
-                        connection, spec, providerReport, FrontEnd.COMMAND_LINE, backup(), progress);
+                        connection,
+                        spec,
+                        providerReport,
+                        FrontEnd.COMMAND_LINE,
+                        backup(),
+                        prometheus.toRun(spec),
+                        progress);
             }
             Plan plan = start.plan();
             PlanText.printPlatform(out(), providerReport.where());

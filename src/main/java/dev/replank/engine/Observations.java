@@ -87,6 +87,8 @@ public interface Observations {
     /** How a probe's latest request failed; empty while all succeed. */
     String probeFailure();
 
+    GateReading gates();
+
     /** Why the run is stopping, or null while it goes on. */
     @Nullable
     Halt halt();

@@ -27,6 +27,9 @@ public sealed interface Signal {
     /** A probe's latest request has failed, or, if the reason is empty, none has. */
     record Probed(String failure) implements Signal {}
 
+    /** Prometheus has been asked about the gates. */
+    record Gated(GateReading reading) implements Signal {}
+
     /** The probes have failed too often. */
     record Alarm(String reason) implements Signal {}
 

@@ -20,6 +20,8 @@ public record Timer(Purpose purpose, Holder holder, Ref subject) {
         HOOK,
         WINDOW,
         PROBE,
+        FAILING_GATE,
+        UNANSWERED_GATE,
         QUORUM,
         CONTROL_PLANE,
         HEALTH_GATE,

@@ -12,6 +12,7 @@ import dev.replank.kube.client.DaemonThreads;
 import dev.replank.kube.codec.UpgradeJson;
 import dev.replank.plan.Plan;
 import dev.replank.plan.SimulationListener;
+import dev.replank.prometheus.Prometheus;
 import dev.replank.provider.ProviderConfig;
 import dev.replank.upgrade.BackupPolicy;
 import dev.replank.upgrade.RunListener;
@@ -42,7 +43,11 @@ public final class Operator implements Component {
      * @param platform resolved anew for each run, as the cluster's nodes and the hooks may have changed
      * @param replanEvery how long a refused Upgrade waits for its next try, and the period of the {@link Repairs}
      */
-    public record Config(ProviderConfig platform, BackupPolicy backup, Duration replanEvery) {}
+    public record Config(
+            ProviderConfig platform,
+            BackupPolicy backup,
+            @Nullable Prometheus prometheus,
+            Duration replanEvery) {}
 
     /** The operator's log. */
     public interface Listener extends RunListener, SimulationListener {

@@ -1,5 +1,6 @@
 package dev.replank.operator;
 
+import dev.replank.api.MetricGates;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.kube.DriverLease;
@@ -13,6 +14,7 @@ import dev.replank.text.BadInput;
 import dev.replank.text.PlainText;
 import dev.replank.upgrade.ActiveRun;
 import dev.replank.upgrade.CallRouter;
+import dev.replank.upgrade.GateMonitor;
 import dev.replank.upgrade.Preflight;
 import dev.replank.upgrade.ProviderRegistry;
 import dev.replank.upgrade.ProviderReport;
@@ -95,19 +97,30 @@ final class Reconciler implements RunListener {
     private RunOutcome run(Upgrade upgrade, DriverLease lease) {
         UpgradeSpec spec = upgrade.spec();
         SpecValidator.checkResource(spec);
+        if (config.prometheus() == null && !GateMonitor.gatesOf(spec).equals(MetricGates.NONE)) {
+            throw new BadInput(
+                    "it has gates on metrics, and the operator has no URL of Prometheus. Start the operator with --prometheus or REPLANK_PROMETHEUS, or remove spec.gateQuery and spec.gateAlerts.");
+        }
         try (Providers providers = ProviderRegistry.BUILT_IN.resolve(config.platform(), connection)) {
             CallRouter calls = providers.open(spec);
             StartPlan start = null;
             if (Transitions.requestOf(upgrade) == Transitions.Request.START) {
                 ProviderReport report = providers.consult(spec, false);
                 start = Preflight.beforeStart(
-                        connection, spec, report, Preflight.FrontEnd.OPERATOR, config.backup(), log);
+                        connection,
+                        spec,
+                        report,
+                        Preflight.FrontEnd.OPERATOR,
+                        config.backup(),
+                        config.prometheus(),
+                        log);
                 if (start.refused() != null) {
                     return start.refused();
                 }
                 log.planned(start.plan());
             }
-            RunOutcome outcome = new UpgradeRunner(connection, calls, this).runStored(upgrade, start, lease);
+            RunOutcome outcome =
+                    new UpgradeRunner(connection, calls, config.prometheus(), this).runStored(upgrade, start, lease);
             if (outcome instanceof RunOutcome.Ended ended) {
                 metrics.count(ended.result());
                 log.ended(ended);

@@ -38,6 +38,7 @@ public enum FindingCode {
     UNSEEN_ATTACHMENTS(true),
     REMOVED_API(true),
     PROBE_FAILS(false),
+    GATE_FAILS(false),
     CONTROL_PLANE_UNWELL(true),
     UNHEALTHY(true),
     RUNS_SHORT(true),

@@ -1,5 +1,6 @@
 package dev.replank.upgrade;
 
+import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.cache.View;
 import dev.replank.engine.Engine;
@@ -11,9 +12,12 @@ import dev.replank.engine.follow.FollowEngine;
 import dev.replank.engine.follow.FollowRequest;
 import dev.replank.engine.loop.Loop;
 import dev.replank.probe.Sample;
+import dev.replank.prometheus.Prometheus;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** One run of the loop on a live cluster. A front end subscribes to it before it starts, and may stop it from any thread. */
 public final class ActiveRun implements AutoCloseable {
@@ -58,6 +62,21 @@ public final class ActiveRun implements AutoCloseable {
     ProbeMonitor startProbes(UpgradeSpec spec) {
         return ProbeMonitor.start(
                 spec, world::tell, sample -> sampleListeners.forEach(listener -> listener.accept(sample)));
+    }
+
+    /** Holds the run to the Upgrade's gates on metrics, also as they are edited, until the run is closed. */
+    void watchGates(Upgrade upgrade, @Nullable Prometheus prometheus) {
+        GateMonitor monitor = new GateMonitor(prometheus, world::tell);
+        onClose(monitor::stop);
+        Runnable update = () -> monitor.watch(
+                Objects.requireNonNullElse(view().current(upgrade), upgrade).spec());
+        update.run();
+        onEvent(event -> {
+            if (event instanceof RunEvent.Relisted
+                    || (event instanceof RunEvent.Changed changed && changed.after() instanceof Upgrade)) {
+                update.run();
+            }
+        });
     }
 
     /** Drives the task with its drains followed, and has the listeners told of those drains. */

@@ -16,6 +16,7 @@ import dev.replank.engine.follow.FollowRequest;
 import dev.replank.kube.Lister;
 import dev.replank.kube.client.ChildEnvironment;
 import dev.replank.kube.client.Connection;
+import dev.replank.prometheus.Prometheus;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.disruption.Expiry;
 import java.io.IOException;
@@ -36,7 +37,12 @@ import org.jspecify.annotations.Nullable;
  * @param command the user's, which may be empty. Its arguments may hold secrets, so only the program is ever named.
  * @param keepsStdout whether the command must write its output to stderr, as stdout is for JSON
  */
-public record FollowRunner(Connection connection, List<String> command, boolean keepsStdout, RunListener listener) {
+public record FollowRunner(
+        Connection connection,
+        List<String> command,
+        boolean keepsStdout,
+        @Nullable Prometheus prometheus,
+        RunListener listener) {
     private static final Set<Kind> OPTIONAL_KINDS = Stream.of(
                     Kind.OPTIONAL_TO_MOVE_PODS, Set.of(Kind.VALIDATING_WEBHOOKS, Kind.MUTATING_WEBHOOKS))
             .flatMap(Set::stream)
@@ -84,6 +90,7 @@ public record FollowRunner(Connection connection, List<String> command, boolean 
                     false,
                     event instanceof RunEvent.Stopping stopping
                             && !stopping.halt().reason().isShutdown()));
+            run.watchGates(unstored, prometheus);
             RunResult result;
             try (ProbeMonitor probes = run.startProbes(spec)) {
                 result = run.follow(

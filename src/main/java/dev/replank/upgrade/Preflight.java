@@ -21,6 +21,7 @@ import dev.replank.plan.NamespaceScope;
 import dev.replank.plan.Plan;
 import dev.replank.plan.Planner;
 import dev.replank.plan.SimulationListener;
+import dev.replank.prometheus.Prometheus;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.Finding;
 import dev.replank.rules.Pools;
@@ -43,12 +44,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param controlPlane null if a dump does not say
  * @param connection null for a dump; else it must stay open until the plan is made
+ * @param prometheus null if the gates on metrics cannot be tried
  */
 public record Preflight(
         Store view,
         @Nullable Version controlPlane,
         Instant now,
-        @Nullable Connection connection) {
+        @Nullable Connection connection,
+        @Nullable Prometheus prometheus) {
     /** The ClusterRole {@code view} leaves some of these out. The plan says which it had to do without. */
     private static final Set<Kind> OPTIONAL_KINDS =
             Set.of(Kind.NAMESPACE, Kind.UPGRADE, Kind.CLAIM, Kind.VOLUME, Kind.QUOTA, Kind.NETWORK_POLICY);
@@ -62,6 +65,14 @@ public record Preflight(
         COMMAND_LINE,
         /** It only reads the spec. It waits with the start, so that the plan and the backup are fresh when the window opens. */
         OPERATOR
+    }
+
+    public Preflight(Store view, @Nullable Version controlPlane, Instant now, @Nullable Connection connection) {
+        this(view, controlPlane, now, connection, null);
+    }
+
+    public Preflight asking(@Nullable Prometheus server) {
+        return new Preflight(view, controlPlane, now, connection, server);
     }
 
     public static Preflight of(Connection connection) {
@@ -101,6 +112,7 @@ public record Preflight(
             ProviderReport providerReport,
             FrontEnd frontEnd,
             BackupPolicy backup,
+            @Nullable Prometheus prometheus,
             SimulationListener listener) {
         Version controlPlane = connection.serverVersion();
         Store store = read(connection);
@@ -115,7 +127,8 @@ public record Preflight(
         List<Finding> found = new ArrayList<>(
                 new PermissionChecks(connection, store).forUpgrade(spec, frontEnd == FrontEnd.COMMAND_LINE));
         found.addAll(ProbeMonitor.tryProbes(spec));
-        Plan plan = new Preflight(store, controlPlane, now, connection).plan(spec, providerReport, found, listener);
+        Plan plan = new Preflight(store, controlPlane, now, connection, prometheus)
+                .plan(spec, providerReport, found, listener);
         MaintenanceWindow window = spec.safety().window();
         Refused refused = null;
         if (!plan.refusals().isEmpty()) {
@@ -161,6 +174,7 @@ public record Preflight(
         List<Finding> found =
                 new ArrayList<>(protection.budgets() ? List.of() : List.of(PermissionChecks.withoutBudgets()));
         found.addAll(new ServerFindings(view, connection, now).secondCopies(outdated));
+        found.addAll(GateMonitor.tryGates(spec, prometheus));
         if (connection != null) {
             Acceptance acceptance = forReview ? Acceptance.of(spec) : Acceptance.NONE;
             new PermissionChecks(connection, view)
@@ -174,6 +188,7 @@ public record Preflight(
 
     Plan plan(UpgradeSpec spec, ProviderReport providerReport, List<Finding> extra, SimulationListener listener) {
         List<Finding> found = new ArrayList<>(extra);
+        found.addAll(GateMonitor.tryGates(spec, prometheus));
         Acceptance acceptance = Acceptance.of(spec);
         Stream.concat(
                         providerReport.findings().stream(),

@@ -4,6 +4,7 @@ import dev.replank.api.ResourceField;
 import dev.replank.api.StrategyFlags;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.probe.ProbeUrl;
+import dev.replank.prometheus.MetricGate;
 import dev.replank.rules.Acceptance;
 import dev.replank.text.BadInput;
 import java.time.Duration;
@@ -39,6 +40,7 @@ public final class SpecValidator {
             throw new BadInput(
                     "--max-failed counts the failed requests of probes. Give --probe a URL, or leave --max-failed out.");
         }
+        MetricGate.of(safety.gates());
         UpgradeSpec.Timeouts limits = spec.timeouts();
         requireDeadline("--node-timeout", limits.node());
         requireDeadline("--ready-timeout", limits.ready());

@@ -19,6 +19,7 @@ import dev.replank.kube.NodeEvents;
 import dev.replank.kube.Upgrades;
 import dev.replank.kube.client.Connection;
 import dev.replank.plan.Plan;
+import dev.replank.prometheus.Prometheus;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.OutdatedNodes;
 import dev.replank.rules.Pools;
@@ -36,7 +37,8 @@ import org.jspecify.annotations.Nullable;
  * Runs one upgrade under the Lease. It checks the request again, takes the backup, stores the spec, and drives the engine
  * with the journal, the probes and the nodes' Events attached.
  */
-public record UpgradeRunner(Connection connection, CallRouter calls, RunListener listener) {
+public record UpgradeRunner(
+        Connection connection, CallRouter calls, @Nullable Prometheus prometheus, RunListener listener) {
     /**
      * Takes the Lease, and writes the spec to the unfinished Upgrade or to a new one.
      *
@@ -131,6 +133,7 @@ public record UpgradeRunner(Connection connection, CallRouter calls, RunListener
             listener.running(run, upgrade, plan);
             RunnerInfo runner =
                     new RunnerInfo(connection.serverVersion(), false, calls.capabilities(), OwnPod.of(System.getenv()));
+            run.watchGates(upgrade, prometheus);
             RunResult result;
             try (ProbeMonitor probes = run.startProbes(spec)) {
                 Engine engine = new UpgradeEngine(upgrade.name(), runner);

@@ -115,7 +115,7 @@ class ProviderRoutingIT implements RunListener {
                     .isFalse();
 
             var ended = (RunOutcome.Ended)
-                    new UpgradeRunner(connection, calls, this).run(Transitions.Request.START, spec, null);
+                    new UpgradeRunner(connection, calls, null, this).run(Transitions.Request.START, spec, null);
 
             assertThat(ended.result().halt()).isNull();
             assertThat(ended.view().nodes())

@@ -15,7 +15,8 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init") // picocli sets the annotated fields.
 public final class SavedPlanOptions {
     /** These change the request without setting a field of their own name. */
-    private static final Set<String> ALSO_OF_THE_REQUEST = Set.of("--filename", "--no-probes", "--drainer");
+    private static final Set<String> ALSO_OF_THE_REQUEST =
+            Set.of("--filename", "--no-probes", "--no-gates", "--drainer");
 
     @Spec(Spec.Target.MIXEE)
     CommandSpec command;

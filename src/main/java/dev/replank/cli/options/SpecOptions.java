@@ -161,17 +161,11 @@ public final class SpecOptions {
     @Option(names = "--no-probes", description = "Drop the probes that were recorded, or that the file has.")
     boolean noProbes;
 
-    @Option(
-            names = "--gate-query",
-            paramLabel = "PROMQL",
-            description = "Halt while this returns any series. Repeatable.")
-    List<String> gateQueries = new ArrayList<>();
+    @Mixin
+    GateOptions gates = new GateOptions();
 
-    @Option(
-            names = "--gate-alerts",
-            paramLabel = "MATCHERS",
-            description = "Halt while an alert with these labels fires. Repeatable.")
-    List<String> gateAlerts = new ArrayList<>();
+    @Option(names = "--no-gates", description = "Drop the gates on metrics that were recorded, or that the file has.")
+    boolean noGates;
 
     @Option(
             names = "--window",
@@ -266,14 +260,19 @@ public final class SpecOptions {
             throw new BadInput("the unfinished upgrade is for " + Commands.job(recorded)
                     + ", and that cannot change. Leave those flags out.");
         }
-        return spec;
+        UpgradeSpec.SafetyOptions safety = spec.safety();
+        return noGates
+                ? spec
+                : spec.withSafety(
+                        safety.gatedBy(safety.gates().orElse(recorded.safety().gates())));
     }
 
-    /** Leaving a flag out must not drop the probes that have halted an upgrade, nor the window that holds it back. */
+    /** Leaving a flag out must not drop the probes or gates that have halted an upgrade, nor the window that holds it back. */
     public UpgradeSpec keepingGates(UpgradeSpec asked, UpgradeSpec recorded) {
         UpgradeSpec.SafetyOptions was = recorded.safety();
         UpgradeSpec.SafetyOptions now = asked.safety();
         now = noProbes || !now.probes().isEmpty() ? now : now.probing(was.probes(), was.maxFailed());
+        now = noGates ? now : now.gatedBy(now.gates().orElse(was.gates()));
         return asked.withSafety(window != null || now.window() != null ? now : now.within(was.window()));
     }
 
@@ -351,6 +350,10 @@ public final class SpecOptions {
         }
         if (noProbes) {
             patch.putIfAbsent("maxFailed", null);
+        }
+        if (noGates) {
+            patch.putIfAbsent("gateQuery", List.of());
+            patch.putIfAbsent("gateAlerts", List.of());
         }
     }
 }

@@ -1,11 +1,15 @@
 package dev.replank.cli.render;
 
+import dev.replank.api.MetricGates;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.api.UpgradeStatus;
 import dev.replank.cluster.Invocation;
 import dev.replank.text.ShellCommand;
+import dev.replank.upgrade.GateMonitor;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,8 +18,9 @@ import org.jspecify.annotations.Nullable;
  * @param forward a line of shell
  * @param back null if it is too late for a rollback, or the upgrade is being rolled back
  * @param finishes whether going forward gives up the old pool of a blue-green upgrade
+ * @param asksPrometheus whether going forward needs a URL that no printed command may hold
  */
-public record NextSteps(String forward, @Nullable String back, boolean finishes) {
+public record NextSteps(String forward, @Nullable String back, boolean finishes, boolean asksPrometheus) {
 
     /** For an upgrade that the command line drives. The invocation has the flags that reach its cluster and platform. */
     public static NextSteps of(Upgrade upgrade, Invocation invocation) {
@@ -30,7 +35,8 @@ public record NextSteps(String forward, @Nullable String back, boolean finishes)
         return new NextSteps(
                 forward.toString(),
                 mayGoBack(upgrade) ? invocation.steer("rollback").toString() : null,
-                waiting);
+                waiting,
+                !GateMonitor.gatesOf(upgrade.spec()).equals(MetricGates.NONE));
     }
 
     /** For an upgrade that the operator drives. It has the platform's credentials, and tries again on any change of the spec. */
@@ -47,12 +53,18 @@ public record NextSteps(String forward, @Nullable String back, boolean finishes)
                     + patch(upgrade, invocation, unpaused);
         }
         return new NextSteps(
-                forward, mayGoBack(upgrade) ? patch(upgrade, invocation, "\"rollback\":true" + also) : null, waiting);
+                forward,
+                mayGoBack(upgrade) ? patch(upgrade, invocation, "\"rollback\":true" + also) : null,
+                waiting,
+                false);
     }
 
     public List<String> lines() {
         String first = (finishes ? "To finish:   " : "To carry on: ") + forward;
-        return back == null ? List.of(first) : List.of(first, "To go back:  " + back);
+        String note = asksPrometheus ? "  Its gates need REPLANK_PROMETHEUS set, or --prometheus URL added." : null;
+        return Stream.of(first, note, back == null ? null : "To go back:  " + back)
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     private static boolean isWaiting(Upgrade upgrade) {

@@ -100,7 +100,8 @@ public final class FollowEngine implements Engine {
         if (trailing && !state.busy()) {
             return false;
         }
-        decision.include(ofTask, action -> drainsNodes(action) && !state.held());
+        boolean mayStart = state.held() && decision.observations().gates().isClearAt(decision.now());
+        decision.include(ofTask, action -> drainsNodes(action) && !mayStart);
         decision.include(own.build(), action -> false);
         decision.awaitNo(
                 state.held() ? null : "the temporary budgets and taints to be in place",
@@ -121,7 +122,7 @@ public final class FollowEngine implements Engine {
                     FindingCode.CANNOT_HALT,
                     Ref.PLATFORM,
                     "replank cannot stop " + request.drainers()
-                            + ", and goes on holding evictions until the update ends. No held pod goes while a probe or a moved pod is failing, nor before its replacement is available.",
+                            + ", and goes on holding evictions until the update ends. No held pod goes while a probe, a gate or a moved pod is failing, nor before its replacement is available.",
                     "To stop the update, use its own tool. Ctrl-C removes the holds."));
         }
         return true;

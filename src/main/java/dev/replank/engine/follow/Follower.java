@@ -11,6 +11,7 @@ import dev.replank.cluster.cache.View;
 import dev.replank.engine.Action;
 import dev.replank.engine.Deadline;
 import dev.replank.engine.DecisionBuilder;
+import dev.replank.engine.GateWatch;
 import dev.replank.engine.Timer;
 import dev.replank.engine.Wait;
 import dev.replank.engine.drain.Drain;
@@ -83,6 +84,7 @@ final class Follower {
 
         boolean wasHarmed = harmed;
         harmed = !awaitProbes(decision);
+        harmed |= !GateWatch.awaitClear(decision, request.spec().timeouts().ready());
         harmed |= !baselines.awaitNoHarm(decision, request);
         FollowMoves moves = movesOf(decision, counter);
         List<Finding> guesses = moves.finish(drains.picked(), drains.unpicked(), !harmed);

@@ -10,6 +10,7 @@ import dev.replank.cluster.Pod;
 import dev.replank.cluster.Ref;
 import dev.replank.cluster.cache.View;
 import dev.replank.engine.Action;
+import dev.replank.engine.GateReading;
 import dev.replank.engine.Halt;
 import dev.replank.engine.Observations;
 import dev.replank.engine.Outcome;
@@ -45,6 +46,7 @@ public final class Expectations implements Observations {
     private final Timers timers = new Timers();
     private @Nullable Halt halt;
     private String probeFailure = "";
+    private GateReading gates = GateReading.UNGATED;
 
     @Override
     public Collection<Action> underWay() {
@@ -108,6 +110,11 @@ public final class Expectations implements Observations {
     }
 
     @Override
+    public GateReading gates() {
+        return gates;
+    }
+
+    @Override
     public @Nullable Duration readyFor(Pod pod) {
         return readiness.readyFor(pod);
     }
@@ -163,6 +170,10 @@ public final class Expectations implements Observations {
 
     void probed(String failure) {
         probeFailure = failure;
+    }
+
+    void gated(GateReading reading) {
+        gates = reading;
     }
 
     void halt(Halt why) {

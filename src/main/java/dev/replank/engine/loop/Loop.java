@@ -229,6 +229,8 @@ public final class Loop {
             publish(new RunEvent.Defect(defect.cause()));
         } else if (signal instanceof Signal.Probed probed) {
             expectations.probed(probed.failure());
+        } else if (signal instanceof Signal.Gated gated) {
+            expectations.gated(gated.reading());
         } else if (signal instanceof Signal.Alarm alarm && expectations.halt() == null) {
             stop(Halt.failure(alarm.reason()).withActivity(CurrentActivity.describe(store, expectations)));
         } else if (signal instanceof Signal.HandOver && expectations.halt() == null) {

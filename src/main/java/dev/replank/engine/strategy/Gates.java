@@ -19,7 +19,7 @@ import java.util.List;
 
 /**
  * All that can hold a step back, for every strategy and the control plane. In order: a pause, harm that the upgrade
- * has done, the maintenance window, the probes, the step's own checks, and the user's confirmation.
+ * has done or a gate on metrics, the maintenance window, the probes, the step's own checks, and the user's confirmation.
  */
 record Gates(UpgradeContext context, boolean harmed) {
     /** What only some steps must pass. They come after the window, so that their answers are fresh. */

@@ -11,6 +11,7 @@ import dev.replank.cluster.Node;
 import dev.replank.cluster.Ref;
 import dev.replank.engine.Action;
 import dev.replank.engine.Call;
+import dev.replank.engine.GateWatch;
 import dev.replank.engine.Timer;
 import dev.replank.engine.drain.AssumedPods;
 import dev.replank.engine.drain.Drain;
@@ -41,7 +42,9 @@ record UpgradeReconciler(UpgradeContext context, ReplicaCounter counter, PodMove
         UpgradeStatus status = context.status();
         UpgradeStrategy strategy = UpgradeStrategy.of(context);
         boolean marked = marks.awaitResting(context, strategy.restingMarks());
-        boolean harmed = !new HarmWatch(context, counter).awaitRecovery();
+        boolean gated = !context.rollingBack()
+                && !GateWatch.awaitClear(context.decision(), context.timeouts().ready());
+        boolean harmed = !new HarmWatch(context, counter).awaitRecovery() || gated;
         NodeUpgrades nodes = new NodeUpgrades(context);
         List<NodeUpgrade> open = nodes.advance(
                 marks,

@@ -52,7 +52,7 @@ class SpecOptionsTest {
         assertThat(flagged)
                 .containsExactlyInAnyOrderElementsOf(Stream.concat(
                                 ResourceField.SPEC.stream().map(ResourceField::name),
-                                Stream.of("--no-probes", "--filename"))
+                                Stream.of("--no-probes", "--no-gates", "--filename"))
                         .toList());
     }
 
@@ -111,5 +111,20 @@ class SpecOptionsTest {
 
     private static UpgradeSpec spec(String yaml) throws IOException {
         return SpecJson.read(new YAMLMapper().readTree(yaml));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        --job-wait=1h               | {gateQuery: [old], gateAlerts: [a=b]}
+        --gate-query=new            | {gateQuery: [new], gateAlerts: [a=b]}
+        --no-gates                  | {}
+        --no-gates --gate-query=new | {gateQuery: [new]}
+        """)
+    void recordedGatesGoOnlyOnPurpose(String arguments, String expected) throws IOException {
+        UpgradeSpec recorded = spec("{gateQuery: [old], gateAlerts: [a=b]}");
+        line.parseArgs(arguments.split(" "));
+        UpgradeSpec askedAgain = flags.options.spec(new Providers.Defaults(Strategy.SURGE, false));
+        assertThat(flags.options.amending(recorded)).isEqualTo(spec(expected));
+        assertThat(flags.options.keepingGates(askedAgain, recorded)).isEqualTo(spec(expected));
     }
 }

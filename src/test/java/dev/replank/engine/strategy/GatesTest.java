@@ -10,11 +10,16 @@ import dev.replank.api.HaltReason;
 import dev.replank.api.MaintenanceWindow;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
+import dev.replank.api.UpgradeStatus;
 import dev.replank.cluster.IntOrPercent;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.NodeMark;
+import dev.replank.cluster.Pod;
+import dev.replank.engine.Action;
 import dev.replank.engine.Call;
+import dev.replank.engine.GateReading;
 import dev.replank.engine.RunEvent;
+import dev.replank.engine.RunResult;
 import dev.replank.engine.Signal;
 import dev.replank.plan.Models;
 import dev.replank.sandbox.MachineSpec;
@@ -23,6 +28,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -30,6 +36,11 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Every strategy passes the same gates. The model's time begins at 12:00. */
 class GatesTest {
     private static final UpgradeSpec.SafetyOptions USUAL = UpgradeSpec.SafetyOptions.DEFAULT;
+
+    private static final Signal.Gated CLEAR = new Signal.Gated(GateReading.UNGATED);
+    private static final Signal.Gated SILENT = new Signal.Gated(GateReading.unknown("it takes no connection"));
+    private static final Signal.Gated FAILING = new Signal.Gated(
+            new GateReading(GateReading.Verdict.FAILING, "the gate errors returns 1 series", Instant.MAX));
 
     private final List<Instant> called = new ArrayList<>();
 
@@ -107,5 +118,84 @@ class GatesTest {
                     }
                     return null;
                 });
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void noCallIsMadeBeforePrometheusHasAnswered(Strategy strategy) {
+        Run run = run(strategy, USUAL, UpgradeSpec.Controls.NONE);
+        run.send(SILENT);
+        run.after(Duration.ofMinutes(9), () -> run.send(CLEAR));
+        run.go();
+        assertThat(called).isNotEmpty().allMatch(at -> !at.isBefore(Models.NOW.plus(Duration.ofMinutes(9))));
+    }
+
+    @Test
+    void silenceHaltsOnlyAfterTheReadyTimeout() {
+        Run run = run(Strategy.SURGE, USUAL, UpgradeSpec.Controls.NONE);
+        run.send(SILENT);
+        assertThat(run.go().halt().message())
+                .isEqualTo("waited 10m for Prometheus to answer for the gates: it takes no connection");
+        assertThat(called).isEmpty();
+    }
+
+    @Test
+    void aClearAnswerThatHasGrownOldIsSilence() {
+        Run run = run(Strategy.SURGE, USUAL, UpgradeSpec.Controls.NONE);
+        run.send(new Signal.Gated(new GateReading(GateReading.Verdict.CLEAR, "", Models.NOW.plusSeconds(15))));
+        assertThat(run.go().halt().message()).endsWith("its last answer is too old");
+        assertThat(run.began(Action.ReleasePod.class)).isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SURGE", "IN_PLACE", "BLUE_GREEN"})
+    void aGateThatFailsInMidDrainStopsTheMoveAndHaltsWithThePodHandedBack(Strategy strategy) {
+        Run run = onFirst(Action.ReleasePod.class, run(strategy, USUAL, UpgradeSpec.Controls.NONE), FAILING);
+        RunResult result = run.whereNoPodTurnsReady().go();
+        assertThat(result.halt().reason()).isEqualTo(HaltReason.FAILURE);
+        assertThat(run.upgrade().status().message()).isEqualTo(FAILING.reading().cause());
+        assertThat(result.released()).isEmpty();
+        assertThat(run.began(Action.ReleasePod.class)).hasSize(1);
+        assertThat(run.began(Action.HandBack.class)).hasSize(1);
+        assertThat(run.began(Action.Evict.class)).isEmpty();
+    }
+
+    @Test
+    void silenceInMidDrainKeepsTheOldPodThoughItsReplacementIsReady() {
+        Run run = onFirst(Action.ReleasePod.class, run(Strategy.SURGE, USUAL, UpgradeSpec.Controls.NONE), SILENT);
+        run.after(Duration.ofMinutes(9), () -> {
+            assertThat(run.podsOf("web")).hasSize(3).allMatch(Pod::serving);
+            assertThat(run.began(Action.Evict.class)).isEmpty();
+            run.send(CLEAR);
+        });
+        assertThat(run.go().halt()).isNull();
+        assertThat(run.elapsed()).isGreaterThan(Duration.ofMinutes(9));
+    }
+
+    @Test
+    void oneFailingAnswerDoesNotHalt() {
+        Run run = run(Strategy.SURGE, USUAL, UpgradeSpec.Controls.NONE);
+        run.send(FAILING);
+        run.after(Duration.ofSeconds(2), () -> run.send(CLEAR));
+        assertThat(run.go().halt()).isNull();
+    }
+
+    @Test
+    void aFailingGateNeverHoldsARollback() {
+        Run run = onFirst(Call.RemoveNode.class, run(Strategy.SURGE, USUAL, UpgradeSpec.Controls.NONE), FAILING);
+        assertThat(run.go().halt()).isNotNull();
+        run.rollBack("");
+        run.send(FAILING);
+        assertThat(run.go().halt()).isNull();
+        assertThat(run.upgrade().status().phase()).isEqualTo(UpgradeStatus.Phase.ROLLED_BACK);
+    }
+
+    private static Run onFirst(Class<? extends Action> type, Run run, Signal signal) {
+        AtomicBoolean sent = new AtomicBoolean();
+        return run.telling(event -> {
+            if (event instanceof RunEvent.Began began && type.isInstance(began.action()) && !sent.getAndSet(true)) {
+                run.send(signal);
+            }
+        });
     }
 }
