@@ -210,6 +210,13 @@ final class FollowCommand extends AnnouncedCommand implements RunListener {
                         .probing(asked.probes(), asked.maxFailed())
                         .forTraffic(asked.lbWait(), asked.withdraw())
                         .gatedBy(asked.gates()));
+        if (saved.target().addons()
+                || saved.target().drifted()
+                || !saved.scope().include().isEmpty()) {
+            throw new BadInput(
+                    "the saved plan has --include, --drifted or --addons, which only replank upgrade carries out."
+                            + " Run it with that, or plan again without them.");
+        }
         if (!honoured) {
             throw new BadInput("the saved plan has a strategy, pace or gate that only replank upgrade can keep to."
                     + " Run it with that, or plan again with --drainer NAME.");

@@ -128,7 +128,7 @@ final class UpgradeCommand extends RunCommand {
             PlanText.printPlatform(out(), providerReport.where());
             if (bound == null) {
                 PlanText.beforeRun(out()).print(plan);
-            } else if (bound.refuses(plan)) {
+            } else if (bound.refuses(start.withSideEffects().get())) {
                 return ExitCode.BLOCKED;
             }
             if (plan.verdict() == Plan.Verdict.UP_TO_DATE) {

@@ -82,7 +82,7 @@ public enum NodeMark {
         return switch (this) {
             case TAINT -> node.taints().stream().anyMatch(NodeMark::isOurTaint);
             case CORDON -> node.cordoned();
-            case HOLD -> node.meta().annotations().containsKey(holdOf(node));
+            case HOLD -> isHeld(node);
             case UNBALANCE -> node.labels().containsKey(Labels.NO_LOAD_BALANCERS);
             case DONE, SKIPPED, COPIED, VACATED, RETIRED -> on(node).contains(this);
         };
@@ -111,5 +111,12 @@ public enum NodeMark {
         return node.labels().containsKey(Labels.KARPENTER_POOL)
                 ? Annotations.DO_NOT_DISRUPT
                 : Annotations.SCALE_DOWN_DISABLED;
+    }
+
+    /** Karpenter heeds no value but {@code true}, so any other is as good as none. */
+    private static boolean isHeld(Node node) {
+        String key = holdOf(node);
+        String value = node.meta().annotations().get(key);
+        return key.equals(Annotations.DO_NOT_DISRUPT) ? "true".equals(value) : value != null;
     }
 }

@@ -4,6 +4,7 @@ import dev.replank.api.Capabilities;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.Ref;
+import dev.replank.cluster.Selector;
 import dev.replank.cluster.Version;
 import dev.replank.cluster.cache.View;
 import dev.replank.plan.checks.CheckContext;
@@ -71,15 +72,23 @@ public record DrainerPlanner(View view, Protection protection, Instant now) {
     public Plan withKarpenter(Plan plan) {
         UpgradeSpec spec = plan.spec();
         OutdatedNodes outdated = OutdatedNodes.now(view, spec.target(), spec.scope());
+        // A new minor version drifts Karpenter's nodes, whichever of them the request names.
+        Version to = spec.target().to();
+        Version running = plan.controlPlane();
+        boolean driftsAll = plan.upgradesControlPlane() && to != null && running != null && !to.sameMinor(running);
         List<Node> nodes = view.nodes().stream()
-                .filter(node -> outdated.isBehind(node)
+                .filter(node -> (outdated.isBehind(node) || driftsAll)
                         && !outdated.includes(node)
                         && protection.drainerOf(node).has(Drainer.Trait.AVOIDS_SHUT_BUDGETS))
                 .toList();
         if (nodes.isEmpty()) {
             return plan;
         }
-        DrainerForecast drains = simulate(spec, nodes, SimulationListener.NOBODY);
+        UpgradeSpec everywhere = spec.withNodes(
+                spec.target(),
+                new UpgradeSpec.Scope(
+                        List.of(), Selector.EVERYTHING, spec.scope().poolLabel(), UpgradeSpec.Part.BOTH, Set.of()));
+        DrainerForecast drains = simulate(driftsAll ? everywhere : spec, nodes, SimulationListener.NOBODY);
         Set<Node> behind = Set.copyOf(nodes);
         List<PoolState> all =
                 PoolState.of(view, spec.scope(), node -> outdated.includes(node) || behind.contains(node));

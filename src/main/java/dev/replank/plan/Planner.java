@@ -141,7 +141,12 @@ public final class Planner {
         }
         Version to = asked.target().to();
         if ((byPlatform && included.isEmpty())
-                || context.view().unfinishedUpgrade().isPresent()
+                || context.view()
+                        .unfinishedUpgrade()
+                        .filter(upgrade -> !(byPlatform
+                                && upgrade.isCarriedOnBy(context.spec())
+                                && !upgrade.status().rollingBack()))
+                        .isPresent()
                 || context.nodes().stream().allMatch(Node::isControlPlane)
                 || (to != null && VersionSkew.isFarAhead(to, runner.controlPlane()))) {
             return Forecast.NOTHING;

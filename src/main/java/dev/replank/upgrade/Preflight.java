@@ -127,8 +127,8 @@ public record Preflight(
         List<Finding> found = new ArrayList<>(
                 new PermissionChecks(connection, store).forUpgrade(spec, frontEnd == FrontEnd.COMMAND_LINE));
         found.addAll(ProbeMonitor.tryProbes(spec));
-        Plan plan = new Preflight(store, controlPlane, now, connection, prometheus)
-                .plan(spec, providerReport, found, listener);
+        Preflight preflight = new Preflight(store, controlPlane, now, connection, prometheus);
+        Plan plan = preflight.plan(spec, providerReport, found, listener);
         MaintenanceWindow window = spec.safety().window();
         Refused refused = null;
         if (!plan.refusals().isEmpty()) {
@@ -139,7 +139,10 @@ public record Preflight(
             refused = Refused.because(Refused.Reason.OUTSIDE_WINDOW, window.toString());
         }
         return new StartPlan(
-                plan.withPools(providerReport.describe(plan.pools())), backup.applyTo(plan, store), refused);
+                plan.withPools(providerReport.describe(plan.pools())), backup.applyTo(plan, store), refused, () -> {
+                    Plan whole = plan.upgradesControlPlane() ? preflight.withKarpenter(plan) : plan;
+                    return whole.withPools(providerReport.describe(whole.pools()));
+                });
     }
 
     /** The plan of {@code replank plan}. Someone else may run the upgrade, so missing permissions can be accepted. */
@@ -153,13 +156,16 @@ public record Preflight(
                     .forEach(finding -> found.add(acceptance.apply(view, finding, null)));
             found.addAll(ProbeMonitor.tryProbes(spec));
         }
-        Plan plan = plan(spec, providerReport, found, listener);
-        if (view.nodes().stream().anyMatch(node -> Pools.managerOf(node) != null)) {
-            plan = new DrainerPlanner(
-                            view, new ProtectionCheck(connection, view, spec).forFollow(UnaryOperator.identity()), now)
-                    .withKarpenter(plan);
-        }
+        Plan plan = withKarpenter(plan(spec, providerReport, found, listener));
         return plan.withPools(providerReport.describe(plan.pools()));
+    }
+
+    private Plan withKarpenter(Plan plan) {
+        if (view.nodes().stream().noneMatch(node -> Pools.managerOf(node) != null)) {
+            return plan;
+        }
+        Protection protection = new ProtectionCheck(connection, view, plan.spec()).forFollow(UnaryOperator.identity());
+        return new DrainerPlanner(view, protection, now).withKarpenter(plan);
     }
 
     /**

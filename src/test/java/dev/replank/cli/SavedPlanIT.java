@@ -172,4 +172,20 @@ class SavedPlanIT {
         assertThat(result.exitCode()).as(result.stdout() + result.stderr()).isEqualTo(exitCode);
         assertThat(result.stderr()).contains(words);
     }
+
+    @Test
+    @Tag("long")
+    void whatKarpenterWouldTakeDownOnceTheControlPlaneMovesIsNewHarm() {
+        sandbox.given(cluster().nodes(2).with(deployment("mail").in("shop").on("node-2")));
+        Path before = save("before.yaml", "--to=v1.35.0");
+        sandbox.kubectl("label", "node", "node-2", "karpenter.sh/nodepool=spot");
+        Path after = save("after.yaml", "--to=v1.35.0");
+
+        assertEnds(check(before), 3, "New: Deployment shop/mail");
+        assertThat(check(after).stderr()).doesNotContain("New:");
+    }
+
+    private Result check(Path file) {
+        return user.run("upgrade", "--plan", file.toString(), "--hooks", sandbox.hooksFolder());
+    }
 }

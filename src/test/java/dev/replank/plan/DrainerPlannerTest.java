@@ -12,16 +12,20 @@ import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Annotations;
 import dev.replank.cluster.Kind;
+import dev.replank.cluster.Labels;
 import dev.replank.cluster.Pod;
 import dev.replank.cluster.PodStatus;
 import dev.replank.cluster.Ref;
+import dev.replank.cluster.Version;
 import dev.replank.cluster.cache.Store;
+import dev.replank.kube.codec.SpecJson;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.PoolState;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.rules.disruption.Protection;
 import dev.replank.sandbox.ClusterBuilder;
+import dev.replank.sandbox.MachineSpec;
 import dev.replank.sandbox.WorkloadBuilder;
 import dev.replank.upgrade.ProviderRegistry;
 import io.fabric8.kubernetes.api.model.Service;
@@ -29,6 +33,7 @@ import io.fabric8.kubernetes.api.model.TolerationBuilder;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -270,5 +275,51 @@ class DrainerPlannerTest {
     private static Plan guarded(WorkloadBuilder workload, Drainer drainer) {
         return plan(
                 Models.snapshot(cluster().nodes(2).with(workload)), new Protection(node -> drainer, true, true, true));
+    }
+
+    @Test
+    void aNewControlPlaneSetsKarpenterOffWhicheverNodesTheRunTakes() {
+        Store view = Models.snapshot(cluster()
+                .node(MachineSpec.machine("managed-1").pool("managed"))
+                .node(MachineSpec.machine("spot-1").label(Labels.KARPENTER_POOL, "spot"))
+                .with(deployment("cart").on("spot-1")));
+        DrainerPlanner planner = new DrainerPlanner(
+                view, new Protection(ProviderRegistry.BUILT_IN::drainerOf, true, true, false), Models.NOW);
+
+        for (Map<String, Object> flags : List.<Map<String, Object>>of(
+                Map.of("only", UpgradeSpec.Part.CONTROL_PLANE),
+                Map.of("pool", List.of("managed")),
+                Map.of("pool", List.of("managed"), "include", List.of("karpenter")))) {
+            Function<Version, Plan> from = running -> planner.withKarpenter(Planner.plan(
+                    view,
+                    SpecJson.patch(Models.surge(), flags),
+                    running,
+                    Capabilities.ASSUMED,
+                    Models.NOW,
+                    List.of(),
+                    SimulationListener.NOBODY));
+
+            assertThat(from.apply(Version.parse("v1.33.4")).forecast().downtime())
+                    .as("%s", flags)
+                    .containsKey(CART);
+            assertThat(from.apply(Models.CONTROL_PLANE).forecast().downtime())
+                    .as("%s, once it has moved", flags)
+                    .isEmpty();
+        }
+    }
+
+    @Test
+    void followWarnsOfANodeThatKarpenterMayNotDisrupt() {
+        Store view = Models.snapshot(cluster().nodes(3));
+        Map.of("node-1", "true", "node-2", "false")
+                .forEach((name, value) -> view.put(view.node(name)
+                        .withMeta(view.node(name).meta().withAnnotation(Annotations.DO_NOT_DISRUPT, value))));
+
+        Plan underKarpenter = plan(view, new Protection(node -> named("karpenter"), true, true, true));
+        Plan underEks = plan(view, new Protection(node -> named("eks"), true, true, true));
+
+        assertThat(Models.named(underKarpenter, FindingCode.DO_NOT_DISRUPT)).containsExactly("node-1");
+        assertThat(underKarpenter.blockers()).isEmpty();
+        assertThat(Models.named(underEks, FindingCode.DO_NOT_DISRUPT)).isEmpty();
     }
 }

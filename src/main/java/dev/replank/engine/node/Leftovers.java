@@ -57,4 +57,18 @@ public final class Leftovers {
                         answer + consequence,
                         "Check that request " + node.addNode().id() + " leaves no machine behind."));
     }
+
+    /** For a halt, which gives the outdated nodes back to Karpenter. */
+    static void warnOfLiftedHolds(UpgradeContext context) {
+        context.view().nodesBy(context.outdated()).forEach((pool, nodes) -> {
+            if (NodeMarks.needsDriftHold(nodes.first(), context.spec().scope())) {
+                context.decision()
+                        .warn(Finding.warning(
+                                FindingCode.KARPENTER_DRIFT,
+                                Ref.pool(pool),
+                                "Its outdated nodes are held no longer. Karpenter replaces those that have drifted by itself, evicting first.",
+                                "Carry on soon, or set the NodePool's disruption budget for Drifted to 0."));
+            }
+        });
+    }
 }

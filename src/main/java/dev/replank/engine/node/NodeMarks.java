@@ -1,5 +1,6 @@
 package dev.replank.engine.node;
 
+import dev.replank.api.HaltReason;
 import dev.replank.api.NodeUpgrade;
 import dev.replank.api.NodeUpgrade.Step;
 import dev.replank.api.Provisioner;
@@ -17,6 +18,7 @@ import dev.replank.engine.Halt;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -146,7 +148,21 @@ public final class NodeMarks {
                 done &= await(node, NodeMark.set(node, keptCordoned(node)), "");
             }
         }
-        return awaitMarked(node -> cordoned.contains(node.name()) ? keptCordoned(node) : resting.whileHalted(node))
+        boolean carriesOn = halt.isPause() || halt.reason() == HaltReason.HANDED_OVER;
+        if (!carriesOn) {
+            Leftovers.warnOfLiftedHolds(context);
+        }
+        return awaitMarked(node -> {
+                    Set<NodeMark> wanted = new HashSet<>(
+                            cordoned.contains(node.name()) ? keptCordoned(node) : resting.whileHalted(node));
+                    // Nothing has gone wrong, so Karpenter must not start its own roll in the gap.
+                    if (carriesOn
+                            && needsDriftHold(node, context.spec().scope())
+                            && (context.outdated().includes(node) || context.isInOpenUpgrade(node))) {
+                        wanted.add(NodeMark.HOLD);
+                    }
+                    return wanted;
+                })
                 && done;
     }
 

@@ -84,13 +84,19 @@ final class WorkloadChecks {
 
     /** The single replicas that replank's own drain starts first. */
     static List<Finding> secondCopies(CheckContext context) {
+        CheckContext own = context.spec().rollingUpdate().strategy() == Strategy.PLATFORM
+                ? CheckContext.of(
+                        context.view(),
+                        context.spec(),
+                        context.controlPlane(),
+                        context.capabilities(),
+                        context.replacedNodes())
+                : context;
         List<Finding> found = new ArrayList<>();
-        if (context.spec().rollingUpdate().strategy() != Strategy.PLATFORM) {
-            context.moving()
-                    .forEach((owner, pods) -> Optional.ofNullable(
-                                    secondCopy(context.view(), pods.get(0), Replicas.of(context.view(), owner)))
-                            .ifPresent(found::add));
-        }
+        own.moving()
+                .forEach((owner, pods) -> Optional.ofNullable(
+                                secondCopy(context.view(), pods.get(0), Replicas.of(context.view(), owner)))
+                        .ifPresent(found::add));
         return found;
     }
 

@@ -419,4 +419,24 @@ class SavedPlanTest {
                 status: {phase: Running, conditions: [{type: Ready, status: "True"}]}
                 """.formatted(name, owner, marks, node);
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"--include=karpenter", "--include=fargate", "--addons"})
+    void followRefusesAPlanOfWorkThatOnlyUpgradeDoes(String flag) throws IOException {
+        save(
+                SYSTEM + NODES.replace("metadata: {", "metadata: {labels: {eks.amazonaws.com/nodegroup: apps}, "),
+                "--platform=eks",
+                "--strategy=platform",
+                flag);
+
+        Result result = InProcess.replank(
+                "follow",
+                "--plan",
+                file().toString(),
+                "--kubeconfig",
+                folder.resolve("none").toString());
+
+        assertThat(result.stderr()).contains("only replank upgrade");
+        assertThat(result.exitCode()).isEqualTo(2);
+    }
 }

@@ -2,8 +2,11 @@ package dev.replank.engine.strategy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.replank.api.Capabilities;
 import dev.replank.api.Capability;
+import dev.replank.api.HaltReason;
 import dev.replank.api.Strategy;
+import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Annotations;
 import dev.replank.cluster.Labels;
@@ -15,9 +18,13 @@ import dev.replank.engine.Call;
 import dev.replank.engine.Calls;
 import dev.replank.engine.Outcome;
 import dev.replank.engine.RunResult;
+import dev.replank.engine.Signal;
 import dev.replank.kube.codec.SpecJson;
 import dev.replank.plan.Models;
 import dev.replank.plan.Plan;
+import dev.replank.plan.Planner;
+import dev.replank.plan.SimulationListener;
+import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.Pools;
 import dev.replank.sandbox.ClusterBuilder;
@@ -31,6 +38,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Karpenter's nodes in one run with a platform's own pools, on the model. */
 class IncludedPoolsTest {
@@ -172,5 +180,113 @@ class IncludedPoolsTest {
                         List.of("karpenter"),
                         "soak",
                         Duration.ofMinutes(strategy == Strategy.BLUE_GREEN ? 1 : 0)));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SURGE", "BLUE_GREEN", "PLATFORM"})
+    void aPauseKeepsKarpenterOffTheNodesThatAreStillToGo(Strategy strategy) {
+        Run run = run(request(strategy));
+        run.answering(action -> {
+            if (action instanceof Call.UpgradeControlPlane) {
+                Upgrade now = run.upgrade();
+                run.store.put(new Upgrade(
+                        now.meta(),
+                        now.spec().withControls(new UpgradeSpec.Controls(true, false, "", false)),
+                        now.status()));
+            }
+            return null;
+        });
+
+        assertThat(run.go().halt().isPause()).isTrue();
+
+        assertThat(held(run)).containsExactly("spot-1", "spot-2");
+        assertThat(run.store.view().nodes()).noneMatch(NodeMark.TAINT::holdsFor);
+    }
+
+    @Test
+    void theHoldsOutlastAChangeOfOperator() {
+        Run run = run(request(Strategy.SURGE));
+        run.answering(action -> {
+            if (action instanceof Call.UpgradeControlPlane) {
+                run.send(new Signal.HandOver());
+            }
+            return null;
+        });
+
+        assertThat(run.go().halt().reason()).isEqualTo(HaltReason.HANDED_OVER);
+
+        assertThat(held(run)).containsExactly("spot-1", "spot-2");
+    }
+
+    @Test
+    void anAnnotationThatKarpenterIgnoresIsNoHold() {
+        Run run = run(request(Strategy.SURGE));
+        Node node = run.store.view().node("spot-1");
+        run.store.put(node.withMeta(node.meta().withAnnotation(Annotations.DO_NOT_DISRUPT, "false")));
+        List<String> atTheCall = new ArrayList<>();
+        run.answering(action -> {
+            if (action instanceof Call.UpgradeControlPlane) {
+                atTheCall.add(
+                        run.store.view().node("spot-1").meta().annotations().get(Annotations.DO_NOT_DISRUPT));
+            }
+            return null;
+        });
+
+        run.go();
+
+        assertThat(atTheCall).containsExactly("true");
+    }
+
+    @Test
+    void aPlanOfThePlatformsOwnUpdateWarnsOfTheirSecondCopies() {
+        Plan plan = Models.plan(
+                cluster()
+                        .with(
+                                WorkloadBuilder.deployment("cart").on("spot-1"),
+                                WorkloadBuilder.deployment("mail").on("managed-1")),
+                request(Strategy.PLATFORM));
+
+        assertThat(Models.named(plan, FindingCode.RUNS_TWICE)).containsExactly("cart");
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {Call.UpgradeControlPlane.class, Call.AddNode.class, Call.RemoveNode.class})
+    void thePlanOfAResumedPlatformUpdateSimulatesThemToo(Class<? extends Call> failing) {
+        Run run = new Run(
+                        Models.snapshot(
+                                cluster().with(WorkloadBuilder.statefulSet("db").on("spot-2"))),
+                        request(Strategy.PLATFORM),
+                        OLD)
+                .offering(Capability.UPGRADE_CONTROL_PLANE, Capability.ROLL_POOL)
+                .answering(action -> failing.isInstance(action) ? new Outcome(Outcome.Result.FAILED, "refused") : null);
+        assertThat(run.go().halt().message()).contains("refused");
+
+        Plan plan = Planner.plan(
+                run.store.view(),
+                request(Strategy.PLATFORM),
+                run.cluster.controlPlane(),
+                Capabilities.ASSUMED,
+                run.store.clock().now(),
+                List.of(),
+                SimulationListener.NOBODY);
+
+        assertThat(plan.resumes()).isNotNull();
+        assertThat(plan.blockers()).extracting(Finding::code).containsExactly(FindingCode.SINGLE_REPLICA);
+        assertThat(plan.forecast().order()).containsOnlyKeys("spot");
+    }
+
+    @Test
+    void aHaltAfterTheControlPlaneHasMovedSaysThatKarpenterIsLetLoose() {
+        for (Class<? extends Call> failing : List.of(Call.AddNode.class, Call.RollPool.class)) {
+            Run run = run(request(Strategy.PLATFORM))
+                    .answering(action ->
+                            failing.isInstance(action) ? new Outcome(Outcome.Result.FAILED, "refused") : null);
+
+            assertThat(run.go().halt().message()).contains("refused");
+
+            assertThat(run.warnings(FindingCode.KARPENTER_DRIFT))
+                    .as("only while outdated nodes are left")
+                    .hasSize(failing == Call.AddNode.class ? 1 : 0);
+        }
     }
 }
