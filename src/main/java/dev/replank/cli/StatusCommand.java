@@ -1,11 +1,14 @@
 package dev.replank.cli;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.api.Capabilities;
+import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cli.options.CloudOptions;
 import dev.replank.cli.options.OutputOptions;
 import dev.replank.cli.options.TargetOptions;
 import dev.replank.cli.render.ExitCode;
+import dev.replank.cli.render.StatusDisplay;
 import dev.replank.cli.render.StatusJson;
 import dev.replank.cli.render.StatusText;
 import dev.replank.kube.client.Connection;
@@ -18,7 +21,10 @@ import dev.replank.upgrade.ClusterStatus;
 import dev.replank.upgrade.ProviderRegistry;
 import dev.replank.upgrade.ProviderReport;
 import dev.replank.upgrade.Providers;
+import dev.replank.upgrade.StatusWatch;
 import java.util.Iterator;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -27,12 +33,13 @@ import picocli.CommandLine.Option;
 @Command(
         name = "status",
         description = {
-            "Show the pools, and any upgrade under way.",
+            "Show the pools, and of an unfinished upgrade who drives it, why it stopped and the next command.",
             "A node needs an update if it is behind the flags' target; with none, behind the unfinished upgrade's;"
                     + " with none, behind the control plane."
         },
         footer = {
             "  replank status",
+            "  replank status --watch",
             "  replank status --available",
             "  replank status --to 1.34 --pool-label team/pool -o json"
         })
@@ -53,6 +60,11 @@ final class StatusCommand extends ClusterCommand {
             completionCandidates = CloudNames.class)
     @Nullable
     String platform;
+
+    @Option(
+            names = {"-w", "--watch"},
+            description = "Follow the upgrade until it ends or needs a person, and exit as its driver does: 0, 1 or 4.")
+    boolean watch;
 
     @Mixin
     CloudOptions cloud = new CloudOptions();
@@ -80,7 +92,10 @@ final class StatusCommand extends ClusterCommand {
                     available = providers.available(spec);
                 }
             }
-            ClusterStatus status = ClusterStatus.read(connection, report, nodes.target(), nodes.scope());
+            StatusWatch.End end = watch ? follow(connection, report, json) : null;
+            ClusterStatus status = end != null
+                    ? end.status()
+                    : ClusterStatus.read(connection, report, nodes.target(), nodes.scope(), this::tell);
             if (json) {
                 OutputOptions.print(
                         out(),
@@ -90,8 +105,51 @@ final class StatusCommand extends ClusterCommand {
                 text.print(connection.contextName(), status);
                 text.printAvailable(report, available);
             }
+            return end == null ? ExitCode.DONE : verdict(end, json ? this::tell : this::print);
         }
-        return ExitCode.DONE;
+    }
+
+    private StatusWatch.End follow(Connection connection, ProviderReport report, boolean json) {
+        StatusWatch following = new StatusWatch(connection, report, nodes.target(), nodes.scope());
+        if (json) {
+            AtomicReference<@Nullable ObjectNode> last = new AtomicReference<>();
+            return following.follow(
+                    status -> {
+                        ObjectNode now = StatusJson.of(connection.contextName(), status);
+                        if (!now.equals(last.getAndSet(now))) {
+                            OutputOptions.print(out(), now);
+                            out().flush();
+                        }
+                    },
+                    this::tell);
+        }
+        StatusDisplay display = new StatusDisplay(err());
+        try {
+            return following.follow(display::show, display::notice);
+        } finally {
+            display.erase();
+        }
+    }
+
+    private static int verdict(StatusWatch.End end, Consumer<String> say) {
+        Upgrade finished = end.finished();
+        Upgrade unfinished = end.status().upgrade();
+        if (finished != null) {
+            say.accept(finished.ref() + (finished.status().rollingBack() ? " is rolled back." : " is complete."));
+            return ExitCode.DONE;
+        }
+        if (end.deleted()) {
+            say.accept("The upgrade was deleted before it finished.");
+            return ExitCode.FAILED;
+        }
+        if (unfinished == null) {
+            say.accept("No upgrade is unfinished: nothing to watch.");
+            return ExitCode.DONE;
+        }
+        return switch (unfinished.status().phase()) {
+            case PENDING, PAUSED, WAITING -> ExitCode.PAUSED;
+            default -> ExitCode.FAILED;
+        };
     }
 
     /** For the help. */

@@ -26,11 +26,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DriverLease implements AutoCloseable {
     private static final String SOURCE = "lease";
-    private static final Duration POLL = Duration.ofMillis(250);
+    static final Duration POLL = Duration.ofMillis(250);
     private static final Duration RELEASE_WITHIN = Duration.ofSeconds(2);
 
     /** All the times follow from the duration. */
     record Timing(Duration duration) {
+        static final Timing USUAL = new Timing(Duration.ofSeconds(15));
+
         Duration renewEvery() {
             return duration.multipliedBy(2).dividedBy(15);
         }
@@ -78,11 +80,20 @@ public final class DriverLease implements AutoCloseable {
      * @throws LeaseHeld if its holder is alive
      */
     public static DriverLease acquire(Connection connection, Consumer<String> waitingFor) {
-        return acquire(connection, waitingFor, new Timing(Duration.ofSeconds(15)));
+        return acquire(connection, waitingFor, Timing.USUAL);
+    }
+
+    /** The same under a name that tells {@code status} that an operator drives. */
+    public static DriverLease acquireAsOperator(Connection connection) {
+        return acquire(connection, holder -> {}, Timing.USUAL, Driver.OPERATOR + newIdentity());
     }
 
     static DriverLease acquire(Connection connection, Consumer<String> waitingFor, Timing timing) {
-        String identity = newIdentity();
+        return acquire(connection, waitingFor, timing, newIdentity());
+    }
+
+    private static DriverLease acquire(
+            Connection connection, Consumer<String> waitingFor, Timing timing, String identity) {
         String namespace = LeaseRecord.namespaceIn(connection);
         LeaseRecord first = LeaseRecord.read(connection, namespace);
         long expiresAt =

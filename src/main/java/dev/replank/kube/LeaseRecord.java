@@ -11,8 +11,11 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
+import java.util.Comparator;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The Lease as the API server last showed it. Every write carries that version, so of two rivals only one succeeds.
@@ -44,10 +47,28 @@ record LeaseRecord(String namespace, JsonNode object) {
         return trial.code() == 403 && trial.message().contains(MANAGED) ? "default" : USUAL_NAMESPACE;
     }
 
+    /** The Lease and the reply that held it, wherever it is. It writes nothing, not even as a dry run. */
+    static Map.Entry<LeaseRecord, Reply> find(Connection connection) {
+        var usual = new LeaseRecord(USUAL_NAMESPACE, MissingNode.getInstance());
+        Reply reply = connection.send("GET", usual.path(), null, TIMEOUT);
+        if (reply.isAbsence() || reply.code() == 403) {
+            var other = new LeaseRecord("default", MissingNode.getInstance());
+            Reply second = connection.send("GET", other.path(), null, TIMEOUT);
+            if (second.succeeded()) {
+                return Map.entry(other.asIn(second), second);
+            }
+        }
+        return Map.entry(usual.asIn(reply), reply);
+    }
+
     static LeaseRecord read(Connection connection, String namespace) {
         var absent = new LeaseRecord(namespace, MissingNode.getInstance());
-        Reply reply = connection.send("GET", absent.path(), null, TIMEOUT);
-        return reply.isAbsence() ? absent : new LeaseRecord(namespace, reply.require("read " + absent.title()));
+        return absent.asIn(connection.send("GET", absent.path(), null, TIMEOUT));
+    }
+
+    private LeaseRecord asIn(Reply reply) {
+        return new LeaseRecord(
+                namespace, reply.isAbsence() ? MissingNode.getInstance() : reply.require("read " + title()));
     }
 
     String title() {
@@ -65,6 +86,17 @@ record LeaseRecord(String namespace, JsonNode object) {
 
     int transitions() {
         return object.path("spec").path("leaseTransitions").asInt();
+    }
+
+    /** When it was last written, by the API server's clock and not the holder's; null if the server does not say. */
+    @Nullable
+    Instant written() {
+        return object.at("/metadata/managedFields")
+                .valueStream()
+                .filter(entry -> entry.hasNonNull("time"))
+                .map(entry -> Instant.parse(entry.path("time").asText()))
+                .max(Comparator.naturalOrder())
+                .orElse(null);
     }
 
     /** How long ago the Lease was renewed, if the holder's clock and this one agree. */

@@ -6,9 +6,11 @@ import dev.replank.api.Upgrade;
 import dev.replank.cluster.ClusterObject;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.ObjectMeta;
+import dev.replank.kube.codec.Json;
 import dev.replank.kube.codec.ObjectReader;
 import dev.replank.kube.codec.UpgradeJson;
 import java.time.Instant;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,5 +75,19 @@ public record UpgradeResource(JsonNode json, @Nullable Upgrade upgrade, String f
 
     public String phase() {
         return json.at("/status/phase").asText("Pending");
+    }
+
+    public Map<String, String> notes() {
+        return Json.texts(json.at("/status/notes"));
+    }
+
+    /** A field of the condition of this type; empty if there is none. */
+    public String condition(String type, String field) {
+        return json.at("/status/conditions")
+                .valueStream()
+                .filter(each -> each.path("type").asText().equals(type))
+                .map(each -> each.path(field).asText())
+                .findFirst()
+                .orElse("");
     }
 }

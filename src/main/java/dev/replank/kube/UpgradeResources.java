@@ -2,6 +2,7 @@ package dev.replank.kube;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.api.Upgrade;
 import dev.replank.cluster.Kind;
 import dev.replank.engine.Signal;
 import dev.replank.kube.client.ApiPaths;
@@ -100,5 +101,9 @@ public record UpgradeResources(Connection connection) {
             reply.require("write the status of " + resource.ref());
         }
         return reply.succeeded();
+    }
+
+    public UpgradeResource read(Upgrade upgrade) {
+        return UpgradeResource.of(connection.get(ApiPaths.of(upgrade)).require("read " + upgrade.ref()));
     }
 }

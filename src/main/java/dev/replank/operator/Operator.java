@@ -205,7 +205,7 @@ public final class Operator implements Component {
     }
 
     private Requeue attempt(UpgradeResource seen) {
-        try (DriverLease lease = DriverLease.acquire(connection, holder -> {})) {
+        try (DriverLease lease = DriverLease.acquireAsOperator(connection)) {
             held = lease;
             lastHolder = "";
             // Read again, as another driver may have come and gone.

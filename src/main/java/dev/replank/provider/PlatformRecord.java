@@ -25,8 +25,8 @@ public record PlatformRecord(
         String platform, List<String> poolPlatforms, List<String> gates, List<String> kubeadmFlags) {
     public static final String PLATFORM = "platform";
     private static final String POOL_PLATFORMS = "pool-platforms";
-    private static final String GATES = "gates";
-    private static final String KUBEADM_FLAGS = "kubeadm-flags";
+    static final String GATES = "gates";
+    static final String KUBEADM_FLAGS = "kubeadm-flags";
 
     /** Earlier releases kept no note of these platforms, and none of gates. */
     private static final Set<String> ONCE_UNRECORDED = Set.of("hooks", "kubeadm", "none");
@@ -68,7 +68,7 @@ public record PlatformRecord(
     }
 
     /** Writes it to the unfinished upgrade, for a caller that holds the Lease. */
-    public void keep(Connection connection, Notes notes, boolean rollback) {
+    public void keep(Connection connection, Notes notes, boolean rollback, ProviderConfig config) {
         // Another driver may have begun the upgrade, or kept notes, since they were read.
         requireAbleToCarryOn(connection, rollback);
         notes.forget();
@@ -77,6 +77,7 @@ public record PlatformRecord(
         if (upgrade == null || !upgrade.hasBegun()) {
             notes.put(PLATFORM, platform);
         }
+        notes.put(PlatformFlags.NOTE, PlatformFlags.noteOf(config));
         Map.of(POOL_PLATFORMS, poolPlatforms, GATES, gates, KUBEADM_FLAGS, kubeadmFlags)
                 .forEach((key, names) -> notes.put(key, names.isEmpty() ? null : String.join(" ", names)));
     }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * One pool at a glance.
  *
  * @param ready the nodes that are up to date and Ready
+ * @param cordoned the nodes that take no pod, Ready or not
  * @param versions the kubelets' versions, oldest first
  * @param manager who runs it in a way that replank cannot drive, or null
  * @param included whether it is a pool of Karpenter or Fargate that the scope takes
@@ -24,6 +25,7 @@ public record PoolState(
         int nodes,
         int outdated,
         int ready,
+        int cordoned,
         List<Version> versions,
         @Nullable String manager,
         boolean included,
@@ -33,7 +35,7 @@ public record PoolState(
     public record Bounds(int min, int max) {}
 
     public PoolState within(Bounds known) {
-        return new PoolState(name, nodes, outdated, ready, versions, manager, included, known);
+        return new PoolState(name, nodes, outdated, ready, cordoned, versions, manager, included, known);
     }
 
     /** The pools with nodes in scope, by name. */
@@ -60,6 +62,7 @@ public record PoolState(
                 nodes.size(),
                 (int) behind,
                 (int) ready,
+                (int) nodes.stream().filter(Node::cordoned).count(),
                 versions.toList(),
                 manager,
                 Pools.isIncluded(nodes.get(0), scope),

@@ -40,7 +40,7 @@ public record ProviderReport(
                 int outdated = group.nodelessOutdated();
                 int current = group.nodeless() - outdated;
                 all.add(new PoolState(
-                        group.name(), group.nodeless(), outdated, current, List.of(), null, false, known));
+                        group.name(), group.nodeless(), outdated, current, 0, List.of(), null, false, known));
             }
         }
         for (PoolState pool : pools) {

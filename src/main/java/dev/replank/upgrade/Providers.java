@@ -227,7 +227,7 @@ public final class Providers implements AutoCloseable {
                 Map.of(Capability.REPLAN, new ReplanGate(live, spec, providerReport)),
                 providerReport,
                 access,
-                () -> record.keep(live, access.notes(), rollback));
+                () -> record.keep(live, access.notes(), rollback, config));
         return config.hooks() == null ? router : router.with(new Hooks(config.hooks()));
     }
 

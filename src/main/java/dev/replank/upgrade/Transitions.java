@@ -10,6 +10,7 @@ import static dev.replank.upgrade.Refused.Reason.PLATFORM_UPDATE;
 import static dev.replank.upgrade.Refused.Reason.ROLLING_BACK;
 
 import dev.replank.api.BlueGreenStatus;
+import dev.replank.api.HaltReason;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.api.UpgradeStatus;
@@ -175,5 +176,24 @@ public final class Transitions {
                 })
                 .map(latest -> new Refused(ALREADY_UPGRADED, latest))
                 .orElse(new Refused(NOTHING_UNFINISHED, null));
+    }
+
+    /** Whether an operator takes the Upgrade up. One that has stopped is resumed only if something has changed since, such as its spec. */
+    public static boolean wantsDriver(Upgrade upgrade, boolean changed) {
+        UpgradeSpec.Controls controls = upgrade.spec().controls();
+        UpgradeStatus status = upgrade.status();
+        boolean asked = changed || (controls.rollback() && !status.rollingBack() && !upgrade.isIrreversible());
+        // If spec.paused is unset while the run is stopping, the run's last write records that generation as observed.
+        // The change then no longer shows, and only the reason tells that the cause of the halt is gone.
+        return switch (status.phase()) {
+            case RUNNING, FINISHING -> true;
+            case PENDING -> !controls.paused();
+            case HALTED -> status.reason() == HaltReason.HANDED_OVER || (asked && !controls.paused());
+            case PAUSED -> !controls.paused() && (asked || status.reason() == HaltReason.PAUSE_REQUESTED);
+            case WAITING ->
+                !controls.paused()
+                        && (asked || (controls.complete() && status.reason() == HaltReason.AWAITING_COMPLETE));
+            case COMPLETE, ROLLED_BACK -> false;
+        };
     }
 }

@@ -12,10 +12,12 @@ import dev.replank.engine.RunResult;
 import dev.replank.engine.follow.FollowRequest;
 import dev.replank.engine.node.RunnerInfo;
 import dev.replank.engine.strategy.UpgradeEngine;
+import dev.replank.kube.Driver;
 import dev.replank.kube.DriverLease;
 import dev.replank.kube.LeaseHeld;
 import dev.replank.kube.Lister;
 import dev.replank.kube.NodeEvents;
+import dev.replank.kube.Notes;
 import dev.replank.kube.Upgrades;
 import dev.replank.kube.client.Connection;
 import dev.replank.plan.Plan;
@@ -89,8 +91,11 @@ public record UpgradeRunner(
     }
 
     static DriverLease acquireLease(Connection connection, Consumer<String> notices) {
-        return DriverLease.acquire(
-                connection, holder -> notices.accept("Checking whether " + holder + " is still at work..."));
+        return DriverLease.acquire(connection, holder -> notices.accept(checkingOn(holder)));
+    }
+
+    static String checkingOn(String holder) {
+        return "Checking whether " + holder + " is still at work...";
     }
 
     private Transitions.Verdict check(Transitions.Request request, UpgradeSpec spec) {
@@ -120,6 +125,7 @@ public record UpgradeRunner(
         Instant began = Instant.now();
         Plan plan = start == null ? null : start.plan();
         calls.takeOver().run();
+        new Notes(connection).put(Driver.NOTE, lease.holder());
         try (ActiveRun run = new ActiveRun(new LiveWorld(
                         connection,
                         UpgradeEngine.KINDS,

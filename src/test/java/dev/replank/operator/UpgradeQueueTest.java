@@ -6,6 +6,7 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.replank.api.Upgrade;
 import dev.replank.cluster.Kind;
 import dev.replank.kube.codec.ObjectReader;
+import dev.replank.upgrade.Transitions;
 import java.io.IOException;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -33,6 +34,6 @@ class UpgradeQueueTest {
         String yaml =
                 "{metadata: {name: u}, spec: {%s}, status: {phase: %s, message: '%s'}}".formatted(spec, phase, message);
         Upgrade upgrade = (Upgrade) new ObjectReader().read(Kind.UPGRADE, new YAMLMapper().readTree(yaml));
-        assertThat(UpgradeQueue.wantsDriver(upgrade, changed)).isEqualTo(wanted);
+        assertThat(Transitions.wantsDriver(upgrade, changed)).isEqualTo(wanted);
     }
 }

@@ -7,7 +7,6 @@ import dev.replank.rules.PoolState;
 import dev.replank.text.PlainText;
 import java.io.PrintWriter;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -18,17 +17,24 @@ public final class PoolTable {
 
     public static void print(PrintWriter out, List<PoolState> pools) {
         boolean bounded = pools.stream().anyMatch(pool -> pool.bounds() != null);
-        int columns = bounded ? 8 : 6;
-        String[] headings = {"NAME", "STATUS", "NEEDUPDATE", "READY", "NODES", "VERSIONS", "MIN", "MAX"};
-        Table table = new Table(Arrays.copyOf(headings, columns));
+        boolean cordoned = pools.stream().anyMatch(pool -> pool.cordoned() > 0);
+        List<String> headings = new ArrayList<>(List.of("NAME", "STATUS", "NEEDUPDATE", "READY", "NODES", "VERSIONS"));
+        headings.addAll(bounded ? List.of("MIN", "MAX") : List.of());
+        headings.addAll(cordoned ? List.of("CORDONED") : List.of());
+        Table table = new Table(headings.toArray(String[]::new));
         for (PoolState pool : pools) {
             String versions = pool.versions().stream().map(Version::toString).collect(Collectors.joining(","));
             PoolState.Bounds bounds = pool.bounds();
             List<Object> row =
                     new ArrayList<>(List.of(pool.name(), pool.status(), pool.outdated(), pool.ready(), pool.nodes()));
             row.add(versions.isEmpty() ? "-" : versions);
-            row.addAll(bounds == null ? List.of("-", "-") : List.of(bounds.min(), bounds.max()));
-            table.row(row.subList(0, columns).toArray());
+            if (bounded) {
+                row.addAll(bounds == null ? List.of("-", "-") : List.of(bounds.min(), bounds.max()));
+            }
+            if (cordoned) {
+                row.add(pool.cordoned());
+            }
+            table.row(row.toArray());
         }
         table.print(out);
         pools.stream()
@@ -48,6 +54,7 @@ public final class PoolTable {
                     .put("nodes", pool.nodes())
                     .put("outdated", pool.outdated())
                     .put("ready", pool.ready())
+                    .put("cordoned", pool.cordoned())
                     .putArray("versions");
             pool.versions().forEach(version -> versions.add(version.toString()));
         }

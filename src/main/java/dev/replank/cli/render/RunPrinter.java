@@ -17,6 +17,8 @@ import dev.replank.text.ShellCommand;
 import dev.replank.upgrade.Refused;
 import dev.replank.upgrade.RunOutcome;
 import java.io.PrintWriter;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Objects;
@@ -60,8 +62,8 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
             }
         }
         if (halt == null) {
-            out.println(name + (run.rolledBack() ? " is rolled back" : " is complete") + ", after "
-                    + Durations.format(run.took().truncatedTo(ChronoUnit.SECONDS)) + ".");
+            out.println(
+                    name + (run.rolledBack() ? " is rolled back" : " is complete") + ", after " + timeOf(run) + ".");
             // A rollback fails if the upgrade was removing its last marks already, and so completed.
             return run.upgrade().spec().controls().rollback() && !run.rolledBack() ? ExitCode.FAILED : ExitCode.DONE;
         }
@@ -97,8 +99,9 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
                 yield first.object() + " (" + first.code() + "). " + first.message() + more + " Nothing was changed.";
             }
             case LEASE_HELD ->
-                refused.detail() + " is upgrading this cluster now. Follow it with " + invocation.replank("status")
-                        + ", or stop it with " + invocation.replank("pause") + ".";
+                refused.detail() + " is upgrading this cluster now. Follow it with "
+                        + invocation.replank("status", "--watch") + ", or stop it with " + invocation.replank("pause")
+                        + ".";
             case LEASE_LOST ->
                 "the Lease was lost before the upgrade began. Nothing was changed. Run the same command again.";
             case BACKUP_FAILED ->
@@ -121,7 +124,7 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
                 "(" + job + ") is " + (rollback ? "being rolled back." : "unfinished, and asks for something else.");
             case NOT_BEGUN ->
                 "has not begun, so it must pass a plan first. Begin it with "
-                        + invocation.steer("upgrade").with(job.words());
+                        + NextSteps.of(upgrade, invocation).forward();
             case NOT_BLUE_GREEN -> incomplete("it is not blue-green. Carry it on with " + resume);
             case NOT_ON_GREEN -> incomplete("its pods have not all been moved to green. Carry it on with " + resume);
             case ROLLING_BACK ->
@@ -172,5 +175,14 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
 
     private void say(String line) {
         out.println(PlainText.line(line));
+    }
+
+    /** A resumed upgrade counts from its creation, with the time in which it stood still. */
+    private static String timeOf(RunOutcome.Ended run) {
+        String own = Durations.format(run.took().truncatedTo(ChronoUnit.SECONDS));
+        Duration whole = Duration.between(run.upgrade().meta().created(), Instant.now());
+        return run.upgrade().hasBegun() && whole.compareTo(run.took()) > 0
+                ? Frame.brief(whole) + ", " + own + " of that in this run"
+                : own;
     }
 }

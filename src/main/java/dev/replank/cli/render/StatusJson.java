@@ -10,10 +10,13 @@ import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeStatus;
 import dev.replank.cluster.Pod;
 import dev.replank.engine.Wait;
+import dev.replank.kube.Driver;
 import dev.replank.provider.AvailableVersions;
 import dev.replank.text.Words;
 import dev.replank.upgrade.ClusterStatus;
+import dev.replank.upgrade.Handover;
 import dev.replank.upgrade.ProviderReport;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code status -o json} prints. Scripts read it, so a field is never renamed or removed. */
@@ -41,6 +44,13 @@ public final class StatusJson {
             if (blueGreen != null) {
                 UpgradeText.fillBlueGreen(entry.putObject("blueGreen"), status.view(), upgrade, blueGreen);
             }
+            entry.put("reason", upgradeStatus.reason() == null ? null : Words.of(upgradeStatus.reason()));
+            fill(
+                    entry,
+                    new HandoverText(
+                            upgrade,
+                            Objects.requireNonNull(status.handover()),
+                            status.view().invocation()));
             ArrayNode forced = entry.putArray("forced");
             upgradeStatus.forced().forEach(pod -> forced.add(pod.path()));
             ArrayNode turns = entry.putArray("turns");
@@ -55,6 +65,11 @@ public final class StatusJson {
                         .put("reason", StatusText.reasonOf(wait));
             }
         }
+        ArrayNode cordoned = json.putArray("cordoned");
+        status.cordoned()
+                .forEach(node -> cordoned.addObject()
+                        .put("node", node.name())
+                        .put("byUpgrade", StatusText.isCordonedByReplank(node)));
         ArrayNode released = json.putArray("released");
         for (Pod pod : status.view().releasedPods()) {
             released.addObject().put("pod", pod.ref().path()).put("node", pod.node());
@@ -72,5 +87,27 @@ public final class StatusJson {
             available.images().forEach(json.putObject("images")::put);
         }
         return status;
+    }
+
+    private static void fill(ObjectNode upgrade, HandoverText text) {
+        Handover handover = text.handover();
+        Driver driver = handover.driver();
+        upgrade.put("stoppedAt", handover.haltedAt().isEmpty() ? null : handover.haltedAt())
+                .put("blocked", handover.blocked());
+        upgrade.putObject("driver")
+                .put("state", Words.of(driver.state()))
+                .put("name", driver.name())
+                .put("operator", handover.operated())
+                .put("lastAlive", Objects.toString(driver.lastAlive(), null));
+        NextSteps next = text.next();
+        if (next == null) {
+            upgrade.putNull("next");
+        } else {
+            ArrayNode placeholders = upgrade.putObject("next")
+                    .put("forward", next.forward())
+                    .put("back", next.back())
+                    .putArray("placeholders");
+            text.placeholders().forEach(placeholders::add);
+        }
     }
 }

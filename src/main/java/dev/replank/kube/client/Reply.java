@@ -5,6 +5,9 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,16 +24,27 @@ public final class Reply {
     private final int code;
     private final byte[] content;
     private final List<String> warnings;
+    private final String date;
     private @Nullable JsonNode parsed;
 
     public Reply(int code, byte[] content) {
-        this(code, content, List.of());
+        this(code, content, List.of(), "");
     }
 
-    Reply(int code, byte[] content, List<String> warnings) {
+    Reply(int code, byte[] content, List<String> warnings, String date) {
         this.code = code;
         this.content = content;
         this.warnings = warnings;
+        this.date = date;
+    }
+
+    /** When the server answered, to the second and by its own clock; null if it did not say. */
+    public @Nullable Instant date() {
+        try {
+            return DateTimeFormatter.RFC_1123_DATE_TIME.parse(date, Instant::from);
+        } catch (DateTimeParseException absent) {
+            return null;
+        }
     }
 
     /** The {@code Warning} headers, as they came. */

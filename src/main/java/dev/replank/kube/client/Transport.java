@@ -56,7 +56,7 @@ final class Transport implements AutoCloseable {
             Duration idleTimeout) {}
 
     /** A reply whose body is still to be read. */
-    record Response(int code, InputStream body, List<String> warnings) {}
+    record Response(int code, InputStream body, List<String> warnings, String date) {}
 
     private final ServerConfig config;
     private final TrustManager[] trust;
@@ -89,7 +89,8 @@ final class Transport implements AutoCloseable {
             return new Response(
                     401,
                     new ByteArrayInputStream(rejection.text().getBytes(StandardCharsets.UTF_8)),
-                    rejection.warnings());
+                    rejection.warnings(),
+                    response.date());
         }
         Credential newer = config.credentials().insteadOf(credential);
         if (!newer.equals(credential)) {
@@ -105,7 +106,7 @@ final class Transport implements AutoCloseable {
 
     Reply read(Response response) {
         try (InputStream body = response.body()) {
-            return new Reply(response.code(), body.readAllBytes(), response.warnings());
+            return new Reply(response.code(), body.readAllBytes(), response.warnings(), response.date());
         } catch (IOException e) {
             throw unreachable(e);
         }
@@ -133,7 +134,8 @@ final class Transport implements AutoCloseable {
             return new Response(
                     response.statusCode(),
                     gzip ? body.gunzipped() : body,
-                    response.headers().allValues("Warning"));
+                    response.headers().allValues("Warning"),
+                    response.headers().firstValue("Date").orElse(""));
         } catch (IllegalArgumentException | RejectedExecutionException e) {
             throw new ClusterError("The request for " + call.path() + " could not be sent to " + config.server() + ".");
         } catch (ExecutionException | TimeoutException | IOException e) {

@@ -21,6 +21,8 @@ spec:
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
         - {name: Image, type: string, jsonPath: .spec.image, priority: 1}
         - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+        - {name: Target, type: string, jsonPath: ".spec['to','image']", description: 'The version, or else the image.'}
+        - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type!="Complete")].reason', description: Why it has stopped or is blocked.}
       schema:
         openAPIV3Schema:
           type: object
