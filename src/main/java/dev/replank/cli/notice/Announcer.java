@@ -72,11 +72,10 @@ public final class Announcer {
 
     /** Writes the result, and gives the webhook its last moments. */
     public void finish(int exitCode) {
-        if (last == null) {
-            notRun(
-                    exitCode == ExitCode.DONE ? "up-to-date" : exitCode == ExitCode.BLOCKED ? "blocked" : "error",
-                    "",
-                    "");
+        if (last == null && exitCode == ExitCode.DONE) {
+            notRun("up-to-date", "", "");
+        } else if (last == null) {
+            notRun(exitCode == ExitCode.BLOCKED ? "blocked" : "error", "", "The cause is on stderr.");
         }
         Notice end = Objects.requireNonNull(last);
         lines.accept(new Notice(
