@@ -67,10 +67,13 @@ record RunNotices(String context, Invocation invocation, BiFunction<Upgrade, Inv
         }
         Upgrade latest = run.latest();
         boolean waiting = run.isPaused() && latest != null && latest.status().phase() == UpgradeStatus.Phase.WAITING;
-        List<String> next = latest == null
-                ? List.of()
-                : List.of(steps.apply(latest, invocation).forward());
-        return stop(run, halt, waiting ? "waiting-for-you" : run.isPaused() ? "paused" : "halted", next);
+        NextSteps next = latest == null ? null : steps.apply(latest, invocation);
+        return stop(
+                run,
+                halt,
+                waiting ? "waiting-for-you" : run.isPaused() ? "paused" : "halted",
+                next == null ? List.of() : List.of(next.forward()),
+                next != null && next.asksPrometheus() ? NextSteps.NEEDS_PROMETHEUS : "");
     }
 
     Notice endOfFollow(FollowRunner.Result result, boolean succeeded) {
@@ -80,7 +83,7 @@ record RunNotices(String context, Invocation invocation, BiFunction<Upgrade, Inv
                         result.run(),
                         "complete",
                         "Followed the replacement of " + Words.count(result.replaced(), "node") + ".")
-                : stop(result.run(), halt, "halted", status());
+                : stop(result.run(), halt, "halted", status(), "");
     }
 
     /** An error ended a run that had begun. */
@@ -94,7 +97,7 @@ record RunNotices(String context, Invocation invocation, BiFunction<Upgrade, Inv
     }
 
     /** What a hook or a node printed is left out, as it may hold a secret. */
-    private Notice stop(RunOutcome.Ended run, Halt halt, String state, List<String> carryOn) {
+    private Notice stop(RunOutcome.Ended run, Halt halt, String state, List<String> carryOn, String note) {
         List<String> cause = new ArrayList<>(List.of(halt.message()));
         List<String> next = new ArrayList<>(carryOn);
         List<String> released =
@@ -103,6 +106,7 @@ record RunNotices(String context, Invocation invocation, BiFunction<Upgrade, Inv
             cause.add("Still released: " + Words.some(released, 3) + ".");
             next.add(0, invocation.replank("repair").toString());
         }
+        cause.add(note);
         halt.waits().stream()
                 .map(Wait::reason)
                 .filter(reason -> !halt.message().contains(reason))

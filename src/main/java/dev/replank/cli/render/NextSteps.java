@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param asksPrometheus whether going forward needs a URL that no printed command may hold
  */
 public record NextSteps(String forward, @Nullable String back, boolean finishes, boolean asksPrometheus) {
+    public static final String NEEDS_PROMETHEUS = "Its gates need REPLANK_PROMETHEUS set, or --prometheus URL added.";
 
     /** For an upgrade that the command line drives. The invocation has the flags that reach its cluster and platform. */
     public static NextSteps of(Upgrade upgrade, Invocation invocation) {
@@ -61,7 +62,7 @@ public record NextSteps(String forward, @Nullable String back, boolean finishes,
 
     public List<String> lines() {
         String first = (finishes ? "To finish:   " : "To carry on: ") + forward;
-        String note = asksPrometheus ? "  Its gates need REPLANK_PROMETHEUS set, or --prometheus URL added." : null;
+        String note = asksPrometheus ? "  " + NEEDS_PROMETHEUS : null;
         return Stream.of(first, note, back == null ? null : "To go back:  " + back)
                 .filter(Objects::nonNull)
                 .toList();
