@@ -85,8 +85,8 @@ spec:
                 description: "On EKS, update the add-ons around the control plane. Default: false."
               olderThan:
                 type: "string"
-                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
-                description: "Replace the nodes that are older than this at the start, such as 30d; 0s for any age. Default: 0s."
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$"
+                description: "Replace the nodes that are older than this at the start, such as 30d. With 0s, age does not count. Default: 0s."
               ifRebootRequired:
                 type: "boolean"
                 description: "Take the nodes whose machines ask for a reboot. Default: false."
@@ -150,19 +150,19 @@ spec:
                 description: "Nodes that a pool may lack, as a count or a percentage. Default: 0, or 1 with no surge."
               nodeTimeout:
                 type: "string"
-                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$"
                 description: "How long to wait for a machine. Default: 15m."
               readyTimeout:
                 type: "string"
-                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$"
                 description: "How long to wait for a replacement pod. Default: 10m."
               drainTimeout:
                 type: "string"
-                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$"
                 description: "How long a drain may make no progress. Default: the longer of 15m and readyTimeout."
               controlPlaneTimeout:
                 type: "string"
-                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$"
                 description: "How long the control plane's upgrade may take. Default: 1h."
               accept:
                 type: "array"
@@ -178,15 +178,15 @@ spec:
                 description: "What to do with a drain that will not end. Default: halt."
               jobWait:
                 type: "string"
-                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$"
                 description: "How long running Jobs may take. Default: 1h."
               lbWait:
                 type: "string"
-                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$"
                 description: "How long load balancers get to drop a node. Default: 30s."
               canary:
                 type: "string"
-                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$"
                 description: "How long each pool's first node must stay healthy; 0s for no canary. Default: 0s."
               probe:
                 type: "array"
@@ -202,7 +202,7 @@ spec:
                 description: "When node upgrades may start, as in Sat,Sun 02:00-06:00 Asia/Tokyo."
               withdraw:
                 type: "string"
-                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$"
                 description: "How long a replaced pod with no preStop hook is out of its Services before its eviction. Default: 0s."
               gateQuery:
                 type: "array"
@@ -233,11 +233,11 @@ spec:
                 description: "Take each batch from one zone. Default: false."
               batchSoak:
                 type: "string"
-                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$"
                 description: "How long health must hold between batches. Default: 0s."
               soak:
                 type: "string"
-                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$"
+                pattern: "^(0|(([0-9]+\\.?[0-9]*|\\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$"
                 description: "How long health must hold on green before blue is removed unasked; 0s for never. Default: 0s."
               greenAddress:
                 type: "array"
@@ -373,6 +373,17 @@ spec:
                         restarting:
                           type: "integer"
                     description: "The workloads that were moved last, each as it was just before."
+                  due:
+                    type: "object"
+                    properties:
+                      asOf:
+                        type: "string"
+                        format: "date-time"
+                      rebootRequired:
+                        type: "array"
+                        items:
+                          type: "string"
+                    description: "What olderThan and ifRebootRequired go by."
                 description: "What was found before the first change."
               stage:
                 type: "object"

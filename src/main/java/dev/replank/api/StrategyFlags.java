@@ -50,6 +50,8 @@ public final class StrategyFlags {
         UpgradeSpec.SafetyOptions usual = UpgradeSpec.SafetyOptions.DEFAULT;
         refuseUnless(hasUsualPace(spec), "--max-surge or --max-unavailable");
         refuseUnless(!spec.target().replaceAll(), "--replace-all");
+        refuseUnless(spec.target().olderThan().isZero(), "--older-than");
+        refuseUnless(!spec.target().ifRebootRequired(), "--if-reboot-required");
         refuseUnless(asked.onTimeout() == usual.onTimeout(), "--on-timeout");
         refuseUnless(asked.jobWait().equals(usual.jobWait()), "--job-wait");
 

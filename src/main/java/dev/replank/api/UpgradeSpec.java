@@ -68,7 +68,7 @@ public record UpgradeSpec(
 
             @Immutable
             @JsonPropertyDescription(
-                    "Replace the nodes that are older than this at the start, such as 30d; 0s for any age.")
+                    "Replace the nodes that are older than this at the start, such as 30d. With 0s, age does not count.")
             Duration olderThan,
 
             @Immutable @JsonPropertyDescription("Take the nodes whose machines ask for a reboot.")
@@ -78,6 +78,16 @@ public record UpgradeSpec(
 
         public Target(@Nullable Version to, String image, boolean replaceAll) {
             this(to, image, replaceAll, false, false, Duration.ZERO, false);
+        }
+
+        /** Whether it takes {@link DueNodes}. */
+        public boolean patches() {
+            return !olderThan.isZero() || ifRebootRequired;
+        }
+
+        /** Whether it takes nodes whose version and image are as wanted. */
+        public boolean takesCurrentNodes() {
+            return replaceAll || patches();
         }
     }
 

@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -77,7 +78,7 @@ public record UpgradeStatus(
      *
      * @param version the version that new nodes get, with its patch once the control plane has one; null to keep each
      *     node's own
-     * @param watermark the nodes that {@code --replace-all} means; else {@link CreationWatermark#NONE}
+     * @param watermark the nodes that {@code --replace-all} means, or that can be due; else {@link CreationWatermark#NONE}
      * @param pools those with outdated nodes, in the order in which they are upgraded
      * @param missing the replicas that workloads already lacked, which no move waits for
      * @param faults what was unhealthy already and still is, with the size of each fault
@@ -91,7 +92,24 @@ public record UpgradeStatus(
             Map<Ref, Integer> faults,
 
             @JsonPropertyDescription("The workloads that were moved last, each as it was just before.")
-            List<MovedWorkload> moved) {
+            List<MovedWorkload> moved,
+
+            @JsonPropertyDescription("What olderThan and ifRebootRequired go by.") @Nullable
+            DueNodes due) {
+
+        public Start(
+                @Nullable Version version,
+                CreationWatermark watermark,
+                List<Pool> pools,
+                Map<Ref, Integer> missing,
+                Map<Ref, Integer> faults,
+                List<MovedWorkload> moved) {
+            this(version, watermark, pools, missing, faults, moved, null);
+        }
+
+        public DueNodes dueOrNone() {
+            return Objects.requireNonNullElse(due, DueNodes.NONE);
+        }
 
         public @Nullable Pool pool(String name) {
             return pools.stream()
@@ -107,23 +125,23 @@ public record UpgradeStatus(
 
         public Start with(Pool pool) {
             List<Pool> all = Stream.concat(pools.stream(), Stream.of(pool)).toList();
-            return new Start(version, watermark, all, missing, faults, moved);
+            return new Start(version, watermark, all, missing, faults, moved, due);
         }
 
         public Start withMissing(Map<Ref, Integer> changed) {
-            return new Start(version, watermark, pools, changed, faults, moved);
+            return new Start(version, watermark, pools, changed, faults, moved, due);
         }
 
         public Start withFaults(Map<Ref, Integer> changed) {
-            return new Start(version, watermark, pools, missing, changed, moved);
+            return new Start(version, watermark, pools, missing, changed, moved, due);
         }
 
         public Start withMoved(List<MovedWorkload> changed) {
-            return new Start(version, watermark, pools, missing, faults, changed);
+            return new Start(version, watermark, pools, missing, faults, changed, due);
         }
 
         public Start withVersion(Version changed) {
-            return new Start(changed, watermark, pools, missing, faults, moved);
+            return new Start(changed, watermark, pools, missing, faults, moved, due);
         }
     }
 

@@ -18,7 +18,10 @@ public final class Annotations {
     /** On a temporary PodDisruptionBudget, or a node that {@code follow} has tainted: who renews it, and by when. */
     public static final String EXPIRY = PREFIX + "expiry";
 
-    /** On a node: the image that it was made from. The only one that outlives an upgrade. */
+    /** On a node that was patched in place: the time from which its age counts. It outlives the upgrade. */
+    public static final String PATCHED = PREFIX + "patched-at";
+
+    /** On a node: the image that it was made from. It outlives the upgrade. */
     public static final String IMAGE = PREFIX + "image";
 
     /** Set by an owner, on a pod or its workload: {@code evict-first} forbids a second copy. */

@@ -1,5 +1,8 @@
 package dev.replank.cluster;
 
+import dev.replank.text.Durations;
+import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 
@@ -62,6 +65,19 @@ public record Node(
     public String image() {
         String labeled = KnownConventions.first(platform -> platform.imageOf(this));
         return labeled != null ? labeled : meta.annotations().getOrDefault(Annotations.IMAGE, "");
+    }
+
+    /** The time since it registered, or since replank last patched it in place. */
+    public Duration ageAt(Instant now) {
+        Duration sinceCreated = Duration.between(meta.created(), now);
+        String patched = meta.annotations().get(Annotations.PATCHED);
+        try {
+            return patched == null
+                    ? sinceCreated
+                    : Durations.shorter(sinceCreated, Duration.between(Instant.parse(patched), now));
+        } catch (DateTimeException garbled) {
+            return sinceCreated;
+        }
     }
 
     public boolean isControlPlane() {

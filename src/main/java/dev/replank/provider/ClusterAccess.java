@@ -1,5 +1,6 @@
 package dev.replank.provider;
 
+import dev.replank.api.DueNodes;
 import dev.replank.kube.Machine;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +29,11 @@ public interface ClusterAccess {
 
     /** Never older than the status on which the engine made a call. Empty if no upgrade is unfinished. */
     Optional<UpgradeProgress> progress();
+
+    /** The same for the plan, the run and any resume. */
+    default DueNodes due() {
+        return DueNodes.NONE;
+    }
 
     /** The upgrade's notes whose keys have this prefix, by the rest of their keys. {@link Checkpoint} gives them a type. */
     Map<String, String> notes(String prefix);

@@ -1,5 +1,6 @@
 package dev.replank.provider;
 
+import dev.replank.api.DueNodes;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.DriftStatus;
@@ -23,16 +24,23 @@ public final class LiveCluster implements ClusterAccess {
     private final Connection connection;
     private final UpgradeSpec spec;
     private final Notes notes;
+    private final DueNodes due;
 
     /** A copy of part of the loop's store, which only the loop's thread may read. Null until the run begins. */
     private @Nullable Store cache;
 
     private volatile Function<Node, DriftStatus> drift = node -> DriftStatus.NONE;
 
-    public LiveCluster(Connection connection, UpgradeSpec spec) {
+    public LiveCluster(Connection connection, UpgradeSpec spec, DueNodes due) {
+        this.due = due;
         this.connection = connection;
         this.spec = spec;
         this.notes = new Notes(connection);
+    }
+
+    @Override
+    public DueNodes due() {
+        return due;
     }
 
     public Notes notes() {

@@ -93,7 +93,7 @@ public final class OtherPlatforms implements NodeConventions {
                     && Pools.includableManagerOf(node) == null
                     && spec.scope().only().covers(node)
                     && Pools.inScope(node, spec.scope())
-                    && (to == null || spec.target().replaceAll() || !to.isSatisfiedBy(node.kubelet()));
+                    && (to == null || spec.target().takesCurrentNodes() || !to.isSatisfiedBy(node.kubelet()));
             HostedPool hosted = due && drainer == null ? HostedPool.of(node) : null;
             List<String> until = to == null ? List.of() : List.of("--to", to.toString());
             if (hosted != null) {

@@ -50,6 +50,16 @@ public interface Provider extends NodeConventions {
         return false;
     }
 
+    /** Whether it honors {@code --if-reboot-required}. */
+    default boolean asksMachines() {
+        return false;
+    }
+
+    /** Null unless it {@linkplain #asksMachines asks machines}, and the flags tell it how. */
+    default @Nullable RebootCheck rebootCheck(ProviderConfig config, Connection connection) {
+        return null;
+    }
+
     /** Throws {@link BadInput} for a spec or a flag that it cannot honor. */
     void validate(UpgradeSpec spec, ProviderConfig config, List<Machine> machines);
 
@@ -83,7 +93,7 @@ public interface Provider extends NodeConventions {
         }
         if (spec.target().equals(UpgradeSpec.Target.NONE)) {
             throw new BadInput(
-                    "nothing to upgrade to. Give --to VERSION, --image ID or --replace-all; in an Upgrade, spec.to, spec.image or spec.replaceAll.");
+                    "nothing to upgrade to. Give --to VERSION, --image ID or --replace-all; in an Upgrade, spec.to, spec.image or spec.replaceAll. To patch, give --older-than AGE or --if-reboot-required; in an Upgrade, spec.olderThan or spec.ifRebootRequired.");
         }
         refuseGreenAddresses(spec);
     }

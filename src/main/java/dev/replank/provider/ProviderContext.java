@@ -2,6 +2,7 @@ package dev.replank.provider;
 
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Invocation;
+import dev.replank.cluster.Node;
 import dev.replank.kube.Machine;
 import dev.replank.kube.client.Connection;
 import java.util.List;
@@ -32,6 +33,11 @@ public record ProviderContext(
         return scope.only() != UpgradeSpec.Part.CONTROL_PLANE
                 && (scope.pools().isEmpty() || scope.pools().contains(pool))
                 && drivesPool.test(pool);
+    }
+
+    /** Whether the spec takes the node whatever its version and image. */
+    public boolean takesAnyway(Node node) {
+        return spec.target().takesCurrentNodes() && cluster.due().takes(node, spec.target());
     }
 
     /** The machines that have this label, {@linkplain ClusterAccess#listMachines listed now}. */

@@ -24,7 +24,8 @@ public final class DoNotDisrupt {
         }
         try {
             Duration time = Durations.parse(value);
-            return time.isZero()
+            // Karpenter reads it with Go, which knows no days.
+            return time.isZero() || value.contains("d")
                     ? null
                     : Objects.requireNonNullElse(
                                     pod.status().started(), pod.meta().created())

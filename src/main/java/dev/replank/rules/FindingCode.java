@@ -34,6 +34,7 @@ public enum FindingCode {
     ETCD_MEMBERSHIP(true),
     NO_BOOT_ID(true),
     HAND_EDITS(true),
+    REBOOT_UNKNOWN(true),
     MISSING_PERMISSIONS(true),
     UNSEEN_ATTACHMENTS(true),
     REMOVED_API(true),

@@ -2,6 +2,7 @@ package dev.replank.rules;
 
 import dev.replank.api.ControlPlaneStatus;
 import dev.replank.api.CreationWatermark;
+import dev.replank.api.DueNodes;
 import dev.replank.api.Strategy;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
@@ -20,17 +21,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * The nodes that a spec has yet to bring up to date, by pool.
  *
- * @param watermark the nodes that {@code --replace-all} means
+ * @param watermark the nodes that {@code --replace-all} means, and the only ones that can be due
  * @param back whether the upgrade is being rolled back, so that it is the upgraded nodes that are outdated
  */
 public record OutdatedNodes(
-        UpgradeSpec.Target target, UpgradeSpec.Scope scope, CreationWatermark watermark, boolean back)
+        UpgradeSpec.Target target, UpgradeSpec.Scope scope, CreationWatermark watermark, DueNodes due, boolean back)
         implements NodeGrouping {
 
     /** For an upgrade that has not begun. */
     public static OutdatedNodes now(View view, UpgradeSpec.Target target, UpgradeSpec.Scope scope) {
         return new OutdatedNodes(
-                target, scope, target.replaceAll() ? watermarkOf(view) : CreationWatermark.NONE, false);
+                target,
+                scope,
+                target.takesCurrentNodes() ? watermarkOf(view) : CreationWatermark.NONE,
+                view.due(),
+                false);
     }
 
     /** Tells the nodes that the cluster has now from those to come. */
@@ -48,7 +53,7 @@ public record OutdatedNodes(
         UpgradeStatus.Start start = upgrade.status().start();
         return start == null
                 ? now(view, spec.target(), spec.scope())
-                : new OutdatedNodes(spec.target(), spec.scope(), start.watermark(), false);
+                : new OutdatedNodes(spec.target(), spec.scope(), start.watermark(), start.dueOrNone(), false);
     }
 
     /**
@@ -64,7 +69,8 @@ public record OutdatedNodes(
                         && upgrade.status().movesControlPlane()
                 ? UpgradeSpec.Part.NODES
                 : UpgradeSpec.Part.BOTH;
-        return new OutdatedNodes(upgrade.spec().target(), scope.withOnly(part), CreationWatermark.NONE, true);
+        return new OutdatedNodes(
+                upgrade.spec().target(), scope.withOnly(part), CreationWatermark.NONE, DueNodes.NONE, true);
     }
 
     @Override
@@ -91,13 +97,11 @@ public record OutdatedNodes(
         if (Pools.isIncluded(node, scope) && Pools.isFargate(node)) {
             // Fargate chooses the patch and the image, so a node that was held to either would be renewed without end.
             boolean older = to != null && !to.sameMinor(node.kubelet()) && to.isNewerThan(node.kubelet());
-            return (older || (target.replaceAll() && !watermark.isNew(node)))
-                    && scope.only().covers(node)
-                    && Pools.inScope(node, scope);
+            return (older || isTakenAnyway(node)) && scope.only().covers(node) && Pools.inScope(node, scope);
         }
         DriftStatus drift = node.drift();
         boolean behind = (to != null && !to.isSatisfiedBy(node.kubelet()))
-                || (target.replaceAll() && !watermark.isNew(node) && !NodeMark.DONE.holdsFor(node))
+                || (isTakenAnyway(node) && !NodeMark.DONE.holdsFor(node))
                 || switch (drift) {
                     case DRIFTED, SURPLUS -> !NodeMark.DONE.holdsFor(node);
                     case NONE -> differsFromImage(node);
@@ -107,6 +111,11 @@ public record OutdatedNodes(
                 && drift != DriftStatus.WITH_CONTROL_PLANE
                 && scope.only().covers(node)
                 && Pools.inScope(node, scope);
+    }
+
+    /** Whether the target takes the node whatever it runs. A node that is made after the start is never taken so. */
+    private boolean isTakenAnyway(Node node) {
+        return due.takes(node, target) && !watermark.isNew(node);
     }
 
     /**

@@ -5,9 +5,9 @@ import java.time.Duration;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Durations as kubectl writes them: {@code 50ms}, {@code 90s}, {@code 1h30m}. */
+/** Durations as kubectl writes them: {@code 50ms}, {@code 90s}, {@code 1h30m}, {@code 30d}. A day is 24 hours. */
 public final class Durations {
-    private static final Pattern PART = Pattern.compile("(\\d+\\.?\\d*|\\.\\d+)(ns|us|µs|ms|s|m|h)");
+    private static final Pattern PART = Pattern.compile("(\\d+\\.?\\d*|\\.\\d+)(ns|us|µs|ms|s|m|h|d)");
 
     private Durations() {}
 
@@ -37,6 +37,12 @@ public final class Durations {
         return text.isEmpty() ? "0s" : text;
     }
 
+    /** The same with days, for an age. Stored durations have none, as the first release cannot read them. */
+    public static String formatWithDays(Duration duration) {
+        Duration rest = duration.minusDays(duration.toDays());
+        return part(duration.toDays(), "d") + (rest.isZero() && !duration.isZero() ? "" : format(rest));
+    }
+
     public static Duration longer(Duration one, Duration other) {
         return one.compareTo(other) >= 0 ? one : other;
     }
@@ -51,6 +57,7 @@ public final class Durations {
 
     private static long nanosIn(String unit) {
         return switch (unit) {
+            case "d" -> 86_400_000_000_000L;
             case "h" -> 3_600_000_000_000L;
             case "m" -> 60_000_000_000L;
             case "s" -> 1_000_000_000L;

@@ -13,6 +13,7 @@ import dev.replank.provider.LiveCluster;
 import dev.replank.provider.ProviderError;
 import dev.replank.provider.ProviderSession;
 import dev.replank.text.Words;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -67,7 +68,7 @@ public record CallRouter(
 
     @Override
     public void follow(Store listed) {
-        listed.assessDrift(providerReport.drift());
+        providerReport.applyTo(listed, Instant.now());
         cluster.follow(listed, providerReport.drift());
     }
 

@@ -116,7 +116,7 @@ public record Preflight(
             SimulationListener listener) {
         Version controlPlane = connection.serverVersion();
         Store store = read(connection);
-        store.assessDrift(providerReport.drift());
+        providerReport.applyTo(store, Instant.now());
         // The planner waives some blockers on a resume, so an Upgrade that has not begun is planned as a new one.
         if (store.unfinishedUpgrade().filter(first -> !first.hasBegun()).isPresent()) {
             store.all(Kind.UPGRADE, Upgrade.class).stream()
@@ -147,7 +147,7 @@ public record Preflight(
 
     /** The plan of {@code replank plan}. Someone else may run the upgrade, so missing permissions can be accepted. */
     public Plan forReview(UpgradeSpec spec, ProviderReport providerReport, SimulationListener listener) {
-        view.assessDrift(providerReport.drift());
+        providerReport.applyTo(view, now);
         List<Finding> found = new ArrayList<>();
         if (connection != null) {
             Acceptance acceptance = new Acceptance(spec.accept());

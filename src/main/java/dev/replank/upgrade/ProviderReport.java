@@ -1,11 +1,14 @@
 package dev.replank.upgrade;
 
 import dev.replank.api.Capabilities;
+import dev.replank.api.DueNodes;
 import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.cache.Store;
 import dev.replank.provider.Inventory;
 import dev.replank.rules.Finding;
 import dev.replank.rules.PoolState;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,10 +26,17 @@ public record ProviderReport(
         Capabilities capabilities,
         List<Finding> findings,
         List<Inventory.Group> groups,
-        Function<Node, DriftStatus> drift) {
+        Function<Node, DriftStatus> drift,
+        DueNodes due) {
 
     public static ProviderReport of(Capabilities capabilities) {
-        return new ProviderReport("", capabilities, List.of(), List.of(), node -> DriftStatus.NONE);
+        return new ProviderReport("", capabilities, List.of(), List.of(), node -> DriftStatus.NONE, DueNodes.NONE);
+    }
+
+    /** Tells the store what the providers have said of its nodes. Ages count at {@code now} unless a cluster gave its own time. */
+    public void applyTo(Store store, Instant now) {
+        store.assessDrift(drift);
+        store.setDue(due.asOf().equals(DueNodes.NONE.asOf()) ? new DueNodes(now, due.rebootRequired()) : due);
     }
 
     /** The pools with their bounds, after the groups whose machines have no Node. */

@@ -81,6 +81,7 @@ public final class Providers implements AutoCloseable {
     private final Map<Provider, Connected> connected = new HashMap<>();
     private final List<String> notices = new CopyOnWriteArrayList<>();
     private @Nullable LiveCluster cluster;
+    private @Nullable DueSurvey survey;
 
     /** The connection is null for a dump. */
     Providers(
@@ -127,6 +128,10 @@ public final class Providers implements AutoCloseable {
                     "--addons updates the add-ons of EKS, and this cluster's platform is " + main.title()
                             + ". Give --platform eks if it is on EKS. Otherwise leave --addons out, and update add-ons in the hook after-control-plane.");
         }
+        if (spec.target().ifRebootRequired() && named().stream().noneMatch(Provider::asksMachines)) {
+            throw DueSurvey.cannotAsk(
+                    "this cluster's platform is " + main.title(), "Use --older-than, or --image for a newer image.");
+        }
         if (spec.rollingUpdate().strategy() == Strategy.PLATFORM) {
             refuseForFollow(spec);
         }
@@ -168,6 +173,7 @@ public final class Providers implements AutoCloseable {
      * @param onlyPlans whether the answer is for a plan alone, which may do without a platform that cannot be asked
      */
     public ProviderReport consult(UpgradeSpec spec, boolean onlyPlans) {
+        DueSurvey found = survey(spec, onlyPlans);
         Map<Provider, Inventory> inventories = new LinkedHashMap<>();
         Stream.concat(named().stream(), included(spec).values().stream())
                 .distinct()
@@ -187,6 +193,7 @@ public final class Providers implements AutoCloseable {
                 .collect(Collectors.toMap(Inventory.Group::name, Inventory.Group::longestUpdate, Durations::longer));
         List<Finding> findings = new ArrayList<>(betterByFollow(spec));
         findings.addAll(shortLimits(spec));
+        findings.addAll(found.findings());
         inventories.values().forEach(each -> findings.addAll(each.findings()));
         return new ProviderReport(
                 inventories.entrySet().stream()
@@ -197,7 +204,8 @@ public final class Providers implements AutoCloseable {
                 new Capabilities(ofCluster, ofPools, longestUpdates),
                 findings,
                 groups,
-                node -> driftOf(node, routes.getOrDefault(pools.groupOf(node), main)));
+                node -> driftOf(node, routes.getOrDefault(pools.groupOf(node), main)),
+                found.due());
     }
 
     /** Connects for a run that is about to begin. It refuses an upgrade that began with what this run lacks. */
@@ -407,9 +415,21 @@ public final class Providers implements AutoCloseable {
         });
     }
 
+    /** It is made once, so that the run takes the nodes that its plan showed. */
+    private DueSurvey survey(UpgradeSpec spec, boolean onlyPlans) {
+        if (survey == null) {
+            Map<String, Provider> routes = routes(spec);
+            survey = DueSurvey.of(spec, config, connection, nodes, pool -> routes.getOrDefault(pool, main), onlyPlans);
+        }
+        return survey;
+    }
+
     private LiveCluster cluster(UpgradeSpec spec) {
         if (cluster == null) {
-            cluster = new LiveCluster(Objects.requireNonNull(connection), spec);
+            cluster = new LiveCluster(
+                    Objects.requireNonNull(connection),
+                    spec,
+                    survey(spec, false).due());
         }
         return cluster;
     }

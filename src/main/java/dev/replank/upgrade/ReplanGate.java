@@ -22,10 +22,10 @@ record ReplanGate(Connection connection, UpgradeSpec spec, ProviderReport provid
     @Override
     public void pass(Call.Gate call) {
         // The providers' own findings were about the start.
-        ProviderReport now =
-                new ProviderReport("", providerReport.capabilities(), List.of(), List.of(), providerReport.drift());
+        ProviderReport now = new ProviderReport(
+                "", providerReport.capabilities(), List.of(), List.of(), providerReport.drift(), providerReport.due());
         Preflight preflight = Preflight.of(connection);
-        preflight.view().assessDrift(providerReport.drift());
+        providerReport.applyTo(preflight.view(), preflight.now());
         List<Finding> blockers =
                 preflight.plan(spec, now, List.of(), SimulationListener.NOBODY).blockers();
         if (!blockers.isEmpty()) {

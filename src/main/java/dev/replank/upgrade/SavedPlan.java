@@ -137,10 +137,10 @@ public record SavedPlan(
         return cluster.differenceFrom(view);
     }
 
-    /** The upgrade that has done a {@code --replace-all} since the plan was made. To that request, its new nodes look outdated again. */
+    /** The upgrade that has done a {@code --replace-all} or a patching since the plan was made. To that request, its nodes can look outdated again. */
     public Optional<Upgrade> carriedOutIn(View view) {
         return view.all(Kind.UPGRADE, Upgrade.class).stream()
-                .filter(upgrade -> request.target().replaceAll()
+                .filter(upgrade -> request.target().takesCurrentNodes()
                         && view.unfinishedUpgrade().isEmpty()
                         && upgrade.status().phase() == UpgradeStatus.Phase.COMPLETE
                         && upgrade.spec().sameJobAs(request)

@@ -9,7 +9,9 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.replank.cli.Main;
+import dev.replank.kube.Upgrades;
 import dev.replank.kube.client.Connection;
 import dev.replank.kube.client.Reply;
 import dev.replank.released.ReleasedMetrics;
@@ -19,6 +21,7 @@ import dev.replank.sandbox.Timings;
 import dev.replank.sandbox.User;
 import dev.replank.sandbox.WorkloadBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.client.dsl.FieldValidateable;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -29,8 +32,13 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -113,6 +121,62 @@ class OperatorIT {
         assertThat(user.versions()).containsExactly("v1.34.3");
         assertThat(operator.log.toString()).doesNotContain("hunter2").contains("No backup");
         assertThat(operator.log.toString().lines()).allMatch(line -> line.matches("\\d\\d:\\d\\d:\\d\\d .*"));
+    }
+
+    @Test
+    void theMonthlyExampleWaitsForItsWindowAndBehindLastMonths() throws Exception {
+        sandbox.given(cluster().nodes(1));
+        new Upgrades(api).install();
+        var client = sandbox.client();
+        try (var example = Files.newInputStream(Path.of("examples/monthly-patching.yaml"))) {
+            client.load(example)
+                    .items()
+                    .forEach(item -> client.resource(item)
+                            .fieldValidation(FieldValidateable.Validation.STRICT)
+                            .serverSideApply());
+        }
+        JsonNode review = api.post(
+                        "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+                        json(
+                                "{'spec': {'user': 'system:serviceaccount:replank-patching:monthly-patching',"
+                                        + " 'resourceAttributes': {'group': 'replank.dev', 'resource': 'upgrades', 'verb': 'create'}}}"))
+                .json();
+        assertThat(review.at("/status/allowed").asBoolean())
+                .as(review.toString())
+                .isTrue();
+
+        // No container runs on the sandbox, so the test sends what the Job's kubectl would, for two months.
+        JsonNode request = new YAMLMapper()
+                .readTree(client.configMaps()
+                        .inNamespace("replank-patching")
+                        .withName("monthly-patching")
+                        .get()
+                        .getData()
+                        .get("upgrade.yaml"));
+        String closed =
+                LocalDate.now(ZoneOffset.UTC).plusDays(3).format(DateTimeFormatter.ofPattern("EEE", Locale.ENGLISH))
+                        + " 02:00-06:00 UTC";
+        List<String> names = new ArrayList<>();
+        for (int month = 0; month < 2; month++) {
+            JsonNode created =
+                    api.post(UPGRADES + "?fieldValidation=Strict", request).require("create the example's Upgrade");
+            names.add(created.at("/metadata/name").asText());
+            Instant made =
+                    Instant.parse(created.at("/metadata/creationTimestamp").asText());
+            await().until(() -> api.serverTime().isAfter(made));
+        }
+        edit(names.get(0), "{'olderThan': '1s', 'canary': '0s', 'window': '" + closed + "'}")
+                .require("edit");
+        edit(names.get(1), "{'window': null}").require("edit");
+        new Replica();
+        awaitBlocked(names.get(0), "OutsideWindow", "waits for the window");
+        awaitBlocked(names.get(1), "Queued", names.get(0));
+        assertThat(sandbox.hooks().calls()).isEmpty();
+
+        edit(names.get(0), "{'window': null}");
+        awaitPhase(names.get(1), "Complete");
+        assertThat(status(names.get(0)).path("phase").asText()).isEqualTo("Complete");
+        assertThat(sandbox.hooks().calls("remove-node")).hasSize(1);
     }
 
     @Test

@@ -33,10 +33,17 @@ class DurationsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "5", "-1s", "1d", "1h 30m", "s", "9999999999h"})
+    @ValueSource(strings = {"", "5", "-1s", "1w", "1h 30m", "s", "9999999999h"})
     void badInputIsQuotedBack(String text) {
         assertThatThrownBy(() -> Durations.parse(text))
                 .isInstanceOf(BadInput.class)
                 .hasMessageContaining("\"" + text + "\"");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"30d, PT720H, 30d", "1.5d, PT36H, 1d12h", "1d30m, PT24H30M, 1d30m", "90s, PT90S, 1m30s", "0, PT0S, 0s"})
+    void aDayIs24Hours(String text, Duration duration, String printed) {
+        assertThat(Durations.parse(text)).isEqualTo(duration);
+        assertThat(Durations.formatWithDays(duration)).isEqualTo(printed);
     }
 }

@@ -236,8 +236,9 @@ public final class SpecOptions {
         if (defaults.needsTarget() && spec.target().equals(UpgradeSpec.Target.NONE)) {
             throw new BadInput(
                     file == null
-                            ? "nothing to upgrade to. Give --to VERSION, --image ID or --replace-all."
-                            : file + ": nothing to upgrade to. Set spec.to, spec.image or spec.replaceAll.");
+                            ? "nothing to upgrade to. Give --to VERSION, --image ID or --replace-all. To patch, give --older-than AGE or --if-reboot-required."
+                            : file
+                                    + ": nothing to upgrade to. Set spec.to, spec.image or spec.replaceAll. To patch, set spec.olderThan or spec.ifRebootRequired.");
         }
         return spec;
     }
@@ -305,6 +306,9 @@ public final class SpecOptions {
             throw new BadInput("--max-failed is " + maxFailed + ". Make it 0 or more.");
         }
         Map<String, @Nullable Object> patch = givenFlags();
+        if (patch.containsKey("olderThan") && olderThan.toSeconds() == 0) {
+            throw new BadInput("--older-than must be 1s or more, such as 30d. For every node, give --replace-all.");
+        }
         List<String> pools =
                 patch.containsKey("pool") ? nodes.pools : base.scope().pools();
         patch.put("pool", List.copyOf(new TreeSet<>(pools)));

@@ -3,6 +3,7 @@ package dev.replank.cli.render;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Labels;
+import dev.replank.text.Durations;
 import dev.replank.text.ShellCommand;
 import dev.replank.text.Words;
 import java.util.ArrayList;
@@ -23,6 +24,10 @@ public final class Commands {
         add(words, "--image", target.image());
         if (target.replaceAll()) {
             words.add("--replace-all");
+        }
+        add(words, "--older-than", target.olderThan().isZero() ? "" : Durations.formatWithDays(target.olderThan()));
+        if (target.ifRebootRequired()) {
+            words.add("--if-reboot-required");
         }
         if (target.drifted()) {
             words.add("--drifted");

@@ -49,7 +49,9 @@ public final class KubeadmCommands {
             kubeadm.beforeDrain(first && applies && node.isControlPlane(), version, first)
                     .forEach(line -> out.println("  " + line));
             out.println("  # replank cordons and drains the node");
-            kubeadm.afterDrain(version, first).forEach(line -> out.println("  " + line));
+            kubeadm.forNode(node.name(), view.due())
+                    .afterDrain(version, first)
+                    .forEach(line -> out.println("  " + line));
             out.println("  # replank waits for the node, and uncordons it");
         }
     }

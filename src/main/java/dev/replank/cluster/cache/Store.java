@@ -1,5 +1,6 @@
 package dev.replank.cluster.cache;
 
+import dev.replank.api.DueNodes;
 import dev.replank.cluster.ClusterObject;
 import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.Invocation;
@@ -50,6 +51,7 @@ public final class Store extends View {
             copy.objectsOf(kind).putAll(view.objectsOf(kind));
         }
         copy.known.addAll(view.known);
+        copy.due = view.due;
         copy.pods.copy(view.pods);
         copy.byNamespace.copy(view.byNamespace);
         copy.byController.copy(view.byController);
@@ -65,6 +67,10 @@ public final class Store extends View {
     public void assessDrift(Function<Node, DriftStatus> driftOf) {
         drift = driftOf;
         nodes().forEach(this::put);
+    }
+
+    public void setDue(DueNodes found) {
+        due = found;
     }
 
     public void put(ClusterObject received) {

@@ -1,5 +1,6 @@
 package dev.replank.cluster.cache;
 
+import dev.replank.api.DueNodes;
 import dev.replank.api.Upgrade;
 import dev.replank.cluster.ClusterObject;
 import dev.replank.cluster.DriftStatus;
@@ -64,6 +65,8 @@ public abstract sealed class View permits Store {
     final SelectorIndex<Pdb> budgets = new SelectorIndex<>(pdb -> List.of(pdb.selector()));
     final SelectorIndex<Service> services = new SelectorIndex<>(service -> List.of(service.selector()));
     final SelectorIndex<Workload> workloads = new SelectorIndex<>(workload -> List.of(workload.selector()));
+    DueNodes due = DueNodes.NONE;
+
     private final Map<Kind, Map<Ref, ClusterObject>> objects = new EnumMap<>(Kind.class);
     private final Invocation invocation;
 
@@ -74,6 +77,11 @@ public abstract sealed class View permits Store {
     /** Spells the commands that findings suggest, so that they reach this cluster. */
     public Invocation invocation() {
         return invocation;
+    }
+
+    /** What was found for an upgrade that has yet to begin. One that has begun has its own record. */
+    public DueNodes due() {
+        return due;
     }
 
     /** What a dump is known to lack, besides whole kinds, in words for the user. */

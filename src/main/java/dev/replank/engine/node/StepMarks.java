@@ -1,5 +1,6 @@
 package dev.replank.engine.node;
 
+import dev.replank.api.DueNodes;
 import dev.replank.api.NodeUpgrade;
 import dev.replank.api.NodeUpgrade.Flag;
 import dev.replank.api.NodeUpgrade.Procedure;
@@ -49,6 +50,12 @@ record StepMarks(NodeContext node, NodeMarks marks, BalancedPods balanced) {
         if (upgraded.drift() == DriftStatus.NONE
                 && (!image.isEmpty() || !spec.target().image().isEmpty())) {
             marked = marked.withMeta(marked.meta().withAnnotation(Annotations.IMAGE, image.isEmpty() ? null : image));
+        }
+        // A Node keeps its creation time, so without this the next run would find it as old as ever.
+        DueNodes due = node.context().start().dueOrNone();
+        if (inPlace && !record.is(Flag.BACK) && due.includes(upgraded, spec.target())) {
+            marked = marked.withMeta(
+                    marked.meta().withAnnotation(Annotations.PATCHED, due.asOf().toString()));
         }
         return marks.await(upgraded, marked, node.name());
     }

@@ -178,7 +178,8 @@ public record UpgradeEngine(String name, RunnerInfo runner) implements Engine {
                 pools,
                 Baseline.missingReplicas(view),
                 ClusterHealth.faults(view),
-                List.of());
+                List.of(),
+                spec.target().patches() ? outdated.due() : null);
         UpgradeStatus status = UpgradeStatus.NONE.withStart(start).withPhase(Phase.RUNNING);
         UpgradeContext context =
                 new UpgradeContext(decision, new Upgrade(upgrade.meta(), spec, status), start, outdated, runner);

@@ -85,6 +85,7 @@ final class AllowList {
             fields("type").and("resource", fields("name")).and("containerResource", fields("name"));
 
     private static final FieldFilter UPGRADE_SPEC = fields("to", "image", "replaceAll", "pool", "selector", "poolLabel")
+            .andFields("olderThan", "ifRebootRequired")
             .andFields(
                     "strategy", "maxSurge", "maxUnavailable", "nodeTimeout", "readyTimeout", "drainTimeout", "accept");
 

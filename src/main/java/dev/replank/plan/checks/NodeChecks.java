@@ -108,10 +108,10 @@ final class NodeChecks {
         for (Node node : context.view().nodes()) {
             String manager = Pools.leftTo(node, scope);
             Provisioner includable = Pools.includableManagerOf(node);
-            boolean current = to != null
-                    && to.isSatisfiedBy(node.kubelet())
+            boolean current = (to == null ? target.patches() && !target.drifted() : to.isSatisfiedBy(node.kubelet()))
                     && target.image().isEmpty()
-                    && !target.replaceAll();
+                    && !target.ifRebootRequired()
+                    && !context.view().due().takes(node, target);
             if (manager != null && !current && Pools.inScope(node, scope)) {
                 byPool.computeIfAbsent(
                         new Pools(scope.poolLabel()).groupOf(node),

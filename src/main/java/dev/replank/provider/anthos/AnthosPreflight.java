@@ -87,7 +87,7 @@ final class AnthosPreflight {
         Node node = machine.node();
         boolean inScope = scope.only().covers(node)
                 && (scope.pools().isEmpty() || scope.pools().contains(poolOf(machine)));
-        boolean outdated = spec.target().replaceAll() || (to != null && !to.isSatisfiedBy(node.kubelet()));
+        boolean outdated = context.takesAnyway(node) || (to != null && !to.isSatisfiedBy(node.kubelet()));
         return !node.isControlPlane() && inScope && outdated;
     }
 

@@ -1,5 +1,6 @@
 package dev.replank.provider.asg;
 
+import dev.replank.api.DueNodes;
 import dev.replank.api.InstanceGroupRole;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.DriftStatus;
@@ -26,7 +27,8 @@ record AsgPreflight(
         TemplateOwner templateOwner,
         AsgDiscovery discovery,
         UpgradeSpec spec,
-        Map<String, DriftStatus> drift) {
+        Map<String, DriftStatus> drift,
+        DueNodes due) {
     List<Finding> findings() throws InterruptedException {
         PlatformFindings found = new PlatformFindings();
         for (Group group : discovery.groups()) {
@@ -214,7 +216,7 @@ record AsgPreflight(
 
     private boolean isReplaced(Node node) {
         return isInScope(node)
-                && (isBehind(node) || spec.target().replaceAll() || drift.get(node.uid()) == DriftStatus.DRIFTED);
+                && (isBehind(node) || due.takes(node, spec.target()) || drift.get(node.uid()) == DriftStatus.DRIFTED);
     }
 
     private boolean isInScope(Node node) {

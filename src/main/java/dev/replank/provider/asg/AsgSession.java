@@ -42,7 +42,8 @@ class AsgSession implements NodeProvisioner, NodeDeregistrar, BastionReplacer, S
         List<Machine> all = context.cluster().listMachines();
         AsgDiscovery discovery = AsgDiscovery.find(api, templateOwner, context);
         Map<String, DriftStatus> drift = discovery.drift(all, spec.target().to() == null);
-        AsgPreflight preflight = new AsgPreflight(api, templateOwner, discovery, spec, drift);
+        AsgPreflight preflight = new AsgPreflight(
+                api, templateOwner, discovery, spec, drift, context.cluster().due());
         UpgradeState state = UpgradeState.of(context);
         // Once it has begun, nothing may bar the way to its end or back. The calls and the engine check again.
         List<Finding> findings = state.rollingBack() || spec.controls().rollback()

@@ -314,7 +314,7 @@ final class EksPreflight {
     }
 
     private boolean isDueAnyway(Machine machine) {
-        return targets.isBehind(machine) || context.spec().target().replaceAll();
+        return targets.isBehind(machine) || context.takesAnyway(machine.node());
     }
 
     private List<Machine> machinesOf(String group) {

@@ -254,10 +254,9 @@ final class GkePreflight {
                 pools.computeIfAbsent(pool, name -> new ArrayList<>()).add(machine);
             }
         }
-        Predicate<Machine> current =
-                machine -> to == null || to.isSatisfiedBy(machine.node().kubelet());
-        pools.values()
-                .removeIf(nodes -> !spec.target().replaceAll() && nodes.stream().allMatch(current));
+        Predicate<Machine> current = machine ->
+                (to == null || to.isSatisfiedBy(machine.node().kubelet())) && !context.takesAnyway(machine.node());
+        pools.values().removeIf(nodes -> nodes.stream().allMatch(current));
         return pools;
     }
 

@@ -1,6 +1,7 @@
 package dev.replank.provider.hooks;
 
 import dev.replank.api.Capability;
+import dev.replank.cluster.Node;
 import dev.replank.cluster.Version;
 import dev.replank.engine.Call;
 import dev.replank.provider.Gate;
@@ -11,6 +12,7 @@ import dev.replank.text.Words;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +31,11 @@ public record Hooks(Path dir, ProcessRun.Bounds bounds) implements Gate {
     private static final Pattern NODE_NAME =
             Pattern.compile("[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
     private static final int LONGEST_NAME = 253;
+
+    /** A question that is asked before the plan, and so no {@link Capability} of a run. */
+    private static final String REBOOT_REQUIRED = "reboot-required";
+
+    private static final Duration ANSWER_TIMEOUT = Duration.ofMinutes(1);
 
     /** Throws {@link BadInput} if there is no such folder. */
     public Hooks(Path dir) {
@@ -87,19 +94,38 @@ public record Hooks(Path dir, ProcessRun.Bounds bounds) implements Gate {
 
     /** Returns the node that the hook's last line names, or empty. Throws {@link ProviderError} if the hook fails. */
     public String run(Call call) throws InterruptedException {
-        String title = "hook " + Words.of(call.capability());
-        Map<String, String> variables = variables(call);
+        String name = Words.of(call.capability());
+        ProcessRun run = run(name, variables(targetOf(call), call.id()), call.timeout());
+        if (!run.failure().isEmpty()) {
+            throw run.error("hook " + name);
+        }
+        return nodeName(run);
+    }
+
+    /** Throws {@link BadInput} if the hook that answers {@code --if-reboot-required} cannot be run. */
+    void requireRebootCheck() {
+        Path hook = dir.resolve(REBOOT_REQUIRED);
+        if (!Files.isRegularFile(hook) || !Files.isExecutable(hook)) {
+            throw new BadInput(
+                    "Hook " + hook
+                            + " is missing or not executable, and --if-reboot-required needs it. It prints yes or no for $REPLANK_NODE.");
+        }
+    }
+
+    boolean needsReboot(Node node, String pool) throws InterruptedException {
+        var target = new Call.NodeTarget(node.name(), pool, node.zone(), node.kubelet(), node.image());
+        return run(REBOOT_REQUIRED, variables(target, ""), ANSWER_TIMEOUT).yesOrNo("hook " + REBOOT_REQUIRED);
+    }
+
+    private ProcessRun run(String name, Map<String, String> variables, Duration limit) throws InterruptedException {
+        String title = "hook " + name;
         if (variables.values().stream().anyMatch(value -> value.indexOf('\0') >= 0)) {
             throw ProviderError.terminal(title + " was not run, as a variable for it holds a NUL character");
         }
         try {
-            ProcessBuilder command = new ProcessBuilder(hook(call.capability()).toString());
+            ProcessBuilder command = new ProcessBuilder(dir.resolve(name).toString());
             command.environment().putAll(variables);
-            ProcessRun run = ProcessRun.of(command, "", call.timeout(), bounds);
-            if (!run.failure().isEmpty()) {
-                throw run.error(title);
-            }
-            return nodeName(run);
+            return ProcessRun.of(command, "", limit, bounds);
         } catch (IOException cause) {
             throw ProviderError.terminal(
                     title + " could not be run (" + cause.getMessage() + "); check the file and its #! line");
@@ -114,8 +140,7 @@ public record Hooks(Path dir, ProcessRun.Bounds bounds) implements Gate {
         return dir.resolve(Words.of(name));
     }
 
-    private static Map<String, String> variables(Call call) {
-        Call.NodeTarget target = targetOf(call);
+    private static Map<String, String> variables(Call.NodeTarget target, String request) {
         String version =
                 target.version().equals(Version.UNKNOWN) ? "" : target.version().toString();
         return Map.ofEntries(
@@ -124,7 +149,7 @@ public record Hooks(Path dir, ProcessRun.Bounds bounds) implements Gate {
                 Map.entry("REPLANK_IMAGE", target.image()),
                 Map.entry("REPLANK_ZONE", target.zone()),
                 Map.entry("REPLANK_NODE", target.node()),
-                Map.entry("REPLANK_REQUEST_ID", call.id()));
+                Map.entry("REPLANK_REQUEST_ID", request));
     }
 
     private static Call.NodeTarget targetOf(Call call) {

@@ -6,6 +6,7 @@ import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.engine.Call;
 import dev.replank.kube.Machine;
+import dev.replank.kube.client.Connection;
 import dev.replank.provider.CallDeadline;
 import dev.replank.provider.Provider;
 import dev.replank.provider.ProviderConfig;
@@ -14,6 +15,7 @@ import dev.replank.provider.ProviderSession;
 import dev.replank.provider.ProviderSession.ControlPlaneUpgrader;
 import dev.replank.provider.ProviderSession.InPlaceUpgrader;
 import dev.replank.provider.ProviderSession.NodeProvisioner;
+import dev.replank.provider.RebootCheck;
 import dev.replank.text.BadInput;
 import java.nio.file.Path;
 import java.util.List;
@@ -84,6 +86,9 @@ public final class HooksProvider implements Provider {
             throw new BadInput("hooks cannot say which image is the latest. Give --image its id.");
         }
         Hooks hooks = new Hooks(config.hooks());
+        if (spec.target().ifRebootRequired()) {
+            hooks.requireRebootCheck();
+        }
         boolean hosted = spec.scope().only() == UpgradeSpec.Part.CONTROL_PLANE
                 && hooks.operations().contains(Capability.UPGRADE_CONTROL_PLANE);
         hooks.require(
@@ -93,6 +98,16 @@ public final class HooksProvider implements Provider {
                     case BLUE_GREEN -> Set.of(Capability.REMOVE_NODE);
                     case SURGE, PLATFORM -> hosted ? Set.of() : Set.of(Capability.ADD_NODE, Capability.REMOVE_NODE);
                 });
+    }
+
+    @Override
+    public boolean asksMachines() {
+        return true;
+    }
+
+    @Override
+    public @Nullable RebootCheck rebootCheck(ProviderConfig config, Connection connection) {
+        return config.hooks() == null ? null : new Hooks(config.hooks())::needsReboot;
     }
 
     @Override

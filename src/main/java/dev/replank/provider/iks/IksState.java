@@ -120,7 +120,8 @@ record IksState(
             watermark = CreationWatermark.after(
                     nodes.values().stream().sorted(oldestFirst.reversed()).toList());
         }
-        OutdatedNodes rule = new OutdatedNodes(spec.target(), spec.scope(), watermark, false);
+        OutdatedNodes rule = new OutdatedNodes(
+                spec.target(), spec.scope(), watermark, context.cluster().due(), false);
         List<Worker> outdated = new ArrayList<>();
         for (Worker worker : workers) {
             Node node = nodes.get(worker.id());

@@ -2,6 +2,7 @@ package dev.replank.provider.karpenter;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.replank.api.CreationWatermark;
+import dev.replank.api.DueNodes;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.NodeMark;
@@ -69,10 +70,11 @@ final class KarpenterPreflight {
             }
             return List.of();
         }
-        OutdatedNodes rule = new OutdatedNodes(spec.target(), spec.scope(), CreationWatermark.NONE, false);
+        OutdatedNodes rule =
+                new OutdatedNodes(spec.target(), spec.scope(), CreationWatermark.NONE, DueNodes.NONE, false);
         Map<String, List<Node>> outdated = byPool(nodes.stream()
                 .filter(node -> node.meta().deleted() == null)
-                .filter(node -> spec.target().replaceAll()
+                .filter(node -> context.takesAnyway(node)
                         ? spec.scope().only().covers(node) && Pools.inScope(node, spec.scope())
                         : rule.isBehind(node)));
         outdated.forEach(this::checkPool);

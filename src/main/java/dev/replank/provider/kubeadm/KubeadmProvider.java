@@ -8,11 +8,14 @@ import dev.replank.cluster.Ref;
 import dev.replank.cluster.Version;
 import dev.replank.cluster.cache.View;
 import dev.replank.kube.Machine;
+import dev.replank.kube.client.Connection;
 import dev.replank.provider.Inventory;
 import dev.replank.provider.Provider;
 import dev.replank.provider.ProviderConfig;
 import dev.replank.provider.ProviderContext;
+import dev.replank.provider.ProviderError;
 import dev.replank.provider.ProviderSession;
+import dev.replank.provider.RebootCheck;
 import dev.replank.provider.support.Ssh;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
@@ -56,9 +59,28 @@ public final class KubeadmProvider implements Provider {
         if (spec.target().replaceAll() && !config.reboot()) {
             throw new BadInput("--replace-all would drain each node and leave it as it is. Add --reboot.");
         }
+        if (!spec.target().olderThan().isZero() && !config.reboot()) {
+            throw new BadInput("--older-than would drain each old node and leave it as it is. Add --reboot.");
+        }
         if (to != null && !to.suffix().isEmpty()) {
             throw new BadInput("--platform kubeadm installs only plain releases. Use --to " + to.withoutSuffix() + ".");
         }
+    }
+
+    @Override
+    public boolean asksMachines() {
+        return true;
+    }
+
+    @Override
+    public RebootCheck rebootCheck(ProviderConfig config, Connection connection) {
+        NodeShell shell = new NodeShell(Ssh.of(config.ssh()).in(connection), new KubeadmArgs(config.kubeadmArgs()));
+        return (node, pool) -> {
+            if (!runsLinux(node)) {
+                throw ProviderError.terminal("it does not run Linux");
+            }
+            return shell.needsReboot(node.name());
+        };
     }
 
     @Override
@@ -77,8 +99,10 @@ public final class KubeadmProvider implements Provider {
         if (outdatedLinuxNodes(nodes.get(), spec).isEmpty() || spec.target().to() == null) {
             return Inventory.EMPTY;
         }
-        String message =
-                "A plan logs in to no node, so it cannot see hand edits that kubeadm would overwrite, or faults of the package repository and of etcd's version.";
+        String message = (spec.target().ifRebootRequired()
+                        ? "A plan asks a node only about its reboot"
+                        : "A plan logs in to no node")
+                + ", so it cannot see hand edits that kubeadm would overwrite, or faults of the package repository and of etcd's version.";
         String fix = "replank upgrade looks for them before it asks, and before it changes anything.";
         return Inventory.of(List.of(Finding.warning(FindingCode.NOT_CHECKED, Ref.PLATFORM, message, fix)));
     }
@@ -93,7 +117,7 @@ public final class KubeadmProvider implements Provider {
         OutdatedNodes rule = OutdatedNodes.now(view, spec.target(), spec.scope());
         List<Node> outdated = view.nodes().stream().filter(rule::includes).toList();
         List<String> others = outdated.stream()
-                .filter(node -> !"linux".equals(node.labels().getOrDefault("kubernetes.io/os", "linux")))
+                .filter(node -> !runsLinux(node))
                 .map(Node::name)
                 .toList();
         if (!others.isEmpty()) {
@@ -101,5 +125,9 @@ public final class KubeadmProvider implements Provider {
                     + Words.some(others, NODES_NAMED) + ". Leave them out with -l kubernetes.io/os=linux.");
         }
         return outdated;
+    }
+
+    private static boolean runsLinux(Node node) {
+        return "linux".equals(node.labels().getOrDefault("kubernetes.io/os", "linux"));
     }
 }

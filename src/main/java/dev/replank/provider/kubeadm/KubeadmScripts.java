@@ -1,5 +1,6 @@
 package dev.replank.provider.kubeadm;
 
+import dev.replank.api.DueNodes;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Version;
 import dev.replank.provider.ProviderConfig;
@@ -15,6 +16,12 @@ public record KubeadmScripts(KubeadmArgs args, boolean installs, boolean reboots
     public static KubeadmScripts of(UpgradeSpec spec, ProviderConfig config) {
         return new KubeadmScripts(
                 new KubeadmArgs(config.kubeadmArgs()), spec.target().to() != null, config.reboot());
+    }
+
+    /** A node whose machine asked for a reboot gets one, even without {@code --reboot}. */
+    public KubeadmScripts forNode(String node, DueNodes due) {
+        return new KubeadmScripts(
+                args, installs, reboots || due.rebootRequired().contains(node));
     }
 
     /** Only the run's first node is asked for a version without its patch. */

@@ -1,10 +1,11 @@
 package dev.replank.provider.kubeadm;
 
+import dev.replank.api.DueNodes;
 import dev.replank.api.Upgrade;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.Version;
-import dev.replank.cluster.cache.View;
+import dev.replank.cluster.cache.Store;
 import dev.replank.engine.Call;
 import dev.replank.kube.Lister;
 import dev.replank.kube.client.Connection;
@@ -27,19 +28,22 @@ final class KubeadmSession implements NodePreparer, InPlaceUpgrader {
     private final NodeShell shell;
     private final KubeadmScripts scripts;
     private final ProviderContext context;
+    private final DueNodes due;
     private @Nullable KubeadmPreflight preflight;
 
     KubeadmSession(Ssh ssh, ProviderContext context) {
         this.scripts = KubeadmScripts.of(context.spec(), context.config());
         this.shell = new NodeShell(ssh, scripts.args());
         this.context = context;
+        this.due = context.spec().target().patches() ? context.cluster().due() : DueNodes.NONE;
     }
 
     /** Visits each outdated node, and changes nothing. */
     @Override
     public Inventory inventory() {
         Connection connection = context.connection();
-        View view = new Lister(connection).read(Set.of(Kind.NODE), Set.of(Kind.UPGRADE));
+        Store view = new Lister(connection).read(Set.of(Kind.NODE), Set.of(Kind.UPGRADE));
+        view.setDue(due);
         Pools pools = new Pools(context.spec().scope().poolLabel());
         // A node that is down must not keep an unfinished upgrade from being settled.
         boolean begun = view.unfinishedUpgrade().filter(Upgrade::hasBegun).isPresent();
@@ -66,10 +70,11 @@ final class KubeadmSession implements NodePreparer, InPlaceUpgrader {
 
     @Override
     public void upgradeNode(Call.UpgradeNode call, CallDeadline deadline) throws InterruptedException {
+        boolean reboots = scripts.forNode(call.node(), due).reboots();
         if (scripts.installs()) {
-            install(call, NodeScript.afterDrain(call.version().hasPatch(), !scripts.reboots()), deadline);
+            install(call, NodeScript.afterDrain(call.version().hasPatch(), !reboots), deadline);
         }
-        if (scripts.reboots()) {
+        if (reboots) {
             // A rollback may repeat the request's id, with another version.
             String request = call.id() + "-" + NodeScript.patchOf(call.version());
             requireSuccess(call, shell.reboot(call.node(), request, deadline));

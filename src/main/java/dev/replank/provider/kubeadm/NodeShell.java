@@ -65,6 +65,27 @@ record NodeShell(Ssh ssh, KubeadmArgs args) {
             [ "$was" != "$boot" ] || { echo 'it has not rebooted' >&2; exit 75; }
             """;
 
+    /**
+     * Prints yes or no. needs-restarting exits with 1 for a reboot and for its own errors alike, so its words must agree.
+     */
+    private static final String NEEDS_REBOOT = """
+        if [ -e "$root/var/run/reboot-required" ]; then echo yes; exit; fi
+        if [ $packages = apt ]; then echo no; exit; fi
+        if command -v needs-restarting >/dev/null; then ask=needs-restarting; else ask='dnf needs-restarting'; fi
+        said=$(LC_ALL=C $ask -r 2>&1)
+        case $?:$said in
+          0:*) echo no ;;
+          1:*'Reboot is required'*) echo yes ;;
+          *) printf '%s\\n' "$said" "$ask -r gave no answer; see that dnf-utils is installed" >&2; exit 1 ;;
+        esac
+        """;
+
+    /** Throws {@link ProviderError} unless the node answers. It changes nothing. */
+    boolean needsReboot(String node) throws InterruptedException {
+        return ssh.run(node, FIND_TOOLS + NEEDS_REBOOT, List.of(), SHORT_TIMEOUT.multipliedBy(2))
+                .yesOrNo("ssh to " + node);
+    }
+
     /** Whether the node can be reached as root, and has the tools. It changes nothing. */
     ProcessRun checkTools(String node) throws InterruptedException {
         return ssh.run(node, FIND_TOOLS, List.of(), SHORT_TIMEOUT);

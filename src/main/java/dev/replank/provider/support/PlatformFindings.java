@@ -44,7 +44,7 @@ public final class PlatformFindings {
         }
         words.addAll(List.of("--strategy", "platform"));
         // A platform's own update cannot replace nodes that are up to date.
-        String orByPlatform = spec.target().replaceAll()
+        String orByPlatform = spec.target().takesCurrentNodes()
                 ? ""
                 : "\nOr keep its name with: " + context.invocation().onPlatform(words.toArray(String[]::new));
         add(Finding.warning(

@@ -127,4 +127,17 @@ public record ProcessRun(String failure, int exitCode, List<String> out, List<St
         }
         return process.exitValue() == 0 ? "" : "exited with code " + process.exitValue();
     }
+
+    /** The answer on its last line. Throws {@link ProviderError} if it failed, or said anything else. */
+    public boolean yesOrNo(String title) {
+        if (!failure.isEmpty()) {
+            // A mirror's address may hold a password.
+            throw ProviderError.terminal(title + " " + describe().replaceAll("[^\\s/]+@", ""));
+        }
+        String last = out.isEmpty() ? "" : out.get(out.size() - 1).strip();
+        if (!last.equals("yes") && !last.equals("no")) {
+            throw ProviderError.terminal(title + " printed neither yes nor no as its last line");
+        }
+        return last.equals("yes");
+    }
 }

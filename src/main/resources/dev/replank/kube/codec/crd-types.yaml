@@ -8,7 +8,7 @@ IntOrPercent: {x-kubernetes-int-or-string: true, pattern: '^[0-9]{1,9}%?$', mini
 Ref: {type: string}
 Selector: {type: string}
 Instant: {type: string, format: date-time}
-Duration: {type: string, pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h))+)$'}
+Duration: {type: string, pattern: '^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(ns|us|µs|ms|s|m|h|d))+)$'}
 MaintenanceWindow: {type: string}
 Map<String,String>: {type: array, items: {type: string}}
 Map<Ref,Integer>: {type: array, items: {type: object, properties: {workload: {type: string}, pods: {type: integer}}}}

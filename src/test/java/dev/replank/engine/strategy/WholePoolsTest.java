@@ -9,6 +9,7 @@ import dev.replank.api.BlueGreenSpec;
 import dev.replank.api.Capabilities;
 import dev.replank.api.Capability;
 import dev.replank.api.CreationWatermark;
+import dev.replank.api.DueNodes;
 import dev.replank.api.InstanceGroupRole;
 import dev.replank.api.Strategy;
 import dev.replank.api.Upgrade;
@@ -281,7 +282,8 @@ class WholePoolsTest {
         Store view = Models.snapshot(withRoles()
                 .node(MachineSpec.machine("same"))
                 .node(MachineSpec.machine("ibm").label("ibm-cloud.kubernetes.io/worker-id", "w1")));
-        var back = new OutdatedNodes(UpgradeSpec.Target.NONE, UpgradeSpec.Scope.ALL, CreationWatermark.NONE, true);
+        var back = new OutdatedNodes(
+                UpgradeSpec.Target.NONE, UpgradeSpec.Scope.ALL, CreationWatermark.NONE, DueNodes.NONE, true);
 
         assertThat(Stream.of("a-1", "cp-1", "ibm", "same")
                         .map(name -> view.node(name)

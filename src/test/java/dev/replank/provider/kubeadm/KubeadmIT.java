@@ -37,6 +37,7 @@ import java.util.concurrent.FutureTask;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -180,6 +181,51 @@ class KubeadmIT {
         assertThat(rebooted.exitCode()).as(rebooted.stderr()).isZero();
         assertThat(machines.journal().stream().skip(before))
                 .containsExactlyInAnyOrder("node-1 systemctl reboot", "node-2 systemctl reboot");
+    }
+
+    @Test
+    @Tag("long")
+    void rebootsOnceEachMachineThatAsksThroughAKill() throws IOException {
+        List<String> names = List.of("asks-apt", "asks-dnf", "quiet-apt", "quiet-dnf");
+        var cluster = cluster();
+        names.forEach(name -> cluster.node(machine(name)));
+        sandbox.given(cluster.with(deployment("cart").minAvailable(1).on("asks-apt")));
+        serve(names.toArray(String[]::new));
+        StandIns.write(server.root("asks-apt").resolve("var/run/reboot-required"), "*** System restart required ***\n");
+        server.standIn(
+                "asks-dnf", "needs-restarting", "echo 'Reboot is required to fully utilize these updates.'; exit 1\n");
+        server.standIn("quiet-dnf", "needs-restarting", "echo 'Error: rpmdb open failed' >&2; exit 1\n");
+
+        Result blocked = run("upgrade", "--if-reboot-required");
+        assertThat(blocked.exitCode()).as(blocked.stderr()).isEqualTo(3);
+        assertThat(blocked.stdout() + blocked.stderr()).contains("reboot-unknown", "quiet-dnf", "rpmdb open failed");
+        assertThat(machines.journal()).isEmpty();
+
+        server.standIn("quiet-dnf", "needs-restarting", "echo 'Reboot should not be necessary.'\n");
+        machines.before("systemctl", "rm -f var/run/reboot-required\n");
+        var observer = sandbox.observeWithoutTraffic();
+        try (var killed = sandbox.startReplank(
+                "upgrade",
+                "--if-reboot-required",
+                "--platform",
+                "kubeadm",
+                "--ssh-config",
+                server.config().toString(),
+                "--yes")) {
+            await().atMost(Duration.ofSeconds(60))
+                    .until(() -> !machines.journal().isEmpty());
+            killed.sigkill();
+        }
+        user.dropLease();
+        // The resume goes by the answers at the start.
+        StandIns.write(server.root("quiet-apt").resolve("var/run/reboot-required"), "");
+        Result resumed = run("resume");
+
+        assertThat(resumed.exitCode()).as(resumed.stderr()).isZero();
+        assertThat(machines.journal())
+                .containsExactlyInAnyOrder("asks-apt systemctl reboot", "asks-dnf systemctl reboot");
+        assertThat(observer.finish().unavailableSeconds()).isZero();
+        assertThat(user.cordoned()).isEmpty();
     }
 
     @Test
