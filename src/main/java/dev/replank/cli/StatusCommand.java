@@ -6,8 +6,10 @@ import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cli.options.CloudOptions;
 import dev.replank.cli.options.OutputOptions;
+import dev.replank.cli.options.StatusOutput;
 import dev.replank.cli.options.TargetOptions;
 import dev.replank.cli.render.ExitCode;
+import dev.replank.cli.render.NodeTable;
 import dev.replank.cli.render.StatusDisplay;
 import dev.replank.cli.render.StatusJson;
 import dev.replank.cli.render.StatusText;
@@ -18,6 +20,7 @@ import dev.replank.provider.Provider;
 import dev.replank.provider.ProviderConfig;
 import dev.replank.text.BadInput;
 import dev.replank.upgrade.ClusterStatus;
+import dev.replank.upgrade.NodeDetails;
 import dev.replank.upgrade.ProviderRegistry;
 import dev.replank.upgrade.ProviderReport;
 import dev.replank.upgrade.Providers;
@@ -40,6 +43,7 @@ import picocli.CommandLine.Option;
         footer = {
             "  replank status",
             "  replank status --watch",
+            "  replank status -o wide",
             "  replank status --available",
             "  replank status --to 1.34 --pool-label team/pool -o json"
         })
@@ -70,7 +74,7 @@ final class StatusCommand extends ClusterCommand {
     CloudOptions cloud = new CloudOptions();
 
     @Mixin
-    OutputOptions output = new OutputOptions();
+    StatusOutput output = new StatusOutput();
 
     @Override
     public Integer call() {
@@ -99,11 +103,17 @@ final class StatusCommand extends ClusterCommand {
             if (json) {
                 OutputOptions.print(
                         out(),
-                        StatusJson.withAvailable(StatusJson.of(connection.contextName(), status), report, available));
+                        NodeTable.addTo(
+                                StatusJson.withAvailable(
+                                        StatusJson.of(connection.contextName(), status), report, available),
+                                NodeDetails.read(connection, nodes.scope())));
             } else {
                 StatusText text = new StatusText(out());
                 text.print(connection.contextName(), status);
                 text.printAvailable(report, available);
+                if (output.isWide()) {
+                    NodeTable.print(out(), NodeDetails.read(connection, nodes.scope()));
+                }
             }
             return end == null ? ExitCode.DONE : verdict(end, json ? this::tell : this::print);
         }

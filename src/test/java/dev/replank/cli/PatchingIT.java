@@ -5,11 +5,13 @@ import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.replank.cluster.Annotations;
 import dev.replank.sandbox.Hooks;
 import dev.replank.sandbox.Subprocess.Result;
 import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.User;
+import io.fabric8.kubernetes.api.model.NodeBuilder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,6 +74,36 @@ class PatchingIT {
                 .containsExactlyInAnyOrder("node-1", "node-3");
         assertThat(user.leftovers())
                 .containsExactlyInAnyOrder("node-1 " + Annotations.PATCHED, "node-3 " + Annotations.PATCHED);
+    }
+
+    @Test
+    void statusShowsEachNodesImageKernelAndAge() throws IOException {
+        sandbox.given(cluster().nodes(1));
+        sandbox.client()
+                .resource(new NodeBuilder()
+                        .withNewMetadata()
+                        .withName("metal")
+                        .addToAnnotations(Annotations.IMAGE, "img-7")
+                        .endMetadata()
+                        .withNewStatus()
+                        .withNewNodeInfo()
+                        .withKubeletVersion("v1.33.4")
+                        .withKernelVersion("6.8.0-52")
+                        .withOsImage("Ubuntu 24.04")
+                        .endNodeInfo()
+                        .endStatus()
+                        .build())
+                .create();
+
+        assertThat(user.run("status", "-o", "wide").stdout())
+                .contains("node-1")
+                .containsPattern("metal +\\S+ +v1.33.4 +\\d+s +img-7 +6.8.0-52 +Ubuntu 24.04");
+        assertThat(user.run("status").stdout()).doesNotContain("KERNEL");
+        assertThat(new ObjectMapper()
+                        .readTree(user.run("status", "-o", "json").stdout())
+                        .path("nodes")
+                        .findValuesAsText("kernelVersion"))
+                .containsExactlyInAnyOrder("", "6.8.0-52");
     }
 
     private void awaitAllOlderThanASecond() {
