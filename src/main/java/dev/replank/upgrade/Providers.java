@@ -14,6 +14,7 @@ import dev.replank.kube.Machine;
 import dev.replank.kube.client.Connection;
 import dev.replank.provider.AvailableVersions;
 import dev.replank.provider.CloudProvider;
+import dev.replank.provider.DueSurvey;
 import dev.replank.provider.Inventory;
 import dev.replank.provider.LiveCluster;
 import dev.replank.provider.OtherPlatforms;

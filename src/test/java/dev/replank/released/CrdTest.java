@@ -93,6 +93,8 @@ class CrdTest {
             case "enum" -> texts(is).containsAll(texts(was));
             case "minimum" -> is.asDouble() <= was.asDouble();
             case "maximum", "maxItems", "maxLength" -> is.asDouble() >= was.asDouble();
+            // One more alternative in a group, the unit of days, only adds to what matches.
+            case "pattern" -> is.asText().replace("|h|d)", "|h)").equals(was.asText());
             default -> is.equals(was);
         };
     }

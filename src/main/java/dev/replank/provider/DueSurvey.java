@@ -1,4 +1,4 @@
-package dev.replank.upgrade;
+package dev.replank.provider;
 
 import dev.replank.api.DueNodes;
 import dev.replank.api.UpgradeSpec;
@@ -10,10 +10,6 @@ import dev.replank.cluster.cache.View;
 import dev.replank.kube.Lister;
 import dev.replank.kube.client.Connection;
 import dev.replank.kube.client.DaemonThreads;
-import dev.replank.provider.Provider;
-import dev.replank.provider.ProviderConfig;
-import dev.replank.provider.ProviderError;
-import dev.replank.provider.RebootCheck;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.Pools;
@@ -35,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds the {@link DueNodes} of a spec. A machine that cannot be asked counts as needing a reboot, and has a finding.
  */
-record DueSurvey(DueNodes due, List<Finding> findings) {
+public record DueSurvey(DueNodes due, List<Finding> findings) {
 
     private static final int MACHINES_AT_ONCE = 8;
     private static final int NODES_NAMED = 5;
@@ -48,7 +44,7 @@ record DueSurvey(DueNodes due, List<Finding> findings) {
      * @param providerOf by pool
      * @param onlyPlans whether a machine that gives no answer is only warned of
      */
-    static DueSurvey of(
+    public static DueSurvey of(
             UpgradeSpec spec,
             ProviderConfig config,
             @Nullable Connection connection,
@@ -126,7 +122,7 @@ record DueSurvey(DueNodes due, List<Finding> findings) {
         return new DueSurvey(new DueNodes(asOf, required), findings);
     }
 
-    static BadInput cannotAsk(String cause, String wayOut) {
+    public static BadInput cannotAsk(String cause, String wayOut) {
         return new BadInput(
                 "--if-reboot-required asks each machine, which only --platform kubeadm and --hooks can, and " + cause
                         + ". " + wayOut);

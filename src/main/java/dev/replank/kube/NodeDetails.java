@@ -1,10 +1,9 @@
-package dev.replank.upgrade;
+package dev.replank.kube;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.Node;
-import dev.replank.kube.Lister;
 import dev.replank.kube.client.Connection;
 import dev.replank.rules.Pools;
 import dev.replank.text.Durations;
