@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.auth.oauth2.ServiceAccountCredentials;
 import dev.replank.api.Capability;
 import dev.replank.api.CreationWatermark;
+import dev.replank.api.DueNodes;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Invocation;
@@ -59,6 +60,13 @@ final class Bench implements Compute, ClusterAccess, AutoCloseable {
     Bench(String location) throws IOException {
         gke = new FakeGke(location, List.of("europe-west1-b", "europe-west1-c"), mishaps, this);
         environment.put(GkeApi.ENDPOINT, gke.endpoint());
+    }
+
+    DueNodes due = DueNodes.NONE;
+
+    @Override
+    public DueNodes due() {
+        return due;
     }
 
     static UpgradeSpec spec(String to, Strategy strategy) {

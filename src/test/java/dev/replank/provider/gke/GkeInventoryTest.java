@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.replank.api.Capability;
+import dev.replank.api.DueNodes;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.plan.Models;
@@ -14,7 +15,9 @@ import dev.replank.rules.FindingCode;
 import dev.replank.rules.disruption.Drainer;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -198,6 +201,20 @@ class GkeInventoryTest {
                 .anyMatch(finding -> finding.message().contains("75% used"));
         network.put("podRange", "workers-only");
         assertThat(blockers("1.34")).singleElement().asString().contains("PodRange workers-only");
+    }
+
+    @Test
+    void aPoolIsCheckedOnceANodeOfItIsOldEnough() throws Exception {
+        bench.pool("workers").withObjectProperty("networkConfig").put("podIpv4RangeUtilization", 0.75);
+        var byAge = new UpgradeSpec.Target(null, "", false, false, false, Duration.ofDays(30), false);
+        bench.upgradeSpec = bench.upgradeSpec.withNodes(byAge, UpgradeSpec.Scope.ALL);
+        Instant created = bench.listMachines().get(0).node().meta().created();
+
+        bench.due = new DueNodes(created.plus(Duration.ofDays(29)), Set.of());
+        assertThat(bench.open().inventory().findings()).isEmpty();
+        bench.due = new DueNodes(created.plus(Duration.ofDays(31)), Set.of());
+        assertThat(bench.open().inventory().findings())
+                .anyMatch(finding -> finding.message().contains("75% used"));
     }
 
     @Test
