@@ -40,6 +40,8 @@ public record DueSurvey(DueNodes due, List<Finding> findings) {
     private record Answer(Node node, boolean required, String failure) {}
 
     /**
+     * Takes the record of an upgrade that has begun, and otherwise asks the cluster and its machines.
+     *
      * @param connection null for a dump, whose own time the plan fills in
      * @param providerOf by pool
      * @param onlyPlans whether a machine that gives no answer is only warned of
