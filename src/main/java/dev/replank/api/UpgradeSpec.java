@@ -44,6 +44,12 @@ public record UpgradeSpec(
             BlueGreenSpec.DEFAULT,
             Controls.NONE);
 
+    public UpgradeSpec {
+        if (target.isLateRollback()) {
+            controls = new Controls(controls.paused(), true, controls.rollbackImage(), false);
+        }
+    }
+
     /** The defaults of a platform whose usual strategy is this one. */
     public static UpgradeSpec defaultFor(Strategy strategy) {
         return DEFAULT.withRollingUpdate(new RollingUpdate(strategy, null, null));
@@ -72,12 +78,34 @@ public record UpgradeSpec(
             Duration olderThan,
 
             @Immutable @JsonPropertyDescription("Take the nodes whose machines ask for a reboot.")
-            boolean ifRebootRequired) {
+            boolean ifRebootRequired,
+
+            @Immutable
+            @JsonPropertyDescription(
+                    "The finished Upgrade to take back. The other immutable fields must be as they are there.")
+            @Nullable
+            String rollbackOf) {
         /** With no target, the provider reports which machines differ from their templates. */
         public static final Target NONE = new Target(null, "", false);
 
         public Target(@Nullable Version to, String image, boolean replaceAll) {
-            this(to, image, replaceAll, false, false, Duration.ZERO, false);
+            this(to, image, replaceAll, false, false, Duration.ZERO, false, null);
+        }
+
+        public Target(
+                @Nullable Version to,
+                String image,
+                boolean replaceAll,
+                boolean drifted,
+                boolean addons,
+                Duration olderThan,
+                boolean ifRebootRequired) {
+            this(to, image, replaceAll, drifted, addons, olderThan, ifRebootRequired, null);
+        }
+
+        /** Whether this is the target of a finished upgrade, which is to be taken back. */
+        public boolean isLateRollback() {
+            return rollbackOf != null;
         }
 
         /** Whether it takes {@link DueNodes}. */
@@ -292,6 +320,20 @@ public record UpgradeSpec(
 
     public UpgradeSpec withNodes(Target newTarget, Scope newScope) {
         return new UpgradeSpec(newTarget, newScope, rollingUpdate, timeouts, accept, safety, green, controls);
+    }
+
+    public UpgradeSpec withRollbackOf(@Nullable String name) {
+        return withNodes(
+                new Target(
+                        target.to,
+                        target.image,
+                        target.replaceAll,
+                        target.drifted,
+                        target.addons,
+                        target.olderThan,
+                        target.ifRebootRequired,
+                        name),
+                scope);
     }
 
     public UpgradeSpec withTimeouts(Timeouts changed) {

@@ -175,6 +175,7 @@ public record UpgradeStatus(
      * A pool as it was: its size, and the commonest version and image (or empty) of its outdated nodes.
      *
      * @param included whether it is one of Karpenter's or Fargate's, which go node by node under any strategy
+     * @param current the nodes that needed nothing; null if there were too many to list, or an earlier release began the upgrade
      */
     public record Pool(
             String name,
@@ -182,7 +183,23 @@ public record UpgradeStatus(
             Version version,
             String image,
             boolean controlPlane,
-            boolean included) {
+            boolean included,
+
+            @JsonPropertyDescription("The nodes that were up to date already, which a rollback leaves.") @Nullable
+            List<String> current) {
+
+        /** Keeps the status small. */
+        private static final int MOST_CURRENT = 100;
+
+        public Pool(String name, int size, Version version, String image, boolean controlPlane, boolean included) {
+            this(name, size, version, image, controlPlane, included, null);
+        }
+
+        public Pool withCurrent(List<String> names) {
+            return new Pool(
+                    name, size, version, image, controlPlane, included, names.size() > MOST_CURRENT ? null : names);
+        }
+
         public static Pool of(String name, int size, Collection<Node> outdated, boolean included) {
             boolean controlPlane = outdated.stream().anyMatch(Node::isControlPlane);
             return new Pool(

@@ -71,6 +71,7 @@ public final class Main extends ClusterCommand {
             CarryOnCommand.Resume.class,
             CarryOnCommand.Rollback.class,
             CarryOnCommand.Complete.class,
+            HistoryCommand.class,
             RepairCommand.class,
             OperatorCommand.class,
             ReportCommand.class,

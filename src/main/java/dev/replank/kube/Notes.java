@@ -29,6 +29,11 @@ public final class Notes {
         this.connection = connection;
     }
 
+    /** The notes of any upgrade, finished or not. */
+    public static Map<String, String> of(Connection connection, Upgrade upgrade) {
+        return read(connection.get(ApiPaths.of(upgrade)).require("read " + upgrade.ref()));
+    }
+
     /** Empty if there is none, as before an upgrade has been created. */
     public synchronized Optional<String> get(String key) {
         return Optional.ofNullable(all().get(key));
@@ -82,9 +87,7 @@ public final class Notes {
             if (uid == null && upgrade != null) {
                 uid = upgrade.uid();
             }
-            known = upgrade == null
-                    ? Map.of()
-                    : read(connection.get(ApiPaths.of(upgrade)).require("read " + upgrade.ref()));
+            known = upgrade == null ? Map.of() : of(connection, upgrade);
         }
         return known;
     }

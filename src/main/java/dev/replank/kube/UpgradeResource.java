@@ -10,6 +10,7 @@ import dev.replank.kube.codec.Json;
 import dev.replank.kube.codec.ObjectReader;
 import dev.replank.kube.codec.UpgradeJson;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -71,6 +72,22 @@ public record UpgradeResource(JsonNode json, @Nullable Upgrade upgrade, String f
 
     public boolean finished() {
         return upgrade != null && upgrade.finished();
+    }
+
+    /**
+     * Whether {@code replank upgrade} or {@code rollback} created it, and nothing has adopted it since. The API server notes who
+     * set {@code generateName}, and every release has called itself replank.
+     */
+    public boolean madeByCommandLine() {
+        JsonNode meta = json.path("metadata");
+        List<JsonNode> managers = meta.path("managedFields").valueStream().toList();
+        return managers.stream()
+                        .anyMatch(each -> each.path("manager").asText().equals("replank")
+                                && each.at("/fieldsV1/f:metadata").has("f:generateName"))
+                && managers.stream()
+                        .noneMatch(each -> each.path("operation").asText().equals("Apply"))
+                && !meta.path("annotations").has("kubectl.kubernetes.io/last-applied-configuration")
+                && meta.path("ownerReferences").isEmpty();
     }
 
     public String phase() {

@@ -76,6 +76,19 @@ public record UpgradeResources(Connection connection) {
         }
     }
 
+    /** Deletes the Upgrade as it was read. False if it has changed since, and so stays. */
+    public boolean delete(UpgradeResource resource) {
+        ObjectNode options = Json.object();
+        options.putObject("preconditions")
+                .put("uid", resource.uid())
+                .set("resourceVersion", resource.json().at("/metadata/resourceVersion"));
+        Reply reply = connection.delete(ApiPaths.of(resource), options);
+        if (reply.code() != 409 && reply.code() != 404) {
+            reply.require("delete " + resource.ref());
+        }
+        return reply.code() != 409;
+    }
+
     /** Sets the condition {@code Blocked}. False if the condition was set already, or the Upgrade has changed meanwhile. */
     public boolean block(UpgradeResource resource, String reason, String message) {
         ObjectNode status = UpgradeJson.blocked(resource.json(), reason, message, Instant.now());

@@ -48,7 +48,8 @@ public record Upgrades(Connection connection) {
     }
 
     public Upgrade create(UpgradeSpec spec) {
-        String prefix = "upgrade-" + DateTimeFormatter.BASIC_ISO_DATE.format(LocalDate.now(ZoneOffset.UTC)) + "-";
+        String prefix = (spec.target().isLateRollback() ? "rollback-" : "upgrade-")
+                + DateTimeFormatter.BASIC_ISO_DATE.format(LocalDate.now(ZoneOffset.UTC)) + "-";
         ObjectNode manifest = UpgradeJson.manifest(prefix, spec);
         manifest.withObjectProperty("metadata").put("generateName", prefix).remove("name");
         // An older definition, which this user may not update, drops the fields that it lacks without a word.

@@ -1,6 +1,8 @@
 package dev.replank.plan;
 
 import dev.replank.cluster.Kind;
+import dev.replank.cluster.Node;
+import dev.replank.cluster.NodeMark;
 import dev.replank.cluster.OwnerReference;
 import dev.replank.cluster.Pod;
 import dev.replank.cluster.Ref;
@@ -82,6 +84,7 @@ public final class Assumptions implements Behaviour {
         Ref controller = controllerOf(pod);
         Integer atStart = unhealthy.get(controller);
         if (atStart != null
+                && !isCuredByRollback(pod, view)
                 && view.podsControlledBy(controller).stream()
                                 .filter(this::isUnhealthy)
                                 .count()
@@ -116,5 +119,15 @@ public final class Assumptions implements Behaviour {
     private static Duration median(List<Duration> times) {
         Collections.sort(times);
         return times.get(times.size() / 2);
+    }
+
+    /** A rollback is asked for because the upgraded nodes are at fault, so a pod is taken to work on any other. */
+    private static boolean isCuredByRollback(Pod pod, View view) {
+        Node node = view.node(pod.node());
+        return node != null
+                && !NodeMark.DONE.holdsFor(node)
+                && view.unfinishedUpgrade()
+                        .filter(upgrade -> upgrade.status().rollingBack())
+                        .isPresent();
     }
 }

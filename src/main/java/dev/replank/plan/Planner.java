@@ -49,7 +49,7 @@ public final class Planner {
         Upgrade unfinished = view.unfinishedUpgrade()
                 .filter(upgrade -> upgrade.isCarriedOnBy(spec))
                 .orElse(null);
-        if (unfinished == null && !isOnGreen(view, spec)) {
+        if (unfinished == null && !isOnGreen(view, spec) && !spec.target().isLateRollback()) {
             Pools.check(view, spec.scope());
         }
         OutdatedNodes outdated = unfinished != null
@@ -147,6 +147,7 @@ public final class Planner {
                                 && upgrade.isCarriedOnBy(context.spec())
                                 && !upgrade.status().rollingBack()))
                         .isPresent()
+                || asked.target().isLateRollback()
                 || context.nodes().stream().allMatch(Node::isControlPlane)
                 || (to != null && VersionSkew.isFarAhead(to, runner.controlPlane()))) {
             return Forecast.NOTHING;

@@ -37,8 +37,16 @@ public record PlatformRecord(
         if (upgrade == null || !upgrade.hasBegun()) {
             return;
         }
-        Notes notes = new Notes(connection);
-        String began = notes.get(PLATFORM).orElse("");
+        require(upgrade, Notes.of(connection, upgrade), rollback);
+    }
+
+    /** The same for the rollback of a finished upgrade, whose machines and gates are that upgrade's. */
+    public void requireAbleToTakeBack(Connection connection, Upgrade finished) {
+        require(finished, Notes.of(connection, finished), true);
+    }
+
+    private void require(Upgrade upgrade, Map<String, String> notes, boolean rollback) {
+        String began = notes.getOrDefault(PLATFORM, "");
         if (began.isEmpty() ? !ONCE_UNRECORDED.contains(platform) : !began.equals(platform)) {
             throw new BadInput(upgrade.ref() + " began with another platform, and only that one can carry it on. Give "
                     + switch (began) {
@@ -82,8 +90,8 @@ public record PlatformRecord(
                 .forEach((key, names) -> notes.put(key, names.isEmpty() ? null : String.join(" ", names)));
     }
 
-    private static List<String> lacking(Notes notes, String key, List<String> present) {
-        return notes.get(key).stream()
+    private static List<String> lacking(Map<String, String> notes, String key, List<String> present) {
+        return Stream.ofNullable(notes.get(key))
                 .flatMap(names -> Stream.of(names.split(" ", -1)))
                 .filter(name -> !present.contains(name))
                 .toList();

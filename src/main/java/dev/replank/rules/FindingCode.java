@@ -28,6 +28,7 @@ public enum FindingCode {
     NO_CONTROLLER(true),
     RUNNING_JOB(true),
     DOWNGRADE(true),
+    NO_WAY_BACK(false),
     WEBHOOK_BACKEND(true),
     ONLY_CONTROL_PLANE(true),
     ONLY_LOAD_BALANCER(true),

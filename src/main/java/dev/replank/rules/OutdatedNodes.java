@@ -15,6 +15,7 @@ import dev.replank.cluster.Version;
 import dev.replank.cluster.cache.NodeGrouping;
 import dev.replank.cluster.cache.View;
 import java.util.Comparator;
+import java.util.List;
 import java.util.NavigableSet;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +31,10 @@ public record OutdatedNodes(
 
     /** For an upgrade that has not begun. */
     public static OutdatedNodes now(View view, UpgradeSpec.Target target, UpgradeSpec.Scope scope) {
+        if (target.isLateRollback()) {
+            return new OutdatedNodes(
+                    target, scope.withOnly(UpgradeSpec.Part.BOTH), CreationWatermark.NONE, DueNodes.NONE, true);
+        }
         return new OutdatedNodes(
                 target,
                 scope,
@@ -137,10 +142,12 @@ public record OutdatedNodes(
     /** The pool as it is now, for the status. It must have an outdated node. */
     public UpgradeStatus.Pool record(View view, String pool) {
         NavigableSet<Node> outdated = view.nodesIn(this, pool);
-        return UpgradeStatus.Pool.of(
-                pool,
-                view.nodesIn(new Pools(scope.poolLabel()), pool).size(),
-                outdated,
-                Pools.isIncluded(outdated.first(), scope));
+        NavigableSet<Node> all = view.nodesIn(new Pools(scope.poolLabel()), pool);
+        List<String> current = all.stream()
+                .filter(node -> Pools.inScope(node, scope) && !includes(node))
+                .map(Node::name)
+                .toList();
+        return UpgradeStatus.Pool.of(pool, all.size(), outdated, Pools.isIncluded(outdated.first(), scope))
+                .withCurrent(current);
     }
 }

@@ -238,7 +238,7 @@ public final class VersionSkew {
                 .orElse(null);
     }
 
-    private static boolean isTooOld(Version kubelet, Version controlPlane) {
+    static boolean isTooOld(Version kubelet, Version controlPlane) {
         return !kubelet.equals(Version.UNKNOWN)
                 && (kubelet.major() < controlPlane.major() || controlPlane.minor() - kubelet.minor() > LAG);
     }

@@ -24,6 +24,7 @@ import dev.replank.plan.SimulationListener;
 import dev.replank.prometheus.Prometheus;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.Finding;
+import dev.replank.rules.LateRollback;
 import dev.replank.rules.Pools;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.rules.disruption.Protection;
@@ -123,6 +124,7 @@ public record Preflight(
                     .filter(upgrade -> !upgrade.finished())
                     .forEach(upgrade -> store.remove(upgrade.ref(), upgrade.uid()));
         }
+        LateRollback.markForPlan(store, spec);
         Instant now = Instant.now();
         List<Finding> found = new ArrayList<>(
                 new PermissionChecks(connection, store).forUpgrade(spec, frontEnd == FrontEnd.COMMAND_LINE));
@@ -135,6 +137,7 @@ public record Preflight(
             refused = new Refused(Refused.Reason.BLOCKERS, plan.resumes(), plan.refusals(), "");
         } else if (frontEnd == FrontEnd.OPERATOR
                 && window != null
+                && !spec.controls().rollback()
                 && window.opens(now).isAfter(now)) {
             refused = Refused.because(Refused.Reason.OUTSIDE_WINDOW, window.toString());
         }
@@ -148,6 +151,7 @@ public record Preflight(
     /** The plan of {@code replank plan}. Someone else may run the upgrade, so missing permissions can be accepted. */
     public Plan forReview(UpgradeSpec spec, ProviderReport providerReport, SimulationListener listener) {
         providerReport.applyTo(view, now);
+        LateRollback.markForPlan(view, spec);
         List<Finding> found = new ArrayList<>();
         if (connection != null) {
             Acceptance acceptance = new Acceptance(spec.accept());
@@ -196,8 +200,9 @@ public record Preflight(
         List<Finding> found = new ArrayList<>(extra);
         found.addAll(GateMonitor.tryGates(spec, prometheus));
         Acceptance acceptance = Acceptance.of(spec);
+        // The providers judge the way to the target, and a late rollback leaves it.
         Stream.concat(
-                        providerReport.findings().stream(),
+                        spec.target().isLateRollback() ? Stream.empty() : providerReport.findings().stream(),
                         new ServerFindings(view, connection, now).on(spec, controlPlane).stream())
                 .forEach(finding -> found.add(acceptance.apply(view, finding, null)));
         Protection protection = spec.rollingUpdate().strategy() == Strategy.PLATFORM

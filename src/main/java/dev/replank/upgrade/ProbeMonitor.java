@@ -91,6 +91,8 @@ final class ProbeMonitor implements AutoCloseable {
                         new Ref("Probe", "", sample.url()),
                         "It fails before anything has been changed: " + sample.failure() + ".",
                         fix))
+                // A rollback may be the cure.
+                .map(finding -> spec.controls().rollback() ? finding.asWarning() : finding)
                 .toList();
     }
 

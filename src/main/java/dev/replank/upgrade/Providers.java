@@ -5,11 +5,14 @@ import dev.replank.api.Capability;
 import dev.replank.api.Provisioner;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
+import dev.replank.api.UpgradeStatus;
 import dev.replank.cluster.DriftStatus;
 import dev.replank.cluster.Invocation;
+import dev.replank.cluster.Kind;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.Ref;
 import dev.replank.cluster.cache.View;
+import dev.replank.kube.Lister;
 import dev.replank.kube.Machine;
 import dev.replank.kube.client.Connection;
 import dev.replank.provider.AvailableVersions;
@@ -29,6 +32,7 @@ import dev.replank.provider.hooks.HooksProvider;
 import dev.replank.provider.kubeadm.KubeadmArgs;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
+import dev.replank.rules.LateRollback;
 import dev.replank.rules.Pools;
 import dev.replank.text.BadInput;
 import dev.replank.text.Durations;
@@ -124,6 +128,9 @@ public final class Providers implements AutoCloseable {
 
     /** Throws {@link BadInput} for what a provider cannot do. It asks nobody. */
     public void validate(UpgradeSpec spec) {
+        if (spec.target().isLateRollback() && connection != null) {
+            requireWayBack(spec, connection);
+        }
         if (spec.target().addons() && !main.updatesAddOns()) {
             throw new BadInput(
                     "--addons updates the add-ons of EKS, and this cluster's platform is " + main.title()
@@ -213,13 +220,7 @@ public final class Providers implements AutoCloseable {
     public CallRouter open(UpgradeSpec spec) {
         validate(spec);
         Connection live = Objects.requireNonNull(connection);
-        PlatformRecord record = new PlatformRecord(
-                main.name(),
-                byPool.entrySet().stream()
-                        .map(each -> each.getKey() + "=" + each.getValue().name())
-                        .toList(),
-                hookGates().stream().map(Words::of).sorted().toList(),
-                new KubeadmArgs(config.kubeadmArgs()).namesForEveryNode());
+        PlatformRecord record = recordOfRun();
         boolean rollback = spec.controls().rollback();
         record.requireAbleToCarryOn(live, rollback);
         refuseForFollow(spec);
@@ -449,5 +450,33 @@ public final class Providers implements AutoCloseable {
             Thread.currentThread().interrupt();
             throw ProviderError.terminal("interrupted while asking " + provider.title() + ".");
         }
+    }
+
+    /** Only hooks and kubeadm give a node whatever version and image they are asked for. */
+    private void requireWayBack(UpgradeSpec spec, Connection live) {
+        LateRollback rollback = LateRollback.askedBy(new Lister(live).read(Set.of(), Set.of(Kind.UPGRADE)), spec);
+        if (rollback == null) {
+            return;
+        }
+        for (UpgradeStatus.Pool pool : rollback.ownPools()) {
+            if (byPool.getOrDefault(pool.name(), main) instanceof CloudProvider cloud) {
+                throw new BadInput(
+                        rollback.finished().ref() + " cannot be rolled back, as " + cloud.title()
+                                + " makes the machines of pool " + pool.name()
+                                + " only as it is set up now. Before it, " + LateRollback.whatRan(rollback.finished())
+                                + ". If the pool has a template, put the old image back there and upgrade again. Never lower the cluster's version.");
+            }
+        }
+        recordOfRun().requireAbleToTakeBack(live, rollback.finished());
+    }
+
+    private PlatformRecord recordOfRun() {
+        return new PlatformRecord(
+                main.name(),
+                byPool.entrySet().stream()
+                        .map(each -> each.getKey() + "=" + each.getValue().name())
+                        .toList(),
+                hookGates().stream().map(Words::of).sorted().toList(),
+                new KubeadmArgs(config.kubeadmArgs()).namesForEveryNode());
     }
 }

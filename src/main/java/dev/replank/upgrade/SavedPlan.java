@@ -14,6 +14,7 @@ import dev.replank.probe.ProbeUrl;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
+import dev.replank.rules.LateRollback;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.text.BadInput;
 import java.time.Instant;
@@ -143,6 +144,7 @@ public record SavedPlan(
                 .filter(upgrade -> request.target().takesCurrentNodes()
                         && view.unfinishedUpgrade().isEmpty()
                         && upgrade.status().phase() == UpgradeStatus.Phase.COMPLETE
+                        && LateRollback.doneFor(view, upgrade.name()).isEmpty()
                         && upgrade.spec().sameJobAs(request)
                         && !upgrade.meta().created().isBefore(madeAt))
                 .findFirst();

@@ -21,8 +21,8 @@ import dev.replank.engine.strategy.UpgradeEngine;
 import dev.replank.kube.Lister;
 import dev.replank.kube.client.Connection;
 import dev.replank.rules.Finding;
+import dev.replank.rules.LateRollback;
 import dev.replank.rules.pools.BlueGreenPools;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -110,7 +110,7 @@ public final class Transitions {
     /** What a stored Upgrade asks for by its spec. A rollback is resumed, as the engine ignores one that came too late. */
     public static Request requestOf(Upgrade upgrade) {
         UpgradeSpec.Controls controls = upgrade.spec().controls();
-        if (controls.rollback()) {
+        if (controls.rollback() && !awaitsPlan(upgrade)) {
             return Request.RESUME;
         }
         if (!upgrade.hasBegun()) {
@@ -119,6 +119,11 @@ public final class Transitions {
         return controls.complete() && upgrade.status().phase() == UpgradeStatus.Phase.WAITING
                 ? Request.COMPLETE
                 : Request.RESUME;
+    }
+
+    /** Whether it is the rollback of a finished upgrade, and has not begun. Unlike other rollbacks, it must pass a plan. */
+    public static boolean awaitsPlan(Upgrade upgrade) {
+        return upgrade.spec().target().isLateRollback() && !upgrade.hasBegun();
     }
 
     /** A resume ends a pause and keeps a rollback, unless the rollback was asked for too late. */
@@ -166,8 +171,7 @@ public final class Transitions {
     /** If the latest upgrade changed nodes, a user who asks to undo it must not be told that there is nothing to do. */
     private static Refused refuseLateRollback(View view) {
         return view.all(Kind.UPGRADE, Upgrade.class).stream()
-                .max(Comparator.comparing((Upgrade upgrade) -> upgrade.meta().created())
-                        .thenComparingLong(upgrade -> upgrade.meta().version()))
+                .max(LateRollback.BY_END)
                 .filter(latest -> {
                     UpgradeStatus.Start start = latest.status().start();
                     return start != null

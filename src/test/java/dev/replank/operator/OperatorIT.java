@@ -284,6 +284,26 @@ class OperatorIT {
         assertThat(operator.metrics()).contains("replank_runs_total 0");
     }
 
+    @Test
+    void takesAFinishedManifestBackByASecondOneInAClosedWindow() throws Exception {
+        sandbox.given(cluster().nodes(1));
+        new Replica();
+        apply("january", "{'to': '1.34'}");
+        awaitPhase("january", "Complete");
+        String closed =
+                LocalDate.now(ZoneOffset.UTC).plusDays(3).format(DateTimeFormatter.ofPattern("EEE", Locale.ENGLISH))
+                        + " 02:00-06:00 UTC";
+
+        apply("undo", "{'rollbackOf': 'january', 'to': '1.33', 'window': '" + closed + "'}");
+        awaitBlocked("undo", "Findings", "must be those of Upgrade january");
+        edit("undo", "{'to': '1.34'}");
+
+        awaitPhase("undo", "RolledBack");
+        assertThat(user.versions()).containsExactly("v1.33.4");
+        assertThat(user.leftovers()).isEmpty();
+        assertThat(status("january").path("phase").asText()).isEqualTo("Complete");
+    }
+
     private void givenAPodWhoseReplacementNeverStarts(WorkloadBuilder... others) {
         var cluster = cluster().nodes(1).with(deployment("cart").on("node-1"));
         if (others.length > 0) {

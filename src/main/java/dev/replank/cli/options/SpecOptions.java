@@ -258,7 +258,7 @@ public final class SpecOptions {
                 ? over(recorded)
                 : spec(new Defaults(recorded.rollingUpdate().strategy(), false));
         if (!spec.sameJobAs(recorded)) {
-            throw new BadInput("the unfinished upgrade is for " + Commands.job(recorded)
+            throw new BadInput("the upgrade is for " + Commands.job(recorded)
                     + ", and that cannot change. Leave those flags out.");
         }
         UpgradeSpec.SafetyOptions safety = spec.safety();

@@ -230,7 +230,7 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
             case READY ->
                 (resumes == null ? "Ready" : "Ready to resume " + resumes.ref()) + ": "
                         + besideNodes(plan) + Words.count(outdated, "node")
-                        + " to upgrade ("
+                        + (plan.spec().target().isLateRollback() ? " to take back (" : " to upgrade (")
                         + (plan.drainer() != null && plan.drainer().nodes() == outdated
                                 ? "by " + plan.drainer().title()
                                 : plan.spec().rollingUpdate().strategy())

@@ -9,6 +9,7 @@ import dev.replank.cluster.Ref;
 import dev.replank.engine.Halt;
 import dev.replank.kube.client.Connection;
 import dev.replank.rules.Finding;
+import dev.replank.rules.LateRollback;
 import dev.replank.rules.pools.BlueGreenPools;
 import dev.replank.text.BadInput;
 import dev.replank.text.Durations;
@@ -22,7 +23,6 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Collectors;
 
 /**
  * Says why an upgrade was refused or how its run ended, with the commands that carry it on.
@@ -140,12 +140,12 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
                                 + invocation.steer("complete") + ".");
             case ALREADY_UPGRADED ->
                 throw new BadInput(upgrade.ref()
-                        + " has upgraded every node, and only an unfinished upgrade can be rolled back."
-                        + " To go back, upgrade to what the pools had, with --accept downgrade: "
-                        + Objects.requireNonNull(upgrade.status().start()).pools().stream()
-                                .map(pool -> pool.name() + " ran " + pool.version()
-                                        + (pool.image().isEmpty() ? "" : " on " + pool.image()))
-                                .collect(Collectors.joining("; ", "", ".")));
+                        + " has upgraded every node, and only an unfinished upgrade is rolled back without its name."
+                        + (upgrade.spec().isRolling()
+                                ? " To take it back" + (upgrade.finished() ? "" : " once it is complete") + ", run "
+                                        + invocation.onPlatform("rollback", upgrade.name()) + ". Before it, "
+                                        + LateRollback.whatRan(upgrade) + "."
+                                : " " + LateRollback.wayBack(upgrade)));
             default -> throw new IllegalArgumentException("only the operator is refused for " + refused.reason());
         };
     }

@@ -8,12 +8,14 @@ import dev.replank.api.Strategy;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.api.UpgradeStatus;
+import dev.replank.cluster.Node;
 import dev.replank.cluster.cache.View;
 import dev.replank.rules.Finding;
+import dev.replank.rules.LateRollback;
+import dev.replank.rules.RollbackPlan;
 import dev.replank.rules.pools.BlueGreenPools;
 import dev.replank.rules.pools.BlueGreenPools.Side;
 import dev.replank.text.Words;
-import dev.replank.upgrade.RollbackPlan;
 import dev.replank.upgrade.Transitions;
 import java.util.ArrayList;
 import java.util.List;
@@ -85,6 +87,34 @@ public final class UpgradeText {
         if (lines.isEmpty()) {
             lines.add("No node needs to change, so the upgrade is only closed.");
         }
+        lines.addAll(irreversible(status, spec));
+        return lines;
+    }
+
+    /** What the rollback of a finished upgrade will do, and what it cannot undo. */
+    public static List<String> rollback(LateRollback rollback, UpgradeSpec spec) {
+        List<String> lines = new ArrayList<>();
+        for (UpgradeStatus.Pool pool : rollback.pools(spec)) {
+            List<Node> nodes = rollback.nodesIn(pool, spec);
+            List<String> since =
+                    nodes.stream().filter(rollback::joinedSince).map(Node::name).toList();
+            lines.add("Pool " + pool.name() + " returns to " + pool.version()
+                    + (pool.image().isEmpty() ? "" : " on " + pool.image()) + ": " + nodes.size() + " of "
+                    + Words.count(pool.size(), "node") + ".");
+            if (!since.isEmpty()) {
+                lines.add("  That includes what has joined since the upgrade: " + Words.some(since, 3)
+                        + ". Set the autoscaler's template back first, as later nodes stay.");
+            }
+            if (nodes.size() < pool.size()) {
+                lines.add("  The rest stay, as the upgrade did not bring them to what they run.");
+            }
+        }
+        lines.addAll(irreversible(rollback.finished().status(), spec));
+        return lines;
+    }
+
+    private static List<String> irreversible(UpgradeStatus status, UpgradeSpec spec) {
+        List<String> lines = new ArrayList<>();
         lines.add("What cannot be undone:");
         lines.add("  Pods that were moved stay new pods, and their emptyDir data is gone.");
         if (spec.rollingUpdate().strategy() == Strategy.SURGE) {
@@ -94,6 +124,9 @@ public final class UpgradeText {
         stayingNew(status).forEach(line -> lines.add("  " + line));
         if (status.movesControlPlane()) {
             lines.add("  The control plane does not go back. Its upgrade stays as far as it has come.");
+        }
+        if (spec.target().addons() || status.movesControlPlane()) {
+            lines.add("  Add-ons that were updated stay as they are.");
         }
         if (!status.forced().isEmpty()) {
             lines.add("  " + Words.count(status.forced().size(), "pod") + " had been deleted by force.");

@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Patches nodes until their taints, cordons and other marks are what the recorded status calls for. */
@@ -59,6 +60,13 @@ public final class NodeMarks {
         @Override
         public @Nullable String groupOf(Node node) {
             return NodeMark.on(node).isEmpty() ? null : TO_PATCH;
+        }
+    }
+
+    private record MarkedOrNamed(Set<String> names) implements NodeGrouping {
+        @Override
+        public @Nullable String groupOf(Node node) {
+            return names.contains(node.name()) ? TO_PATCH : new Marked().groupOf(node);
         }
     }
 
@@ -108,6 +116,14 @@ public final class NodeMarks {
 
     public boolean awaitUnmarked() {
         return awaitMarked(node -> Set.of());
+    }
+
+    /** Marks these nodes as upgraded, and takes every other mark off the cluster. */
+    public boolean awaitOnlyDone(List<Node> upgraded) {
+        Set<String> names = upgraded.stream().map(Node::name).collect(Collectors.toSet());
+        return awaitAll(
+                new MarkedOrNamed(names),
+                node -> NodeMark.set(node, names.contains(node.name()) ? Set.of(NodeMark.DONE) : Set.of()));
     }
 
     /** Gives the nodes that the last run skipped another chance. */

@@ -2,6 +2,7 @@ package dev.replank.engine.strategy;
 
 import dev.replank.api.BlueGreenStatus;
 import dev.replank.api.Capabilities;
+import dev.replank.api.CreationWatermark;
 import dev.replank.api.NodeUpgrade;
 import dev.replank.api.NodeUpgrade.Flag;
 import dev.replank.api.Upgrade;
@@ -37,6 +38,7 @@ import dev.replank.engine.node.RunnerInfo;
 import dev.replank.engine.node.UpgradeContext;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.Finding;
+import dev.replank.rules.LateRollback;
 import dev.replank.rules.OutdatedNodes;
 import dev.replank.rules.VersionSkew;
 import dev.replank.rules.pools.GreenPoolChecks;
@@ -78,6 +80,9 @@ public record UpgradeEngine(String name, RunnerInfo runner) implements Engine {
     /** What would stop the spec before its first step, or null. */
     public static @Nullable Finding blockerOf(
             View view, UpgradeSpec spec, Version controlPlane, Capabilities capabilities) {
+        if (spec.target().isLateRollback()) {
+            return LateRollback.objection(view, spec, controlPlane);
+        }
         Finding skew = VersionSkew.objection(view, spec, controlPlane, capabilities);
         boolean begun = view.unfinishedUpgrade().filter(Upgrade::hasBegun).isPresent();
         return skew != null || begun || !spec.isBlueGreen()
@@ -137,6 +142,9 @@ public record UpgradeEngine(String name, RunnerInfo runner) implements Engine {
             return tidy ? status.withPhase(status.rollingBack() ? Phase.ROLLED_BACK : Phase.COMPLETE) : status;
         }
         UpgradeContext context = UpgradeContext.of(decision, upgrade, runner);
+        if (context == null && upgrade.spec().target().isLateRollback()) {
+            return beginLateRollback(decision, upgrade, marks);
+        }
         if (upgrade.spec().controls().rollback() && !status.rollingBack() && !upgrade.isIrreversible()) {
             return context == null ? status.withRollback().withPhase(Phase.FINISHING) : status.withRollback();
         }
@@ -156,12 +164,36 @@ public record UpgradeEngine(String name, RunnerInfo runner) implements Engine {
                 .withTurns(new NodeUpgrades(context).resume());
     }
 
+    private boolean haltsIfBlocked(DecisionBuilder decision, UpgradeSpec spec) {
+        Finding blocker = blockerOf(decision.view(), spec, runner.controlPlane(), runner.capabilities());
+        if (blocker != null) {
+            decision.halt(Halt.failure(blocker.object() + ": " + blocker.message()));
+        }
+        return blocker != null;
+    }
+
+    /** The marks come before the start is recorded. Until then a run that follows a crash chooses the nodes again. */
+    private UpgradeStatus beginLateRollback(DecisionBuilder decision, Upgrade upgrade, NodeMarks marks) {
+        View view = decision.view();
+        UpgradeSpec spec = upgrade.spec();
+        LateRollback rollback = haltsIfBlocked(decision, spec) ? null : LateRollback.askedBy(view, spec);
+        if (rollback == null || !marks.awaitOnlyDone(rollback.nodes(spec))) {
+            return upgrade.status();
+        }
+        var start = new UpgradeStatus.Start(
+                null,
+                CreationWatermark.NONE,
+                rollback.pools(spec),
+                Baseline.missingReplicas(view),
+                ClusterHealth.faults(view),
+                List.of());
+        return UpgradeStatus.NONE.withStart(start).withRollback().withPhase(Phase.RUNNING);
+    }
+
     private UpgradeStatus begin(DecisionBuilder decision, Upgrade upgrade) {
         View view = decision.view();
         UpgradeSpec spec = upgrade.spec();
-        Finding blocker = blockerOf(view, spec, runner.controlPlane(), runner.capabilities());
-        if (blocker != null) {
-            decision.halt(Halt.failure(blocker.object() + ": " + blocker.message()));
+        if (haltsIfBlocked(decision, spec)) {
             return upgrade.status();
         }
         Version to = spec.target().to();

@@ -21,6 +21,7 @@ import dev.replank.engine.drain.ReplacementWait;
 import dev.replank.engine.drain.ReplicaCounter;
 import dev.replank.engine.node.NodeMarks;
 import dev.replank.engine.node.NodeUpgrades;
+import dev.replank.engine.node.StrandedPods;
 import dev.replank.engine.node.UpgradeContext;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,7 +55,10 @@ record UpgradeReconciler(UpgradeContext context, ReplicaCounter counter, PodMove
         Baseline baseline = new Baseline(context, counter, open);
         UpgradeStatus next = status.withStart(baseline.revisedFor(nodes.drains()));
         // A pod that moved before the taints are on could land on the node that is drained next.
-        Set<String> skipped = movePods(nodes.drains(), open, marked && !harmed && next.equals(status));
+        Set<String> skipped = movePods(
+                new StrandedPods(context, counter).addTo(nodes.drains()),
+                open,
+                marked && !harmed && next.equals(status));
         next = next.withTurns(open.stream()
                         .map(each -> skipped.contains(each.node()) ? each.flagged(Flag.SKIPPED, true) : each)
                         .toList())

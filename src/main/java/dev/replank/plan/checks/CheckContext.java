@@ -40,6 +40,7 @@ public record CheckContext(
     /** To add a check, list it here or below. Each makes at most one pass over the cluster. */
     private static final List<Function<CheckContext, List<Finding>>> CHECKS = List.of(
             NodeChecks::farAhead,
+            NodeChecks::unrecordedNodes,
             NodeChecks::bootIds,
             NodeChecks::unmanaged,
             WorkloadChecks::secondCopies,

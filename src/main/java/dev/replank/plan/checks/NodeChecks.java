@@ -11,6 +11,7 @@ import dev.replank.cluster.Version;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.Health;
+import dev.replank.rules.LateRollback;
 import dev.replank.rules.Pools;
 import dev.replank.rules.VersionSkew;
 import dev.replank.text.Words;
@@ -47,6 +48,13 @@ final class NodeChecks {
                 "It would take " + Words.count(ahead.size(), "node") + " back to an older version: " + first.name()
                         + " runs " + first.kubelet() + ".",
                 "Check --to, or leave those nodes out with --pool or -l."));
+    }
+
+    static List<Finding> unrecordedNodes(CheckContext context) {
+        LateRollback rollback = LateRollback.askedBy(context.view(), context.spec());
+        return rollback == null
+                ? List.of()
+                : rollback.doubt(context.spec()).stream().toList();
     }
 
     /** A dump that does not give the control plane's version would let any target pass. */

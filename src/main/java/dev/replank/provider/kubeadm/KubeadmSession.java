@@ -17,6 +17,7 @@ import dev.replank.provider.ProviderSession.InPlaceUpgrader;
 import dev.replank.provider.ProviderSession.NodePreparer;
 import dev.replank.provider.support.ProcessRun;
 import dev.replank.provider.support.Ssh;
+import dev.replank.rules.LateRollback;
 import dev.replank.rules.Pools;
 import java.util.List;
 import java.util.Objects;
@@ -47,11 +48,15 @@ final class KubeadmSession implements NodePreparer, InPlaceUpgrader {
         Pools pools = new Pools(context.spec().scope().poolLabel());
         // A node that is down must not keep an unfinished upgrade from being settled.
         boolean begun = view.unfinishedUpgrade().filter(Upgrade::hasBegun).isPresent();
-        List<Node> nodes = KubeadmProvider.outdatedLinuxNodes(view, context.spec()).stream()
+        LateRollback rollback = LateRollback.askedBy(view, context.spec());
+        List<Node> outdated = rollback != null
+                ? rollback.nodes(context.spec())
+                : KubeadmProvider.outdatedLinuxNodes(view, context.spec());
+        List<Node> nodes = outdated.stream()
                 .filter(node -> !begun && context.drivesPool().test(pools.groupOf(node)))
                 .toList();
         Version to = context.spec().target().to();
-        preflight = to != null && !nodes.isEmpty()
+        preflight = to != null && rollback == null && !nodes.isEmpty()
                 ? KubeadmPreflight.ofUpgrade(shell, nodes, connection, to)
                 : KubeadmPreflight.ofTools(shell, nodes);
         return Inventory.of(preflight.findings());

@@ -54,7 +54,7 @@ final class Run {
 
     final Map<String, Duration> longestUpdates = new HashMap<>();
 
-    private final Upgrade upgrade;
+    private Upgrade upgrade;
     private Function<Action, Outcome> answers = action -> null;
     private final List<Signal> injected = new ArrayList<>();
     private Set<Capability> verbs = Set.of();
@@ -207,6 +207,20 @@ final class Run {
                 now.meta(),
                 now.spec().withControls(new UpgradeSpec.Controls(false, true, image, false)),
                 now.status()));
+    }
+
+    /** From now on the run is of another Upgrade, which is made a day later. */
+    void dayLater(String name, UpgradeSpec spec) {
+        Upgrade last = upgrade();
+        store.put(new Upgrade(
+                last.meta(), last.spec(), last.status(), 0, store.clock().now()));
+        var model = new ModelWorld(cluster);
+        Instant then = model.now().plus(Duration.ofDays(1));
+        while (model.now().isBefore(then)) {
+            model.await(then);
+        }
+        events.clear();
+        upgrade = (Upgrade) store.put(new Upgrade(store.newMeta("", name), spec, UpgradeStatus.NONE));
     }
 
     /** The time since the model began. */

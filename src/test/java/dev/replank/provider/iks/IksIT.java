@@ -77,6 +77,11 @@ class IksIT {
             assertThat(refused.stderr()).contains("would need a worker at v1.33.4");
 
             succeeds(rig.run("resume", "--yes"));
+            String name = sandbox.kubectl("get", "upgrades", "-o", "jsonpath={.items[0].metadata.name}")
+                    .stdout();
+            var late = rig.run("rollback", name, "--yes");
+            assertThat(late.exitCode()).isEqualTo(2);
+            assertThat(late.stderr()).contains("cannot be rolled back, as IBM Cloud", "ran v1.33.4");
             assertThat(user.versions()).containsOnly("v1.34.3+IKS");
             assertTidy(rig);
         }

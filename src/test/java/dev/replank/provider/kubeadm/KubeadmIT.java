@@ -229,6 +229,23 @@ class KubeadmIT {
     }
 
     @Test
+    void takesTheKubeletsOfAFinishedUpgradeBackWithoutKubeadm() throws IOException {
+        sandbox.given(cluster().nodes(2));
+        serve("node-1", "node-2");
+        assertThat(run("upgrade", "--to", "1.34").exitCode()).isZero();
+        String name = sandbox.kubectl("get", "upgrades", "-o", "jsonpath={.items[0].metadata.name}")
+                .stdout();
+        int before = machines.journal().size();
+        assertThat(user.rollback(name).stderr()).contains("Give --platform kubeadm");
+
+        Result back = run("rollback", name);
+
+        assertThat(back.exitCode()).as(back.stderr()).isZero();
+        assertThat(user.versions()).containsOnly("v1.33.4");
+        assertThat(machines.journal().stream().skip(before)).isNotEmpty().noneMatch(line -> line.contains("kubeadm"));
+    }
+
+    @Test
     void blocksOnHandEditsUntilTheyAreAcceptedAndPassesFlagsOn() throws IOException {
         sandbox.given(cluster()
                 .node(machine("cp-1").label(Labels.CONTROL_PLANE, ""))

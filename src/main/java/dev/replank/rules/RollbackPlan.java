@@ -1,11 +1,10 @@
-package dev.replank.upgrade;
+package dev.replank.rules;
 
 import dev.replank.api.NodeUpgrade;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.api.UpgradeStatus;
 import dev.replank.cluster.cache.View;
-import dev.replank.rules.OutdatedNodes;
 import dev.replank.text.BadInput;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,14 +41,10 @@ public record RollbackPlan(List<NodeUpgrade> surplus, List<UpgradeStatus.Pool> p
                     ? pool.image()
                     : spec.controls().rollbackImage();
             if (hasUpgraded || isUpgrading) {
-                if (image.isEmpty() && !spec.target().image().isEmpty()) {
-                    throw new BadInput("the image that pool " + pool.name()
-                            + " ran before is not known, so its nodes would be rebuilt on "
-                            + spec.target().image()
-                            + " again. Name the old one with --to-image ID. Nothing was changed.");
-                }
-                pools.add(new UpgradeStatus.Pool(
-                        pool.name(), pool.size(), pool.version(), image, pool.controlPlane(), false));
+                var goal = new UpgradeStatus.Pool(
+                        pool.name(), pool.size(), pool.version(), image, pool.controlPlane(), false);
+                LateRollback.requireImage(goal, spec);
+                pools.add(goal);
             }
         }
         return new RollbackPlan(surplus, pools);
