@@ -17,17 +17,21 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends each call of one run to the gate that answers it, or to the provider of its pool.
  *
  * @param main the session for the control plane, and for each pool that is not in {@code byPool}
+ * @param ofLatePool the session for a NodePool that had no node when the run began; null for any other pool
  * @param takeOver stores what drives the upgrade; run it once the upgrade is stored and the Lease is held
  */
 public record CallRouter(
         ProviderSession main,
         Map<String, ProviderSession> byPool,
+        Function<String, @Nullable ProviderSession> ofLatePool,
         Map<Capability, Gate> gates,
         ProviderReport providerReport,
         LiveCluster cluster,
@@ -36,7 +40,7 @@ public record CallRouter(
     public CallRouter with(Gate gate) {
         Map<Capability, Gate> more = new HashMap<>(gates);
         gate.gates().forEach(capability -> more.put(capability, gate));
-        return new CallRouter(main, byPool, more, providerReport, cluster, takeOver);
+        return new CallRouter(main, byPool, ofLatePool, more, providerReport, cluster, takeOver);
     }
 
     public Capabilities capabilities() {
@@ -56,6 +60,14 @@ public record CallRouter(
             String pool = call instanceof Call.OnNode onNode
                     ? onNode.pool()
                     : call instanceof Call.OnPool onPool ? onPool.pool() : "";
+            ProviderSession late =
+                    call instanceof Call.OnNode && !byPool.containsKey(pool) ? ofLatePool.apply(pool) : null;
+            if (late != null) {
+                // The engine took the pool to have the main provider's further steps, which a NodePool does without.
+                return call instanceof Call.AddNode || call instanceof Call.RemoveNode
+                        ? Dispatcher.perform(late, (Call.Operation) call)
+                        : Outcome.DONE;
+            }
             return capabilities().has(pool, call.capability())
                     ? Dispatcher.perform(byPool.getOrDefault(pool, main), (Call.Operation) call)
                     : new Outcome(Outcome.Result.FAILED, "no platform offers " + Words.of(call.capability()));

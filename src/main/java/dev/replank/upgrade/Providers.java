@@ -84,6 +84,7 @@ public final class Providers implements AutoCloseable {
     private final @Nullable Connection connection;
     private final Supplier<View> nodes;
     private final Map<Provider, Connected> connected = new HashMap<>();
+    private final Map<String, Provider> latePools = new HashMap<>();
     private final List<String> notices = new CopyOnWriteArrayList<>();
     private @Nullable LiveCluster cluster;
     private @Nullable DueSurvey survey;
@@ -234,6 +235,7 @@ public final class Providers implements AutoCloseable {
         CallRouter router = new CallRouter(
                 connect(main, spec).session(),
                 sessions,
+                pool -> sessionOfLatePool(pool, spec),
                 Map.of(Capability.REPLAN, new ReplanGate(live, spec, providerReport)),
                 providerReport,
                 access,
@@ -305,6 +307,28 @@ public final class Providers implements AutoCloseable {
             }
         }
         return included;
+    }
+
+    /** Karpenter may launch an outdated node in a NodePool that was empty. The answer outlasts that node. Calls ask from their own threads. */
+    private synchronized @Nullable ProviderSession sessionOfLatePool(String pool, UpgradeSpec spec) {
+        if (spec.scope().include().isEmpty()) {
+            return null;
+        }
+        Pools pools = new Pools(spec.scope().poolLabel());
+        List<Machine> members = cluster(spec).cachedMachines().stream()
+                .filter(machine -> pools.groupOf(machine.node()).equals(pool))
+                .toList();
+        for (Provider provider : known) {
+            if (provider instanceof CloudProvider cloud
+                    && provider.manager() != null
+                    && spec.scope().include().contains(provider.manager())
+                    && !members.isEmpty()
+                    && members.stream().allMatch(cloud::recognizes)) {
+                latePools.put(pool, provider);
+            }
+        }
+        Provider late = latePools.get(pool);
+        return late == null ? null : connect(late, spec).session();
     }
 
     /** Those that the flags name, or that were detected. */

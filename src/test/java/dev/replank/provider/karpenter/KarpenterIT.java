@@ -6,7 +6,14 @@ import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.replank.api.UpgradeSpec;
+import dev.replank.cluster.Version;
+import dev.replank.engine.Call;
+import dev.replank.engine.Outcome;
 import dev.replank.follow.Measured;
+import dev.replank.kube.client.Connection;
+import dev.replank.kube.codec.SpecJson;
+import dev.replank.provider.ProviderConfig;
 import dev.replank.sandbox.ClusterBuilder;
 import dev.replank.sandbox.Observation;
 import dev.replank.sandbox.Subprocess;
@@ -14,7 +21,11 @@ import dev.replank.sandbox.Subprocess.Result;
 import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.User;
 import dev.replank.sandbox.WorkloadBuilder;
+import dev.replank.upgrade.CallRouter;
+import dev.replank.upgrade.ProviderRegistry;
+import dev.replank.upgrade.Providers;
 import io.fabric8.kubernetes.api.model.rbac.PolicyRuleBuilder;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -280,5 +291,36 @@ class KarpenterIT {
 
     private static String words(Result result) {
         return (result.stdout() + result.stderr()).replaceAll("\\s+", " ");
+    }
+
+    @Test
+    void aNodePoolThatHadNoNodeAtTheStartIsKarpentersAndNotTheHooks() throws InterruptedException {
+        given(nodePool("late").budget("0"), 1);
+        karpenter.pause();
+        sandbox.kubectl("label", "node", "late-1", "karpenter.sh/nodepool-");
+        var hooks = new ProviderConfig(
+                null,
+                Map.of(),
+                Path.of(sandbox.hooksFolder()),
+                ProviderConfig.Cloud.NONE,
+                ProviderConfig.Login.NONE,
+                false,
+                List.of());
+        UpgradeSpec spec =
+                SpecJson.patch(UpgradeSpec.DEFAULT, Map.of("replaceAll", true, "include", List.of("karpenter")));
+
+        try (Connection connection = Connection.open(sandbox.kubeconfig(), null);
+                Providers providers = ProviderRegistry.BUILT_IN.resolve(hooks, connection)) {
+            CallRouter router = providers.open(spec);
+            sandbox.kubectl("label", "--overwrite", "node", "late-1", "karpenter.sh/nodepool=late");
+            karpenter.resume();
+            var target = new Call.NodeTarget("late-1", "late", "", Version.parse("v1.33.4"), "");
+
+            Outcome added = router.call(new Call.AddNode("add", Duration.ofSeconds(40), target, true));
+
+            assertThat(sandbox.hooks().calls()).isEmpty();
+            assertThat(added.result()).as("%s", added).isEqualTo(Outcome.DONE.result());
+            assertThat(karpenter.claims()).hasSize(2);
+        }
     }
 }
