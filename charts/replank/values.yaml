@@ -31,6 +31,28 @@ guard:
   # The pods' port, which the API server dials. The default firewall of a private GKE cluster needs 10250.
   port: 8443
 
+# Whom to ask about an Upgrade's gateQuery and gateAlerts.
+prometheus:
+  # A Secret of yours in the release's namespace, and the names of its keys.
+  existingSecret: ""
+  urlKey: url
+  # For a bearer token, and for the authorities to trust, in PEM. Empty means none.
+  tokenKey: ""
+  caKey: ""
+
+# The webhook for notices.
+notify:
+  existingSecret: ""
+  urlKey: url
+
+# These need the Prometheus Operator's CRDs.
+monitoring:
+  serviceMonitor: false
+  # A PrometheusRule with the alerts in alerts.yaml.
+  rules: false
+  # For both, so that your Prometheus selects them.
+  labels: {}
+
 rbac:
   # Only in-place upgrades do without it.
   deleteNodes: true

@@ -1,6 +1,12 @@
 {{- $hooks := include "replank.hooks" . }}
 {{- /* `helm upgrade --reuse-values` leaves out a value that the installed chart lacked. */}}
 {{- $guardPort := .Values.guard.port | default 8443 }}
+{{- $prometheus := .Values.prometheus | default dict }}
+{{- $notify := .Values.notify | default dict }}
+{{- $prometheusFiles := or $prometheus.tokenKey $prometheus.caKey }}
+{{- if and $prometheusFiles (not $prometheus.existingSecret) }}
+{{- fail "prometheus.tokenKey and caKey name keys of a Secret. Set prometheus.existingSecret too." }}
+{{- end }}
 {{- $annotations := dict
   "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes" "state,tmp"
   "checksum/hooks" (toJson .Values.hooks | sha256sum) -}}
@@ -80,6 +86,12 @@ spec:
             - --withdraw={{ . }}
             {{- end }}
             {{- end }}
+            {{- if $prometheus.tokenKey }}
+            - --prometheus-token-file=/etc/replank/prometheus/token
+            {{- end }}
+            {{- if $prometheus.caKey }}
+            - --prometheus-ca-file=/etc/replank/prometheus/ca.crt
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -88,6 +100,12 @@ spec:
             - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
             - {name: XDG_STATE_HOME, value: /var/lib/replank}
             - {name: HOME, value: /var/lib/replank}
+            {{- range $variable, $source := dict "REPLANK_PROMETHEUS" $prometheus "REPLANK_NOTIFY" $notify }}
+            {{- with $source.existingSecret }}
+            - name: {{ $variable }}
+              valueFrom: {secretKeyRef: {name: {{ quote . }}, key: {{ $source.urlKey | default "url" | quote }}}}
+            {{- end }}
+            {{- end }}
             {{- with .Values.env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -128,6 +146,9 @@ spec:
             {{- if $hooks }}
             - {name: hooks, mountPath: /etc/replank/hooks, readOnly: true}
             {{- end }}
+            {{- if $prometheusFiles }}
+            - {name: prometheus, mountPath: /etc/replank/prometheus, readOnly: true}
+            {{- end }}
             {{- with .Values.volumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -137,6 +158,18 @@ spec:
         {{- if $hooks }}
         # 365 is r-xr-xr-x.
         - {name: hooks, configMap: {name: {{ quote $hooks }}, defaultMode: 365}}
+        {{- end }}
+        {{- if $prometheusFiles }}
+        - name: prometheus
+          secret:
+            secretName: {{ quote $prometheus.existingSecret }}
+            items:
+              {{- with $prometheus.tokenKey }}
+              - {key: {{ quote . }}, path: token}
+              {{- end }}
+              {{- with $prometheus.caKey }}
+              - {key: {{ quote . }}, path: ca.crt}
+              {{- end }}
         {{- end }}
         {{- with .Values.volumes }}
         {{- toYaml . | nindent 8 }}

@@ -290,7 +290,7 @@ public final class Operator implements Component {
     @Override
     public List<Metric> metrics() {
         DriverLease lease = held;
-        return metrics.collect(queue, lease != null && lease.held());
+        return metrics.collect(queue, lease != null && lease.held(), repairs.overdue());
     }
 
     @Override

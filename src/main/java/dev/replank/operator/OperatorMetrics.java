@@ -43,7 +43,7 @@ final class OperatorMetrics {
         }
     }
 
-    List<Metric> collect(UpgradeQueue queue, boolean leader) {
+    List<Metric> collect(UpgradeQueue queue, boolean leader, long overdue) {
         Map<String, Long> phases = new HashMap<>();
         Map<String, Long> blocked = new HashMap<>();
         Map<String, Long> started = new HashMap<>();
@@ -64,6 +64,7 @@ final class OperatorMetrics {
                 new Metric("replank_upgrade_blocked", "1 while the Upgrade has the condition Blocked.", blocked),
                 new Metric("replank_upgrade_turns_started", "Nodes whose upgrade has begun.", started),
                 new Metric("replank_upgrade_turns_open", "Nodes whose upgrade is under way.", open),
+                Metric.of("replank_pods_overdue", "Released pods that are past their deadline.", overdue),
                 Metric.of("replank_runs_total", "Times that this replica began or resumed an upgrade.", runs.get()),
                 Metric.of("replank_halts_total", "Runs of this replica that halted.", halts.get()),
                 Metric.of(

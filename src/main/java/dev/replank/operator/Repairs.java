@@ -51,6 +51,7 @@ final class Repairs implements Runnable {
     private final Set<String> refused = ConcurrentHashMap.newKeySet();
     private volatile @Nullable ActiveRun current;
     private volatile boolean stopped;
+    private volatile long overdue;
 
     /** Unless it is woken, it looks for pods once in each period. */
     Repairs(Connection connection, Duration period, Consumer<String> log) {
@@ -72,6 +73,11 @@ final class Repairs implements Runnable {
     void giveUp(Upgrade upgrade) {
         refused.add(PodRelease.UPGRADE_ACTOR + upgrade.name());
         lookAgain();
+    }
+
+    /** How many released pods were past their deadline at the last look, and have not been settled since. */
+    long overdue() {
+        return overdue;
     }
 
     void stop() {
@@ -120,6 +126,7 @@ final class Repairs implements Runnable {
                             delay, Duration.between(now, release.deadline()).plusSeconds(1));
                 }
             }
+            countOverdue(released);
             List<ClusterObject> holds = Expiry.bearers(view, expiry -> expiry.isOver(now.minus(GRACE)));
             if (!abandoned.isEmpty()) {
                 settle(abandoned);
@@ -139,6 +146,13 @@ final class Repairs implements Runnable {
             }
             return SOON;
         }
+    }
+
+    private void countOverdue(List<Pod> released) {
+        overdue = released.stream()
+                .map(PodRelease::of)
+                .filter(release -> release != null && release.isOverdue(Instant.now()))
+                .count();
     }
 
     private List<UpgradeResource> upgrades() {
@@ -165,6 +179,7 @@ final class Repairs implements Runnable {
         };
         RunResult result =
                 new Repair(connection, Set.of(), UpgradeSpec.Timeouts.DEFAULT.ready(), running).settle(pods, List.of());
+        countOverdue(result.released());
         Halt halt = result.halt();
         if (halt == null) {
             log.accept("Settled " + Words.count(pods.size(), "released pod") + ".");

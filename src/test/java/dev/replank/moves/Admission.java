@@ -5,9 +5,9 @@ import static org.awaitility.Awaitility.await;
 import dev.replank.sandbox.TestSandbox;
 
 /** Has the API server refuse a kind of request, as a cluster's policy might. */
-record Admission(TestSandbox sandbox) {
+public record Admission(TestSandbox sandbox) {
     /** Returns once the probe, a dry run of such a request, is refused. */
-    void refuse(String operation, String resource, String condition, String... probe) {
+    public void refuse(String operation, String resource, String condition, String... probe) {
         sandbox.applyYaml("""
                 apiVersion: admissionregistration.k8s.io/v1
                 kind: ValidatingAdmissionPolicy
@@ -25,7 +25,7 @@ record Admission(TestSandbox sandbox) {
         await().until(() -> sandbox.kubectl(probe).stderr().contains("against the house rule"));
     }
 
-    void lift(String... probe) {
+    public void lift(String... probe) {
         sandbox.kubectl("delete", "validatingadmissionpolicybinding", "house-rule");
         await().until(() -> sandbox.kubectl(probe).exitCode() == 0);
     }

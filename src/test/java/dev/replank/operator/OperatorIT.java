@@ -14,6 +14,7 @@ import dev.replank.cli.Main;
 import dev.replank.kube.Upgrades;
 import dev.replank.kube.client.Connection;
 import dev.replank.kube.client.Reply;
+import dev.replank.moves.Admission;
 import dev.replank.released.ReleasedMetrics;
 import dev.replank.sandbox.Subprocess;
 import dev.replank.sandbox.TestSandbox;
@@ -46,6 +47,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -302,6 +304,26 @@ class OperatorIT {
         assertThat(user.versions()).containsExactly("v1.33.4");
         assertThat(user.leftovers()).isEmpty();
         assertThat(status("january").path("phase").asText()).isEqualTo("Complete");
+    }
+
+    @Test
+    @Tag("long")
+    void countsAnOverduePodThatItCannotSettle() throws Exception {
+        givenAPodWhoseReplacementNeverStarts();
+        String[] probe = {"label", "pods", "-l", "app=cart", "tried=yes", "--dry-run=server"};
+        releaseForADrain("cart", "2020-01-01T00:00:00Z");
+        Admission admission = new Admission(sandbox);
+        admission.refuse("UPDATE", "pods", "true", probe);
+        try {
+            Replica operator = new Replica();
+            await().untilAsserted(() -> assertThat(operator.metrics()).contains("replank_pods_overdue 1"));
+            operator.stop();
+        } finally {
+            admission.lift(probe);
+        }
+        Replica operator = new Replica();
+        await().until(() -> operator.log.toString().contains("Settled 1 released pod"));
+        assertThat(operator.metrics()).contains("replank_pods_overdue 0");
     }
 
     private void givenAPodWhoseReplacementNeverStarts(WorkloadBuilder... others) {
