@@ -9,7 +9,7 @@ import java.time.Duration;
  */
 public final class GateWatch {
     private static final Duration TO_CONFIRM = Duration.ofSeconds(5);
-    public static final Ref GATES = new Ref("Gate", "", "prometheus");
+    public static final Ref GATES = new Ref("Gate", "", "Prometheus");
     private static final Timer FAILING = Timer.ofRun(Timer.Purpose.FAILING_GATE, GATES);
     private static final Timer UNKNOWN = Timer.ofRun(Timer.Purpose.UNANSWERED_GATE, GATES);
 
@@ -27,9 +27,13 @@ public final class GateWatch {
         if (reading.verdict() != GateReading.Verdict.FAILING) {
             String cause = reading.cause().isEmpty() ? "its last answer is too old" : reading.cause();
             decision.await(new Wait(UNKNOWN, "", GATES, "Prometheus to answer for the gates: " + cause, silence));
-        } else if (decision.awaitElapsed(
-                new Wait(FAILING, "", GATES, "a gate to clear: " + reading.cause(), TO_CONFIRM))) {
-            decision.halt(Halt.failure(reading.cause()));
+        } else {
+            // follow goes on after its halt, with every hold shut.
+            decision.await(new Wait(
+                    FAILING, "", GATES, "Prometheus to find the gates clear: " + reading.cause(), Wait.UNLIMITED));
+            if (decision.runTimer(FAILING, TO_CONFIRM)) {
+                decision.halt(Halt.failure(reading.cause()));
+            }
         }
         return false;
     }

@@ -52,7 +52,7 @@ public final class GateMonitor {
                     FindingCode.NOT_CHECKED,
                     GateWatch.GATES,
                     "The gates on metrics were not tried, and the run will need Prometheus' URL.",
-                    "Give --prometheus URL, or set REPLANK_PROMETHEUS."));
+                    "A plan of a whole live cluster tries them, given --prometheus URL or REPLANK_PROMETHEUS."));
         }
         return prometheus.ask(gates).stream().map(GateMonitor::blocker).toList();
     }
