@@ -18,10 +18,17 @@ import dev.replank.cluster.Pod;
 import dev.replank.engine.Action;
 import dev.replank.engine.Call;
 import dev.replank.engine.GateReading;
+import dev.replank.engine.Outcome;
 import dev.replank.engine.RunEvent;
 import dev.replank.engine.RunResult;
 import dev.replank.engine.Signal;
+import dev.replank.engine.follow.CommandEngine;
+import dev.replank.engine.follow.FollowEngine;
+import dev.replank.engine.follow.FollowRequest;
 import dev.replank.plan.Models;
+import dev.replank.rules.Acceptance;
+import dev.replank.rules.disruption.Drainer;
+import dev.replank.rules.disruption.Protection;
 import dev.replank.sandbox.MachineSpec;
 import java.time.Duration;
 import java.time.Instant;
@@ -188,6 +195,29 @@ class GatesTest {
         run.send(FAILING);
         assertThat(run.go().halt()).isNull();
         assertThat(run.upgrade().status().phase()).isEqualTo(UpgradeStatus.Phase.ROLLED_BACK);
+    }
+
+    @Test
+    void followRunsItsCommandOnlyOnceTheGatesAreClear() {
+        Run run = run(Strategy.PLATFORM, USUAL, UpgradeSpec.Controls.NONE)
+                .answering(action -> action instanceof Call ? Outcome.DONE : null);
+        var request = new FollowRequest(
+                "follow/test",
+                UpgradeSpec.DEFAULT,
+                new Protection(node -> Drainer.KUBECTL, true, true, false),
+                List.of(),
+                Acceptance.NONE,
+                Duration.ofMinutes(1));
+        run.send(SILENT);
+        run.after(Duration.ofMinutes(9), () -> {
+            assertThat(run.began(Call.RunCommand.class)).isEmpty();
+            run.send(CLEAR);
+        });
+        RunResult result = run.go((view, unused) ->
+                new FollowEngine(request, new CommandEngine(request, new Call.RunCommand("terraform"), view), view));
+        assertThat(result.halt()).isNull();
+        assertThat(run.began(Call.RunCommand.class)).hasSize(1);
+        assertThat(run.elapsed()).isGreaterThanOrEqualTo(Duration.ofMinutes(9));
     }
 
     private static Run onFirst(Class<? extends Action> type, Run run, Signal signal) {

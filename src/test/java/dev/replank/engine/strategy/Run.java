@@ -16,6 +16,7 @@ import dev.replank.cluster.cache.View;
 import dev.replank.engine.Action;
 import dev.replank.engine.Call;
 import dev.replank.engine.Calls;
+import dev.replank.engine.Engine;
 import dev.replank.engine.Outcome;
 import dev.replank.engine.RunEvent;
 import dev.replank.engine.RunResult;
@@ -251,6 +252,11 @@ final class Run {
     }
 
     RunResult go() {
+        return go((view, own) -> own);
+    }
+
+    /** Drives an engine that wraps or replaces the upgrade's own. */
+    RunResult go(BiFunction<View, Engine, Engine> engine) {
         var model = new ModelWorld(cluster);
         var world = new World() {
             @Override
@@ -311,7 +317,7 @@ final class Run {
         var runner =
                 new RunnerInfo(cluster.controlPlane(), false, new Capabilities(verbs, Map.of(), longestUpdates), self);
         return new Loop(world, model.store(), listener.andThen(events::add))
-                .run(new UpgradeEngine(upgrade.name(), runner));
+                .run(engine.apply(model.store(), new UpgradeEngine(upgrade.name(), runner)));
     }
 
     <T extends Action> List<T> began(Class<T> type) {
