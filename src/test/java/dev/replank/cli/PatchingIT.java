@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -53,6 +54,7 @@ class PatchingIT {
     }
 
     @Test
+    @Tag("long")
     void aMachineThatGivesNoAnswerBlocksAndOnceAcceptedIsTaken() throws IOException {
         sandbox.given(cluster().nodes(3));
         Path hook = Files.writeString(
