@@ -15,6 +15,7 @@ import java.io.PrintWriter;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.ParseResult;
@@ -29,6 +30,10 @@ abstract class AnnouncedCommand extends ClusterCommand {
 
     Announcer announcer = new Announcer(null, line -> {});
 
+    /** With {@code -o json}, {@link #out} is stderr, and this is where the lines of JSON go. */
+    @Nullable
+    PrintWriter jsonOut;
+
     /** Runs any command line, and sees that a command of this kind ends with a result, whichever way it ends. */
     static int execute(ParseResult parsed) {
         List<CommandLine> commands = parsed.asCommandLineList();
@@ -42,7 +47,7 @@ abstract class AnnouncedCommand extends ClusterCommand {
                 : run.getAsInt();
     }
 
-    private int announcing(IntSupplier run) {
+    final int announcing(IntSupplier run) {
         CommandLine line = command.commandLine();
         int exitCode;
         try {
@@ -50,6 +55,7 @@ abstract class AnnouncedCommand extends ClusterCommand {
             boolean json = output.isJson();
             Consumer<JsonNode> lines = json ? event -> OutputOptions.printLine(stdout, event) : event -> {};
             if (json) {
+                jsonOut = stdout;
                 line.setOut(err());
             }
             // The first one gives the result if the URL is refused.

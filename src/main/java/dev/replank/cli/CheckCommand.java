@@ -3,8 +3,10 @@ package dev.replank.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.cli.options.FleetOptions;
 import dev.replank.cli.options.OutputOptions;
 import dev.replank.cli.render.ExitCode;
+import dev.replank.cli.render.FleetRow;
 import dev.replank.kube.client.Connection;
 import dev.replank.rules.Fault;
 import dev.replank.text.Words;
@@ -27,18 +29,25 @@ import picocli.CommandLine.Mixin;
             "1:There are faults, or the API server cannot be reached.",
             "2:Bad usage or input."
         },
-        footer = {"  replank check", "  replank check --context prod -o json"})
+        footer = {"  replank check", "  replank check --context prod -o json", "  replank check --contexts 'prod-*'"})
 final class CheckCommand extends ClusterCommand {
     private static final int SHOWN_OF_A_CODE = 10;
 
     @Mixin
     OutputOptions output = new OutputOptions();
 
+    @Mixin
+    FleetOptions fleet = new FleetOptions();
+
     @Override
     public Integer call() {
         boolean json = output.isJson();
+        if (isFleet(fleet)) {
+            return new FleetSurvey(members(fleet), out(), err()).run(FleetSurvey.READS_AT_ONCE, json ? "json" : "text");
+        }
         try (Connection connection = untried()) {
             HealthCheck health = HealthCheck.of(connection, Instant.now());
+            summarize(() -> FleetRow.of(health));
             if (json) {
                 OutputOptions.print(out(), json(connection.contextName(), health));
             } else {

@@ -1,16 +1,20 @@
 package dev.replank.cli;
 
+import dev.replank.cli.options.FleetOptions;
 import dev.replank.cli.options.PlatformOptions;
 import dev.replank.cli.options.PrometheusOptions;
 import dev.replank.cli.render.Commands;
+import dev.replank.cli.render.FleetRow;
 import dev.replank.cli.render.RunPrinter;
 import dev.replank.cluster.Invocation;
 import dev.replank.kube.client.Connection;
+import dev.replank.text.BadInput;
 import dev.replank.upgrade.Refused;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.OptionSpec;
@@ -33,6 +37,35 @@ abstract class ClusterCommand extends Subcommand {
             description = "Its context (default: the current one).")
     @Nullable
     String context;
+
+    /** Set if this command is the part of a {@code --contexts} command that serves one cluster. */
+    @Nullable
+    FleetMember member;
+
+    /** Whether this command stands for several clusters, and so must leave the work to one command for each. */
+    final boolean isFleet(FleetOptions fleet) {
+        return fleet.isGiven() && member == null;
+    }
+
+    /** One command for each context, in order. */
+    final List<FleetMember> members(FleetOptions fleet) {
+        if (chosen("--context") != null) {
+            throw new BadInput("--context names one cluster, and --contexts several. Leave one of them out.");
+        }
+        fleet.checkOtherFlags();
+        String file = chosen("--kubeconfig");
+        List<String> known = Connection.contexts(file == null ? null : Path.of(file));
+        return fleet.choose(known, invocation().kubectl("config", "get-contexts")).stream()
+                .map(name -> FleetMember.of(name, fleet.argumentsFor(name)))
+                .toList();
+    }
+
+    /** Gives the fleet's table its row for this cluster, if there is a fleet. */
+    final void summarize(Supplier<FleetRow> row) {
+        if (member != null) {
+            member.show(row.get());
+        }
+    }
 
     Connection connect() {
         return untried().tried();

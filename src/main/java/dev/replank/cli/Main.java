@@ -127,44 +127,47 @@ public final class Main extends ClusterCommand {
 
     /** Runs one command line and returns its exit code. */
     public static int run(PrintWriter out, PrintWriter err, String... args) {
-        Main main = new Main();
         StackTraces.show(false);
         DebugLog.setLevel(LogLevel.INFO);
         DebugLog.printTo(err::println);
+        try {
+            return parser(out, err, args).execute(args);
+        } finally {
+            out.flush();
+            err.flush();
+        }
+    }
+
+    /** Fresh commands, with no flag set, that can read this command line. */
+    static CommandLine parser(PrintWriter out, PrintWriter err, String... args) {
         // Reading the flags of every command would take longer than the quicker ones do.
         String first = args.length > 0 ? args[0] : "";
         List<Class<?>> named = COMMANDS.stream()
                 .filter(command -> command.getAnnotation(Command.class).name().equals(first))
                 .toList();
-        CommandLine line = main.with(named.isEmpty() ? COMMANDS : named);
-        try {
-            return line.setOut(out)
-                    .setErr(err)
-                    .setColorScheme(Help.defaultColorScheme(Terminal.colours() ? Help.Ansi.ON : Help.Ansi.OFF))
-                    .setExpandAtFiles(false)
-                    .setExecutionStrategy(AnnouncedCommand::execute)
-                    // As with kubectl, the last of a repeated flag counts, so that an alias can be overruled.
-                    .setOverwrittenOptionsAllowed(true)
-                    .registerConverter(Duration.class, converter(Durations::parse))
-                    .registerConverter(Version.class, converter(Version::parse))
-                    .registerConverter(IntOrPercent.class, converter(IntOrPercent::parse))
-                    .registerConverter(Selector.class, converter(Selector::parse))
-                    .registerConverter(Strategy.class, converter(Strategy::parse))
-                    .registerConverter(UpgradeSpec.Part.class, converter(UpgradeSpec.Part::parse))
-                    .registerConverter(InstanceGroupRole.class, converter(InstanceGroupRole::parse))
-                    .registerConverter(Provisioner.class, converter(Provisioner::parse))
-                    .registerConverter(NodeCommand.DryRun.class, converter(NodeCommand.DryRun::parse))
-                    .registerConverter(UpgradeSpec.OnTimeout.class, converter(UpgradeSpec.OnTimeout::parse))
-                    .registerConverter(
-                            LogLevel.class, converter(word -> Words.parse(LogLevel.class, word, "log level")))
-                    .registerConverter(boolean.class, converter(Main::truth))
-                    .setParameterExceptionHandler((error, unused) -> ErrorLines.misuse(error))
-                    .setExecutionExceptionHandler((error, command, parsed) -> ErrorLines.failure(error, command))
-                    .execute(args);
-        } finally {
-            out.flush();
-            err.flush();
-        }
+        return new Main()
+                .with(named.isEmpty() ? COMMANDS : named)
+                .setOut(out)
+                .setErr(err)
+                .setColorScheme(Help.defaultColorScheme(Terminal.colours() ? Help.Ansi.ON : Help.Ansi.OFF))
+                .setExpandAtFiles(false)
+                .setExecutionStrategy(AnnouncedCommand::execute)
+                // As with kubectl, the last of a repeated flag counts, so that an alias can be overruled.
+                .setOverwrittenOptionsAllowed(true)
+                .registerConverter(Duration.class, converter(Durations::parse))
+                .registerConverter(Version.class, converter(Version::parse))
+                .registerConverter(IntOrPercent.class, converter(IntOrPercent::parse))
+                .registerConverter(Selector.class, converter(Selector::parse))
+                .registerConverter(Strategy.class, converter(Strategy::parse))
+                .registerConverter(UpgradeSpec.Part.class, converter(UpgradeSpec.Part::parse))
+                .registerConverter(InstanceGroupRole.class, converter(InstanceGroupRole::parse))
+                .registerConverter(Provisioner.class, converter(Provisioner::parse))
+                .registerConverter(NodeCommand.DryRun.class, converter(NodeCommand.DryRun::parse))
+                .registerConverter(UpgradeSpec.OnTimeout.class, converter(UpgradeSpec.OnTimeout::parse))
+                .registerConverter(LogLevel.class, converter(word -> Words.parse(LogLevel.class, word, "log level")))
+                .registerConverter(boolean.class, converter(Main::truth))
+                .setParameterExceptionHandler((error, unused) -> ErrorLines.misuse(error))
+                .setExecutionExceptionHandler((error, command, parsed) -> ErrorLines.failure(error, command));
     }
 
     static CommandLine everyCommand() {

@@ -5,6 +5,7 @@ import dev.replank.api.Capabilities;
 import dev.replank.api.Strategy;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cli.options.DrainerOptions;
+import dev.replank.cli.options.FleetOptions;
 import dev.replank.cli.options.OutputOptions;
 import dev.replank.cli.options.PlanFile;
 import dev.replank.cli.options.PlatformOptions;
@@ -12,6 +13,7 @@ import dev.replank.cli.options.PrometheusOptions;
 import dev.replank.cli.options.SpecFile;
 import dev.replank.cli.options.SpecOptions;
 import dev.replank.cli.render.ExitCode;
+import dev.replank.cli.render.FleetRow;
 import dev.replank.cli.render.KubeadmCommands;
 import dev.replank.cli.render.PlanJson;
 import dev.replank.cli.render.PlanMarkdown;
@@ -163,8 +165,14 @@ final class PlanCommand extends ClusterCommand {
     @Nullable
     Path saveTo;
 
+    @Mixin
+    FleetOptions fleet = new FleetOptions();
+
     @Override
     public Integer call() {
+        if (isFleet(fleet)) {
+            return new FleetSurvey(members(fleet), out(), err()).run(FleetSurvey.PLANS_AT_ONCE, output);
+        }
         if (saveTo != null) {
             PlanFile.checkTarget(
                     saveTo,
@@ -304,6 +312,7 @@ final class PlanCommand extends ClusterCommand {
                 .distinct()
                 .toList();
         print(plan, question, failed, showing.format());
+        summarize(() -> FleetRow.of(plan, plan.blockers(), failed).within(namespace));
         if (saveTo != null) {
             SavedPlan saved = SavedPlan.of(plan, upgradeSpec, named, failed, preflight);
             PlanFile.write(saveTo, saved, plan, preflight.connection(), this::tell);

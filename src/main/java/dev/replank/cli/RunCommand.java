@@ -68,6 +68,10 @@ abstract class RunCommand extends AnnouncedCommand implements RunListener {
     @Nullable
     Path report;
 
+    /** Set if this run is one of a fleet's. */
+    @Nullable
+    FleetTurn turn;
+
     @Override
     public final void notice(String line) {
         tell(line);
@@ -77,7 +81,11 @@ abstract class RunCommand extends AnnouncedCommand implements RunListener {
     public final void running(ActiveRun active, Upgrade upgrade, @Nullable Plan plan) {
         announcer.running(active, upgrade);
         RunDisplay.open(err(), active.view(), upgrade, plan).follow(active);
-        active.onClose(new Interrupts(active::interrupt)::close);
+        Interrupts interrupts = new Interrupts(active::interrupt);
+        active.onClose(interrupts::close);
+        if (turn != null) {
+            turn.begins(upgrade, interrupts);
+        }
     }
 
     /** Refuses what cannot work, before the cluster is read. */

@@ -5,10 +5,12 @@ import dev.replank.api.Capabilities;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.cli.options.CloudOptions;
+import dev.replank.cli.options.FleetOptions;
 import dev.replank.cli.options.OutputOptions;
 import dev.replank.cli.options.StatusOutput;
 import dev.replank.cli.options.TargetOptions;
 import dev.replank.cli.render.ExitCode;
+import dev.replank.cli.render.FleetRow;
 import dev.replank.cli.render.NodeTable;
 import dev.replank.cli.render.StatusDisplay;
 import dev.replank.cli.render.StatusJson;
@@ -76,9 +78,16 @@ final class StatusCommand extends ClusterCommand {
     @Mixin
     StatusOutput output = new StatusOutput();
 
+    @Mixin
+    FleetOptions fleet = new FleetOptions();
+
     @Override
     public Integer call() {
         boolean json = output.isJson();
+        if (isFleet(fleet)) {
+            return new FleetSurvey(members(fleet), out(), err())
+                    .run(FleetSurvey.READS_AT_ONCE, json ? "json" : output.isWide() ? "wide" : "text");
+        }
         try (Connection connection = connect()) {
             ProviderReport report = ProviderReport.of(Capabilities.ASSUMED);
             AvailableVersions available = null;
@@ -100,6 +109,7 @@ final class StatusCommand extends ClusterCommand {
             ClusterStatus status = end != null
                     ? end.status()
                     : ClusterStatus.read(connection, report, nodes.target(), nodes.scope(), this::tell);
+            summarize(() -> FleetRow.of(status));
             if (json) {
                 OutputOptions.print(
                         out(),

@@ -2,6 +2,7 @@ package dev.replank.cli;
 
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
+import dev.replank.cli.options.FleetOptions;
 import dev.replank.cli.options.LayoutOptions;
 import dev.replank.cli.options.PlanFile;
 import dev.replank.cli.options.SavedPlanOptions;
@@ -26,7 +27,10 @@ import dev.replank.upgrade.SpecValidator;
 import dev.replank.upgrade.StartPlan;
 import dev.replank.upgrade.Transitions;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -42,6 +46,7 @@ import picocli.CommandLine.Option;
             "  replank upgrade --to 1.34",
             "  replank upgrade --to 1.34 --hooks ./hooks",
             "  replank upgrade --plan plan.yaml --hooks ./hooks",
+            "  replank upgrade --to 1.34 --contexts 'staging,prod-*'",
             "  replank upgrade --image ami-0abc --pool workers --max-surge 25%% --hooks ./hooks --yes",
             "  replank upgrade --to v1.34.3 --strategy in-place --hooks ./hooks"
         })
@@ -62,17 +67,33 @@ final class UpgradeCommand extends RunCommand {
     @Mixin
     SavedPlanOptions savedPlan = new SavedPlanOptions();
 
+    @Mixin
+    FleetOptions fleet = new FleetOptions();
+
     @Override
     public Integer call() {
-        checkFlags();
-        PlanFile file = savedPlan.read();
+        if (isFleet(fleet)) {
+            return new FleetUpgrade(this, fleet, members(fleet), out()).run();
+        }
+        PlanFile file = checkRequest();
         if (file != null) {
             return runSaved(file);
         }
-        platforms.check(options);
+
         try (Connection connection = connect()) {
             return upgrade(connection, options::spec, null);
         }
+    }
+
+    /** Refuses what is wrong on any cluster. Returns the saved plan, if one is given. */
+    @Nullable
+    PlanFile checkRequest() {
+        checkFlags();
+        PlanFile file = savedPlan.read();
+        if (file == null) {
+            platforms.check(options);
+        }
+        return file;
     }
 
     private int runSaved(PlanFile file) {
@@ -112,6 +133,9 @@ final class UpgradeCommand extends RunCommand {
             if (Transitions.checkSpec(unfinished, spec) instanceof Refused refused) {
                 return refuse(printer(providers), refused);
             }
+            if (turn != null && turn.isDone(connection, spec)) {
+                return ExitCode.DONE;
+            }
             ProviderReport providerReport = providers.consult(spec, false);
             StartPlan start;
             try (PlanProgress progress = new PlanProgress(err(), false)) {
@@ -131,6 +155,9 @@ final class UpgradeCommand extends RunCommand {
             } else if (bound.refuses(start.withSideEffects().get())) {
                 return ExitCode.BLOCKED;
             }
+            if (turn != null && turn.refuses(connection, start)) {
+                return ExitCode.BLOCKED;
+            }
             if (plan.verdict() == Plan.Verdict.UP_TO_DATE) {
                 return ExitCode.DONE;
             }
@@ -141,9 +168,10 @@ final class UpgradeCommand extends RunCommand {
                 tell("An unfinished upgrade may be resumed all the same. It will halt where it is blocked.");
             }
             announce(start.backup());
-            String question = "Upgrade context " + connection.contextName() + "?"
-                    + (plan.upgradesControlPlane() ? " The control plane's upgrade cannot be undone." : "")
-                    + (plan.pools().stream().anyMatch(pool -> pool.outdated() > 0) ? " " + stakeOf(spec) : "");
+            if (turn != null && turn.waitsToAsk(providers, plan)) {
+                return ExitCode.DONE;
+            }
+            String question = question(connection.contextName(), stakesOf(plan));
             if (!confirm.isAnswerable()) {
                 // With nobody to ask, the command has done its job by showing the plan.
                 ask(confirm, question);
@@ -153,11 +181,32 @@ final class UpgradeCommand extends RunCommand {
         }
     }
 
+    static String question(String contexts, List<String> stakes) {
+        return "Upgrade context " + contexts + "?"
+                + stakes.stream().map(stake -> " " + stake).collect(Collectors.joining());
+    }
+
+    /** What cannot be undone, a sentence each. */
+    static List<String> stakesOf(Plan plan) {
+        List<String> stakes = new ArrayList<>();
+        if (plan.upgradesControlPlane()) {
+            stakes.add("The control plane's upgrade cannot be undone.");
+        }
+        if (plan.pools().stream().anyMatch(pool -> pool.outdated() > 0)) {
+            stakes.add(stakeOf(plan.spec()));
+        }
+        return stakes;
+    }
+
     private BackupPolicy backup() {
         if (noBackup || !(platforms.named() instanceof KubeadmProvider)) {
             return noBackup ? BackupPolicy.Skip.DECLINED : BackupPolicy.Skip.UNSUPPORTED;
         }
         Path folder = backupFolder != null ? backupFolder : BackupPolicy.defaultFolder();
+        if (member != null) {
+            // A backup's name says only when it was taken.
+            folder = folder.resolve(FleetOptions.fileName(member.context));
+        }
         return new BackupPolicy.Take(platforms.ssh.ssh(), layouts.layout(), folder);
     }
 

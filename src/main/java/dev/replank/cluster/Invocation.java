@@ -49,6 +49,7 @@ public record Invocation(List<String> cluster, List<String> platform, List<Strin
     /** The command that lists the versions which a cloud offers. It takes no hooks. */
     public ShellCommand available() {
         List<String> words = new ArrayList<>(platform);
+        words.remove("--hooks-use-context");
         int hooks = words.indexOf("--hooks");
         if (hooks >= 0) {
             words.subList(hooks, hooks + 2).clear();

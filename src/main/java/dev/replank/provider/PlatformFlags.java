@@ -57,6 +57,9 @@ public final class PlatformFlags {
         if (config.reboot()) {
             note.add("--reboot");
         }
+        if (config.hooksUseContext()) {
+            note.add("--hooks-use-context");
+        }
         config.kubeadmArgs().forEach(flag -> note.add(KUBEADM_ARG + "=" + flag.replaceFirst("=.*", "=")));
         return note.toString();
     }
@@ -74,7 +77,7 @@ public final class PlatformFlags {
                 words.addAll(List.of(flag, NAME.matcher(value).matches() ? value : "NAME"));
             } else if (PLACEHOLDERS.containsKey(flag)) {
                 words.addAll(List.of(flag, PLACEHOLDERS.get(flag)));
-            } else if (word.equals("--reboot")) {
+            } else if (word.equals("--reboot") || word.equals("--hooks-use-context")) {
                 words.add(word);
             } else if (flag.equals(KUBEADM_ARG) && KUBEADM_FLAG.matcher(value).matches()) {
                 words.add(value.endsWith("=") ? word + "VALUE" : word);

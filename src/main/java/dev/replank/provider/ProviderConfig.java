@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param platform the name of a provider; null to go by the hooks, or else to detect it
  * @param platformByPool the pools that another provider drives, each with that provider's name
  * @param hooks the folder of hooks, if there is one
+ * @param hooksUseContext whether a hook's {@code KUBECONFIG} has this cluster as its current context
  */
 public record ProviderConfig(
         @Nullable String platform,
@@ -21,7 +22,19 @@ public record ProviderConfig(
         Cloud cloud,
         Login ssh,
         boolean reboot,
-        List<String> kubeadmArgs) {
+        List<String> kubeadmArgs,
+        boolean hooksUseContext) {
+    public ProviderConfig(
+            @Nullable String platform,
+            Map<String, String> platformByPool,
+            @Nullable Path hooks,
+            Cloud cloud,
+            Login ssh,
+            boolean reboot,
+            List<String> kubeadmArgs) {
+        this(platform, platformByPool, hooks, cloud, ssh, reboot, kubeadmArgs, false);
+    }
+
     /** What overrules the detection of where a cluster is. Each is empty unless it was given. */
     public record Cloud(String cluster, String region, String project, String adminKubeconfig, String workspace) {
         public static final Cloud NONE = new Cloud("", "", "", "", "");

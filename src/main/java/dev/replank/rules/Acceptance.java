@@ -10,6 +10,7 @@ import dev.replank.cluster.Ref;
 import dev.replank.cluster.Workload;
 import dev.replank.cluster.cache.View;
 import dev.replank.text.BadInput;
+import dev.replank.text.Globs;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -123,7 +124,7 @@ public record Acceptance(List<String> accepted, boolean outlastsBudgets, boolean
         if (!parts.matches()) {
             throw new BadInput("--accept \"" + text + "\" is not CODE or CODE:NAMESPACE/NAME.");
         }
-        Pattern code = glob(parts.group(1));
+        Pattern code = Globs.of(parts.group(1));
         if (Arrays.stream(FindingCode.values())
                 .noneMatch(known -> code.matcher(known.toString()).matches())) {
             throw new BadInput("--accept \"" + text + "\" names no finding. These can be accepted: "
@@ -133,11 +134,6 @@ public record Acceptance(List<String> accepted, boolean outlastsBudgets, boolean
                             .collect(Collectors.joining(", "))
                     + ".");
         }
-        return new Entry(code, glob(parts.group(2) == null ? "*" : parts.group(2)));
-    }
-
-    private static Pattern glob(String text) {
-        return Pattern.compile(
-                text.replace(".", "\\.").replace("+", "\\+").replace('?', '.').replaceAll("\\*+", ".*"));
+        return new Entry(code, Globs.of(parts.group(2) == null ? "*" : parts.group(2)));
     }
 }

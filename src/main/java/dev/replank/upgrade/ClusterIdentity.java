@@ -32,7 +32,7 @@ public record ClusterIdentity(SortedMap<Ref, String> uids) {
     private static final int OF_EACH_KIND = 3;
 
     /** Throws {@link BadInput} if the view has no UID to go by. */
-    static ClusterIdentity of(View view) {
+    public static ClusterIdentity of(View view) {
         SortedMap<Ref, String> uids = new TreeMap<>();
         Consumer<ClusterObject> keep = object -> uids.put(object.ref(), object.uid());
         Stream.of(KUBE_SYSTEM, API_SERVICE)

@@ -27,6 +27,7 @@ import dev.replank.provider.ProviderConfig;
 import dev.replank.provider.ProviderContext;
 import dev.replank.provider.ProviderError;
 import dev.replank.provider.ProviderSession;
+import dev.replank.provider.hooks.HookContext;
 import dev.replank.provider.hooks.Hooks;
 import dev.replank.provider.hooks.HooksProvider;
 import dev.replank.provider.kubeadm.KubeadmArgs;
@@ -240,7 +241,9 @@ public final class Providers implements AutoCloseable {
                 providerReport,
                 access,
                 () -> record.keep(live, access.notes(), rollback, config));
-        return config.hooks() == null ? router : router.with(new Hooks(config.hooks()));
+        return config.hooks() == null
+                ? router
+                : router.with(new Hooks(config.hooks()).in(HookContext.of(live, config)));
     }
 
     public AvailableVersions available(UpgradeSpec spec) {

@@ -1,6 +1,8 @@
 package dev.replank.cli.notice;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.api.Upgrade;
 import dev.replank.cli.render.Commands;
 import dev.replank.cli.render.ExitCode;
@@ -24,6 +26,7 @@ public final class Announcer {
     private final Consumer<JsonNode> lines;
     private RunNotices notices = new RunNotices("", Invocation.NONE, NextSteps::of);
     private @Nullable Notice last;
+    private final ObjectNode extras = JsonNodeFactory.instance.objectNode();
 
     public Announcer(@Nullable NoticeSender webhook, Consumer<JsonNode> lines) {
         this.webhook = webhook;
@@ -70,6 +73,10 @@ public final class Announcer {
         }
     }
 
+    public void addToResult(String field, JsonNode value) {
+        extras.set(field, value);
+    }
+
     /** Writes the result, and gives the webhook its last moments. */
     public void finish(int exitCode) {
         if (last == null && exitCode == ExitCode.DONE) {
@@ -87,7 +94,8 @@ public final class Announcer {
                         end.cause(),
                         end.next())
                 .json()
-                .put("exitCode", exitCode));
+                .put("exitCode", exitCode)
+                .setAll(extras));
         if (webhook != null) {
             webhook.close();
         }

@@ -12,9 +12,16 @@ public final class ConfirmOptions {
             description = "Do not ask. With no terminal and no --yes, nothing is changed.")
     boolean yes;
 
+    private boolean agreed;
+
+    /** The user has said yes to a question that covers this one. */
+    public void agree() {
+        agreed = true;
+    }
+
     /** Whether there can be an answer, from the flag or from a terminal. */
     public boolean isAnswerable() {
-        return yes || Terminal.isOnStdin();
+        return yes || agreed || Terminal.isOnStdin();
     }
 
     /** Returns {@link ExitCode#DONE} for a yes. Otherwise it says that nothing was changed, and returns the code to exit with. */
@@ -23,7 +30,7 @@ public final class ConfirmOptions {
             err.println("Nothing was changed. To go ahead without a terminal, add --yes.");
             return ExitCode.USAGE;
         }
-        if (!yes && !Terminal.ask(err, question)) {
+        if (!yes && !agreed && !Terminal.ask(err, question)) {
             err.println("Nothing was changed.");
             return ExitCode.BLOCKED;
         }

@@ -56,6 +56,11 @@ public final class PlatformOptions {
                     "A folder of executables that add, remove and upgrade machines, or that gate a platform's steps.")
     public @Nullable Path hooks;
 
+    @Option(
+            names = "--hooks-use-context",
+            description = "Make this cluster the current context of each hook's KUBECONFIG. --contexts implies it.")
+    boolean hooksUseContext;
+
     @Mixin
     public SshOptions ssh = new SshOptions();
 
@@ -87,6 +92,7 @@ public final class PlatformOptions {
     }
 
     private ProviderConfig config(@Nullable String name) {
-        return new ProviderConfig(name, Map.of(), hooks, cloud.config(), ssh.login(), reboot, kubeadmArgs);
+        return new ProviderConfig(
+                name, Map.of(), hooks, cloud.config(), ssh.login(), reboot, kubeadmArgs, hooksUseContext);
     }
 }

@@ -47,6 +47,13 @@ public record PlanMarkdown(PrintWriter out) {
         printBody(plan, text -> text.printDowntime(plan));
     }
 
+    /** Stands above the plan of one of several clusters. */
+    public void printContext(String context) {
+        out.println();
+        out.println("# Context " + code(context));
+        out.println();
+    }
+
     /** A closing paragraph, which must not quote the cluster. */
     public void printNote(String sentence) {
         out.println();
@@ -116,7 +123,7 @@ public record PlanMarkdown(PrintWriter out) {
     }
 
     /** A table is cut into cells before its code is read, and renderers differ on a backslash before an escaped bar. */
-    private static String cell(String text) {
+    static String cell(String text) {
         return code(text).replace("\\|", "\\ |").replace("|", "\\|");
     }
 

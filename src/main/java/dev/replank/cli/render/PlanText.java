@@ -259,7 +259,7 @@ public record PlanText(PrintWriter out, Predicate<FindingCode> acceptable) {
     }
 
     /** To the second below ten minutes, and else to the minute. */
-    static String roughly(Duration time) {
+    public static String roughly(Duration time) {
         Duration unit = time.toMinutes() < 10 ? Duration.ofSeconds(1) : Duration.ofMinutes(1);
         return Durations.format(
                 unit.multipliedBy(Math.max(1, time.plus(unit.dividedBy(2)).dividedBy(unit))));

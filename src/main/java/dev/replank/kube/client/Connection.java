@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -69,6 +70,11 @@ public final class Connection implements AutoCloseable {
     /** Like {@link #open}, but sends nothing, for a caller that reports an unreachable cluster itself. */
     public static Connection untried(@Nullable Path kubeconfig, @Nullable String context, Invocation invocation) {
         return new Connection(new Kubeconfig().find(kubeconfig, context), invocation);
+    }
+
+    /** The names of the kubeconfig's contexts, sorted. */
+    public static List<String> contexts(@Nullable Path kubeconfig) {
+        return new Kubeconfig().contexts(kubeconfig);
     }
 
     /** Makes sure that the cluster answers, and closes the connection if it does not. */

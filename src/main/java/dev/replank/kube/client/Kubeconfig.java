@@ -43,34 +43,56 @@ record Kubeconfig(Map<String, String> environment, Path serviceAccount, Duration
 
     ServerConfig find(@Nullable Path given, @Nullable String context) {
         String asked = Objects.requireNonNullElse(context, "");
+        String host = environment.getOrDefault("KUBERNETES_SERVICE_HOST", "");
+        boolean hasNone = given == null && listed().isEmpty() && !Files.exists(usual());
+        if (hasNone && asked.isEmpty() && !host.isEmpty() && Files.exists(serviceAccount.resolve("token"))) {
+            return inCluster(host);
+        }
+        return read(files(given), asked, given == null ? List.of() : List.of("--kubeconfig", given.toString()));
+    }
+
+    /** In the order of their names, as kubectl lists them. */
+    List<String> contexts(@Nullable Path given) {
+        var parsed = files(given).stream().flatMap(file -> parse(file).stream()).toList();
+        return entries(parsed, file -> file.getContexts())
+                .map(each -> each.getName())
+                .filter(Kubeconfig::isSet)
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    private List<Path> files(@Nullable Path given) {
         if (given != null) {
             if (!Files.exists(given)) {
                 throw new BadInput("The kubeconfig " + given + " does not exist. Check --kubeconfig.");
             }
-            return read(List.of(given), asked, List.of("--kubeconfig", given.toString()));
+            return List.of(given);
         }
-        String listed = environment.getOrDefault("KUBECONFIG", "");
-        if (!listed.isEmpty()) {
-            List<Path> files = Arrays.stream(listed.split(File.pathSeparator, -1))
+        if (!listed().isEmpty()) {
+            List<Path> files = Arrays.stream(listed().split(File.pathSeparator, -1))
                     .filter(name -> !name.isEmpty())
                     .map(Path::of)
                     .filter(Files::exists)
                     .toList();
             if (files.isEmpty()) {
                 throw new BadInput(
-                        "The kubeconfig " + listed + " does not exist. Check KUBECONFIG, or pass --kubeconfig.");
+                        "The kubeconfig " + listed() + " does not exist. Check KUBECONFIG, or pass --kubeconfig.");
             }
-            return read(files, asked, List.of());
+            return files;
         }
-        Path usual = Path.of(environment.getOrDefault("HOME", System.getProperty("user.home", "")), ".kube", "config");
-        if (Files.exists(usual)) {
-            return read(List.of(usual), asked, List.of());
+        if (!Files.exists(usual())) {
+            throw new BadInput("There is no kubeconfig at " + usual() + ". Pass --kubeconfig or set KUBECONFIG.");
         }
-        String host = environment.getOrDefault("KUBERNETES_SERVICE_HOST", "");
-        if (asked.isEmpty() && !host.isEmpty() && Files.exists(serviceAccount.resolve("token"))) {
-            return inCluster(host);
-        }
-        throw new BadInput("There is no kubeconfig at " + usual + ". Pass --kubeconfig or set KUBECONFIG.");
+        return List.of(usual());
+    }
+
+    private String listed() {
+        return environment.getOrDefault("KUBECONFIG", "");
+    }
+
+    private Path usual() {
+        return Path.of(environment.getOrDefault("HOME", System.getProperty("user.home", "")), ".kube", "config");
     }
 
     private ServerConfig inCluster(String host) {
@@ -143,7 +165,12 @@ record Kubeconfig(Map<String, String> environment, Path serviceAccount, Duration
                 ? credentials(user, plugin, cluster, merged)
                 : CredentialCache.fixed("");
         var described = new KubeconfigContext(
-                name, context.getCluster(), server, ExecPlugin.arguments(plugin), ExecPlugin.environment(plugin));
+                name,
+                context.getCluster(),
+                server,
+                ExecPlugin.arguments(plugin),
+                ExecPlugin.environment(plugin),
+                files);
         URI proxy = Proxies.choose(server, cluster.getProxyUrl(), environment);
         return new ServerConfig(merged, proxy, impersonation(user), credentials, described);
     }

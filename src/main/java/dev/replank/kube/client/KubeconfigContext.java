@@ -1,6 +1,7 @@
 package dev.replank.kube.client;
 
 import java.net.URI;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,9 +12,19 @@ import java.util.Optional;
  * @param cluster the name of the cluster's entry, which a platform's own tool derives from the project, region and name
  * @param arguments those of the credential plugin, which may hold secrets and must not be shown
  * @param environment the plugin's, likewise
+ * @param files the kubeconfigs that were merged; none inside a pod
  */
 public record KubeconfigContext(
-        String context, String cluster, URI server, List<String> arguments, Map<String, String> environment) {
+        String context,
+        String cluster,
+        URI server,
+        List<String> arguments,
+        Map<String, String> environment,
+        List<Path> files) {
+    public KubeconfigContext(
+            String context, String cluster, URI server, List<String> arguments, Map<String, String> environment) {
+        this(context, cluster, server, arguments, environment, List.of());
+    }
 
     /** The word after a flag of the credential plugin, or after its equals sign. */
     public Optional<String> argument(String flag) {

@@ -21,9 +21,11 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A folder of executables, each named after a {@link Capability}. A call reaches them only as environment variables. */
-public record Hooks(Path dir, ProcessRun.Bounds bounds) implements Gate {
+public record Hooks(
+        Path dir, ProcessRun.Bounds bounds, @Nullable HookContext context) implements Gate {
     private static final List<Capability> OPERATIONS = List.of(
             Capability.ADD_NODE, Capability.REMOVE_NODE, Capability.UPGRADE_NODE, Capability.UPGRADE_CONTROL_PLANE);
     private static final List<Capability> GATES =
@@ -42,6 +44,10 @@ public record Hooks(Path dir, ProcessRun.Bounds bounds) implements Gate {
         this(dir, ProcessRun.Bounds.USUAL);
     }
 
+    public Hooks(Path dir, ProcessRun.Bounds bounds) {
+        this(dir, bounds, null);
+    }
+
     public Hooks {
         if (!Files.isDirectory(dir)) {
             throw new BadInput("--hooks " + dir + (Files.exists(dir) ? " is not a folder" : " does not exist")
@@ -49,6 +55,11 @@ public record Hooks(Path dir, ProcessRun.Bounds bounds) implements Gate {
         }
         // A bare name would be looked up in PATH.
         dir = dir.toAbsolutePath();
+    }
+
+    /** These hooks, for a run on that cluster. */
+    public Hooks in(HookContext cluster) {
+        return new Hooks(dir, bounds, cluster);
     }
 
     /** The hooks for machines and the control plane that can be run. */
@@ -125,10 +136,21 @@ public record Hooks(Path dir, ProcessRun.Bounds bounds) implements Gate {
         try {
             ProcessBuilder command = new ProcessBuilder(dir.resolve(name).toString());
             command.environment().putAll(variables);
-            return ProcessRun.of(command, "", limit, bounds);
+            return runInContext(command, limit);
         } catch (IOException cause) {
             throw ProviderError.terminal(
                     title + " could not be run (" + cause.getMessage() + "); check the file and its #! line");
+        }
+    }
+
+    private ProcessRun runInContext(ProcessBuilder command, Duration limit) throws IOException, InterruptedException {
+        Path temporary = context == null ? null : context.addTo(command.environment());
+        try {
+            return ProcessRun.of(command, "", limit, bounds);
+        } finally {
+            if (temporary != null) {
+                Files.deleteIfExists(temporary);
+            }
         }
     }
 

@@ -107,7 +107,9 @@ public final class HooksProvider implements Provider {
 
     @Override
     public @Nullable RebootCheck rebootCheck(ProviderConfig config, Connection connection) {
-        return config.hooks() == null ? null : new Hooks(config.hooks())::needsReboot;
+        return config.hooks() == null
+                ? null
+                : new Hooks(config.hooks()).in(HookContext.of(connection, config))::needsReboot;
     }
 
     @Override
@@ -124,6 +126,7 @@ public final class HooksProvider implements Provider {
     @Override
     public ProviderSession connect(ProviderContext context) {
         Path folder = context.config().hooks();
-        return new Session(folder == null ? null : new Hooks(folder));
+        return new Session(
+                folder == null ? null : new Hooks(folder).in(HookContext.of(context.connection(), context.config())));
     }
 }

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
@@ -52,6 +53,22 @@ class HooksTest {
         // A zombie has no command, and may never be reaped in a container.
         await().until(() ->
                 ProcessHandle.of(pid).flatMap(child -> child.info().command()).isEmpty());
+    }
+
+    @Test
+    void isToldItsContextAndKeepsItsKubeconfigUnlessAsked() throws Exception {
+        List<Path> files = List.of(dir.resolve("a"), dir.resolve("b"));
+        Sessions.outcomeOf(hooks("env >seen").in(new HookContext("x/y", files, false)), add(Wait.UNLIMITED));
+        assertThat(Files.readAllLines(dir.resolve("seen")))
+                .contains("REPLANK_CONTEXT=x/y", "REPLANK_KUBECONFIG=" + dir + "/a:" + dir + "/b")
+                .noneMatch(line -> line.startsWith("KUBECONFIG=") && line.contains(dir.toString()));
+
+        Sessions.outcomeOf(
+                hooks("echo \"${KUBECONFIG%%:*}\" >first; cat \"$(cat first)\" >seen")
+                        .in(new HookContext("x/y", files, true)),
+                add(Wait.UNLIMITED));
+        assertThat(dir.resolve("seen")).content().contains("\"current-context\":\"x/y\"");
+        assertThat(Path.of(Files.readString(dir.resolve("first")).strip())).doesNotExist();
     }
 
     @Test
