@@ -34,7 +34,7 @@ public final class StepDescriptions {
         return switch (upgrade.procedure()) {
             case COPY ->
                 upgrade.replacement() + " was added to " + upgrade.old().pool() + " to replace " + upgrade.node();
-            case VACATE -> "its pods have moved, and its machine stays";
+            case VACATE -> "the pods that can move have left it, and its machine stays";
             case RETIRE -> "the node is ready to be removed with its pool";
             case WITHDRAW -> "its machine is gone";
             case RENEW -> upgrade.reached(NodeUpgrade.Step.DELETING) ? "the node has gone with its pod" : "";

@@ -168,7 +168,7 @@ abstract class CarryOnCommand extends RunCommand {
             UpgradeStatus status = upgrade.status();
             print(upgrade.ref() + " (" + Commands.job(spec) + ") is " + Words.of(status.phase()) + ".");
             String verb = spec.controls().rollback() ? "Carry on rolling back " : "Resume ";
-            String stake = status.isIrreversible() ? "The rest of blue is given up." : stakeOf(spec);
+            String stake = status.isIrreversible() ? "The rest of the old pool is given up." : stakeOf(spec);
             return new Proposal(spec, verb + target + "? " + stake, null);
         }
     }
@@ -240,7 +240,7 @@ abstract class CarryOnCommand extends RunCommand {
         Proposal propose(View view, Upgrade upgrade, String target) {
             UpgradeSpec spec = options.amending(upgrade.spec()).withControls(new Controls(false, false, "", true));
             String blue = BlueGreenPools.of(upgrade).title(BlueGreenPools.Side.BLUE);
-            String question = "Complete " + target + "? Pool " + blue + " is given up, which cannot be undone.";
+            String question = "Complete " + target + "? The old pool " + blue + " is given up, which cannot be undone.";
             return new Proposal(spec, question, null);
         }
     }

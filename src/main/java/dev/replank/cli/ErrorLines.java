@@ -42,6 +42,9 @@ final class ErrorLines {
                     flag ? "unknown flag" : spec.subcommands().isEmpty() ? "unexpected argument" : "unknown command";
             Set<String> known = (flag ? spec.optionsMap() : spec.subcommands()).keySet();
             Optional<String> guess = nearest(word, known).map(meant -> "Did you mean \"" + meant + "\"?");
+            if (word.equals("--dry-run") && spec.name().matches("upgrade|follow")) {
+                guess = Optional.of("To simulate it and change nothing, run 'replank plan' with the same target.");
+            }
             print(command, what + " \"" + word + "\". " + guess.orElse(help));
         } else {
             String message = messageOf(error).replaceFirst("^Error: ", "").replaceAll("(--notify)=[^\\s']*", "$1");

@@ -25,7 +25,9 @@ import java.security.Security;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Help;
@@ -55,7 +57,9 @@ import picocli.CommandLine.TypeConversionException;
             "  replank plan --to 1.34                      Simulate an upgrade, changing nothing",
             "  replank upgrade --to 1.34                   Replace every outdated node",
             "  replank follow -- terraform apply           Make another tool's drains start-first",
-            "  replank drain node-1 --ignore-daemonsets    Empty a node, starting replacements first"
+            "  replank drain node-1 --ignore-daemonsets    Empty a node, starting replacements first",
+            "  replank help upgrade                        Show a command's flags",
+            "  replank version                             Show the version"
         })
 public final class Main extends ClusterCommand {
     private static final int HELP_WIDTH = 100;
@@ -127,6 +131,7 @@ public final class Main extends ClusterCommand {
 
     /** Runs one command line and returns its exit code. */
     public static int run(PrintWriter out, PrintWriter err, String... args) {
+        args = withoutVerbs(args);
         StackTraces.show(false);
         DebugLog.setLevel(LogLevel.INFO);
         DebugLog.printTo(err::println);
@@ -168,6 +173,21 @@ public final class Main extends ClusterCommand {
                 .registerConverter(boolean.class, converter(Main::truth))
                 .setParameterExceptionHandler((error, unused) -> ErrorLines.misuse(error))
                 .setExecutionExceptionHandler((error, command, parsed) -> ErrorLines.failure(error, command));
+    }
+
+    /** As in kubectl, {@code help COMMAND} and {@code version} stand for the flags. */
+    private static String[] withoutVerbs(String[] args) {
+        if (args.length == 0 || !Set.of("help", "version").contains(args[0])) {
+            return args;
+        }
+        if (args[0].equals("help")
+                && args.length > 1
+                && !args[1].startsWith("-")
+                && !everyCommand().getSubcommands().containsKey(args[1])) {
+            // With --help, picocli would pass over the mistyped command.
+            return new String[] {args[1]};
+        }
+        return Stream.concat(Stream.of(args).skip(1), Stream.of("--" + args[0])).toArray(String[]::new);
     }
 
     static CommandLine everyCommand() {

@@ -46,6 +46,11 @@ final class ReportCommand extends Subcommand {
         } else {
             ReportFile.checkWritable(output);
             ReportFile.writeOrRefuse(journal, output, this::tell);
+            if (output.toString().matches("json|yaml|text|wide|html|markdown")) {
+                tell("Warning: -o names the report's file here, not a format, so \"" + output
+                        + "\" holds HTML. For JSON, use replank status -o json, or read the journal in "
+                        + RunJournal.journals().folder() + ".");
+            }
         }
         return ExitCode.DONE;
     }

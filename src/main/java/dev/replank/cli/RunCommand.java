@@ -141,8 +141,8 @@ abstract class RunCommand extends AnnouncedCommand implements RunListener {
             case IN_PLACE -> "Each machine is taken down while it is upgraded.";
             case BLUE_GREEN ->
                 spec.green().soak().isZero()
-                        ? "Blue stays until you complete it."
-                        : "Blue is removed after the soak, which cannot be undone.";
+                        ? "The old pool stays until you complete the upgrade."
+                        : "The old pool is removed after the soak, which cannot be undone.";
             case PLATFORM -> "The platform updates the pools in its own way, which cannot be undone.";
         };
     }

@@ -1,6 +1,7 @@
 package dev.replank.cli;
 
 import dev.replank.cli.render.ExitCode;
+import dev.replank.cli.render.Terminal;
 import dev.replank.kube.client.UserFolders;
 import dev.replank.sandbox.BackgroundSandbox;
 import dev.replank.sandbox.Installer;
@@ -9,6 +10,7 @@ import dev.replank.sandbox.SandboxException;
 import dev.replank.sandbox.Timings;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -19,7 +21,7 @@ import picocli.CommandLine.ParameterException;
 @Command(
         name = "sandbox",
         description = "Keep a local cluster with simulated machines to play with.",
-        subcommands = {SandboxCommand.Up.class, SandboxCommand.Down.class},
+        subcommands = {SandboxCommand.Up.class, SandboxCommand.Env.class, SandboxCommand.Down.class},
         footer = {
             "  eval \"$(replank sandbox up)\"",
             "  replank upgrade --to 1.34 --hooks \"$SANDBOX_HOOKS\"",
@@ -28,7 +30,7 @@ import picocli.CommandLine.ParameterException;
 final class SandboxCommand extends Subcommand {
     @Override
     public Integer call() {
-        throw new ParameterException(command.commandLine(), "sandbox needs 'up' or 'down'.");
+        throw new ParameterException(command.commandLine(), "sandbox needs 'up', 'env' or 'down'.");
     }
 
     /** The size and pace of a sandbox that runs the shop. */
@@ -84,7 +86,12 @@ final class SandboxCommand extends Subcommand {
                 Path cache = UserFolders.cache(System.getenv());
                 Stream.of(Sandbox.VERSION, version).forEach(Installer.of(System.getenv(), cache, this::tell)::programs);
                 tell("Starting the sandbox.");
-                background().up(shape.nodes, shape.timings(), version, cache).forEach(out()::println);
+                List<String> lines = background().up(shape.nodes, shape.timings(), version, cache);
+                lines.forEach(out()::println);
+                if (!Terminal.interactive()) {
+                    // An eval swallows the comments, which hold the URLs.
+                    lines.stream().filter(line -> line.startsWith("# ")).forEach(line -> tell(line.substring(2)));
+                }
             } catch (SandboxException e) {
                 err().println("error: " + e.getMessage());
                 return ExitCode.FAILED;
@@ -92,8 +99,26 @@ final class SandboxCommand extends Subcommand {
             tell("The sandbox is up. With its export lines in your shell, try:");
             tell("  replank status");
             tell("  replank upgrade --to 1.34 --hooks \"$SANDBOX_HOOKS\"");
+            tell("  replank sandbox env");
             tell("  replank sandbox down");
             return ExitCode.DONE;
+        }
+    }
+
+    @Command(
+            name = "env",
+            description = "Print the running sandbox's shell lines and its Services' URLs again.",
+            footer = "  eval \"$(replank sandbox env)\"")
+    static final class Env extends Subcommand {
+        @Override
+        public Integer call() {
+            try {
+                background().env().forEach(out()::println);
+                return ExitCode.DONE;
+            } catch (SandboxException e) {
+                err().println("error: " + e.getMessage());
+                return ExitCode.FAILED;
+            }
         }
     }
 

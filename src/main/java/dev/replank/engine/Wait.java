@@ -32,4 +32,9 @@ public record Wait(
     public Wait(Timer timer, String node, Ref subject, String reason, Duration limit) {
         this(timer, node, subject, reason, limit, null);
     }
+
+    /** Whether it ends by the calendar, so that its limit and any estimate of the run mean nothing to a reader. */
+    public boolean isForWindow() {
+        return timer.purpose() == Timer.Purpose.WINDOW;
+    }
 }

@@ -93,7 +93,7 @@ public final class PlatformFlags {
             String word = words.get(i);
             if (word.endsWith("=VALUE")) {
                 found.add(word);
-            } else if (i > 0 && (PLACEHOLDERS.containsValue(word) || word.equals("NAME") || word.equals("URL"))) {
+            } else if (i > 0 && (PLACEHOLDERS.containsValue(word) || word.equals("NAME"))) {
                 found.add(words.get(i - 1) + " " + word);
             }
         }

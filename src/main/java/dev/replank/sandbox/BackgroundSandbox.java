@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
@@ -27,6 +28,7 @@ public record BackgroundSandbox(Path state) {
             if (isUp()) {
                 throw alreadyUp();
             }
+            Files.deleteIfExists(state.resolve("env"));
             Path log = state.resolve("log");
             String java =
                     Path.of(System.getProperty("java.home"), "bin", "java").toString();
@@ -42,6 +44,7 @@ public record BackgroundSandbox(Path state) {
             try (var said = resident.inputReader(StandardCharsets.UTF_8)) {
                 for (String line = said.readLine(); line != null; line = said.readLine()) {
                     if (line.equals(READY)) {
+                        Files.write(state.resolve("env"), lines);
                         return lines;
                     }
                     lines.add(line);
@@ -49,6 +52,22 @@ public record BackgroundSandbox(Path state) {
             }
             throw new SandboxException(
                     lines.isEmpty() ? "The sandbox stopped as it started. See " + log + "." : String.join("\n", lines));
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    /** The lines that {@link #up} returned for the sandbox that is up. */
+    public List<String> env() {
+        if (!isUp()) {
+            throw new SandboxException("No sandbox is up. Start one with: eval \"$(replank sandbox up)\"");
+        }
+        try {
+            return Files.readAllLines(state.resolve("env"));
+        } catch (NoSuchFileException e) {
+            throw new SandboxException(
+                    "The sandbox is still starting, or an earlier replank started it. Try again, or stop it with: replank sandbox down",
+                    e);
         } catch (IOException e) {
             throw unusable(e);
         }

@@ -1,13 +1,11 @@
 package dev.replank.upgrade;
 
-import dev.replank.api.MetricGates;
 import dev.replank.api.Upgrade;
 import dev.replank.kube.Driver;
 import dev.replank.kube.UpgradeResource;
 import dev.replank.kube.UpgradeResources;
 import dev.replank.kube.client.Connection;
 import dev.replank.provider.PlatformFlags;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -36,11 +34,7 @@ public record Handover(
         String blocked = resource.condition("Blocked", "message");
         // An operator without the hooks blocks an upgrade whose driver died, and that one is still the command line's.
         boolean operated = driver.isOperator() || (!blocked.isEmpty() && !upgrade.hasBegun());
-        List<String> flags =
-                new ArrayList<>(upgrade.hasBegun() || !notes.isEmpty() ? PlatformFlags.in(notes) : List.of());
-        if (!upgrade.spec().safety().gates().equals(MetricGates.NONE)) {
-            flags.addAll(List.of("--prometheus", "URL"));
-        }
+        List<String> flags = upgrade.hasBegun() || !notes.isEmpty() ? PlatformFlags.in(notes) : List.of();
         return new Handover(
                 driver,
                 operated,

@@ -80,8 +80,7 @@ public final class Transitions {
     public static View read(Connection connection, Request request) {
         Set<Kind> kinds = switch (request) {
             case START, RESUME, PAUSE -> Set.of(Kind.UPGRADE);
-            case ROLLBACK -> Set.of(Kind.NODE, Kind.UPGRADE);
-            case COMPLETE -> UpgradeEngine.KINDS;
+            case ROLLBACK, COMPLETE -> UpgradeEngine.KINDS;
         };
         return new Lister(connection).read(kinds, Set.of());
     }

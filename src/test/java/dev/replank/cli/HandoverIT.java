@@ -8,7 +8,10 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.replank.api.UpgradeSpec;
+import dev.replank.cluster.Kind;
+import dev.replank.cluster.Ref;
 import dev.replank.cluster.Version;
+import dev.replank.kube.Events;
 import dev.replank.kube.Upgrades;
 import dev.replank.kube.client.Connection;
 import dev.replank.sandbox.Subprocess;
@@ -20,6 +23,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -69,7 +74,7 @@ class HandoverIT {
                 .containsPattern("last alive \\d+s ago")
                 .doesNotContain("is running", "Waiting for", "2099", sandbox.hooksFolder());
         assertThat(user.run("pause").stdout())
-                .contains("Left half done: node-1", "Nobody drives it", "To carry on: replank resume --hooks DIR")
+                .contains("Left half done: node-1", "is dead or cut off", "To carry on: replank resume --hooks DIR")
                 .doesNotContain("under way");
         System.out.println(status);
 
@@ -175,5 +180,43 @@ class HandoverIT {
     private static void hook(Path folder, String name, String script) throws IOException {
         Path file = Files.writeString(folder.resolve(name), "#!/bin/sh\n" + script + "\n");
         assertThat(file.toFile().setExecutable(true)).isTrue();
+    }
+
+    @Test
+    void theEventsOfAPodAreNotThoseOfAnEarlierOneOfItsName() {
+        try (var connection = Connection.open(sandbox.kubeconfig(), null)) {
+            for (String uid : List.of("earlier", "later")) {
+                connection
+                        .post(
+                                "/api/v1/namespaces/default/events",
+                                new ObjectMapper()
+                                        .valueToTree(Map.of(
+                                                "metadata",
+                                                Map.of("generateName", "db-"),
+                                                "involvedObject",
+                                                Map.of(
+                                                        "kind",
+                                                        "Pod",
+                                                        "namespace",
+                                                        "default",
+                                                        "name",
+                                                        "handover-0",
+                                                        "uid",
+                                                        uid),
+                                                "type",
+                                                "Warning",
+                                                "reason",
+                                                "BackOff",
+                                                "message",
+                                                uid)))
+                        .require("post an event");
+            }
+            var events = new Events(connection);
+            Ref pod = Ref.of(Kind.POD, "default", "handover-0");
+
+            assertThat(events.about(pod, "later")).containsExactly("BackOff: later");
+            assertThat(events.about(pod, null)).containsExactly("BackOff: later");
+            assertThat(events.about(pod, "newest")).isEmpty();
+        }
     }
 }

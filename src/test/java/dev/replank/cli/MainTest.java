@@ -48,6 +48,7 @@ class MainTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             drian node-1                | 2 | unknown command "drian". Did you mean "drain"?
+            upgrade --dry-run=server    | 2 | run 'replank plan'
             frobnicate                  | 2 | unknown command "frobnicate". See 'replank --help'.
             --verbos                    | 2 | unknown flag "--verbos". Did you mean "--verbose"?
             demo --boot-time soon       | 2 | "soon" is not a duration
@@ -101,5 +102,14 @@ class MainTest {
 
     private String missing(String name) {
         return folder.resolve(name).toString();
+    }
+
+    @Test
+    void helpAndVersionAreCommandsTooAsInKubectl() {
+        assertThat(replank("version")).isEqualTo(replank("--version"));
+        assertThat(replank("help")).isEqualTo(replank("--help"));
+        assertThat(replank("help", "upgrade")).isEqualTo(replank("upgrade", "--help"));
+        assertThat(replank("help", "sandbox", "env").stdout()).startsWith("Usage: replank sandbox env");
+        assertThat(replank("help", "upgarde").stderr()).contains("Did you mean \"upgrade\"?");
     }
 }

@@ -19,11 +19,15 @@ import dev.replank.text.Durations;
 import dev.replank.upgrade.Preflight;
 import dev.replank.upgrade.ProviderReport;
 import dev.replank.upgrade.SimulationJournal;
+import java.io.File;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -160,5 +164,29 @@ class ReportCommandTest {
 
     private static String words(String html) {
         return html.replaceAll("(<[^>]*>)+", " ");
+    }
+
+    @Test
+    void aFormatGivenAsTheFileGetsAHint() throws IOException {
+        Path journal = Files.write(folder.resolve("run.jsonl"), FormatOne.lines());
+        // The name is relative, so it takes a process with a folder of its own.
+        Process report = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-cp",
+                        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+                                .map(entry -> Path.of(entry).toAbsolutePath().toString())
+                                .collect(Collectors.joining(File.pathSeparator)),
+                        Main.class.getName(),
+                        "report",
+                        journal.toString(),
+                        "-o",
+                        "json")
+                .directory(folder.toFile())
+                .start();
+
+        assertThat(report.getErrorStream())
+                .asString(StandardCharsets.UTF_8)
+                .contains("\"json\" holds HTML", "status -o json");
+        assertThat(folder.resolve("json")).content().contains("<html");
     }
 }

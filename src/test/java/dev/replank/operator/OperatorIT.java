@@ -115,8 +115,18 @@ class OperatorIT {
         ReleasedMetrics.assertOperatorServes(operator.metrics());
 
         sandbox.hooks().allow("add-node");
-        edit("b-first", "{'paused': true}");
-        edit("b-first", "{'paused': false}");
+        String status = user.run("status").stdout();
+        assertThat(status).contains("Its last driver was operator ");
+        String printed = status.lines()
+                .filter(line -> line.startsWith("To carry on: "))
+                .findFirst()
+                .orElseThrow();
+        for (String command : printed.split(" && ", -1)) {
+            assertThat(sandbox.kubectl(command.replaceAll(".*?kubectl | --kubeconfig .*|'", "")
+                                    .split(" ", -1))
+                            .exitCode())
+                    .isZero();
+        }
         awaitPhase("c-second", "Complete");
         assertThat(status("b-first").at("/conditions").findValuesAsText("reason"))
                 .containsExactly("Complete");
@@ -196,6 +206,7 @@ class OperatorIT {
         Replica second = new Replica();
         assertThat(first.metrics()).contains("replank_leader 1");
         assertThat(second.metrics()).contains("replank_leader 0");
+        assertThat(user.run("status").stdout()).containsPattern("Driven by operator .*, which is alive");
 
         edit("up", "{'paused': true}");
         sandbox.setTimings(Timings.QUICK);

@@ -42,9 +42,10 @@ class BackgroundIT {
                                 .startsWith("cart-"));
         assertThatThrownBy(() -> background.up(2, Timings.QUICK, Sandbox.VERSION, UserFolders.cache(System.getenv())))
                 .hasMessageContaining("up already");
+        assertThat(new BackgroundSandbox(state).env()).isEqualTo(lines);
         var programs = controlPlaneOf(background);
-
         assertThat(background.down()).isTrue();
+        assertThatThrownBy(background::env).hasMessageContaining("No sandbox is up");
 
         assertThat(programs).noneMatch(BackgroundIT::isRunning);
         assertThat(folderOf(lines)).doesNotExist();

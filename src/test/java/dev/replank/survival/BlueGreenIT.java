@@ -55,9 +55,18 @@ class BlueGreenIT {
         assertThat(expect.exit(4, user.upgrade(OVER))).contains("replank " + migrate, "replank complete --hooks");
         assertThat(user.cordoned()).containsExactly("node-1", "node-2");
         assertThat(user.run("status").stdout())
-                .contains("is waiting", "Blue (workers): 1 pod on 2 nodes. Green (next): 2 pods on 2 nodes.");
+                .contains(
+                        "is waiting",
+                        "Old pool workers: 1 pod on 2 nodes. New pool next: 2 pods on 2 nodes.",
+                        "Cordoned by the upgrade: node-1, node-2");
         assertThat(expect.exit(3, user.complete())).contains("Deployment default/cart is pinned to workers");
         expect.exit(0, user.run((migrate + " --yes").split(" ")));
+        assertThat(user.run("status").stdout())
+                .contains("is waiting for you.", "To finish:   replank complete --hooks DIR")
+                .doesNotContain("pods remain", "Waiting for", "pinned");
+        assertThat(user.run("rollback", "--hooks", sandbox.hooksFolder()).stdout())
+                .as("before the question")
+                .contains("so the rollback will then halt", "Deployment default/cart");
 
         assertThat(expect.exit(3, user.run("migrate", "deployment/cart", "--undo", "--yes")))
                 .contains("replank rollback");

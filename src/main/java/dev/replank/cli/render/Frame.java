@@ -156,8 +156,8 @@ record Frame(Screen.Size size, Instant now, boolean colours, boolean unicode) {
     private List<String> explained(String indent, RunState.Waited waited, int others) {
         Wait wait = waited.what();
         Finding finding = wait.finding();
-        String clock =
-                since(waited.since()) + (wait.limit().equals(Wait.UNLIMITED) ? "" : " of " + brief(wait.limit()));
+        String clock = since(waited.since())
+                + (wait.limit().equals(Wait.UNLIMITED) || wait.isForWindow() ? "" : " of " + brief(wait.limit()));
         String text = "Waiting (" + clock + ") for " + wait.reason() + (others == 0 ? "" : " (+" + others + " more)");
         List<String> lines = new ArrayList<>(wrapped(finding == null ? Tone.DIM : Tone.YELLOW, indent, text));
         if (finding != null) {

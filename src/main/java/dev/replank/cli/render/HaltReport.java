@@ -40,7 +40,11 @@ public final class HaltReport {
         if (halt != null) {
             String reason = "Halted: " + halt.messageWithOutput() + "\n" + String.join("\n", halt.activity());
             PlainText.lines(reason).forEach(line -> lines.add(lines.isEmpty() ? line : "  " + line));
-            halt.waits().stream().map(HaltReport::expired).distinct().forEach(lines::add);
+            halt.waits().stream()
+                    .filter(wait -> !halt.message().endsWith(" for " + wait.reason()))
+                    .map(HaltReport::expired)
+                    .distinct()
+                    .forEach(lines::add);
             Stream<Finding> findings = halt.waits().stream().map(Wait::finding).filter(Objects::nonNull);
             findings.distinct().forEach(finding -> {
                 lines.addAll(lines(finding));
@@ -93,7 +97,9 @@ public final class HaltReport {
             Stream<Ref> objects =
                     Stream.concat(awaited, halt.suspects().stream().map(Ref::node));
             for (Ref object : objects.distinct().limit(MOST_OBJECTS).toList()) {
-                events.about(object).forEach(event -> tell.accept("  Event of " + object + ": " + event));
+                ClusterObject now = view.get(object);
+                events.about(object, now == null ? null : now.uid())
+                        .forEach(event -> tell.accept("  Event of " + object + ": " + event));
             }
         }
         for (Node node : view.nodes()) {

@@ -19,7 +19,8 @@ public record HandoverText(Upgrade upgrade, Handover handover, Invocation invoca
                 switch (driver.state()) {
                     case ALIVE -> "Driven by " + driver.name() + ", which is alive.";
                     case SILENT ->
-                        "Nobody drives it: " + driver.name() + " has stopped renewing the Lease." + lastAlive(driver);
+                        "Its driver, " + driver.name() + ", is dead or cut off: it has stopped renewing the Lease."
+                                + lastAlive(driver);
                     case NONE ->
                         "Nobody drives it."
                                 + (driver.name().isEmpty() ? "" : " Its last driver was " + driver.name() + ".");
@@ -70,7 +71,7 @@ public record HandoverText(Upgrade upgrade, Handover handover, Invocation invoca
         }
         if (!placeholders().isEmpty()) {
             lines.add("Fill in " + String.join(", ", placeholders()) + " as the last run had "
-                    + (placeholders().size() == 1 ? "it" : "them") + ": the cluster stores no path, login or URL.");
+                    + (placeholders().size() == 1 ? "it" : "them") + ": the cluster stores no path or login.");
         }
         return lines;
     }

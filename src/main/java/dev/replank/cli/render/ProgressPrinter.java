@@ -2,6 +2,7 @@ package dev.replank.cli.render;
 
 import dev.replank.api.NodeUpgrade;
 import dev.replank.engine.Action;
+import dev.replank.engine.Halt;
 import dev.replank.engine.Outcome;
 import dev.replank.engine.RunEvent;
 import dev.replank.kube.client.DaemonThreads;
@@ -69,7 +70,12 @@ public final class ProgressPrinter implements RunDisplay {
             HaltReport.lines(warned.finding().asWarning()).forEach(this::print);
         } else if (event instanceof RunEvent.Stopping stopping
                 && !stopping.halt().isPause()) {
-            print("Stopping: " + firstLine(stopping.halt().message()));
+            // The report of the halt gives the cause. After a signal there may be no time for that.
+            Halt halt = stopping.halt();
+            print(
+                    halt.reason().isShutdown()
+                            ? "Stopping: " + firstLine(halt.message())
+                            : "Stopping: tidying up first. The cause follows.");
         } else if (event instanceof RunEvent.Suspended suspension) {
             suspended = true;
             print("Suspended, changing nothing: " + suspension.reason());

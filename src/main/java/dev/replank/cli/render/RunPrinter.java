@@ -70,7 +70,7 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
         boolean waiting = run.isPaused() && latest != null && latest.status().phase() == UpgradeStatus.Phase.WAITING;
         String verdict = name + (waiting ? " waits for you." : " is paused.");
         if (run.isPaused()) {
-            tell(waiting ? verdict + " Blue stays, cordoned." : verdict);
+            tell(waiting ? verdict + " The old pool stays, cordoned." : verdict);
         } else {
             verdict = name + " is halted: " + halt.message().lines().findFirst().orElse("");
             HaltReport.print(err, run.result(), invocation.replank("repair"));
@@ -126,7 +126,8 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
                 "has not begun, so it must pass a plan first. Begin it with "
                         + NextSteps.of(upgrade, invocation).forward();
             case NOT_BLUE_GREEN -> incomplete("it is not blue-green. Carry it on with " + resume);
-            case NOT_ON_GREEN -> incomplete("its pods have not all been moved to green. Carry it on with " + resume);
+            case NOT_ON_GREEN ->
+                incomplete("its pods have not all been moved to the new pool. Carry it on with " + resume);
             case ROLLING_BACK ->
                 incomplete("it is being rolled back. Finish that with " + invocation.steer("rollback"));
             case PINNED -> incomplete(pinned.get(0).object() + more + " pinned to " + blueOf(upgrade));
@@ -136,7 +137,7 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
                                 + resume + ", or give it up: " + deletion(upgrade));
             case BLUE_GIVEN_UP ->
                 throw new BadInput(
-                        upgrade.ref() + " has begun to give up its blue pool, so there is no way back. Finish it with "
+                        upgrade.ref() + " has begun to give up its old pool, so there is no way back. Finish it with "
                                 + invocation.steer("complete") + ".");
             case ALREADY_UPGRADED ->
                 throw new BadInput(upgrade.ref()

@@ -106,7 +106,9 @@ final class RunTracker {
         String alarm = suspended.isEmpty() ? stopping : suspended;
         String noun = upgrade.spec().isBlueGreen() ? "step" : "node";
         int total = done + open.size() + notStarted;
-        var count = new RunState.Count(done, total, noun, alarm.isEmpty() ? end : null, ended > 0 && drains == null);
+        boolean held =
+                !alarm.isEmpty() || waits.stream().anyMatch(each -> each.what().isForWindow());
+        var count = new RunState.Count(done, total, noun, held ? null : end, ended > 0 && drains == null);
         Version to = upgrade.spec().target().to();
         String title = status.rollingBack()
                 ? "Rolling back " + upgrade.name()

@@ -106,6 +106,7 @@ public final class StatusJson {
             ArrayNode placeholders = upgrade.putObject("next")
                     .put("forward", next.forward())
                     .put("back", next.back())
+                    .put("needsPrometheus", next.asksPrometheus())
                     .putArray("placeholders");
             text.placeholders().forEach(placeholders::add);
         }

@@ -74,8 +74,7 @@ public record StatusText(PrintWriter out) {
         UpgradeStatus status = upgrade.status();
         String phase = Words.of(status.phase());
         return switch (status.phase()) {
-            case RUNNING, FINISHING ->
-                handover.driver().isAbsent() ? "unfinished, and has stopped: nobody drives it." : phase + ".";
+            case RUNNING, FINISHING -> handover.driver().isAbsent() ? "unfinished, and nobody drives it." : phase + ".";
             // The stored message may be out of date, as after a migrate, so the lines below say what is so now.
             case WAITING -> "waiting for you.";
             default ->

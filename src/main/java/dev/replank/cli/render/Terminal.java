@@ -24,7 +24,7 @@ public final class Terminal {
 
     /** Whether both stdin and stdout are a terminal. */
     @SuppressWarnings("SystemConsoleNull") // Runtimes before and after Java 22 are both handled.
-    static boolean interactive() {
+    public static boolean interactive() {
         Console console = System.console();
         try {
             // From Java 22 there may be a console without a terminal, and this method tells them apart.

@@ -29,7 +29,7 @@ public final class UpgradeText {
     public static List<String> blueGreen(View view, Upgrade upgrade) {
         BlueGreenPools pools = BlueGreenPools.of(upgrade);
         List<String> lines = new ArrayList<>();
-        lines.add("Blue " + count(view, pools, Side.BLUE) + " Green " + count(view, pools, Side.GREEN));
+        lines.add("Old pool " + count(view, pools, Side.BLUE) + " New pool " + count(view, pools, Side.GREEN));
         Transitions.pinnedWorkloads(view, upgrade).forEach(pin -> lines.addAll(HaltReport.lines(pin)));
         return lines;
     }
@@ -52,7 +52,7 @@ public final class UpgradeText {
     }
 
     private static String count(View view, BlueGreenPools pools, Side side) {
-        return "(" + pools.title(side) + "): "
+        return pools.title(side) + ": "
                 + Words.count(pools.pods(view, side).size(), "pod") + " on "
                 + Words.count(pools.nodes(view, side).size(), "node") + ".";
     }
@@ -63,15 +63,20 @@ public final class UpgradeText {
         BlueGreenStatus blueGreen = status.stage().blueGreen();
         if (blueGreen != null) {
             BlueGreenPools pools = BlueGreenPools.of(upgrade);
-            String green =
-                    pools.title(Side.GREEN) + (blueGreen.made() ? " is removed." : " stays, as it was there before.");
-            String end = status.movesControlPlane() ? ", and the control plane does not go back." : ".";
-            return Stream.concat(
-                            Stream.of(
-                                    "The pods go back to pool " + pools.title(Side.BLUE) + ", and " + green,
-                                    "Pods that were moved stay new pods" + end),
-                            stayingNew(status).stream())
-                    .toList();
+            List<Finding> pinned = pools.pinned(view, Side.GREEN);
+            String fate = !blueGreen.made()
+                    ? " stays, as it was there before."
+                    : pinned.isEmpty()
+                            ? " is removed."
+                            : " cannot be removed while anything stays on it, so the rollback will then halt.";
+            List<String> lines = new ArrayList<>();
+            lines.add((pinned.isEmpty() ? "The pods" : "The pods that can move") + " go back to the old pool "
+                    + pools.title(Side.BLUE) + ". The new pool " + pools.title(Side.GREEN) + fate);
+            pinned.forEach(pin -> lines.addAll(HaltReport.lines(pin)));
+            lines.add("Pods that were moved stay new pods"
+                    + (status.movesControlPlane() ? ", and the control plane does not go back." : "."));
+            lines.addAll(stayingNew(status));
+            return lines;
         }
         RollbackPlan plan = RollbackPlan.of(view, upgrade, spec);
         List<String> lines = new ArrayList<>();

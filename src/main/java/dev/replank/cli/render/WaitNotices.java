@@ -55,11 +55,14 @@ final class WaitNotices {
             String text = sentence("Waiting", wait)
                     + (finding == null ? "" : ". " + finding.object() + ": " + finding.message());
             Notice last = shown.get(key);
-            Instant due =
-                    last == null ? waited.since().plus(FIRST_NOTICE) : last.at().plus(REMINDER);
+            Instant due = last == null
+                    ? waited.since().plus(FIRST_NOTICE)
+                    : last.at().plus(wait.isForWindow() ? wait.limit() : REMINDER);
             if (!now.isBefore(due) || (last != null && !last.text().equals(text))) {
                 Duration lasted = Duration.between(waited.since(), now).truncatedTo(ChronoUnit.SECONDS);
-                String limit = wait.limit().equals(Wait.UNLIMITED) ? "" : ", limit " + Durations.format(wait.limit());
+                String limit = wait.limit().equals(Wait.UNLIMITED) || wait.isForWindow()
+                        ? ""
+                        : ", limit " + Durations.format(wait.limit());
                 // Only the first few lines are shown, so a wait with a finding goes first.
                 lines.add(finding == null ? lines.size() : 0, text + " (" + Durations.format(lasted) + limit + ")");
                 shown.put(key, new Notice(text, now));

@@ -13,9 +13,11 @@ import dev.replank.engine.Wait;
 import dev.replank.engine.node.DisruptionChecks;
 import dev.replank.engine.node.UpgradeContext;
 import dev.replank.rules.pools.BlueGreenPools;
+import dev.replank.text.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 
 /**
  * All that can hold a step back, for every strategy and the control plane. In order: a pause, harm that the upgrade
@@ -78,21 +80,29 @@ record Gates(UpgradeContext context, boolean harmed) {
     }
 
     /** A rollback is asked for when it is needed, so no window holds it. */
+    static boolean isWindowClosed(UpgradeContext context) {
+        MaintenanceWindow window = context.spec().safety().window();
+        Instant now = context.decision().now();
+        return window != null && !context.rollingBack() && window.opens(now).isAfter(now);
+    }
+
     private boolean awaitWindow() {
         DecisionBuilder decision = context.decision();
-        MaintenanceWindow window = context.spec().safety().window();
-        if (window == null || context.rollingBack()) {
-            return true;
-        }
-        Instant opens = window.opens(decision.now());
         Ref upgrade = context.upgrade().ref();
-        String reason = "the window " + window + " to open, at "
-                + opens.atZone(window.zone()).toOffsetDateTime();
-        decision.wakeAt(opens);
-        return decision.awaitNo(
-                opens.isAfter(decision.now()) ? reason : null,
-                upgrade,
-                context.deadline(Purpose.WINDOW, upgrade, Duration.ofDays(15)));
+        String reason = null;
+        if (isWindowClosed(context)) {
+            MaintenanceWindow window =
+                    Objects.requireNonNull(context.spec().safety().window());
+            Instant opens = window.opens(decision.now());
+            // Each new reason is a line of output and of the journal, so the time is given in one unit, rounded up.
+            Duration left = Duration.between(decision.now(), opens);
+            Duration unit = Duration.ofMinutes(left.compareTo(Duration.ofHours(2)) > 0 ? 60 : 1);
+            Duration whole = unit.multipliedBy(left.minusNanos(1).dividedBy(unit));
+            reason = "the window " + window + ", which opens in " + Durations.format(whole.plus(unit)) + ", at "
+                    + opens.atZone(window.zone()).toOffsetDateTime();
+            decision.wakeAt(opens.minus(whole));
+        }
+        return decision.awaitNo(reason, upgrade, context.deadline(Purpose.WINDOW, upgrade, Duration.ofDays(15)));
     }
 
     private boolean awaitConfirmation(NodeUpgrade next) {

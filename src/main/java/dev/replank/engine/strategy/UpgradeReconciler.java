@@ -8,6 +8,7 @@ import dev.replank.api.Provisioner;
 import dev.replank.api.UpgradeStatus;
 import dev.replank.api.UpgradeStatus.Phase;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.NodeMark;
 import dev.replank.cluster.Ref;
 import dev.replank.engine.Action;
 import dev.replank.engine.Call;
@@ -42,7 +43,7 @@ record UpgradeReconciler(UpgradeContext context, ReplicaCounter counter, PodMove
     UpgradeStatus reconcile() {
         UpgradeStatus status = context.status();
         UpgradeStrategy strategy = UpgradeStrategy.of(context);
-        boolean marked = marks.awaitResting(context, strategy.restingMarks());
+        boolean marked = isEarly() || marks.awaitResting(context, strategy.restingMarks());
         boolean gated = !context.rollingBack()
                 && !GateWatch.awaitClear(context.decision(), context.timeouts().ready());
         boolean harmed = !new HarmWatch(context, counter).awaitRecovery() || gated;
@@ -72,6 +73,14 @@ record UpgradeReconciler(UpgradeContext context, ReplicaCounter counter, PodMove
             return next;
         }
         return next.withStart(baseline.withoutPastFaults(baseline.withMovesAhead(start, next.turns())));
+    }
+
+    /** Whether the window is closed and no node is marked yet. No mark is then due, as the gates let nothing start. */
+    private boolean isEarly() {
+        return context.open().isEmpty()
+                && Gates.isWindowClosed(context)
+                && context.view().nodes().stream()
+                        .allMatch(node -> NodeMark.on(node).equals(NodeMarks.historyAnd(node)));
     }
 
     private StrategyStep propose(UpgradeStrategy strategy, boolean marked, boolean harmed) {

@@ -72,7 +72,7 @@ public final class UpgradeJson {
 
     /** The whole value of {@code status}. The condition {@code Complete} keeps its time unless its status changes. */
     public static ObjectNode status(Upgrade before, UpgradeStatus status, Instant now) {
-        ObjectNode json = StatusJson.write(status);
+        ObjectNode json = UpgradeStatusJson.write(status);
         if (before.generation() > 0) {
             json.put("observedGeneration", before.generation());
         }
@@ -83,7 +83,8 @@ public final class UpgradeJson {
         conditions.add(condition(COMPLETE, complete, LeafType.stateName(status.phase()), status.message(), since));
         HaltReason reason = status.reason();
         if (reason != null) {
-            conditions.add(condition(StatusJson.HALTED, true, LeafType.stateName(reason), status.message(), now));
+            conditions.add(
+                    condition(UpgradeStatusJson.HALTED, true, LeafType.stateName(reason), status.message(), now));
         }
         return json;
     }
@@ -92,7 +93,7 @@ public final class UpgradeJson {
     public static ObjectNode blocked(JsonNode object, String reason, String message, Instant now) {
         ObjectNode status = object.path("status") instanceof ObjectNode had && had.has("phase")
                 ? had.deepCopy()
-                : StatusJson.write(UpgradeStatus.NONE);
+                : UpgradeStatusJson.write(UpgradeStatus.NONE);
         if (status.path("phase").asText().equals(PENDING)) {
             status.put("message", message);
         }
@@ -128,7 +129,7 @@ public final class UpgradeJson {
         JsonField root = JsonField.root("", object);
         try {
             // The status comes first, as a newer format may explain a spec that makes no sense.
-            UpgradeStatus status = StatusJson.read(object.path("status"));
+            UpgradeStatus status = UpgradeStatusJson.read(object.path("status"));
             UpgradeSpec spec = SpecJson.read(object.path("spec"));
             int generation = root.get("metadata", "generation").count(0);
             Instant since =

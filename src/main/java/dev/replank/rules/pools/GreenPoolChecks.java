@@ -92,7 +92,7 @@ public record GreenPoolChecks(View view, UpgradeSpec spec, Capabilities capabili
             return blocker(
                     green,
                     "It exists, but " + node.name() + " runs " + node.kubelet()
-                            + (to != null ? ", not " + to : ", which is older than blue") + ".",
+                            + (to != null ? ", not " + to : ", which is older than the pool that it replaces") + ".",
                     "Check --to, or give --green a new name.");
         }
         String image = spec.target().image();

@@ -252,4 +252,20 @@ class LiveViewTest {
     private static Frame.Probed probe(String url, String failure) {
         return new Frame.Probed(90, 2, new Sample(url, Instant.EPOCH, Duration.ofMillis(7), failure, ""));
     }
+
+    @Test
+    void aClosedWindowHasNoEstimateAndNoLimit() {
+        nodes(4);
+        record(0, List.of());
+        tracker.accept(new RunEvent.Waiting(List.of(new Wait(
+                Timer.ofRun(Timer.Purpose.WINDOW, CART),
+                "",
+                CART,
+                "the window, which opens in 38h",
+                Duration.ofDays(15)))));
+
+        assertThat(String.join("\n", frame(80, 24)))
+                .contains("Waiting (0s) for the window, which opens in 38h")
+                .doesNotContain("left", "360h");
+    }
 }

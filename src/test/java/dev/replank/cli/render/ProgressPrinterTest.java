@@ -225,4 +225,19 @@ class ProgressPrinterTest {
     private List<String> lines() {
         return text.toString().lines().toList();
     }
+
+    @Test
+    void theCauseOfATimeoutIsSaidOnce() {
+        var wait = new Wait(
+                Timer.ofRun(Timer.Purpose.DRAIN, CART), "node-1", CART, "cart to be ready", Duration.ofMinutes(10));
+        var halt = new Halt(HaltReason.TIMEOUT, "waited 10m for cart to be ready", List.of(wait));
+
+        printer.accept(new RunEvent.Stopping(halt));
+        HaltReport.print(new PrintWriter(text), new RunResult(halt, List.of()), ShellCommand.of("unused"));
+
+        assertThat(lines())
+                .containsExactly(
+                        "00:00:00 Stopping: tidying up first. The cause follows.",
+                        "Halted: waited 10m for cart to be ready");
+    }
 }

@@ -22,6 +22,7 @@ import dev.replank.engine.Outcome;
 import dev.replank.engine.RunEvent;
 import dev.replank.engine.RunResult;
 import dev.replank.engine.Signal;
+import dev.replank.engine.Wait;
 import dev.replank.engine.follow.CommandEngine;
 import dev.replank.engine.follow.FollowEngine;
 import dev.replank.engine.follow.FollowRequest;
@@ -227,5 +228,34 @@ class GatesTest {
                 run.send(signal);
             }
         });
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void beforeTheWindowNothingIsMarkedAndTheWaitSaysWhenItOpens(Strategy strategy) {
+        Run run = run(strategy, USUAL.within(MaintenanceWindow.parse("02:00-06:00")), UpgradeSpec.Controls.NONE);
+        List<Instant> marked = new ArrayList<>();
+        run.answering(action -> {
+            if (action instanceof Action.EditNode) {
+                marked.add(run.store.clock().now());
+            }
+            return null;
+        });
+
+        run.go();
+
+        assertThat(marked.isEmpty())
+                .as("only the platform marks its own nodes")
+                .isEqualTo(strategy == Strategy.PLATFORM);
+        assertThat(marked).allMatch(at -> !at.isBefore(Models.NOW.plus(Duration.ofHours(14))));
+        assertThat(run.events.stream()
+                        .filter(RunEvent.Waiting.class::isInstance)
+                        .flatMap(event -> ((RunEvent.Waiting) event).waits().stream())
+                        .filter(Wait::isForWindow)
+                        .map(wait -> wait.reason().replaceAll(".*opens in |, at .*", ""))
+                        .distinct())
+                .startsWith("14h", "13h")
+                .contains("2h", "1h59m")
+                .endsWith("2m", "1m");
     }
 }

@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** An Upgrade's {@code status}, as JSON. Empty values are written too, so that a merge patch leaves nothing stale. */
-final class StatusJson {
+final class UpgradeStatusJson {
     /** Raise it when an older replank would do harm by carrying on from what a newer one wrote. */
     private static final int FORMAT = 1;
 
@@ -21,7 +21,7 @@ final class StatusJson {
             "waiting for complete", HaltReason.AWAITING_COMPLETE,
             "its operator stopped, and the next one carries on", HaltReason.HANDED_OVER);
 
-    private StatusJson() {}
+    private UpgradeStatusJson() {}
 
     static ObjectNode write(UpgradeStatus status) {
         return ((ObjectNode) ResourceMapper.write(status)).put("formatVersion", FORMAT);
