@@ -85,6 +85,9 @@ final class StatusCommand extends ClusterCommand {
     public Integer call() {
         boolean json = output.isJson();
         if (isFleet(fleet)) {
+            if (watch) {
+                throw new BadInput("--watch follows one cluster. Give --context in place of --contexts.");
+            }
             return new FleetSurvey(members(fleet), out(), err())
                     .run(FleetSurvey.READS_AT_ONCE, json ? "json" : output.isWide() ? "wide" : "text");
         }

@@ -49,6 +49,7 @@ class MainTest {
     @CsvSource(delimiter = '|', textBlock = """
             drian node-1                | 2 | unknown command "drian". Did you mean "drain"?
             upgrade --dry-run=server    | 2 | run 'replank plan'
+            status -w --contexts a      | 2 | --watch follows one cluster.
             frobnicate                  | 2 | unknown command "frobnicate". See 'replank --help'.
             --verbos                    | 2 | unknown flag "--verbos". Did you mean "--verbose"?
             demo --boot-time soon       | 2 | "soon" is not a duration
