@@ -67,7 +67,8 @@ abstract class CarryOnCommand extends RunCommand {
                 return rollBackFinished(connection, view, name);
             }
             if (request != Request.COMPLETE && upgrade != null && Transitions.awaitsPlan(upgrade)) {
-                return beginRollback(connection, view, withRollback(upgrade.spec()));
+                return beginRollback(
+                        connection, Transitions.read(connection, Request.ROLLBACK), withRollback(upgrade.spec()));
             }
             if (request == Request.COMPLETE && upgrade != null && upgrade.spec().isBlueGreen()) {
                 UpgradeText.blueGreen(view, upgrade).forEach(this::print);

@@ -298,6 +298,7 @@ class OperatorIT {
     }
 
     @Test
+    @Tag("long")
     void takesAFinishedManifestBackByASecondOneInAClosedWindow() throws Exception {
         sandbox.given(cluster().nodes(1));
         new Replica();

@@ -38,7 +38,6 @@ class HistoryIT {
         assertThat(expect.exit(2, user.rollback(name))).contains("--to-image");
         String shown =
                 expect.exit(2, user.run("rollback", name, "--to-image", "image-1", "--hooks", sandbox.hooksFolder()));
-        System.out.println(shown);
         assertThat(shown)
                 .contains(
                         "returns to v1.33.4 on image-1: 2 of 2 nodes",
@@ -53,7 +52,6 @@ class HistoryIT {
                 .sigkill()
                 .awaitExit();
         user.dropLease();
-        System.out.println(user.run("status").stdout());
         assertThat(expect.exit(0, user.rollback(name, "--to-image", "image-1"))).contains("is rolled back");
 
         Observation seen = observer.finish();
@@ -69,7 +67,6 @@ class HistoryIT {
         assertThat(sandbox.kubectl("get", "upgrade", name, "-o", "json").stdout())
                 .isEqualTo(record);
         JsonNode history = history();
-        System.out.println(user.run("history").stdout() + history + seen.requests());
         assertThat(history.at("/0/rolledBackBy")).isEqualTo(history.at("/1/name"));
         assertThat(history.at("/1/rollbackOf").asText()).isEqualTo(name);
         assertThat(expect.exit(0, user.rollback(name))).contains("rolled back already");
