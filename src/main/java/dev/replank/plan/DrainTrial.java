@@ -218,14 +218,15 @@ final class DrainTrial {
                 .orElse(null);
         boolean mayReturn = pod.scheduling().nodes().tolerates(Taint.CORDONED)
                 || decision.warnings().stream().anyMatch(warning -> warning.code() == FindingCode.RETURNS_TO_NODE);
+        Replicas replicas = Replicas.of(view, pod);
         // Whether such a pod can start first depends on where its siblings landed, and its budget leaves it no other
         // way.
-        inDoubt |= pod.scheduling().spreads().stream()
+        inDoubt |= replicas.wanted() > 1
+                && pod.scheduling().spreads().stream()
                         .anyMatch(spread -> !spread.topologyKey().equals(Labels.HOSTNAME))
                 && view.budgetsOver(pod).stream()
                         .anyMatch(pdb -> !DisruptionsAllowed.of(view, pdb, other -> false)
                                 .allowsEvictionOf(pod));
-        Replicas replicas = Replicas.of(view, pod);
         // A move waits for every pod that its workload lacks, but for those that it lacked at the start.
         boolean waits = replicas.missing(Instant.MAX)
                 > Objects.requireNonNull(upgrade.status().start()).missing().getOrDefault(replicas.ref(), 0);
