@@ -219,8 +219,7 @@ final class DrainTrial {
         boolean mayReturn = pod.scheduling().nodes().tolerates(Taint.CORDONED)
                 || decision.warnings().stream().anyMatch(warning -> warning.code() == FindingCode.RETURNS_TO_NODE);
         Replicas replicas = Replicas.of(view, pod);
-        // Whether such a pod can start first depends on where its siblings landed, and its budget leaves it no other
-        // way.
+        // Where its siblings landed decides whether such a pod can start first, and it may not be evicted first.
         inDoubt |= replicas.wanted() > 1
                 && pod.scheduling().spreads().stream()
                         .anyMatch(spread -> !spread.topologyKey().equals(Labels.HOSTNAME))

@@ -49,6 +49,17 @@ record MovePlanner(
         String reason = whyNotStartFirst(pod, replicas, drain);
         SchedulingSnapshot now = new SchedulingSnapshot(decision.view());
         if (reason == null) {
+            // A rival would win or lose the same place, and the move would wait for the loser for ever.
+            Pod rival = replicas.unsettled().stream()
+                    .filter(other -> other.status().unschedulable()
+                            && other.active()
+                            && InterPodAffinity.interfere(decision.view(), pod, other)
+                            && now.fits(other))
+                    .findFirst()
+                    .orElse(null);
+            if (rival != null) {
+                return new MoveMethod.Later(rival.ref() + " to be scheduled");
+            }
             SchedulingSnapshot beside = now.showing(SurgeEligibility.withoutHash(pod));
             Node node = place(beside, pod, assumed.uncreated());
             if (node != null) {
