@@ -26,6 +26,9 @@ final class ErrorLines {
     private static final int MOST_EDITS = 2;
     private static final int SHORTEST = 4;
 
+    /** picocli quotes the flag that it finds in the place of another's value. It may be misspelt. */
+    private static final String SECRET_VALUE = "(--notify|--prometheus|--[\\w-]+(?==\\w+://))=\\S*[^\\s'\".:]";
+
     private ErrorLines() {}
 
     static int misuse(ParameterException error) {
@@ -47,7 +50,7 @@ final class ErrorLines {
             }
             print(command, what + " \"" + word + "\". " + guess.orElse(help));
         } else {
-            String message = messageOf(error).replaceFirst("^Error: ", "").replaceAll("(--notify)=[^\\s']*", "$1");
+            String message = messageOf(error).replaceFirst("^Error: ", "").replaceAll(SECRET_VALUE, "$1");
             boolean explained = error.getCause() instanceof TypeConversionException;
             print(command, (message.endsWith(".") ? message : message + ".") + (explained ? "" : " " + help));
         }

@@ -30,6 +30,9 @@ class ResultLineTest {
         String url = "http://127.0.0.1:1/s3cret";
         for (String line : List.of(
                 "upgrade --report --notify=",
+                "upgrade --gate-query --prometheus=",
+                "upgrade --canary --prometheus=",
+                "upgrade --max-surge --notfy=",
                 "upgrade --notfy=",
                 "upgrade --notfy ",
                 "upgrade --notify= ",
