@@ -79,8 +79,19 @@ record UpgradeReconciler(UpgradeContext context, ReplicaCounter counter, PodMove
     private boolean isEarly() {
         return context.open().isEmpty()
                 && Gates.isWindowClosed(context)
+                && !hasSetKarpenterOff()
                 && context.view().nodes().stream()
                         .allMatch(node -> NodeMark.on(node).equals(NodeMarks.historyAnd(node)));
+    }
+
+    /** A halt lifts the holds, and a resumed run must not leave Karpenter to its own roll until the next window. */
+    private boolean hasSetKarpenterOff() {
+        ControlPlaneStatus controlPlane = context.status().stage().controlPlane();
+        boolean moved = controlPlane != null
+                && (controlPlane.step() != ControlPlaneStatus.Step.UPGRADING
+                        || !controlPlane.from().equals(context.runner().controlPlane()));
+        return context.spec().scope().include().contains(Provisioner.KARPENTER)
+                && (moved || context.status().turnsStarted() > 0);
     }
 
     private StrategyStep propose(UpgradeStrategy strategy, boolean marked, boolean harmed) {

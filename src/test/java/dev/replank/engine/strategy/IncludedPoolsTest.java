@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.replank.api.Capabilities;
 import dev.replank.api.Capability;
 import dev.replank.api.HaltReason;
+import dev.replank.api.MaintenanceWindow;
 import dev.replank.api.Strategy;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
@@ -288,5 +289,57 @@ class IncludedPoolsTest {
                     .as("only while outdated nodes are left")
                     .hasSize(failing == Call.AddNode.class ? 1 : 0);
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"SURGE", "BLUE_GREEN", "PLATFORM"})
+    void aWindowThatOpensLaterHoldsNothingUntilJustBeforeTheControlPlaneMoves(Strategy strategy) {
+        Run run = run(within("13:00-15:00", request(strategy)));
+        List<Duration> edits = run.timesOf(Action.EditNode.class::isInstance);
+        List<String> heldAtTheCall = new ArrayList<>();
+        run.answering(action -> {
+            if (action instanceof Call.UpgradeControlPlane) {
+                heldAtTheCall.addAll(held(run));
+            }
+            return null;
+        });
+
+        run.go();
+
+        assertThat(edits).allMatch(at -> at.toHours() >= 1);
+        assertThat(heldAtTheCall).containsExactly("spot-1", "spot-2");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void onceTheControlPlaneHasMovedAClosedWindowLeavesThemHeld(boolean afterHalt) {
+        Run run = run(within("11:00-12:01", request(Strategy.SURGE)));
+        if (afterHalt) {
+            run = run(request(Strategy.SURGE))
+                    .answering(action ->
+                            action instanceof Call.AddNode ? new Outcome(Outcome.Result.FAILED, "refused") : null);
+            assertThat(run.go().halt().message()).contains("refused");
+            Upgrade halted = run.upgrade();
+            run.store.put(new Upgrade(
+                    halted.meta(),
+                    within("11:00-12:01", halted.spec()),
+                    halted.status().withTurns(List.of())));
+            run.answering(action -> null);
+        }
+        Run waiting = run;
+        List<String> heldMeanwhile = new ArrayList<>();
+        run.after(Duration.ofHours(2), () -> {
+            heldMeanwhile.addAll(held(waiting));
+            waiting.send(new Signal.HandOver());
+        });
+
+        run.go();
+
+        assertThat(run.began(Call.UpgradeControlPlane.class)).hasSize(1);
+        assertThat(heldMeanwhile).containsExactly("spot-1", "spot-2");
+    }
+
+    private static UpgradeSpec within(String window, UpgradeSpec spec) {
+        return spec.withSafety(spec.safety().within(MaintenanceWindow.parse(window)));
     }
 }
