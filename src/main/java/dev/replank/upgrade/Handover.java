@@ -45,8 +45,13 @@ public record Handover(
     }
 
     /** Whether nothing more will happen until a person acts. */
-    public boolean needsPerson() {
-        return driver.isAbsent() && !awaitsOperator;
+    public boolean needsPerson(Upgrade upgrade) {
+        // Where the Lease cannot be read, the phase still tells of a run that has stopped.
+        boolean stopped = switch (upgrade.status().phase()) {
+            case HALTED, PAUSED, WAITING -> driver.state() != Driver.State.ALIVE;
+            default -> driver.isAbsent();
+        };
+        return stopped && !awaitsOperator;
     }
 
     /** The same after a look at the Lease, which may take some seconds. */

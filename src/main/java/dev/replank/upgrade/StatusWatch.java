@@ -99,7 +99,7 @@ public record StatusWatch(
     private static boolean hasEnded(ClusterStatus status, @Nullable Upgrade followed) {
         return followed == null
                 || !isUnfinished(status, followed)
-                || Objects.requireNonNull(status.handover()).needsPerson();
+                || Objects.requireNonNull(status.handover()).needsPerson(Objects.requireNonNull(status.upgrade()));
     }
 
     private static boolean isUnfinished(ClusterStatus status, Upgrade followed) {

@@ -32,7 +32,7 @@ class HandoverTextTest {
     void aDeadOperatorsRunWaitsForTheNextReplicaOrTheCommandLine() {
         HandoverText text = text(Phase.RUNNING, Driver.State.SILENT, true, true);
 
-        assertThat(text.handover().needsPerson()).isFalse();
+        assertThat(text.handover().needsPerson(text.upgrade())).isFalse();
         assertThat(String.join("\n", text.advice()))
                 .contains("takes it up by itself", "Without the operator:\nTo carry on: replank resume --hooks DIR");
     }
@@ -42,7 +42,7 @@ class HandoverTextTest {
         HandoverText text = text(Phase.RUNNING, Driver.State.UNKNOWN, false, false);
 
         assertThat(text.driver()).singleElement().asString().contains("is not known");
-        assertThat(text.handover().needsPerson()).isFalse();
+        assertThat(text.handover().needsPerson(text.upgrade())).isFalse();
     }
 
     @Test
@@ -61,5 +61,12 @@ class HandoverTextTest {
                 upgrade,
                 new Handover(Driver.of(state, "a@b"), operated, awaitsOperator, "", "", List.of("--hooks", "DIR")),
                 Invocation.NONE);
+    }
+
+    @Test
+    void aHaltNeedsAPersonEvenIfTheLeaseCannotBeRead() {
+        HandoverText text = text(Phase.HALTED, Driver.State.UNKNOWN, false, false);
+
+        assertThat(text.handover().needsPerson(text.upgrade())).isTrue();
     }
 }
