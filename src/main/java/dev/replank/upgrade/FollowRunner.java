@@ -20,6 +20,8 @@ import dev.replank.prometheus.Prometheus;
 import dev.replank.rules.Acceptance;
 import dev.replank.rules.disruption.Expiry;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -116,7 +118,7 @@ public record FollowRunner(
         listener.notice("Holding evictions. Running " + program() + ".");
         Process process;
         try {
-            process = ChildEnvironment.start(new ProcessBuilder(commandLine()).inheritIO());
+            process = ChildEnvironment.start(new ProcessBuilder(commandLine(command, keepsStdout)).inheritIO());
         } catch (IOException e) {
             return new Outcome(
                     Outcome.Result.FAILED,
@@ -135,9 +137,13 @@ public record FollowRunner(
     }
 
     /** Java can join a child's stdout to stderr only by a pipe, which would break if replank ended first. */
-    private List<String> commandLine() {
-        return keepsStdout
-                ? Stream.concat(Stream.of("/bin/sh", "-c", "exec \"$@\" >&2", "replank"), command.stream())
+    static List<String> commandLine(List<String> command, boolean keepsStdout) {
+        // dash drops the variables that it cannot name, such as TF_VAR_node-count. With -p, bash reads no BASH_ENV.
+        List<String> shell = Files.isExecutable(Path.of("/bin/bash")) ? List.of("/bin/bash", "-p") : List.of("/bin/sh");
+        // A shell would quote a first word such as TOKEN=secret in its error.
+        return keepsStdout && !command.get(0).matches("(?s)\\w+=.*")
+                ? Stream.of(shell, List.of("-c", "exec \"$@\" >&2", "replank"), command)
+                        .flatMap(List::stream)
                         .toList()
                 : command;
     }
