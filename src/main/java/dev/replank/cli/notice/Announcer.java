@@ -8,8 +8,6 @@ import dev.replank.cli.render.Commands;
 import dev.replank.cli.render.ExitCode;
 import dev.replank.cli.render.NextSteps;
 import dev.replank.cluster.Invocation;
-import dev.replank.engine.Call;
-import dev.replank.engine.RunEvent;
 import dev.replank.upgrade.ActiveRun;
 import dev.replank.upgrade.FollowRunner;
 import dev.replank.upgrade.OwnPod;
@@ -44,11 +42,7 @@ public final class Announcer {
 
     public void running(ActiveRun run, Upgrade upgrade) {
         announce(notices.start(upgrade));
-        run.onEvent(event -> {
-            if (event instanceof RunEvent.Began began && began.action() instanceof Call.Confirm question) {
-                announce(notices.question(upgrade, question.subject().name()));
-            }
-        });
+        run.onEvent(notices.inMidRun(upgrade, this::announce));
     }
 
     public void ended(RunOutcome.Ended run) {
@@ -68,7 +62,9 @@ public final class Announcer {
         Notice before = last;
         if (before == null || before.event() == Notice.Event.RESULT) {
             notRun("error", "", cause);
-        } else if (before.event() == Notice.Event.START || before.reason().equals(RunNotices.INTERACTIVE)) {
+        } else if (before.event() == Notice.Event.START
+                || before.reason().equals(RunNotices.INTERACTIVE)
+                || before.state().equals(RunNotices.HALTING)) {
             announce(notices.failure(before.upgrade(), cause));
         }
     }

@@ -35,6 +35,7 @@ public final class OperatorNotices implements Operator.Listener {
     public void running(ActiveRun run, Upgrade upgrade, @Nullable Plan plan) {
         log.running(run, upgrade, plan);
         post(upgrade, notices.start(upgrade));
+        run.onEvent(notices.inMidRun(upgrade, notice -> post(upgrade, notice)));
     }
 
     @Override
@@ -75,7 +76,8 @@ public final class OperatorNotices implements Operator.Listener {
             generation = current;
             sent.clear();
         }
-        if (sent.add(notice.event() + " " + notice.reason())) {
+        if (sent.add(
+                notice.event() + " " + notice.reason() + " " + notice.state().equals(RunNotices.HALTING))) {
             webhook.post(notice.json().toString());
         }
     }

@@ -5,8 +5,11 @@ import dev.replank.api.UpgradeStatus;
 import dev.replank.cli.render.Commands;
 import dev.replank.cli.render.NextSteps;
 import dev.replank.cluster.Invocation;
+import dev.replank.engine.Call;
 import dev.replank.engine.Halt;
+import dev.replank.engine.RunEvent;
 import dev.replank.engine.Wait;
+import dev.replank.rules.FindingCode;
 import dev.replank.text.Durations;
 import dev.replank.text.Words;
 import dev.replank.upgrade.FollowRunner;
@@ -14,12 +17,16 @@ import dev.replank.upgrade.RunOutcome;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Words the events of the runs in one context. */
 record RunNotices(String context, Invocation invocation, BiFunction<Upgrade, Invocation, NextSteps> steps) {
 
     static final String INTERACTIVE = "interactive";
+    static final String HALTING = "halting";
 
     Notice start(Upgrade upgrade) {
         String state =
@@ -33,7 +40,30 @@ record RunNotices(String context, Invocation invocation, BiFunction<Upgrade, Inv
                 status());
     }
 
-    Notice question(Upgrade upgrade, String node) {
+    /** Tells of what needs the user while the run goes on. */
+    Consumer<RunEvent> inMidRun(Upgrade upgrade, Consumer<Notice> tell) {
+        AtomicReference<@Nullable Halt> stopping = new AtomicReference<>();
+        return event -> {
+            Halt halt = stopping.get();
+            if (event instanceof RunEvent.Began began && began.action() instanceof Call.Confirm question) {
+                tell.accept(question(upgrade, question.subject().name()));
+            } else if (event instanceof RunEvent.Stopping stop) {
+                stopping.set(stop.halt());
+            } else if (event instanceof RunEvent.Warned warned
+                    && warned.finding().code() == FindingCode.CANNOT_HALT
+                    && halt != null
+                    && !halt.isPause()) {
+                // The run lasts as long as the other tool's update, which only the user can stop.
+                List<String> cause = List.of(
+                        halt.message(),
+                        warned.finding().message(),
+                        warned.finding().fix());
+                tell.accept(of(Notice.Event.HALT, HALTING, upgrade, Words.of(halt.reason()), cause, List.of()));
+            }
+        };
+    }
+
+    private Notice question(Upgrade upgrade, String node) {
         return of(
                 Notice.Event.WAIT,
                 "waiting-for-you",
