@@ -84,6 +84,16 @@ public interface Provider extends NodeConventions {
     /** Throws {@link BadInput} if the context does not say which cluster is meant, naming the flag that would. */
     ProviderSession connect(ProviderContext context);
 
+    /** For a spec with no target: the ways to choose nodes. */
+    static String nothingToUpgradeTo(UpgradeSpec spec) {
+        String ways = spec.rollingUpdate().strategy() == Strategy.PLATFORM
+                ? "--to VERSION or --image ID; in an Upgrade, spec.to or spec.image."
+                : "--to VERSION, --image ID or --replace-all; in an Upgrade, spec.to, spec.image or spec.replaceAll. To patch, give --older-than AGE or --if-reboot-required; in an Upgrade, spec.olderThan or spec.ifRebootRequired.";
+        String drifted = " For the nodes that Karpenter calls drifted, give --drifted; in an Upgrade, spec.drifted.";
+        return "nothing to upgrade to. Give " + ways
+                + (spec.scope().include().contains(Provisioner.KARPENTER) ? drifted : "");
+    }
+
     /** The checks of each provider that has no API to ask. */
     static void validateWithoutApi(UpgradeSpec spec, ProviderConfig config) {
         config.cloud().refuse();
@@ -92,8 +102,7 @@ public interface Provider extends NodeConventions {
                     "--strategy platform starts the rolling update of EKS, GKE or Anthos, and none of them drives this cluster. Use another strategy.");
         }
         if (spec.target().equals(UpgradeSpec.Target.NONE)) {
-            throw new BadInput(
-                    "nothing to upgrade to. Give --to VERSION, --image ID or --replace-all; in an Upgrade, spec.to, spec.image or spec.replaceAll. To patch, give --older-than AGE or --if-reboot-required; in an Upgrade, spec.olderThan or spec.ifRebootRequired.");
+            throw new BadInput(nothingToUpgradeTo(spec));
         }
         refuseGreenAddresses(spec);
     }

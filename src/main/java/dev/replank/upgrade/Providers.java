@@ -165,9 +165,9 @@ public final class Providers implements AutoCloseable {
         for (Provider provider : named()) {
             provider.validate(spec, config, machinesOf(provider));
             if (spec.target().equals(UpgradeSpec.Target.NONE) && !provider.knowsWhatIsOutdated()) {
-                throw new BadInput("nothing to upgrade to. Give a version; "
+                throw new BadInput(Provider.nothingToUpgradeTo(spec) + " "
                         + (connection == null ? Invocation.NONE : connection.invocation()).available()
-                        + " lists them.");
+                        + " lists the versions.");
             }
         }
         if (hookGates().stream().anyMatch(gate -> gate != Capability.AFTER_CONTROL_PLANE)

@@ -109,4 +109,13 @@ class PatchingPlanTest {
         int exitCode = Main.run(new PrintWriter(out), new PrintWriter(err), line);
         return new Result(exitCode, out.toString(), err.toString());
     }
+
+    @ParameterizedTest
+    @CsvSource({"--platform karpenter, true", "--platform kubeadm, false"})
+    void withNoTargetItNamesEveryWayToChooseNodes(String flags, boolean drifted) throws IOException {
+        String error = plan(flags).stderr();
+
+        assertThat(error).contains("nothing to upgrade to", "--to", "--replace-all", "--older-than", "spec.olderThan");
+        assertThat(error.contains("--drifted")).isEqualTo(drifted);
+    }
 }
