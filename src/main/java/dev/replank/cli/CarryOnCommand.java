@@ -167,7 +167,7 @@ abstract class CarryOnCommand extends RunCommand {
         Proposal propose(View view, Upgrade upgrade, String target) {
             UpgradeSpec spec = options.amending(upgrade.spec()).withControls(Transitions.controlsOnResume(upgrade));
             UpgradeStatus status = upgrade.status();
-            print(upgrade.ref() + " (" + Commands.job(spec) + ") is " + Words.of(status.phase()) + ".");
+            print(upgrade.ref() + " (" + Commands.title(spec) + ") is " + Words.of(status.phase()) + ".");
             String verb = spec.controls().rollback() ? "Carry on rolling back " : "Resume ";
             String stake = status.isIrreversible() ? "The rest of the old pool is given up." : stakeOf(spec);
             return new Proposal(spec, verb + target + "? " + stake, null);

@@ -72,6 +72,9 @@ final class FleetTurn {
                 command().tell("error: " + member.row().note());
                 command().announcer.failed(member.row().note());
             }
+            if (member.exitCode() != ExitCode.DONE) {
+                command().announcer.stopsFleet();
+            }
             return member.exitCode();
         });
     }

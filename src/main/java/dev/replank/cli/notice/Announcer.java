@@ -105,4 +105,12 @@ public final class Announcer {
             webhook.post(json.toString());
         }
     }
+
+    /** A fleet stops at this cluster. If no run began here, nothing else would tell the channel so. */
+    public void stopsFleet() {
+        Notice before = last;
+        if (before == null || before.event() == Notice.Event.RESULT) {
+            announce(notices.fleetStop(before));
+        }
+    }
 }

@@ -64,8 +64,9 @@ record Notice(
 
     /** All but replank's own words stand in code spans or blocks, which Slack and Markdown write alike. */
     String text() {
-        String text = "replank: " + state.replace('-', ' ') + ". Upgrade " + ChatText.span(upgrade) + " in context "
-                + ChatText.span(context) + ".";
+        String text = "replank: " + state.replace('-', ' ') + ". Upgrade "
+                + (upgrade.isEmpty() ? "" : ChatText.span(upgrade) + " ") + "in context " + ChatText.span(context)
+                + ".";
         if (!cause.isEmpty()) {
             text += "\n" + ChatText.block(cause);
         }

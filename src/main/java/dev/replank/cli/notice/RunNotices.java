@@ -31,13 +31,7 @@ record RunNotices(String context, Invocation invocation, BiFunction<Upgrade, Inv
     Notice start(Upgrade upgrade) {
         String state =
                 upgrade.spec().controls().rollback() ? "rolling-back" : upgrade.hasBegun() ? "resumed" : "started";
-        return of(
-                Notice.Event.START,
-                state,
-                upgrade,
-                "",
-                List.of(Commands.job(upgrade.spec()).toString()),
-                status());
+        return of(Notice.Event.START, state, upgrade, "", List.of(Commands.title(upgrade.spec())), status());
     }
 
     /** Tells of what needs the user while the run goes on. */
@@ -119,6 +113,21 @@ record RunNotices(String context, Invocation invocation, BiFunction<Upgrade, Inv
     /** An error ended a run that had begun. */
     Notice failure(String upgrade, String cause) {
         return new Notice(Notice.Event.HALT, "halted", context, upgrade, "error", List.of(cause), status());
+    }
+
+    /** The refusal is null if only stderr has the cause. */
+    Notice fleetStop(@Nullable Notice refusal) {
+        List<String> cause =
+                new ArrayList<>(List.of("No later context is begun. The fleet's command carries on from here."));
+        cause.addAll(0, refusal == null ? List.of("The cause is on stderr.") : refusal.cause());
+        return new Notice(
+                Notice.Event.HALT,
+                refusal == null ? "blocked" : refusal.state(),
+                context,
+                "",
+                refusal == null ? "" : refusal.reason(),
+                cause,
+                List.of());
     }
 
     private Notice done(RunOutcome.Ended run, String state, String remark) {

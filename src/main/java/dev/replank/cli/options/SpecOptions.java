@@ -7,6 +7,7 @@ import dev.replank.api.UpgradeSpec;
 import dev.replank.cli.render.Commands;
 import dev.replank.cluster.IntOrPercent;
 import dev.replank.kube.codec.SpecJson;
+import dev.replank.provider.Provider;
 import dev.replank.text.BadInput;
 import dev.replank.text.Durations;
 import dev.replank.upgrade.Providers.Defaults;
@@ -234,11 +235,7 @@ public final class SpecOptions {
         }
         UpgradeSpec spec = including(over(base), defaults.include());
         if (defaults.needsTarget() && spec.target().equals(UpgradeSpec.Target.NONE)) {
-            throw new BadInput(
-                    file == null
-                            ? "nothing to upgrade to. Give --to VERSION, --image ID or --replace-all. To patch, give --older-than AGE or --if-reboot-required."
-                            : file
-                                    + ": nothing to upgrade to. Set spec.to, spec.image or spec.replaceAll. To patch, set spec.olderThan or spec.ifRebootRequired.");
+            throw new BadInput((file == null ? "" : file + ": ") + Provider.nothingToUpgradeTo(spec));
         }
         return spec;
     }
@@ -258,7 +255,7 @@ public final class SpecOptions {
                 ? over(recorded)
                 : spec(new Defaults(recorded.rollingUpdate().strategy(), false));
         if (!spec.sameJobAs(recorded)) {
-            throw new BadInput("the upgrade is for " + Commands.job(recorded)
+            throw new BadInput("the upgrade is for " + Commands.title(recorded)
                     + ", and that cannot change. Leave those flags out.");
         }
         UpgradeSpec.SafetyOptions safety = spec.safety();

@@ -16,6 +16,13 @@ public final class Commands {
 
     private Commands() {}
 
+    /** What a message calls the job. The rollback of a finished upgrade has the flags that went forward, which would mislead. */
+    public static String title(UpgradeSpec spec) {
+        return spec.target().isLateRollback()
+                ? "rollback " + spec.target().rollbackOf()
+                : job(spec).toString();
+    }
+
     /** The flags that tell this spec's job from any other. */
     public static ShellCommand job(UpgradeSpec spec) {
         List<String> words = new ArrayList<>();

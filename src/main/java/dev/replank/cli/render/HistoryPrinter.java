@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.replank.api.ControlPlaneStatus;
 import dev.replank.api.Upgrade;
-import dev.replank.api.UpgradeSpec;
 import dev.replank.api.UpgradeStatus;
 import dev.replank.kube.UpgradeResource;
 import dev.replank.kube.codec.UpgradeJson;
@@ -85,13 +84,10 @@ public record HistoryPrinter(History history) {
     }
 
     private String request(Upgrade upgrade) {
-        UpgradeSpec spec = upgrade.spec();
-        return spec.target().isLateRollback()
-                ? "rollback " + spec.target().rollbackOf()
-                : Commands.job(spec)
-                        + history.rolledBackBy(upgrade)
-                                .map(name -> " (taken back by " + name + ")")
-                                .orElse("");
+        return Commands.title(upgrade.spec())
+                + history.rolledBackBy(upgrade)
+                        .map(name -> " (taken back by " + name + ")")
+                        .orElse("");
     }
 
     private static String from(Upgrade upgrade) {

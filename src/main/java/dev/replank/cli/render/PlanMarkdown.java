@@ -64,7 +64,7 @@ public record PlanMarkdown(PrintWriter out) {
         out.println("## Upgrade plan: " + Words.of(plan.verdict()).replace('-', ' '));
         out.println();
         out.println("- Verdict: " + code(verdict));
-        out.println("- Request: " + code(Commands.job(plan.spec()).toString()));
+        out.println("- Request: " + code(Commands.title(plan.spec())));
     }
 
     private void printBody(Plan plan, Consumer<PlanText> course) {

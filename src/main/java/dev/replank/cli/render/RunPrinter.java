@@ -114,7 +114,7 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
     }
 
     private String stateOf(Upgrade upgrade, Refused refused) {
-        ShellCommand job = Commands.job(upgrade.spec());
+        String job = Commands.title(upgrade.spec());
         boolean rollback = upgrade.spec().controls().rollback();
         ShellCommand resume = invocation.steer("resume");
         List<Finding> pinned = refused.findings();

@@ -62,7 +62,7 @@ public record StatusText(PrintWriter out) {
         }
         HandoverText text = new HandoverText(upgrade, handover, status.view().invocation());
         List<String> lines = new ArrayList<>();
-        lines.add(upgrade.ref() + " (" + Commands.job(upgrade.spec()) + ") is " + state(upgrade, handover));
+        lines.add(upgrade.ref() + " (" + Commands.title(upgrade.spec()) + ") is " + state(upgrade, handover));
         Stream.concat(text.driver().stream(), progress(status, upgrade, handover).stream())
                 .forEach(line -> lines.add("  " + line));
         lines.addAll(leftBehind(status));

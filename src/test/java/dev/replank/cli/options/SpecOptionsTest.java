@@ -48,6 +48,8 @@ class SpecOptionsTest {
                     .orElse(option.longestName()));
         }
         ResourceField.of(UpgradeSpec.Controls.class).forEach(setByCommand -> flagged.add(setByCommand.name()));
+        // rollback NAME sets it.
+        flagged.add("rollbackOf");
 
         assertThat(flagged)
                 .containsExactlyInAnyOrderElementsOf(Stream.concat(

@@ -11,6 +11,9 @@ import dev.replank.cluster.Invocation;
 import dev.replank.cluster.ObjectMeta;
 import dev.replank.kube.Driver;
 import dev.replank.upgrade.Handover;
+import dev.replank.upgrade.Refused;
+import java.io.PrintWriter;
+import java.io.Writer;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -68,5 +71,19 @@ class HandoverTextTest {
         HandoverText text = text(Phase.HALTED, Driver.State.UNKNOWN, false, false);
 
         assertThat(text.handover().needsPerson(text.upgrade())).isTrue();
+    }
+
+    @Test
+    void aRollbackByNameIsNotCalledByTheFlagsThatWentForward() {
+        UpgradeSpec forward = UpgradeSpec.DEFAULT.withNodes(
+                new UpgradeSpec.Target(null, "image-2", false), UpgradeSpec.DEFAULT.scope());
+        var upgrade = new Upgrade(
+                ObjectMeta.of("", "u", "u1", Instant.EPOCH), forward.withRollbackOf("january"), UpgradeStatus.NONE);
+
+        String cause = new RunPrinter(
+                        new PrintWriter(Writer.nullWriter()), new PrintWriter(Writer.nullWriter()), Invocation.NONE)
+                .cause(new Refused(Refused.Reason.OTHER_UPGRADE, upgrade, List.of(), ""));
+
+        assertThat(cause).contains("(rollback january)").doesNotContain("image-2");
     }
 }
