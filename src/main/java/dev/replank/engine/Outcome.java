@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param detail the cause, unless it is done
  * @param output what a program printed as it failed, or empty. It may hold a secret, so only the terminal gets it.
- * @param value what an action that is done has yielded, if it yields anything
+ * @param value what an action has yielded, if it yields anything
  */
 public record Outcome(
         Result result,
@@ -76,4 +76,7 @@ public record Outcome(
     public boolean isRejection() {
         return is(Result.REFUSED) || is(Result.FAILED);
     }
+
+    /** Of a failed request for a machine: the platform has seen that none is left of it. */
+    public record NoMachine() implements Value {}
 }

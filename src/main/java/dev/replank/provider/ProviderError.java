@@ -6,9 +6,13 @@ import dev.replank.engine.Outcome;
 public final class ProviderError extends RuntimeException {
     private final transient Outcome outcome;
 
+    private ProviderError(Outcome outcome) {
+        super(outcome.detailWithOutput());
+        this.outcome = outcome;
+    }
+
     private ProviderError(Outcome.Result result, String reason, String output) {
-        super(output.isEmpty() ? reason : reason + ": " + output);
-        outcome = new Outcome(result, reason, output, null);
+        this(new Outcome(result, reason, output, null));
     }
 
     /** Asking again will not help. */
@@ -19,6 +23,11 @@ public final class ProviderError extends RuntimeException {
     /** The same, with what a program printed. That may hold a secret, so it is shown to the user and never stored. */
     public static ProviderError terminal(String reason, String output) {
         return new ProviderError(Outcome.Result.FAILED, reason, output);
+    }
+
+    /** A request for a machine has failed for good, and nobody need look for a machine that it left. */
+    public static ProviderError leftNoMachine(String reason) {
+        return new ProviderError(new Outcome(Outcome.Result.FAILED, reason, "", new Outcome.NoMachine()));
     }
 
     /** Throttling, an outage or a busy cluster. The request may have taken effect. */

@@ -45,6 +45,9 @@ public final class Leftovers {
     }
 
     static void warnOfRequest(NodeContext node, String consequence) {
+        if (node.context().calls().leftNoMachine(node.addNode())) {
+            return;
+        }
         String name = node.record().replacement();
         String answer = name.isEmpty()
                 ? "No node is known to have come of the request to replace it. "

@@ -67,6 +67,11 @@ public record ProviderCalls(UpgradeContext context) {
                 || context.observations().lastAttempt(call.key()) != null;
     }
 
+    boolean leftNoMachine(Call call) {
+        Observations.Attempt last = context.observations().lastAttempt(call.key());
+        return !isUnderWayOrDone(call) && last != null && last.outcome().value() instanceof Outcome.NoMachine;
+    }
+
     boolean isUnderWayOrDone(Call call) {
         return context.observations().isUnderWay(call.key()) || result(call) != null;
     }

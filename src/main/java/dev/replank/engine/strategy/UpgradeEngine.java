@@ -152,6 +152,15 @@ public record UpgradeEngine(String name, RunnerInfo runner) implements Engine {
             // The marks of an Upgrade that was deleted half-way would be taken for this one's.
             return marks.awaitUnmarked() ? begin(decision, upgrade) : status;
         }
+        if (upgrade.spec().target().patches()
+                && !status.rollingBack()
+                && context.start().due() == null) {
+            // With no record no node is due, and the run would pass for complete.
+            decision.halt(
+                    Halt.failure(
+                            "the cluster's CustomResourceDefinition is too old to keep status.start.due, which says what nodes to patch. Apply the chart's crds/upgrades.yaml, then roll this upgrade back or delete it, and begin again."));
+            return status;
+        }
         decision.cancelAll(context::hasOutlived);
         if (status.phase() == Phase.RUNNING) {
             return new UpgradeReconciler(context, counter, mover, marks).reconcile();

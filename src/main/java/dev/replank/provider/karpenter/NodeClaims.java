@@ -49,7 +49,7 @@ final class NodeClaims {
                 return node;
             }
         }
-        throw ProviderError.terminal("Karpenter deleted NodeClaim " + name
+        throw ProviderError.leftNoMachine("Karpenter deleted NodeClaim " + name
                 + " twice before its node was ready, as it does when the cloud has no capacity"
                 + " or the node class is not Ready. See why with "
                 + context.invocation()
@@ -185,7 +185,7 @@ final class NodeClaims {
         } catch (ProviderError failed) {
             Optional<NodeClaim> stuck = api.claim(name).filter(claim -> !claim.isRegistered());
             if (stuck.isPresent() && new HeldClaim(api, stuck.get()).settle().isEmpty()) {
-                throw ProviderError.terminal(failed.reason() + ". The NodeClaim has been deleted");
+                throw ProviderError.leftNoMachine(failed.reason() + ". The NodeClaim has been deleted");
             }
             throw failed;
         }

@@ -27,10 +27,13 @@ import dev.replank.engine.RunEvent;
 import dev.replank.engine.RunResult;
 import dev.replank.engine.Signal;
 import dev.replank.plan.Models;
+import dev.replank.provider.ProviderError;
 import dev.replank.rules.FindingCode;
+import dev.replank.rules.OutdatedNodes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -273,5 +276,42 @@ class UnknownOutcomesTest {
 
         assertThat(run.go()).isEqualTo(RunResult.DONE);
         assertThat(run.events).map(RunEvent::toString).anyMatch(event -> event.contains("the printer broke"));
+    }
+
+    @Test
+    void aRequestThatThePlatformHasTakenBackLeavesNoUnknownMachine() {
+        var run = new Run(cluster().nodes(1), surge());
+        Outcome takenBack =
+                ProviderError.leftNoMachine("the NodeClaim has been deleted").outcome();
+
+        assertThat(run.answering(action -> action instanceof Call ? takenBack : null)
+                        .go()
+                        .halt()
+                        .message())
+                .contains("has been deleted");
+        assertThat(run.warnings(FindingCode.UNKNOWN_MACHINE)).isEmpty();
+
+        run.answering(action -> action instanceof Call
+                        ? ProviderError.terminal("it broke").outcome()
+                        : null)
+                .go();
+        assertThat(run.warnings(FindingCode.UNKNOWN_MACHINE)).hasSize(1);
+    }
+
+    @Test
+    void aPatchingWhoseDueNodesWerePrunedHaltsAndDoesNotPassForComplete() {
+        var old = new UpgradeSpec.Target(null, "", false, false, false, Duration.ofDays(30), false);
+        var run = new Run(cluster().nodes(2), surge().withNodes(old, surge().scope()));
+        Upgrade made = run.upgrade();
+        var pruned = new UpgradeStatus.Start(
+                null, OutdatedNodes.watermarkOf(run.store.view()), List.of(), Map.of(), Map.of(), List.of());
+        run.store.put(new Upgrade(
+                made.meta(), made.spec(), UpgradeStatus.NONE.withStart(pruned).withPhase(UpgradeStatus.Phase.RUNNING)));
+
+        assertThat(run.go()).isNotEqualTo(RunResult.DONE);
+        assertThat(run.upgrade().status().message()).contains("status.start.due", "crds/upgrades.yaml");
+
+        run.rollBack("");
+        assertThat(run.go()).isEqualTo(RunResult.DONE);
     }
 }
