@@ -32,6 +32,7 @@ import dev.replank.rules.disruption.DisruptionsAllowed;
 import dev.replank.rules.disruption.SurgeEligibility;
 import dev.replank.rules.scheduling.NodeFit;
 import dev.replank.rules.scheduling.SchedulingSnapshot;
+import dev.replank.rules.scheduling.Unschedulable;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -99,10 +100,10 @@ final class DrainTrial {
                 plain.put(each, moves);
             }
         });
-        // A lone new node holds all the pods of the old one.
+        // A lone new node holds all the pods of the old one that may go there.
         // Elsewhere, the order of events decides who gets the room.
         plain.entrySet()
-                .removeIf(entry -> !(alone && entry.getKey().procedure() == Procedure.ADD_FIRST)
+                .removeIf(entry -> !(alone && entry.getKey().procedure() == Procedure.ADD_FIRST && !room.hasSpilled())
                         && !room.holdsLargestAgain(entry.getValue()));
         inDoubt |= room.ranShort()
                 || plain.entrySet().stream()
@@ -237,6 +238,11 @@ final class DrainTrial {
             return new Move(
                     pod, decision.warnings(), false, new NodeFit(now.showing(SurgeEligibility.withoutHash(pod)), pod));
         }
+        // With other pods placed otherwise, there might have been room to start first.
+        inDoubt |= pod.serving()
+                && SurgeEligibility.ruledOut(view, pod, replicas) == null
+                && !now.fits(pod)
+                && Unschedulable.of(now, pod).isForLackOfRoom();
         // A StatefulSet may make no replacement while another of its pods is not ready.
         if (!replicas.unsettled().isEmpty() && !replicas.ref().is(Kind.DEPLOYMENT)) {
             return null;

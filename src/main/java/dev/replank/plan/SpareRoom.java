@@ -25,6 +25,7 @@ final class SpareRoom {
     private final Map<String, Node> replacements = new HashMap<>();
 
     private boolean ranShort;
+    private boolean spilled;
 
     SpareRoom(View view) {
         this.view = view;
@@ -42,6 +43,11 @@ final class SpareRoom {
                         .reduce(snapshot.roomOn(replacement), Resources::minus));
     }
 
+    /** Whether a pod has gone elsewhere than to the node that was offered for its own. */
+    boolean hasSpilled() {
+        return spilled;
+    }
+
     /** Whether a pod has found no place where a node would have taken it but for its size. */
     boolean ranShort() {
         return ranShort;
@@ -56,6 +62,7 @@ final class SpareRoom {
         }
         for (Node node : view.candidates(move.pod().scheduling().nodes())) {
             if (take(move, node, false)) {
+                spilled = true;
                 return true;
             }
         }
