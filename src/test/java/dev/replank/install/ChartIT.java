@@ -36,6 +36,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -66,6 +67,7 @@ class ChartIT {
     }
 
     @Test
+    @Tag("long")
     void itsAccountCompletesAnUpgradeAlthoughTheLeaderIsKilled() throws Exception {
         sandbox.given(cluster().nodes(2).with(deployment("cart").minAvailable(1)));
         install(

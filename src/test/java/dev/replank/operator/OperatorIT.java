@@ -276,6 +276,7 @@ class OperatorIT {
     }
 
     @Test
+    @Tag("long")
     void settlesOverduePodsAndThoseOfAnUpgradeThatItCannotCarryOn() throws Exception {
         givenAPodWhoseReplacementNeverStarts(
                 deployment("late").on("spare"), deployment("timely").on("spare"));

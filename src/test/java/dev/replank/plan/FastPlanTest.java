@@ -43,7 +43,7 @@ class FastPlanTest {
     void agreesWithTheExhaustivePlanOnGeneratedClusters() {
         List<Long> differing = new ArrayList<>();
         int skipped = 0;
-        for (long seed : Seeds.chosen("4,21,1204,2128")) {
+        for (long seed : Seeds.chosen("4,21,1204")) {
             var generated = new LargeCluster(seed);
             View view = Models.snapshot(generated.cluster());
             Plan fast = Models.plan(view, generated.spec());

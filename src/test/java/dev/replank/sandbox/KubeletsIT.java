@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -18,6 +19,7 @@ class KubeletsIT {
     final TestSandbox sandbox = new TestSandbox();
 
     @Test
+    @Tag("long")
     void aReadyConditionSetFromOutsideStandsUntilTheTickWhileThePodAnswers() {
         sandbox.setTimings(Timings.QUICK.withStatusTick(Duration.ofDays(365)));
         sandbox.given(cluster().nodes(1).with(deployment("cart"), deployment("pay")));

@@ -27,9 +27,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** False halts are faults too: in a large cluster some pod is always unready, and that is not the upgrade's doing. */
+@Tag("long")
 class BusyClusterTest {
     private static final int NODES = 200;
 

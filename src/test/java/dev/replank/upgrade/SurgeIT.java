@@ -178,7 +178,7 @@ class SurgeIT {
         Result result = user.upgrade("--to", "1.34", "--ready-timeout", "4s");
 
         assertThat(result.exitCode()).as(result.stderr()).isEqualTo(1);
-        assertThat(result.stderr()).contains(original + ": released").containsPattern("waited for .*agent");
+        assertThat(result.stderr()).contains(original + ": released").containsPattern("waited 4s for .*agent");
         assertThat(result.stderr().substring(0, result.stderr().indexOf("Stopping")))
                 .doesNotContain("evicted");
         assertThat(sandbox.hooks().calls("remove-node"))

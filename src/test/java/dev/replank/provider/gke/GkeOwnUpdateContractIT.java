@@ -4,7 +4,9 @@ import dev.replank.api.Strategy;
 import dev.replank.provider.contract.Contract;
 import dev.replank.provider.contract.Rig;
 import java.io.IOException;
+import org.junit.jupiter.api.Tag;
 
+@Tag("long")
 class GkeOwnUpdateContractIT extends Contract {
     @Override
     protected Rig rig() throws IOException {

@@ -229,6 +229,7 @@ class KubeadmIT {
     }
 
     @Test
+    @Tag("long")
     void takesTheKubeletsOfAFinishedUpgradeBackWithoutKubeadm() throws IOException {
         sandbox.given(cluster().nodes(2));
         serve("node-1", "node-2");
@@ -246,6 +247,7 @@ class KubeadmIT {
     }
 
     @Test
+    @Tag("long")
     void blocksOnHandEditsUntilTheyAreAcceptedAndPassesFlagsOn() throws IOException {
         sandbox.given(cluster()
                 .node(machine("cp-1").label(Labels.CONTROL_PLANE, ""))
