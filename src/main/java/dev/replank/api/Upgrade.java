@@ -4,6 +4,7 @@ import dev.replank.cluster.ClusterObject;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.ObjectMeta;
 import java.time.Instant;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,5 +46,10 @@ public record Upgrade(
 
     public boolean finished() {
         return status.phase().isFinal();
+    }
+
+    /** When a finished upgrade ended. One whose status does not say counts from its creation. */
+    public Instant endedAt() {
+        return Objects.requireNonNullElse(lastTransitionTime, meta.created());
     }
 }

@@ -201,7 +201,7 @@ final class FleetTurn {
     }
 
     private static String ago(Upgrade upgrade) {
-        Duration since = Duration.between(FleetRecord.endOf(upgrade), Instant.now());
+        Duration since = Duration.between(upgrade.endedAt(), Instant.now());
         return PlanText.roughly(since) + " ago";
     }
 }

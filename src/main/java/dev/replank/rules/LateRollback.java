@@ -15,7 +15,6 @@ import dev.replank.cluster.cache.Store;
 import dev.replank.cluster.cache.View;
 import dev.replank.text.BadInput;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -32,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record LateRollback(View view, Upgrade finished) {
     /** A manifest may wait long for its turn, so the end counts before the creation. */
-    public static final Comparator<Upgrade> BY_END = Comparator.comparing(LateRollback::endOf)
+    public static final Comparator<Upgrade> BY_END = Comparator.comparing(Upgrade::endedAt)
             .thenComparing(upgrade -> upgrade.meta().created())
             .thenComparingLong(upgrade -> upgrade.meta().version());
 
@@ -208,7 +207,7 @@ public record LateRollback(View view, Upgrade finished) {
 
     /** Whether the node came after the upgrade's end, as from an autoscaler. */
     public boolean joinedSince(Node node) {
-        return node.meta().created().isAfter(endOf(finished));
+        return node.meta().created().isAfter(finished.endedAt());
     }
 
     /** A blocker that can be accepted, if some nodes were current before an upgrade in place and its record does not say which. */
@@ -299,10 +298,5 @@ public record LateRollback(View view, Upgrade finished) {
     private static List<UpgradeStatus.Pool> poolsOf(Upgrade upgrade) {
         UpgradeStatus.Start start = upgrade.status().start();
         return start == null ? List.of() : start.pools();
-    }
-
-    private static Instant endOf(Upgrade upgrade) {
-        return Objects.requireNonNullElse(
-                upgrade.lastTransitionTime(), upgrade.meta().created());
     }
 }

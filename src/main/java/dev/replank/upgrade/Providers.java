@@ -305,7 +305,7 @@ public final class Providers implements AutoCloseable {
         Pools pools = new Pools(spec.scope().poolLabel());
         Map<String, Provider> included = new TreeMap<>();
         for (Provider provider : known) {
-            if (provider.manager() != null && spec.scope().include().contains(provider.manager())) {
+            if (isIncluded(provider, spec)) {
                 machinesOf(provider).forEach(machine -> included.put(pools.groupOf(machine.node()), provider));
             }
         }
@@ -323,8 +323,7 @@ public final class Providers implements AutoCloseable {
                 .toList();
         for (Provider provider : known) {
             if (provider instanceof CloudProvider cloud
-                    && provider.manager() != null
-                    && spec.scope().include().contains(provider.manager())
+                    && isIncluded(provider, spec)
                     && !members.isEmpty()
                     && members.stream().allMatch(cloud::recognizes)) {
                 latePools.put(pool, provider);
@@ -332,6 +331,14 @@ public final class Providers implements AutoCloseable {
         }
         Provider late = latePools.get(pool);
         return late == null ? null : connect(late, spec).session();
+    }
+
+    private static boolean isIncluded(Provider provider, UpgradeSpec spec) {
+        return provider.manager() != null && spec.scope().include().contains(provider.manager());
+    }
+
+    private static UpgradeSpec specFor(Provider provider, UpgradeSpec spec) {
+        return provider.manager() == null ? spec : spec.forIncluded();
     }
 
     /** Those that the flags name, or that were detected. */
@@ -373,9 +380,7 @@ public final class Providers implements AutoCloseable {
 
     private Set<Capability> capabilitiesOf(Provider provider, UpgradeSpec spec) {
         Set<Capability> capabilities = new HashSet<>(provider.capabilities(spec, config));
-        Strategy strategy = (provider.manager() == null ? spec : spec.forIncluded())
-                .rollingUpdate()
-                .strategy();
+        Strategy strategy = specFor(provider, spec).rollingUpdate().strategy();
         if (strategy != Strategy.SURGE && strategy != Strategy.BLUE_GREEN) {
             capabilities.remove(Capability.RESTORE);
         }
@@ -428,7 +433,7 @@ public final class Providers implements AutoCloseable {
             ProviderSession session = provider.connect(new ProviderContext(
                     live,
                     live.invocation(),
-                    provider.manager() == null ? spec : spec.forIncluded(),
+                    specFor(provider, spec),
                     config,
                     System.getenv(),
                     machinesOf(provider),

@@ -15,12 +15,11 @@ import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -121,14 +120,10 @@ public final class Connection implements AutoCloseable {
 
     /** The API server's clock, which stamps its objects, to the second. Behind a proxy that drops the Date header, this machine's. */
     public Instant serverTime() {
-        Transport.Response response =
-                transport.open(new Transport.Call("GET", "/version", JSON, null, SHORT_TIMEOUT, SHORT_TIMEOUT));
-        transport.read(response).require("read the time of " + server());
-        try {
-            return DateTimeFormatter.RFC_1123_DATE_TIME.parse(response.date(), Instant::from);
-        } catch (DateTimeException noDate) {
-            return Instant.now().truncatedTo(ChronoUnit.SECONDS);
-        }
+        Reply reply = transport.read(
+                transport.open(new Transport.Call("GET", "/version", JSON, null, SHORT_TIMEOUT, SHORT_TIMEOUT)));
+        reply.require("read the time of " + server());
+        return Objects.requireNonNullElseGet(reply.date(), () -> Instant.now().truncatedTo(ChronoUnit.SECONDS));
     }
 
     /** The kubeconfig's, and those that the server showed last, even if they were then rejected. */

@@ -57,7 +57,7 @@ public record FleetRecord(
     public static Set<FleetRecord> takenByRunUnderWay(Collection<FleetRecord> fleet, Instant now) {
         Function<FleetRecord, Upgrade> marked = each -> Objects.requireNonNull(each.marked());
         Function<FleetRecord, Instant> lastActive =
-                marked.andThen(upgrade -> upgrade.finished() ? endOf(upgrade) : now);
+                marked.andThen(upgrade -> upgrade.finished() ? upgrade.endedAt() : now);
         Set<FleetRecord> taken = new HashSet<>();
         Instant began = now;
         for (FleetRecord each : fleet.stream()
@@ -79,11 +79,6 @@ public record FleetRecord(
 
     public static void mark(Connection connection, Upgrade upgrade) {
         annotate(connection, upgrade, FORMAT);
-    }
-
-    public static Instant endOf(Upgrade upgrade) {
-        return Objects.requireNonNullElse(
-                upgrade.lastTransitionTime(), upgrade.meta().created());
     }
 
     public void unmark(Connection connection) {
