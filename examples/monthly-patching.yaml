@@ -1,5 +1,5 @@
 # On the first of each month, asks replank's operator to replace the old nodes on the next weekend nights.
-# docs/patching.md explains it. The operator must be installed, in any namespace.
+# docs/guides/patching.md explains it. The operator must be installed, in any namespace.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -41,7 +41,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Holds the packages to the table in docs/architecture.md. */
+/** Holds the packages to the table in docs/dev/architecture.md. */
 class ArchitectureTest {
     /** Found by location, since the folder's name differs between a quick build and a checked one. */
     private static final JavaClasses MAIN = new ClassFileImporter()

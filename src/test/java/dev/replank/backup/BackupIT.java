@@ -172,7 +172,7 @@ class BackupIT {
 
     private static String documentedSteps() throws IOException {
         List<String> steps = Pattern.compile("```sh\n(.*?)```", Pattern.DOTALL)
-                .matcher(Files.readString(Path.of("docs/backup.md")))
+                .matcher(Files.readString(Path.of("docs/guides/backup.md")))
                 .results()
                 .map(block -> block.group(1))
                 .toList();
