@@ -1,7 +1,7 @@
 # docs/install.md explains each value.
 
 image:
-  # No image is published. Build the Dockerfile, and name yours here.
+  # No image is published. Build one, and name it here.
   repository: replank
   # Empty means the chart's appVersion.
   tag: ""
@@ -52,6 +52,17 @@ monitoring:
   rules: false
   # For both, so that your Prometheus selects them.
   labels: {}
+
+# Closes every port of the pods but 8080 and the guard's. Each list that is empty allows everyone.
+networkPolicy:
+  # Policies add up, so this one would widen a stricter policy of yours.
+  enabled: false
+  # Peers that may reach port 8080, such as Prometheus.
+  metricsFrom: []
+  # The addresses from which the API server dials the guard, as ipBlock peers. If one is missing, evictions pass unguarded.
+  guardFrom: []
+  # Egress rules. They must allow DNS, the API server, and whatever the hooks, the platform and the probes call.
+  egress: []
 
 rbac:
   # Only in-place upgrades do without it.

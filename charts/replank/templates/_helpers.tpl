@@ -27,6 +27,10 @@ replank-hooks
 {{- if or (include "replank.hooks" .) .Values.platform }}true{{ end -}}
 {{- end }}
 
+{{- define "replank.guardPort" -}}
+{{ .Values.guard.port | default 8443 }}
+{{- end }}
+
 {{- define "replank.subjects" -}}
 subjects:
   - {kind: ServiceAccount, name: replank, namespace: {{ .Release.Namespace | quote }}}

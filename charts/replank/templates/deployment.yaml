@@ -1,6 +1,6 @@
 {{- $hooks := include "replank.hooks" . }}
 {{- /* `helm upgrade --reuse-values` leaves out a value that the installed chart lacked. */}}
-{{- $guardPort := .Values.guard.port | default 8443 }}
+{{- $guardPort := include "replank.guardPort" . }}
 {{- $prometheus := .Values.prometheus | default dict }}
 {{- $notify := .Values.notify | default dict }}
 {{- $prometheusFiles := or $prometheus.tokenKey $prometheus.caKey }}

@@ -224,6 +224,18 @@ class ChartIT {
         await().until(() -> Stream.of("create", "patch", "delete").allMatch(verb -> account.may(verb, Kind.BUDGET)));
         assertThat(List.of("get", "list", "create", "patch", "delete"))
                 .allMatch(verb -> account.may(verb, "karpenter.sh", "nodeclaims", ""));
+        succeeds(helm("upgrade", "replank", CHART, "--reuse-values", "--set=networkPolicy.enabled=true"));
+        assertThat(sandbox.client()
+                        .network()
+                        .v1()
+                        .networkPolicies()
+                        .inNamespace(NAMESPACE)
+                        .withName("replank")
+                        .require()
+                        .getSpec()
+                        .getIngress())
+                .map(rule -> rule.getPorts().get(0).getPort().getIntVal())
+                .containsExactly(8080, 10250);
         assertThat(helm("template", CHART, "--set=guard.port=8080").stderr()).contains("schema", "port");
         succeeds(helm("uninstall", "replank"));
     }

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import dev.replank.sandbox.CondaPackage;
 import dev.replank.sandbox.Subprocess;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,7 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -69,30 +66,15 @@ class ChartMonitoringTest {
                         "'--prometheus-token-file=/etc/replank/prometheus/token','--prometheus-ca-file=/etc/replank/prometheus/ca.crt'",
                         "{'name':'prometheus','mountPath':'/etc/replank/prometheus','readOnly':true}",
                         "{'secretName':'prom','items':[{'key':'bearer','path':'token'},{'key':'ca.pem','path':'ca.crt'}]}");
-        assertThat(run(template("prometheus.tokenKey=bearer")).stderr()).contains("Set prometheus.existingSecret too");
+        assertThat(new Chart(folder).refusal("--set=prometheus.tokenKey=bearer"))
+                .contains("Set prometheus.existingSecret too");
         assertThat(render("prometheus=null,notify=null,monitoring=null"))
                 .as("values that an older release lacked")
                 .containsKey("Deployment/replank");
     }
 
     private Map<String, JsonNode> render(String values) throws IOException {
-        List<JsonNode> objects = new YAMLMapper()
-                .readerFor(JsonNode.class)
-                .<JsonNode>readValues(output(template(values)))
-                .readAll();
-        return objects.stream()
-                .collect(Collectors.toMap(
-                        each -> each.path("kind").asText() + "/"
-                                + each.at("/metadata/name").asText(),
-                        each -> each));
-    }
-
-    private static List<String> template(String values) throws IOException {
-        return List.of(
-                CondaPackage.program("helm", "kubernetes-helm").toString(),
-                "template",
-                Path.of("charts/replank").toAbsolutePath().toString(),
-                "--set=" + values);
+        return new Chart(folder).render("--set=" + values);
     }
 
     private String output(List<String> command) {
