@@ -1,7 +1,9 @@
+# The image that `mvn package jib:buildTar` makes, for a machine with Docker and no Maven. ImageTest keeps the two alike.
 FROM maven:3.9-eclipse-temurin-17 AS build
 WORKDIR /build
 COPY pom.xml ./
 COPY .mvn .mvn
+COPY examples/shop.json examples/
 COPY src/main src/main
 RUN mvn --batch-mode --quiet -Dquick -Dmaven.test.skip -Darchive.skip package
 

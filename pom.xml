@@ -28,6 +28,8 @@
     <forkCount>2</forkCount>
     <!-- The launcher of a checkout needs only the jar. -->
     <archive.skip>false</archive.skip>
+    <!-- An Ubuntu base, as hooks need sh and the usual tools. tar:///PATH names a saved image. -->
+    <image.base>eclipse-temurin:17-jre-noble</image.base>
   </properties>
 
   <dependencyManagement>
@@ -448,6 +450,90 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <!-- The container image, with no container engine. ImageTest holds the Dockerfile to the same definition. -->
+      <plugin>
+        <groupId>com.google.cloud.tools</groupId>
+        <artifactId>jib-maven-plugin</artifactId>
+        <version>3.5.2</version>
+        <dependencies>
+          <dependency>
+            <groupId>com.google.cloud.tools</groupId>
+            <artifactId>jib-layer-filter-extension-maven</artifactId>
+            <version>0.3.0</version>
+          </dependency>
+        </dependencies>
+        <configuration>
+          <from>
+            <image>${image.base}</image>
+          </from>
+          <to>
+            <image>replank:${project.version}</image>
+          </to>
+          <outputPaths>
+            <tar>${project.build.directory}/replank-image.tar</tar>
+          </outputPaths>
+          <container>
+            <user>65532:65532</user>
+            <workingDirectory>/var/lib/replank</workingDirectory>
+            <entrypoint>
+              <arg>java</arg>
+              <arg>-XX:+UseSerialGC</arg>
+              <arg>-XX:MaxRAMPercentage=70</arg>
+              <arg>-XX:+ExitOnOutOfMemoryError</arg>
+              <arg>-XX:-UsePerfData</arg>
+              <arg>-Dfile.encoding=UTF-8</arg>
+              <arg>-jar</arg>
+              <arg>/opt/replank/replank.jar</arg>
+            </entrypoint>
+            <args>
+              <arg>--help</arg>
+            </args>
+          </container>
+          <extraDirectories>
+            <paths>
+              <!-- ssh refuses a user with no name. Jib cannot run useradd, so these replace the base's accounts. -->
+              <path>
+                <from>src/image</from>
+                <excludes>**/.keep</excludes>
+              </path>
+              <path>
+                <from>${project.build.directory}/lib</from>
+                <into>/opt/replank/lib</into>
+              </path>
+              <path>
+                <from>${project.basedir}</from>
+                <into>/opt/replank</into>
+                <includes>LICENSE</includes>
+              </path>
+              <path>
+                <from>${project.build.directory}</from>
+                <into>/opt/replank</into>
+                <includes>replank.jar</includes>
+              </path>
+            </paths>
+            <!-- Jib gives every file to root, and the user must write to its home. -->
+            <permissions>
+              <permission>
+                <file>/var/lib/replank</file>
+                <mode>777</mode>
+              </permission>
+            </permissions>
+          </extraDirectories>
+          <pluginExtensions>
+            <!-- Drops Jib's own copy of the program, whose layout cannot be changed. -->
+            <pluginExtension>
+              <implementation>com.google.cloud.tools.jib.maven.extension.layerfilter.JibLayerFilterExtension</implementation>
+              <configuration implementation="com.google.cloud.tools.jib.maven.extension.layerfilter.Configuration">
+                <filters>
+                  <filter>
+                    <glob>/app/**</glob>
+                  </filter>
+                </filters>
+              </configuration>
+            </pluginExtension>
+          </pluginExtensions>
+        </configuration>
       </plugin>
       <!-- Classes named *IT run against the sandbox's real control plane. -->
       <plugin>
