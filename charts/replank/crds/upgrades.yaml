@@ -268,6 +268,7 @@ spec:
               formatVersion:
                 type: "integer"
                 minimum: 1
+                description: "The status' format. replank refuses a newer one than it knows."
               observedGeneration:
                 type: "integer"
                 description: "The generation of the spec that a driver saw last."
@@ -278,6 +279,7 @@ spec:
                 description: "What the platform must remember, such as a group's sizes or an operation under way."
               conditions:
                 type: "array"
+                description: "Complete (also after a rollback), Halted and Blocked, each with its reason."
                 x-kubernetes-list-type: "map"
                 x-kubernetes-list-map-keys:
                 - "type"
@@ -488,8 +490,10 @@ spec:
                 description: "The node upgrades that are under way."
               turnsStarted:
                 type: "integer"
+                description: "How many node upgrades have begun."
               rollingBack:
                 type: "boolean"
+                description: "Whether a rollback has begun."
               forced:
                 type: "array"
                 items:

@@ -47,7 +47,10 @@ public record UpgradeStatus(
         @JsonPropertyDescription("The node upgrades that are under way.")
         List<NodeUpgrade> turns,
 
+        @JsonPropertyDescription("How many node upgrades have begun.")
         int turnsStarted,
+
+        @JsonPropertyDescription("Whether a rollback has begun.")
         boolean rollingBack,
 
         @JsonPropertyDescription("The first pods that were deleted by force.")

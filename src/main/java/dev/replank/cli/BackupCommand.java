@@ -40,21 +40,25 @@ final class BackupCommand extends ClusterCommand {
     @Parameters(
             arity = "0..1",
             paramLabel = "FILE",
-            description = "The archive (default: a new one in $XDG_STATE_HOME/replank/backups).")
+            description = "The archive. Default: a new one in $XDG_STATE_HOME/replank/backups.")
     @Nullable
     Path file;
 
-    @Option(names = "--verify", description = "Check FILE instead of writing it. Needs no cluster.")
+    @Option(names = "--verify", description = "Check the archive FILE instead of writing it. Needs no cluster.")
     boolean verify;
 
     @Option(
             names = "--platform",
-            paramLabel = "NAME",
-            description = "kubeadm: back up a control plane node over SSH, not this machine.")
+            paramLabel = "kubeadm",
+            description = "Back up a control plane node over SSH. Default: back up this machine.")
     @Nullable
     String platform;
 
-    @Option(names = "--node", paramLabel = "NAME", description = "Which node (default: the first healthy one).")
+    @Option(
+            names = "--node",
+            paramLabel = "NODE",
+            description = "With --platform kubeadm: the control plane node to back up. Default: the first ready one "
+                    + "whose etcd is healthy.")
     @Nullable
     String node;
 

@@ -155,7 +155,7 @@ abstract class CarryOnCommand extends RunCommand {
             name = "resume",
             description = {
                 "Carry on the cluster's unfinished upgrade or rollback, after a pause, a halt or a crash.",
-                "Flags may change its pace, its timeouts and what it accepts, but not its target."
+                "Flags may change its pace, its timeouts and what it accepts, but not its target, nodes or strategy."
             },
             footer = {"  replank resume --hooks ./hooks", "  replank resume --hooks ./hooks --ready-timeout 30m --yes"})
     static final class Resume extends CarryOnCommand {
@@ -177,9 +177,9 @@ abstract class CarryOnCommand extends RunCommand {
     @Command(
             name = "rollback",
             description = {
-                "Take the unfinished upgrade back: each pool that it touched returns to its recorded version and image.",
-                "Pods move as they do in an upgrade, and the machines that it added are removed.",
-                "With a NAME it takes back the latest upgrade after its end, and shows a plan first."
+                "Take an upgrade back, to each pool's recorded version and image.",
+                "Pods move as they do in an upgrade, and the machines that the upgrade added are removed.",
+                "With no NAME it takes back the unfinished upgrade. With the NAME of the latest finished one, it shows a plan first."
             },
             footer = {
                 "  replank rollback --hooks ./hooks",
@@ -190,14 +190,15 @@ abstract class CarryOnCommand extends RunCommand {
         @Option(
                 names = "--to-image",
                 paramLabel = "ID",
-                description = "The image to go back to, where none was recorded.")
+                description =
+                        "The machine image to go back to, where none was recorded or in place of the recorded one.")
         @Nullable
         String image;
 
         @Parameters(
                 arity = "0..1",
                 paramLabel = "NAME",
-                description = "The upgrade, as replank history lists it (default: the unfinished one).")
+                description = "The upgrade, as replank history lists it. Default: the unfinished one.")
         @Nullable
         String name;
 
@@ -228,8 +229,8 @@ abstract class CarryOnCommand extends RunCommand {
     @Command(
             name = "complete",
             description = {
-                "End a blue-green upgrade whose pods are on green, by removing blue.",
-                "It refuses while a workload is pinned to blue. Afterwards there is no rollback."
+                "End a blue-green upgrade by removing the old pool.",
+                "The pods must be on the new pool, and no workload pinned to the old one. Afterwards there is no rollback."
             },
             footer = "  replank complete --hooks ./hooks")
     static final class Complete extends CarryOnCommand {

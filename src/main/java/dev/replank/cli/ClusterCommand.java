@@ -25,16 +25,14 @@ abstract class ClusterCommand extends Subcommand {
     @Option(
             names = "--kubeconfig",
             paramLabel = "FILE",
-            order = 1,
-            description = "The kubeconfig (default: $KUBECONFIG, else ~/.kube/config).")
+            description = "The kubeconfig. Default: $KUBECONFIG, else ~/.kube/config, else the pod's service account.")
     @Nullable
     String kubeconfig;
 
     @Option(
             names = "--context",
-            paramLabel = "NAME",
-            order = 1,
-            description = "Its context (default: the current one).")
+            paramLabel = "CONTEXT",
+            description = "The kubeconfig's context to use. Default: the current one.")
     @Nullable
     String context;
 

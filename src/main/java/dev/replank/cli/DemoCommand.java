@@ -33,7 +33,9 @@ final class DemoCommand extends Subcommand {
     @Mixin
     SandboxCommand.Shape shape = new SandboxCommand.Shape();
 
-    @Option(names = "--compare", description = "Then run the same upgrade evict-first, and print both results.")
+    @Option(
+            names = "--compare",
+            description = "Then run the same upgrade evicting first, as kubectl drain does, and print both results.")
     boolean compare;
 
     @Option(

@@ -52,7 +52,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "follow",
         description = {
-            "Make another tool's drains start-first: Terraform's, a cloud's own, or a loop of kubectl drain.",
+            "Keep applications serving while another tool, such as Terraform, drains the nodes.",
             "It shows the plan, holds evictions with temporary PodDisruptionBudgets, runs the command, and starts each pod's replacement before the pod may go. It never stops the command."
         },
         exitCodeList = {
@@ -70,7 +70,10 @@ final class FollowCommand extends AnnouncedCommand implements RunListener {
     /** Ctrl-C at a terminal reaches the command too, and Terraform then takes a moment to save its state. */
     private static final Duration FOR_THE_COMMAND = Duration.ofSeconds(10);
 
-    @Parameters(paramLabel = "COMMAND", description = "What replaces the nodes, after --. It runs with no shell.")
+    @Parameters(
+            paramLabel = "COMMAND",
+            description =
+                    "The command that replaces the nodes, after --. It runs with no shell. With none, replank follows until the nodes are at --to, or else until Ctrl-C.")
     List<String> words = new ArrayList<>();
 
     @Mixin
@@ -82,10 +85,11 @@ final class FollowCommand extends AnnouncedCommand implements RunListener {
     @Option(
             names = "--accept",
             paramLabel = "CODE[:NS/NAME]",
-            description = "Go ahead despite this finding. Repeatable, with globs.")
+            description = "Go ahead despite this finding, or only for one object (CODE:NAME for a node or pool). Both "
+                    + "parts take * and ?. Repeatable.")
     List<String> accept = new ArrayList<>();
 
-    @Option(names = "--probe", paramLabel = "URL", description = "Keep every hold shut while this fails. Repeatable.")
+    @Option(names = "--probe", paramLabel = "URL", description = "Hold evictions while this URL fails. Repeatable.")
     List<String> probes = new ArrayList<>();
 
     @Mixin
@@ -96,24 +100,28 @@ final class FollowCommand extends AnnouncedCommand implements RunListener {
 
     @Option(
             names = "--ready-timeout",
-            paramLabel = "D",
-            description = "How long a replacement pod may take before that counts as harm. Default: 10m.")
+            paramLabel = "DURATION",
+            description = "How long a replacement pod may take to be ready before that counts as harm. Default: 10m.")
     Duration readyTimeout = UpgradeSpec.Timeouts.DEFAULT.ready();
 
     @Option(
             names = "--lb-wait",
-            paramLabel = "D",
-            description = "For a load balancer to find a replacement that it reaches by its node. Default: 30s.")
+            paramLabel = "DURATION",
+            description = "How long a load balancer that reaches pods through their nodes gets to find a replacement. "
+                    + "Default: 30s.")
     Duration lbWait = Balancers.USUAL_WAIT;
 
     @Option(
             names = "--withdraw",
-            paramLabel = "D",
-            description =
-                    "Take a replaced pod with no preStop out of its Services this long before evicting it. Default: 0.")
+            paramLabel = "DURATION",
+            description = "Take a replaced pod that has no preStop hook out of its Services this long before evicting "
+                    + "it. Needs patch on pods/status. Default: 0, off.")
     Duration withdraw = Duration.ZERO;
 
-    @Option(names = "--report", paramLabel = "FILE", description = "Write the run's report as HTML, however it ends.")
+    @Option(
+            names = "--report",
+            paramLabel = "FILE",
+            description = "Write the run's report as HTML, however the run ends.")
     @Nullable
     Path report;
 

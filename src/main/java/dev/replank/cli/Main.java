@@ -25,7 +25,6 @@ import java.security.Security;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -33,7 +32,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Help;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.UsageMessageSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.TypeConversionException;
@@ -43,7 +41,6 @@ import picocli.CommandLine.TypeConversionException;
         name = "replank",
         description = "Upgrade the nodes of a Kubernetes cluster while its applications keep serving.",
         synopsisSubcommandLabel = "COMMAND",
-        commandListHeading = "%nCommands:%n",
         exitCodeList = {
             "0:Done, or nothing to do.",
             "1:Failed or halted part-way. The cluster is safe, and the same command resumes.",
@@ -62,8 +59,9 @@ import picocli.CommandLine.TypeConversionException;
             "  replank version                             Show the version"
         })
 public final class Main extends ClusterCommand {
-    private static final int HELP_WIDTH = 100;
-    private static final int FLAG_WIDTH = 28;
+
+    /** As in kubectl, {@code help COMMAND} and {@code version} stand for the flags. */
+    static final List<String> VERBS = List.of("help", "version");
 
     private static final List<Class<?>> COMMANDS = List.of(
             StatusCommand.class,
@@ -87,7 +85,8 @@ public final class Main extends ClusterCommand {
             BackupCommand.class,
             SnapshotCommand.class,
             DemoCommand.class,
-            SandboxCommand.class);
+            SandboxCommand.class,
+            CompletionCommand.class);
 
     @Option(
             names = "--verbose",
@@ -99,9 +98,9 @@ public final class Main extends ClusterCommand {
 
     @Option(
             names = "--log-level",
-            paramLabel = "LEVEL",
+            paramLabel = "info|debug",
             scope = ScopeType.INHERIT,
-            description = "info (the default), or debug to show each API and platform call on stderr.")
+            description = "debug prints a line on stderr for each API and platform call. Default: info.")
     void logLevel(LogLevel level) {
         DebugLog.setLevel(level);
     }
@@ -136,7 +135,9 @@ public final class Main extends ClusterCommand {
         DebugLog.setLevel(LogLevel.INFO);
         DebugLog.printTo(err::println);
         try {
-            return parser(out, err, args).execute(args);
+            return args.length > 0 && args[0].equals(Completer.VERB)
+                    ? Completer.print(out, List.of(args).subList(1, args.length))
+                    : parser(out, err, args).execute(args);
         } finally {
             out.flush();
             err.flush();
@@ -175,9 +176,8 @@ public final class Main extends ClusterCommand {
                 .setExecutionExceptionHandler((error, command, parsed) -> ErrorLines.failure(error, command));
     }
 
-    /** As in kubectl, {@code help COMMAND} and {@code version} stand for the flags. */
     private static String[] withoutVerbs(String[] args) {
-        if (args.length == 0 || !Set.of("help", "version").contains(args[0])) {
+        if (args.length == 0 || !VERBS.contains(args[0])) {
             return args;
         }
         if (args[0].equals("help")
@@ -197,7 +197,8 @@ public final class Main extends ClusterCommand {
     private CommandLine with(List<Class<?>> commands) {
         CommandLine line = new CommandLine(this);
         commands.forEach(line::addSubcommand);
-        completeHelp(line.getCommandSpec());
+        addHelpFlags(line.getCommandSpec());
+        HelpLayout.apply(line.getCommandSpec());
         return line;
     }
 
@@ -207,26 +208,9 @@ public final class Main extends ClusterCommand {
         return ExitCode.USAGE;
     }
 
-    /** Gives every command --help and --version, and its parent's examples and exit codes unless it has its own. */
-    private static void completeHelp(CommandSpec command) {
-        command.mixinStandardHelpOptions(true);
-        command.versionProvider(Main::version);
-        UsageMessageSpec usage = command.usageMessage()
-                .width(HELP_WIDTH)
-                .longOptionsMaxWidth(FLAG_WIDTH)
-                .abbreviateSynopsis(true)
-                .sortOptions(false)
-                .optionListHeading("%nFlags:%n")
-                .exitCodeListHeading("%nExit codes:%n");
-        CommandSpec parent = command.parent();
-        if (parent != null && usage.exitCodeList().isEmpty()) {
-            usage.exitCodeList(parent.usageMessage().exitCodeList());
-        }
-        if (parent != null && usage.footer().length == 0) {
-            usage.footer(parent.usageMessage().footer());
-        }
-        usage.footerHeading(usage.footer().length == 1 ? "%nExample:%n" : "%nExamples:%n");
-        command.subcommands().values().forEach(child -> completeHelp(child.getCommandSpec()));
+    private static void addHelpFlags(CommandSpec command) {
+        command.mixinStandardHelpOptions(true).versionProvider(Main::version);
+        command.subcommands().values().forEach(child -> addHelpFlags(child.getCommandSpec()));
     }
 
     private static String[] version() throws IOException {

@@ -44,26 +44,28 @@ final class MigrateCommand extends ClusterCommand {
 
     @Option(
             names = {"-n", "--namespace"},
-            paramLabel = "NS",
-            description = "Their namespace (default: the context's).")
+            paramLabel = "NAMESPACE",
+            description = "The workloads' namespace. Default: the context's.")
     String namespace = "";
 
     @Option(
             names = "--node-selector",
             paramLabel = "KEY=VALUE",
-            description = "A key to set; the others stay. May be repeated.")
+            description = "A nodeSelector key to set. The other keys stay. Repeatable.")
     List<String> pairs = new ArrayList<>();
 
     @Option(names = "--undo", description = "Put back what the last migration changed.")
     boolean undo;
 
-    @Option(names = "--print-patch", description = "Print the change as a kustomize patch, and change nothing.")
+    @Option(
+            names = "--print-patch",
+            description = "Print the change as a patch for kustomize or kubectl patch. Checks and changes nothing.")
     boolean printPatch;
 
     @Option(
             names = "--ready-timeout",
-            paramLabel = "D",
-            description = "For each further pod to be ready (default: 10m).")
+            paramLabel = "DURATION",
+            description = "How long each further pod may take to be ready. Default: 10m.")
     Duration readyTimeout = UpgradeSpec.Timeouts.DEFAULT.ready();
 
     @Mixin

@@ -30,21 +30,22 @@ import picocli.CommandLine.Parameters;
 abstract class NodeCommand extends ClusterCommand {
     private static final Pattern ARGUMENT = Pattern.compile("(?:(?i:no|nodes?)/)?([A-Za-z0-9][-\\w.]*)");
 
-    @Parameters(paramLabel = "NODE", description = "A name, or node/NAME.")
+    @Parameters(paramLabel = "NODE", description = "A node's name, or node/NAME.")
     List<String> arguments = new ArrayList<>();
 
     @Option(
             names = {"-l", "--selector"},
             paramLabel = "SELECTOR",
-            description = "Choose the nodes by label instead.")
+            description = "Choose the nodes by label instead of by name.")
     Selector selector = Selector.EVERYTHING;
 
     @Option(
             names = "--dry-run",
             arity = "0..1",
-            paramLabel = "MODE",
+            paramLabel = "none|client|server",
             preprocessor = DryRun.ValueAfterEquals.class,
-            description = "client prints what would be done; server also has each request checked (default: none).")
+            description = "Change nothing. client, which --dry-run alone means, prints what would be done; server "
+                    + "also has the API server check each request. Default: none.")
     DryRun dryRun = DryRun.NONE;
 
     /** Nodes have no namespace, but kubectl takes the flag, and aliases pass it. */

@@ -52,21 +52,21 @@ final class OperatorCommand extends ClusterCommand {
     @Option(
             names = "--port",
             paramLabel = "PORT",
-            description = "For /healthz, /readyz and /metrics (default: 8080; 0 for any free one).")
+            description = "The port of /healthz, /readyz and /metrics; 0 for any free one. Default: 8080.")
     int port = 8080;
 
     @Option(
             names = "--bind",
             paramLabel = "ADDRESS",
-            description = "Where to listen (default: every interface in a pod, else 127.0.0.1).")
+            description = "The address to listen on. Default: every interface in a pod, else 127.0.0.1.")
     @Nullable
     String bind;
 
     @Option(
             names = "--replan-every",
             paramLabel = "DURATION",
-            description =
-                    "How often a blocked Upgrade is planned again, and released pods are looked for (default: 5m).")
+            description = "How often to plan a blocked Upgrade again, and to look for released pods that are overdue. "
+                    + "Default: 5m.")
     Duration replan = Duration.ofMinutes(5);
 
     @Mixin
@@ -75,7 +75,8 @@ final class OperatorCommand extends ClusterCommand {
     @Option(
             names = "--backup-dir",
             paramLabel = "DIR",
-            description = "With kubeadm: back the control plane up into this folder first (default: no backup).")
+            description = "With --platform kubeadm: back the control plane up into this folder before upgrading it. "
+                    + "Default: no backup.")
     @Nullable
     Path backupFolder;
 
@@ -88,40 +89,45 @@ final class OperatorCommand extends ClusterCommand {
     @Mixin
     NotifyOptions notify = new NotifyOptions();
 
-    @Option(names = "--guard", description = "Make anyone's drain start-first, as an admission webhook on evictions.")
+    @Option(
+            names = "--guard",
+            description = "Run the guard, an admission webhook that holds any tool's eviction until the pod's "
+                    + "replacement is ready. It can run without --hooks or --platform.")
     boolean guard;
 
     @Option(
             names = "--guard-url",
             paramLabel = "URL",
-            description = "Outside the cluster: https://HOST:PORT, where the API server reaches the guard.")
+            description = "For a guard outside the cluster: https://HOST:PORT, where the API server reaches it.")
     @Nullable
     URI guardUrl;
 
     @Option(
             names = "--guard-service",
             paramLabel = "NAME",
-            description = "Inside the cluster: its Service (default: replank-guard).")
+            description = "For a guard inside the cluster: the Service in its namespace that leads to it on port 443. "
+                    + "Default: replank-guard.")
     String guardService = "replank-guard";
 
     @Option(
             names = "--guard-port",
             paramLabel = "PORT",
-            description = "Where the guard listens (default: the URL's port, else 8443).")
+            description = "The port that the guard listens on. Default: that of --guard-url, else 8443.")
     @Nullable
     Integer guardPort;
 
     @Option(
             names = "--withdraw",
-            paramLabel = "D",
-            description =
-                    "The guard takes a replaced pod with no preStop out of its Services this long before evicting it (default: 0).")
+            paramLabel = "DURATION",
+            description = "Have the guard take a replaced pod that has no preStop hook out of its Services this long "
+                    + "before its eviction. Default: 0, off.")
     Duration withdraw = Duration.ZERO;
 
     @Option(
             names = "--hold-timeout",
-            paramLabel = "D",
-            description = "How long the guard may hold an eviction (default: 10m).")
+            paramLabel = "DURATION",
+            description = "How long the guard may hold an eviction before it hands the pod back and lets the eviction "
+                    + "pass. Keep it below the draining tool's limit (15m on EKS). Default: 10m.")
     Duration hold = Duration.ofMinutes(10);
 
     @Override

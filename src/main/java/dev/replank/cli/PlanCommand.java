@@ -120,20 +120,22 @@ final class PlanCommand extends ClusterCommand {
             names = "--from",
             paramLabel = "FILE",
             parameterConsumer = ShellGlob.class,
-            description =
-                    "Plan with no cluster, from a snapshot, kubectl's output or a support bundle: files, folders, globs or archives. - is stdin.")
+            description = "Plan with no cluster, from a snapshot, kubectl's output or a support bundle. Takes files, "
+                    + "folders, globs and archives, or - for stdin.")
     List<String> dumps = new ArrayList<>();
 
     @Option(
             names = {"-o", "--output"},
-            paramLabel = "FORMAT",
-            description = "text (the default), json, markdown, or request: an Upgrade manifest for -f.")
+            paramLabel = "text|json|markdown|request",
+            description = "markdown is for a ticket or a pull request; request prints an Upgrade manifest for -f. "
+                    + "Default: text.")
     String output = "text";
 
     @Option(
             names = {"-n", "--namespace"},
-            paramLabel = "NAME",
-            description = "Only this namespace's findings, downtime and verdict. The role view in it is enough.")
+            paramLabel = "NAMESPACE",
+            description = "Show only this namespace's findings, downtime and verdict. The role view in that namespace "
+                    + "is enough.")
     @Nullable
     String namespace;
 
@@ -141,12 +143,12 @@ final class PlanCommand extends ClusterCommand {
             names = "--fail-on",
             paramLabel = "CODE",
             split = ",",
-            description = "Exit 3 on a warning of this code too. Repeatable.")
+            description = "Also exit 3 on a warning or an accepted blocker of this code. Repeatable.")
     List<String> failOn = new ArrayList<>();
 
     @Option(
             names = "--exhaustive",
-            description = "Play every event, as for a small cluster. It takes minutes for thousands of nodes.")
+            description = "Simulate every event in a large cluster too. That takes minutes for thousands of nodes.")
     boolean exhaustive;
 
     @Option(

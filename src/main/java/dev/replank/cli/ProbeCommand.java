@@ -54,33 +54,43 @@ final class ProbeCommand extends Subcommand {
     @Parameters(arity = "1..*", paramLabel = "URL", description = "http://, https:// or tcp://HOST:PORT.")
     List<String> urls = new ArrayList<>();
 
-    @Option(names = "--interval", paramLabel = "D", description = "The time between requests to each URL. Default: 1s.")
+    @Option(
+            names = "--interval",
+            paramLabel = "DURATION",
+            description = "The time between requests to each URL. Default: 1s.")
     Duration interval = Duration.ofSeconds(1);
 
-    @Option(names = "--duration", paramLabel = "D", description = "How long to send for. Default: until Ctrl-C.")
+    @Option(
+            names = "--duration",
+            paramLabel = "DURATION",
+            description = "How long to send requests for. Default: until Ctrl-C.")
     @Nullable
     Duration duration;
 
-    @Option(names = "--timeout", paramLabel = "D", description = "How long a whole request may take. Default: 2s.")
+    @Option(
+            names = "--timeout",
+            paramLabel = "DURATION",
+            description = "How long a request may take, from the name lookup to the end of the body. Default: 2s.")
     Duration timeout = ProbeRequest.USUAL.timeout();
 
     @Option(
             names = {"--expect-status", "--status"},
             paramLabel = "CODES",
-            description = "What counts as success, as in 200,204 or 200-299. Default: 200-399.")
+            description =
+                    "The HTTP statuses that count as success, as in 200,204 or 200-299 or 2xx. Default: " + "200-399.")
     @Nullable
     String statuses;
 
     @Option(
             names = {"-H", "--header"},
             paramLabel = "'NAME: VALUE'",
-            description = "Send this header. Repeatable.")
+            description = "Send this header. Host does not change the name that TLS checks. Repeatable.")
     List<String> headers = new ArrayList<>();
 
     @Option(
             names = {"--ca-file", "--cacert"},
             paramLabel = "FILE",
-            description = "Trust only the authorities in this PEM file.")
+            description = "Trust only the authorities in this PEM file. Default: Java's trust store.")
     @Nullable
     Path authorities;
 
@@ -90,7 +100,8 @@ final class ProbeCommand extends Subcommand {
     @Option(
             names = "--identify",
             paramLabel = "WHAT",
-            description = "Count who answered, by header:NAME or body:REGEX. A bare word is a header's name.")
+            description = "Count who answered, by header:NAME or by body:REGEX (its first group, else its whole "
+                    + "match). A bare word is a header's name.")
     String identify = "";
 
     @Option(

@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "repair",
         description = {
-            "Settle the released pods, temporary budgets and node marks that a dead replank left.",
+            "Clean up after a replank that died: released pods, temporary PDBs, taints and cordons.",
             "It shows them first, and leaves alone what a running one may own."
         },
         exitCodeList = {
@@ -33,13 +33,15 @@ final class RepairCommand extends ClusterCommand {
     @Option(
             names = "--actor",
             paramLabel = "NAME",
-            description = "This actor has stopped, so settle its pods before they are overdue. Repeatable.")
+            description = "Settle this actor's pods before they are overdue, because you know that it has stopped. An "
+                    + "actor is a name such as drain/node-1 or guard. Repeatable.")
     Set<String> actors = new HashSet<>();
 
     @Option(
             names = "--ready-timeout",
-            paramLabel = "D",
-            description = "For a workload to be whole without its released pod (default: 10m).")
+            paramLabel = "DURATION",
+            description = "How long to wait for a workload to have all its replicas without the released pod. "
+                    + "Default: 10m.")
     Duration readyTimeout = Duration.ofMinutes(10);
 
     @Mixin

@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "report",
         description = {
-            "Draw the journal of an upgrade as one HTML file.",
+            "Write the report of an upgrade as one HTML file, from its journal.",
             "It needs no cluster, and works during a run and after a halt or a crash."
         },
         exitCodeList = {"0:The report was written, however the upgrade went.", "2:Bad usage or input."},
@@ -29,13 +29,13 @@ final class ReportCommand extends Subcommand {
     @Parameters(
             arity = "0..1",
             paramLabel = "UPGRADE|JOURNAL",
-            description = "An upgrade's name or a journal's file (default: the latest).")
+            description = "An upgrade's name or a journal's file. Default: the latest.")
     String which = "";
 
     @Option(
             names = {"-o", "--output"},
             paramLabel = "FILE",
-            description = "Where it goes (default: replank-report.html); - is stdout.")
+            description = "Where to write the report, or - for stdout. Default: replank-report.html.")
     Path output = Path.of("replank-report.html");
 
     @Override

@@ -61,7 +61,9 @@ abstract class RunCommand extends AnnouncedCommand implements RunListener {
     @Mixin
     ConfirmOptions confirm = new ConfirmOptions();
 
-    @Option(names = "--interactive", description = "Ask before each node.")
+    @Option(
+            names = "--interactive",
+            description = "Ask before each node. Answering no pauses the upgrade. Needs a terminal.")
     boolean interactive;
 
     @Option(names = "--report", paramLabel = "FILE", description = "Write the run's report as HTML, also after a halt.")

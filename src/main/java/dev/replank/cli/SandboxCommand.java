@@ -20,7 +20,7 @@ import picocli.CommandLine.ParameterException;
 
 @Command(
         name = "sandbox",
-        description = "Keep a local cluster with simulated machines to play with.",
+        description = "Run a local cluster with simulated machines, to practise on.",
         subcommands = {SandboxCommand.Up.class, SandboxCommand.Env.class, SandboxCommand.Down.class},
         footer = {
             "  eval \"$(replank sandbox up)\"",
@@ -35,22 +35,35 @@ final class SandboxCommand extends Subcommand {
 
     /** The size and pace of a sandbox that runs the shop. */
     static final class Shape {
-        @Option(names = "--nodes", paramLabel = "N", description = "Nodes to start with, at v1.33.4 (default: 3).")
+        @Option(
+                names = "--nodes",
+                paramLabel = "N",
+                description = "How many nodes to start with, each at v1.33.4 with 4 CPUs, 16Gi and 110 pod slots. "
+                        + "Default: 3.")
         int nodes = 3;
 
-        @Option(names = "--boot-time", paramLabel = "D", description = "For a machine to turn Ready (default: 3s).")
+        @Option(
+                names = "--boot-time",
+                paramLabel = "DURATION",
+                description = "How long a new or upgraded machine takes to turn Ready. Default: 3s.")
         Duration boot = Timings.WATCHABLE.boot();
 
-        @Option(names = "--pod-start-time", paramLabel = "D", description = "For a pod to turn ready (default: 2s).")
+        @Option(
+                names = "--pod-start-time",
+                paramLabel = "DURATION",
+                description = "How long a pod takes to turn ready. Default: 2s.")
         Duration podStart = Timings.WATCHABLE.podStart();
 
-        @Option(names = "--pod-stop-time", paramLabel = "D", description = "For a pod to stop (default: 2s).")
+        @Option(
+                names = "--pod-stop-time",
+                paramLabel = "DURATION",
+                description = "How long a terminating pod goes on answering, within its grace period. Default: 2s.")
         Duration podStop = Timings.WATCHABLE.podStop();
 
         @Option(
                 names = "--endpoint-lag",
-                paramLabel = "D",
-                description = "For a Service to learn of a change (default: 100ms).")
+                paramLabel = "DURATION",
+                description = "How long a Service takes to learn of a change to its endpoints. Default: 100ms.")
         Duration endpointLag = Timings.WATCHABLE.endpointLag();
 
         void check(CommandSpec command) {
@@ -74,7 +87,7 @@ final class SandboxCommand extends Subcommand {
 
         @Option(
                 names = "--old-control-plane",
-                description = "Start the control plane at v1.33.4 too, with a hook that upgrades it.")
+                description = "Start the control plane at v1.33.4 too, not v1.34.3, with a hook that upgrades it.")
         boolean old;
 
         @Override

@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "snapshot",
         description = {
-            "Save the cluster for plan --from.",
+            "Save the cluster's state to a file, for plan --from.",
             "It keeps names, labels and what decides where pods run. It leaves out environment values, commands and"
                     + " other places for secrets."
         },
@@ -25,7 +25,7 @@ final class SnapshotCommand extends ClusterCommand {
     @Parameters(
             arity = "0..1",
             paramLabel = "FILE",
-            description = "Where to write it; compressed if the name ends in .gz (default: stdout).")
+            description = "Where to write it; compressed if the name ends in .gz. Default: stdout.")
     String file = STDOUT;
 
     @Override

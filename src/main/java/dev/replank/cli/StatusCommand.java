@@ -38,9 +38,9 @@ import picocli.CommandLine.Option;
 @Command(
         name = "status",
         description = {
-            "Show the pools, and of an unfinished upgrade who drives it, why it stopped and the next command.",
-            "A node needs an update if it is behind the flags' target; with none, behind the unfinished upgrade's;"
-                    + " with none, behind the control plane."
+            "Show the pools and their versions, and where an unfinished upgrade stands.",
+            "For that upgrade it says who drives it, why it stopped and what to type next. Nodes are compared with the target in the flags,"
+                    + " else with the unfinished upgrade's, else with the control plane's version."
         },
         footer = {
             "  replank status",
@@ -62,14 +62,15 @@ final class StatusCommand extends ClusterCommand {
     @Option(
             names = "--platform",
             paramLabel = "NAME",
-            description = "One of ${COMPLETION-CANDIDATES}. Default: detected.",
+            description = "The cloud that --available asks: ${COMPLETION-CANDIDATES}. Default: detected.",
             completionCandidates = CloudNames.class)
     @Nullable
     String platform;
 
     @Option(
             names = {"-w", "--watch"},
-            description = "Follow the upgrade until it ends or needs a person, and exit as its driver does: 0, 1 or 4.")
+            description =
+                    "Follow the upgrade until it ends or needs a person, and exit as the upgrade does: 0, 1 or " + "4.")
     boolean watch;
 
     @Mixin

@@ -39,8 +39,10 @@ import picocli.CommandLine.Option;
 @Command(
         name = "upgrade",
         description = {
-            "Bring the control plane and then the nodes up to date, starting each pod's replacement before evicting it.",
-            "It shows the plan, refuses on a blocker, and asks first. After a halt or a crash, the same command carries on."
+            "Upgrade the control plane and the nodes, starting each pod's replacement before evicting it.",
+            "It shows the plan, refuses on a blocker, and asks first. After a halt or a crash, the same command carries on.",
+            "Give --to, --image or another flag that says which nodes are outdated, unless the platform knows that."
+                    + " With -o json it prints one event a line, and then the result."
         },
         footer = {
             "  replank upgrade --to 1.34",
@@ -57,7 +59,7 @@ final class UpgradeCommand extends RunCommand {
     @Option(
             names = "--backup-dir",
             paramLabel = "DIR",
-            description = "Where that backup goes (default: $XDG_STATE_HOME/replank/backups).")
+            description = "Where the control plane's backup goes. Default: $XDG_STATE_HOME/replank/backups.")
     @Nullable
     Path backupFolder;
 

@@ -7,12 +7,13 @@ import dev.replank.sandbox.Subprocess.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import picocli.CommandLine.Command;
+import picocli.CommandLine;
 
 class MainTest {
     @TempDir
@@ -26,8 +27,7 @@ class MainTest {
 
     @Test
     void everyCommandHasHelpWithExamplesAndExitCodes() {
-        var commands = Stream.of(Main.class.getAnnotation(Command.class).subcommands())
-                .map(type -> type.getAnnotation(Command.class).name() + " --help");
+        var commands = Main.everyCommand().getSubcommands().keySet().stream().map(name -> name + " --help");
 
         assertThat(Stream.concat(Stream.of("--help", "sandbox up --help"), commands))
                 .allSatisfy(line -> {
@@ -112,5 +112,41 @@ class MainTest {
         assertThat(replank("help", "upgrade")).isEqualTo(replank("upgrade", "--help"));
         assertThat(replank("help", "sandbox", "env").stdout()).startsWith("Usage: replank sandbox env");
         assertThat(replank("help", "upgarde").stderr()).contains("Did you mean \"upgrade\"?");
+    }
+
+    @Test
+    void helpGroupsCommandsByPurposeAndFlagsByTopic() {
+        assertThat(replank("--help").stdout())
+                .doesNotContain("Commands:")
+                .containsSubsequence(
+                        "Plan and upgrade:", "  plan ", "Steer and recover:", "  rollback ", "Cluster:", "--context");
+        assertThat(replank("upgrade", "--help").stdout())
+                .containsSubsequence(
+                        "\nFlags:",
+                        "--to=",
+                        "--yes",
+                        "Timeouts:",
+                        "--ready-timeout=",
+                        "Blue-green:",
+                        "--soak=",
+                        "--help");
+        assertThat(replank("resume", "--help").stdout())
+                .containsSubsequence("--hooks=", "Fixed since the upgrade began:", "--to=", "--pool,");
+    }
+
+    @Test
+    void theLayoutNamesEachFlagOnceAndLeavesFewUnsorted() {
+        var commands = Main.everyCommand().getSubcommands().values().stream()
+                .map(CommandLine::getCommandSpec)
+                .toList();
+        assertThat(HelpLayout.TOPICS.stream().flatMap(topic -> topic.names().stream()))
+                .filteredOn(name -> !name.equals(HelpLayout.FIXED))
+                .doesNotHaveDuplicates()
+                .isSubsetOf(commands.stream()
+                        .flatMap(command -> command.optionsMap().keySet().stream())
+                        .toList());
+        assertThat(commands)
+                .allSatisfy(command -> assertThat(HelpLayout.flags(command).getOrDefault("Flags", List.of()))
+                        .hasSizeLessThanOrEqualTo(12));
     }
 }

@@ -106,7 +106,8 @@ class ArchiveIT {
         assertThat(sandbox.home().resolve("replank-demo.html")).content().contains("node-1", "shop/cart");
 
         assertThat(root.resolve("examples/hooks/add-node")).isExecutable();
-        assertThat(completions(root, "replank upgrade --max-s")).isEqualTo("--max-surge");
+        assertThat(completions(root, bin.resolve("replank") + " upgrade --max-s"))
+                .isEqualTo("--max-surge");
     }
 
     private String completions(Path root, String line) {

@@ -15,10 +15,10 @@ public final class CloudOptions {
     @Option(
             names = "--region",
             paramLabel = "NAME",
-            description = "Its region, or a zonal GKE cluster's zone. Default: detected.")
+            description = "The cluster's region, or a zonal GKE cluster's zone. Default: detected.")
     String region = "";
 
-    @Option(names = "--project", paramLabel = "ID", description = "GKE: its project. Default: detected.")
+    @Option(names = "--project", paramLabel = "ID", description = "GKE: the cluster's project. Default: detected.")
     String project = "";
 
     @Option(

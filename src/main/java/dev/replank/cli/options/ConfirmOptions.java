@@ -9,7 +9,7 @@ import picocli.CommandLine.Option;
 public final class ConfirmOptions {
     @Option(
             names = {"-y", "--yes"},
-            description = "Do not ask. With no terminal and no --yes, nothing is changed.")
+            description = "Do not ask for confirmation. With no terminal and no --yes, nothing is changed.")
     boolean yes;
 
     private boolean agreed;

@@ -16,7 +16,9 @@ import picocli.CommandLine.Option;
 public final class DrainOptions {
     private static final Duration USUAL_DRAIN_TIMEOUT = Duration.ofMinutes(15);
 
-    @Option(names = "--ignore-daemonsets", description = "Go ahead, leaving the pods of DaemonSets where they are.")
+    @Option(
+            names = "--ignore-daemonsets",
+            description = "Go ahead although the node has DaemonSet pods, and leave them where they are.")
     boolean ignoreDaemonSets;
 
     @Option(names = "--delete-emptydir-data", description = "Also move pods with an emptyDir, whose data is lost.")
@@ -39,46 +41,54 @@ public final class DrainOptions {
     @Option(
             names = "--grace-period",
             paramLabel = "SECONDS",
-            description = "For each pod to stop (default: -1, the pod's own).")
+            description = "How long each pod gets to stop. Default: -1, the pod's own grace period.")
     int gracePeriod = -1;
 
-    @Option(names = "--timeout", paramLabel = "D", description = "For each node's whole drain (default: 0, no limit).")
+    @Option(
+            names = "--timeout",
+            paramLabel = "DURATION",
+            description = "How long each node's whole drain may take. Default: 0, no limit.")
     @Nullable
     Duration timeout;
 
-    @Option(names = "--ready-timeout", paramLabel = "D", description = "For a replacement to be ready (default: 10m).")
+    @Option(
+            names = "--ready-timeout",
+            paramLabel = "DURATION",
+            description = "How long a replacement pod may take to be ready. Default: 10m.")
     Duration readyTimeout = Duration.ofMinutes(10);
 
     @Option(
             names = "--drain-timeout",
-            paramLabel = "D",
-            description = "Time without progress (default: 15m; no limit with --evict-first or --timeout).")
+            paramLabel = "DURATION",
+            description = "How long a drain may make no progress. Default: 15m; no limit with --evict-first or "
+                    + "--timeout.")
     @Nullable
     Duration drainTimeout;
 
     @Option(
             names = "--lb-wait",
-            paramLabel = "D",
-            description = "For a load balancer to find a replacement that it reaches by its node (default: 30s).")
+            paramLabel = "DURATION",
+            description = "How long a load balancer that reaches pods through their nodes gets to find a replacement. "
+                    + "Default: 30s.")
     Duration lbWait = Balancers.USUAL_WAIT;
 
     @Option(
             names = "--withdraw",
-            paramLabel = "D",
-            description =
-                    "Take a replaced pod with no preStop out of its Services this long before evicting it (default: 0).")
+            paramLabel = "DURATION",
+            description = "Take a replaced pod that has no preStop hook out of its Services this long before evicting "
+                    + "it. Needs patch on pods/status. Default: 0, off.")
     Duration withdraw = Duration.ZERO;
 
     @Option(
             names = "--skip-wait-for-delete-timeout",
             paramLabel = "SECONDS",
-            description = "Do not wait for a pod this far past its deletion time (default: 0, always wait).")
+            description = "Stop waiting for a pod that is this far past its deletion time. Default: 0, always wait.")
     int skipWaitAfter;
 
     @Option(
             names = "--chunk-size",
             paramLabel = "N",
-            description = "Objects in each page of a list; 0 for no paging (default: 500).")
+            description = "How many objects to list in each page; 0 for no paging. Default: 500.")
     public int chunkSize = NodeSelection.DEFAULT_CHUNK_SIZE;
 
     public void check() {

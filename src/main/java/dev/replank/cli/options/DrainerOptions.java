@@ -21,7 +21,9 @@ public final class DrainerOptions {
     @Option(
             names = "--drainer",
             paramLabel = "NAME",
-            description = "Whose drain to simulate: ${COMPLETION-CANDIDATES}.",
+            description = "The tool that drains the nodes: ${COMPLETION-CANDIDATES}. With it, plan simulates that "
+                    + "tool's update in place of replank's own. Default for follow: detected from each node's "
+                    + "labels.",
             completionCandidates = Names.class)
     @Nullable
     String name;

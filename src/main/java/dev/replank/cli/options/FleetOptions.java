@@ -45,10 +45,9 @@ public final class FleetOptions {
 
     @Option(
             names = "--contexts",
-            paramLabel = "GLOB,...",
-            order = 1,
-            description =
-                    "Each matching context, in the order given. {context} in another flag's value stands for its name.")
+            paramLabel = "CONTEXT,...",
+            description = "Run for each of these contexts, in the order given. Takes globs. {context} in another "
+                    + "flag's value stands for the context's name.")
     List<String> lists = new ArrayList<>();
 
     public boolean isGiven() {

@@ -10,13 +10,14 @@ public final class GateOptions {
     @Option(
             names = "--gate-query",
             paramLabel = "PROMQL",
-            description = "Halt while this returns any series. Repeatable.")
+            description = "Halt while this Prometheus query returns any series. Repeatable.")
     List<String> queries = new ArrayList<>();
 
     @Option(
             names = "--gate-alerts",
             paramLabel = "MATCHERS",
-            description = "Halt while an alert with these labels fires. Repeatable.")
+            description = "Halt while an alert with all these labels fires, as in severity=critical,team=shop; {} "
+                    + "matches any alert. Repeatable.")
     List<String> alerts = new ArrayList<>();
 
     public MetricGates given() {

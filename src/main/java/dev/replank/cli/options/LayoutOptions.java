@@ -10,30 +10,39 @@ public final class LayoutOptions {
     @Option(
             names = "--kubernetes-dir",
             paramLabel = "DIR",
-            description = "The control plane's files, for a backup (default: /etc/kubernetes).")
+            description = "The folder of the control plane's files. Links are followed, and its tmp is left out. "
+                    + "Default: /etc/kubernetes.")
     Path folder = Path.of("/etc/kubernetes");
 
-    @Option(
-            names = "--etcdctl",
-            paramLabel = "FILE",
-            description = "The etcdctl to run (default: the one on the PATH).")
+    @Option(names = "--etcdctl", paramLabel = "FILE", description = "The etcdctl to run. Default: the one on the PATH.")
     String etcdctl = "etcdctl";
 
     @Option(
             names = "--etcd-endpoint",
             paramLabel = "URL",
-            description = "One member of etcd (default: https://127.0.0.1:2379).")
+            description = "The etcd member to take the snapshot from; http:// takes no certificates. Default: "
+                    + "https://127.0.0.1:2379, or https://[::1]:2379 if etcd.yaml listens there.")
     String endpoint = ControlPlaneLayout.DEFAULT_ENDPOINT;
 
-    @Option(names = "--etcd-cacert", paramLabel = "FILE", description = "Default: DIR/pki/etcd/ca.crt.")
+    @Option(
+            names = "--etcd-cacert",
+            paramLabel = "FILE",
+            description = "etcd's certificate authority. Default: pki/etcd/ca.crt in --kubernetes-dir.")
     @Nullable
     Path authority;
 
-    @Option(names = "--etcd-cert", paramLabel = "FILE", description = "Default: DIR/pki/etcd/healthcheck-client.crt.")
+    @Option(
+            names = "--etcd-cert",
+            paramLabel = "FILE",
+            description = "The client certificate for etcd. Default: pki/etcd/healthcheck-client.crt in "
+                    + "--kubernetes-dir.")
     @Nullable
     Path certificate;
 
-    @Option(names = "--etcd-key", paramLabel = "FILE", description = "Default: DIR/pki/etcd/healthcheck-client.key.")
+    @Option(
+            names = "--etcd-key",
+            paramLabel = "FILE",
+            description = "The client key for etcd. Default: pki/etcd/healthcheck-client.key in --kubernetes-dir.")
     @Nullable
     Path key;
 

@@ -12,8 +12,8 @@ public final class NotifyOptions {
     @Option(
             names = "--notify",
             paramLabel = "URL",
-            description =
-                    "Post a notice to this webhook at the start, a halt, a wait for you and the end (default: $REPLANK_NOTIFY).")
+            description = "Post a notice to this webhook when a run starts, halts, waits for you or ends. Default: "
+                    + "$REPLANK_NOTIFY.")
     @Nullable
     String url;
 

@@ -10,8 +10,8 @@ import picocli.CommandLine.Option;
 public final class OutputOptions {
     @Option(
             names = {"-o", "--output"},
-            paramLabel = "FORMAT",
-            description = "text (the default) or json.")
+            paramLabel = "text|json",
+            description = "The format of stdout. Default: text.")
     String format = "text";
 
     public boolean isJson() {

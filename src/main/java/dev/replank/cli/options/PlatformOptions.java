@@ -31,8 +31,9 @@ public final class PlatformOptions {
     @Option(
             names = "--platform",
             paramLabel = "NAME",
-            description =
-                    "Who upgrades machines: ${COMPLETION-CANDIDATES}. A cloud is detected by default; kubeadm works over ssh, and none is for a green pool that exists.",
+            description = "What upgrades the machines: ${COMPLETION-CANDIDATES}. kubeadm works over SSH, and none is "
+                    + "for a green pool that exists already. Default: hooks, if --hooks"
+                    + " has any for machines; else the cloud that is detected.",
             completionCandidates = Names.class)
     @Nullable
     String platform;
@@ -40,25 +41,25 @@ public final class PlatformOptions {
     @Mixin
     CloudOptions cloud = new CloudOptions();
 
-    @Option(names = "--reboot", description = "With kubeadm: reboot each node once it is drained.")
+    @Option(names = "--reboot", description = "Reboot each drained node instead of restarting its kubelet.")
     boolean reboot;
 
     @Option(
             names = "--kubeadm-arg",
             paramLabel = "ARG",
-            description = "With kubeadm: a flag for kubeadm upgrade, such as --patches=DIR. Repeatable.")
+            description = "A flag to pass to kubeadm upgrade, such as --patches=DIR. Repeatable.")
     List<String> kubeadmArgs = new ArrayList<>();
 
     @Option(
             names = "--hooks",
             paramLabel = "DIR",
-            description =
-                    "A folder of executables that add, remove and upgrade machines, or that gate a platform's steps.")
+            description = "A folder of your executables that add, remove and upgrade machines, or that gate a "
+                    + "platform's steps.")
     public @Nullable Path hooks;
 
     @Option(
             names = "--hooks-use-context",
-            description = "Make this cluster the current context of each hook's KUBECONFIG. --contexts implies it.")
+            description = "Give each hook a KUBECONFIG whose current context is this cluster. --contexts implies it.")
     boolean hooksUseContext;
 
     @Mixin

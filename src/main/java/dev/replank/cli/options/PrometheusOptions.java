@@ -22,21 +22,23 @@ public final class PrometheusOptions {
     @Option(
             names = "--prometheus",
             paramLabel = "URL",
-            description = "Whom to ask about the gates. Never stored. Default: $" + VARIABLE + ".")
+            description = "The server that answers the gates, without /api/v1. USER:PASSWORD@ in it is sent as basic "
+                    + "credentials. It is never stored. Default: $REPLANK_PROMETHEUS, which ps does not show.")
     @Nullable
     String url;
 
     @Option(
             names = "--prometheus-token-file",
             paramLabel = "FILE",
-            description = "Its bearer token. A login goes in the URL instead.")
+            description = "A file with a bearer token for Prometheus. It is read for each request, so it may be "
+                    + "rotated.")
     @Nullable
     Path tokenFile;
 
     @Option(
             names = "--prometheus-ca-file",
             paramLabel = "FILE",
-            description = "Trust only the authorities in this PEM file for it.")
+            description = "For Prometheus, trust only the authorities in this PEM file.")
     @Nullable
     Path caFile;
 

@@ -24,7 +24,8 @@ public final class SavedPlanOptions {
     @Option(
             names = "--plan",
             paramLabel = "FILE",
-            description = "Run what plan --out saved. Exit 3 on another cluster, or if any harm is new.")
+            description = "Run the plan that plan --out saved. Exits 3 on another cluster, or if there is harm that "
+                    + "the saved plan did not show.")
     @Nullable
     String file;
 

@@ -47,152 +47,189 @@ public final class SpecOptions {
     @Option(
             names = "--older-than",
             paramLabel = "AGE",
-            description = "The nodes that are older than this now, such as 30d.")
+            description = "Take the nodes that are older than this at the start, such as 30d.")
     Duration olderThan = Duration.ZERO;
 
-    @Option(names = "--if-reboot-required", description = "The nodes whose machines ask for a reboot.")
+    @Option(
+            names = "--if-reboot-required",
+            description = "Take the nodes whose machines ask for a reboot at the start.")
     boolean ifRebootRequired;
 
-    @Option(names = "--drifted", description = "The nodes that Karpenter calls drifted.")
+    @Option(
+            names = "--drifted",
+            description = "Take the nodes whose Karpenter NodeClaims are Drifted at the start. Cannot be planned from "
+                    + "a dump.")
     boolean drifted;
 
     @Option(
             names = "--include",
             paramLabel = "NAME",
             split = ",",
-            description = "Also the nodes of karpenter or fargate, which are otherwise left alone.")
+            description = "Also take the nodes of karpenter or fargate, which are otherwise left alone. Repeatable.")
     List<Provisioner> include = new ArrayList<>();
 
-    @Option(names = "--addons", description = "On EKS: update the add-ons, in order, around the control plane.")
+    @Option(names = "--addons", description = "EKS: update the add-ons, in order, before and after the control plane.")
     boolean addons;
 
-    @Option(names = "--only", paramLabel = "PART", description = "Upgrade only the control-plane, or only the nodes.")
+    @Option(
+            names = "--only",
+            paramLabel = "control-plane|nodes",
+            description = "Upgrade only the control plane and its own nodes, or only the workers. Default: both.")
     UpgradeSpec.Part only = UpgradeSpec.Part.BOTH;
 
     @Option(
             names = "--strategy",
             paramLabel = "NAME",
-            description =
-                    "surge, in-place, blue-green or platform. Default: surge, or the safest that the platform has.")
+            description = "surge adds a node before it drains one; in-place upgrades each machine; blue-green moves "
+                    + "to a new pool; platform runs the platform's own update. Default: surge, or the safest that "
+                    + "the platform has.")
     Strategy strategy = Strategy.SURGE;
 
     @Option(
             names = "--max-surge",
             paramLabel = "N|N%",
-            description = "Extra machines in a pool at once. Default: 1; in place, 0.")
+            description = "How many extra machines a pool may have at once. A percentage is rounded up. Default: 1; "
+                    + "in place, 0.")
     @Nullable
     IntOrPercent maxSurge;
 
     @Option(
             names = "--max-unavailable",
             paramLabel = "N|N%",
-            description = "Machines that a pool may lack at once. Default: 0; with no surge, 1.")
+            description = "How many machines a pool may lack at once. A percentage is rounded down, but with no surge "
+                    + "not below 1. Default: 0; with no surge, 1.")
     @Nullable
     IntOrPercent maxUnavailable;
 
     @Option(
             names = "--accept",
             paramLabel = "CODE[:NS/NAME]",
-            description = "Go ahead despite this finding. Repeatable, with globs.")
+            description = "Go ahead despite this finding, or only for one object (CODE:NAME for a node or pool). Both "
+                    + "parts take * and ?. Repeatable.")
     List<String> accept = new ArrayList<>();
 
     @Option(
             names = "--node-timeout",
-            paramLabel = "D",
-            description = "How long a machine may take. Default: 15m; on IBM Cloud, 1h30m.")
+            paramLabel = "DURATION",
+            description = "How long a hook or a platform's call may take, and a machine to turn Ready. Default: 15m; "
+                    + "on IBM Cloud, 1h30m.")
     Duration nodeTimeout = UpgradeSpec.Timeouts.DEFAULT.node();
 
     @Option(
             names = "--ready-timeout",
-            paramLabel = "D",
-            description = "How long a replacement pod may take. Default: 10m.")
+            paramLabel = "DURATION",
+            description = "How long a replacement pod may take to be ready, and a moved workload to recover. Default: "
+                    + "10m.")
     Duration readyTimeout = UpgradeSpec.Timeouts.DEFAULT.ready();
 
     @Option(
             names = "--drain-timeout",
-            paramLabel = "D",
-            description = "How long a drain may make no progress. Default: 15m, or --ready-timeout if longer.")
+            paramLabel = "DURATION",
+            description = "How long a drain may make no progress. It never cuts a grace period short. Default: 15m, "
+                    + "or --ready-timeout if longer.")
     @Nullable
     Duration drainTimeout;
 
     @Option(
             names = "--control-plane-timeout",
-            paramLabel = "D",
-            description = "How long the control plane may take. Default: 1h; on Anthos, more for each node.")
+            paramLabel = "DURATION",
+            description = "How long the control plane's upgrade may take, and the API be away meanwhile. Default: 1h; "
+                    + "on Anthos, more for each node.")
     Duration controlPlaneTimeout = UpgradeSpec.Timeouts.DEFAULT.controlPlane();
 
     @Option(
             names = "--on-timeout",
-            paramLabel = "WHAT",
-            description = "For a drain that will not end: halt (the default), skip the node, or force.")
+            paramLabel = "halt|skip|force",
+            description = "What to do with a drain that will not end: halt the upgrade, skip the node, or force its "
+                    + "pods off by deleting them past any PodDisruptionBudget. Default: halt.")
     UpgradeSpec.OnTimeout onTimeout = UpgradeSpec.SafetyOptions.DEFAULT.onTimeout();
 
-    @Option(names = "--job-wait", paramLabel = "D", description = "How long running Jobs may take. Default: 1h.")
+    @Option(
+            names = "--job-wait",
+            paramLabel = "DURATION",
+            description = "How long running Job pods may take before --drain-timeout starts to count. They are "
+                    + "evicted only with --accept running-job. Default: 1h.")
     Duration jobWait = UpgradeSpec.SafetyOptions.DEFAULT.jobWait();
 
     @Option(
             names = "--lb-wait",
-            paramLabel = "D",
+            paramLabel = "DURATION",
             description = "How long load balancers get to drop a node, or to find a pod on a new one. Default: 30s.")
     Duration lbWait = UpgradeSpec.SafetyOptions.DEFAULT.lbWait();
 
     @Option(
             names = "--withdraw",
-            paramLabel = "D",
-            description =
-                    "Take a replaced pod with no preStop out of its Services this long before evicting it. Default: 0.")
+            paramLabel = "DURATION",
+            description = "Take a replaced pod that has no preStop hook out of its Services this long before evicting "
+                    + "it. Needs patch on pods/status. Default: 0, off.")
     Duration withdraw = Duration.ZERO;
 
     @Option(
             names = "--canary",
-            paramLabel = "D",
-            description = "Each pool's first node goes alone, and must stay healthy this long.")
+            paramLabel = "DURATION",
+            description = "Upgrade each pool's first node alone, and halt unless it and its pods stay ready this long "
+                    + "with no new restarts. Default: off; in blue-green, --batch-soak.")
     Duration canary = UpgradeSpec.SafetyOptions.DEFAULT.canary();
 
-    @Option(names = "--probe", paramLabel = "URL", description = "Halt if this fails three times in a row. Repeatable.")
+    @Option(
+            names = "--probe",
+            paramLabel = "URL",
+            description = "Send requests to this URL during the run, and halt if three in a row fail. Repeatable.")
     List<String> probes = new ArrayList<>();
 
     @Option(
             names = "--max-failed",
             paramLabel = "N",
-            description = "Also halt once more than N probe requests have failed.")
+            description = "Also halt once more than N probe requests have failed in all. Default: no limit.")
     @Nullable
     Integer maxFailed;
 
-    @Option(names = "--no-probes", description = "Drop the probes that were recorded, or that the file has.")
+    @Option(
+            names = "--no-probes",
+            description = "Drop the probes that the unfinished upgrade recorded, or that the -f file has.")
     boolean noProbes;
 
     @Mixin
     GateOptions gates = new GateOptions();
 
-    @Option(names = "--no-gates", description = "Drop the gates on metrics that were recorded, or that the file has.")
+    @Option(
+            names = "--no-gates",
+            description = "Drop the gates that the unfinished upgrade recorded, or that the -f file has.")
     boolean noGates;
 
     @Option(
             names = "--window",
             paramLabel = "SPEC",
-            description = "Start node upgrades only then, as in 'Sat,Sun 02:00-06:00 Asia/Tokyo'; '' for any time.")
+            description = "Start work on a node or the control plane only in these hours, as in 'Sat,Sun 02:00-06:00 "
+                    + "Asia/Tokyo'. What has begun is finished. '' removes a recorded window.")
     @Nullable
     String window;
 
     @Option(
             names = "--green",
-            paramLabel = "NAME",
-            description = "Blue-green: the pool to make or adopt. Default: BLUE-green.")
+            paramLabel = "POOL",
+            description = "With one --pool: the new (green) pool. One that has nodes already is adopted as it is. "
+                    + "Default: workers-green for workers, and next time workers-blue.")
     @Nullable
     String green;
 
-    @Option(names = "--green-label", paramLabel = "KEY=VALUE", description = "A label for green's nodes. Repeatable.")
+    @Option(
+            names = "--green-label",
+            paramLabel = "KEY=VALUE",
+            description = "A label to set on the new pool's nodes, for good. Repeatable.")
     List<String> greenLabels = new ArrayList<>();
 
     @Option(
             names = "--green-address",
             paramLabel = "IP",
             split = ",",
-            description = "Anthos: a spare machine for green. Repeatable.")
+            description = "Anthos: the address of a spare machine for the new pool. Repeatable.")
     List<String> greenAddresses = new ArrayList<>();
 
-    @Option(names = "--batch", paramLabel = "N|N%", description = "Blue's nodes to drain at a time. Default: 25%%.")
+    @Option(
+            names = "--batch",
+            paramLabel = "N|N%",
+            description = "How many of the old (blue) pool's nodes to drain at a time, up to 100. Default: 25%%.")
     @Nullable
     IntOrPercent batch;
 
@@ -201,22 +238,24 @@ public final class SpecOptions {
 
     @Option(
             names = "--batch-soak",
-            paramLabel = "D",
-            description = "How long health must hold between batches. Default: 0.")
+            paramLabel = "DURATION",
+            description = "How long the cluster must stay healthy between batches. Default: 0.")
     @Nullable
     Duration batchSoak;
 
     @Option(
             names = "--soak",
-            paramLabel = "D",
-            description = "Remove blue unasked, once health has held this long on green.")
+            paramLabel = "DURATION",
+            description = "Remove the old pool unasked, once the cluster has stayed healthy this long on the new one. "
+                    + "Default: wait for replank complete.")
     @Nullable
     Duration soak;
 
     @Option(
             names = {"-f", "--filename"},
             paramLabel = "FILE",
-            description = "The spec as an Upgrade manifest. Flags overrule it, and --accept adds to it.")
+            description = "Read the request from an Upgrade manifest, or - for stdin. Flags overrule it, and --accept "
+                    + "adds to it.")
     public @Nullable String file;
 
     /** Kept, as the file may be stdin. */

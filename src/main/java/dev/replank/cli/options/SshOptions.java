@@ -11,18 +11,18 @@ public final class SshOptions {
     @Option(
             names = "--ssh-user",
             paramLabel = "NAME",
-            description = "Who logs in to nodes: root, or a user with sudo. Default: as ssh would.")
+            description = "The user to log in to nodes as: root, or one with sudo. Default: as ssh would choose.")
     @Nullable
     String user;
 
-    @Option(names = "--ssh-config", paramLabel = "FILE", description = "Stands in for ~/.ssh/config.")
+    @Option(names = "--ssh-config", paramLabel = "FILE", description = "The file to use in place of ~/.ssh/config.")
     @Nullable
     Path config;
 
     @Option(
             names = "--ssh-address",
-            paramLabel = "WHAT",
-            description = "Reach a node by its name (the default), internal-ip or external-ip.")
+            paramLabel = "name|internal-ip|external-ip",
+            description = "Which of a Node's addresses to connect to. Default: name.")
     @Nullable
     String address;
 

@@ -9,8 +9,8 @@ public final class StatusOutput {
 
     @Option(
             names = {"-o", "--output"},
-            paramLabel = "FORMAT",
-            description = "text (the default), json, or wide, which adds each node's image, kernel and age.")
+            paramLabel = "text|wide|json",
+            description = "wide adds each node's image, kernel and age. Default: text.")
     String format = "text";
 
     public boolean isJson() {

@@ -15,41 +15,49 @@ import picocli.CommandLine.Option;
 /** The flags that say which nodes are outdated. */
 public final class TargetOptions {
 
-    @Option(names = "--to", paramLabel = "VERSION", description = "v1.34.3, or 1.34 for any of its patches.")
+    @Option(
+            names = "--to",
+            paramLabel = "VERSION",
+            description = "The Kubernetes version that nodes should run: v1.34.3, or 1.34 for any patch. A vendor's "
+                    + "suffix counts only if you give it.")
     @Nullable
     Version to;
 
     @Option(
             names = "--image",
             paramLabel = "ID",
-            description = "The machine image that nodes should run; on EKS also latest.")
+            description = "The machine image that nodes should run. It is compared with a node's annotation "
+                    + "replank.dev/image; EKS shows its own, and also takes latest.")
     @Nullable
     String image;
 
-    @Option(names = "--replace-all", description = "Every node that exists now, whatever it runs.")
+    @Option(names = "--replace-all", description = "Count every node that exists now as outdated, whatever it runs.")
     boolean replaceAll;
 
     @Option(
             names = {"--pool", "--instance-group"},
-            paramLabel = "NAME",
+            paramLabel = "POOL",
             split = ",",
-            description = "Only this pool. Repeatable.")
+            description = "Only these pools. Repeatable. Default: all.")
     List<String> pools = new ArrayList<>();
 
     @Option(
             names = "--instance-group-roles",
             paramLabel = "ROLE",
             split = ",",
-            description = "Only pools of these roles, as in kops: bastion, control-plane, apiserver, node.")
+            description = "Only pools of these roles, as in kops: ${COMPLETION-CANDIDATES}. Repeatable.")
     List<InstanceGroupRole> roles = new ArrayList<>();
 
     @Option(
             names = {"-l", "--selector"},
             paramLabel = "SELECTOR",
-            description = "Only nodes with these labels.")
+            description = "Only the nodes with these labels, as with kubectl -l.")
     Selector selector = Selector.EVERYTHING;
 
-    @Option(names = "--pool-label", paramLabel = "KEY", description = "The label that names pools. Default: detected.")
+    @Option(
+            names = "--pool-label",
+            paramLabel = "KEY",
+            description = "The node label that names pools. Default: detected.")
     String poolLabel = "";
 
     public UpgradeSpec.Target target() {

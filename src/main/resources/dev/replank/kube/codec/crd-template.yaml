@@ -39,7 +39,7 @@ spec:
               type: object
               description: How far the upgrade has come. replank resumes from this, so do not edit it.
               properties:
-                formatVersion: {type: integer, minimum: 1}
+                formatVersion: {type: integer, minimum: 1, description: The status' format. replank refuses a newer one than it knows.}
                 observedGeneration: {type: integer, description: The generation of the spec that a driver saw last.}
                 notes:
                   type: object
@@ -47,6 +47,7 @@ spec:
                   description: What the platform must remember, such as a group's sizes or an operation under way.
                 conditions:
                   type: array
+                  description: Complete (also after a rollback), Halted and Blocked, each with its reason.
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]
                   items:
