@@ -23,21 +23,21 @@ public enum FindingCode {
     TWO_BUDGETS(
             Level.BLOCKER,
             "Two PodDisruptionBudgets (PDBs) select one pod. Kubernetes refuses every eviction of such a pod. "
-                    + "It is only a warning for an [operator's PDB](pod-moves.md): one that has an owner, or is named "
+                    + "It is only a warning for an [operator's PDB](pod-moves.md#pods-of-operators): one that has an owner, or is named "
                     + "for a custom controller's pod.",
             "Narrow the selector of one PDB, or delete it."),
     BUDGET_BLOCKS(
             Level.BLOCKER,
             "The PodDisruptionBudget (PDB) allows no eviction, as `minAvailable: 67%` of 3 replicas does, and "
                     + "the pod's replacement cannot start first. It is only a warning for an [operator's "
-                    + "PDB](pod-moves.md): one that has an owner, or is named for a custom controller's pod.",
+                    + "PDB](pod-moves.md#pods-of-operators): one that has an owner, or is named for a custom controller's pod.",
             "Loosen the PDB with the `kubectl patch` command that the finding prints. Another replica helps "
                     + "only under some PDBs, and the finding says whether it would. If the PDB selects only a "
                     + "database's primary, switch the primary over to a new node."),
     BUDGET_USED_UP(
             Level.BLOCKER,
             "Pods that are not ready have used up the disruptions that the PodDisruptionBudget (PDB) allows. "
-                    + "It is only a warning for an [operator's PDB](pod-moves.md): one that has an owner, or is named "
+                    + "It is only a warning for an [operator's PDB](pod-moves.md#pods-of-operators): one that has an owner, or is named "
                     + "for a custom controller's pod.",
             "Repair those pods, or set `unhealthyPodEvictionPolicy: AlwaysAllow` on the PDB."),
     RETURNS_TO_NODE(
@@ -57,7 +57,7 @@ public enum FindingCode {
             "Remove that cause, and plan again."),
     VERSION_SKEW(
             Level.BLOCKER,
-            "`--to` breaks one of Kubernetes' [version rules](../guides/upgrade.md), as by skipping a minor "
+            "`--to` breaks one of Kubernetes' [version rules](../guides/upgrade.md#version-rules), as by skipping a minor "
                     + "version of the control plane. The plan [still simulates the "
                     + "workers](#behind-a-blocker-of-the-control-plane).",
             "Run the commands that the finding prints, in order."),
@@ -74,7 +74,7 @@ public enum FindingCode {
             "Have three healthy control plane nodes before you start."),
     GREEN_POOL(
             Level.BLOCKER,
-            "In [blue-green](../guides/strategies.md), the new (green) pool runs another version or image, "
+            "In [blue-green](../guides/strategies.md#blue-green), the new (green) pool runs another version or image, "
                     + "cannot be made, or cannot be told from the old (blue) pool. Nothing is simulated.",
             "If green runs something else, check `--to` and `--image`, or give `--green` a new name. If the "
                     + "platform cannot make it, make it yourself and name it with `--green`. If no label names the "
@@ -103,7 +103,7 @@ public enum FindingCode {
             "Ask its owner, and then accept the finding or remove the annotation."),
     LOCAL_VOLUME(
             Level.ACCEPTABLE_BLOCKER,
-            "A local volume, or [data in a `hostPath`](pod-moves.md), would be lost with the machine. It is "
+            "A local volume, or [data in a `hostPath`](pod-moves.md#volumes), would be lost with the machine. It is "
                     + "only a warning for a DaemonSet, a static pod or a claim that no pod mounts, and where the "
                     + "machine stays but the pod may leave its data behind.",
             "Use `--strategy in-place`, or move the data. If you accept it, a pod with a claim stays Pending "
@@ -131,11 +131,11 @@ public enum FindingCode {
     DOWNGRADE(
             Level.ACCEPTABLE_BLOCKER,
             "Nodes run something newer than `--to`. Or a [rollback of a finished "
-                    + "upgrade](../guides/history.md) cannot tell which nodes were up to date before that upgrade.",
+                    + "upgrade](../guides/rollback.md#which-nodes-go-back) cannot tell which nodes were up to date before that upgrade.",
             "Check `--to`, or leave those nodes out."),
     NO_WAY_BACK(
             Level.BLOCKER,
-            "`spec.rollbackOf` names an upgrade that [cannot be rolled back](../guides/history.md) as asked.",
+            "`spec.rollbackOf` names an upgrade that [cannot be rolled back](../guides/rollback.md#when-replank-refuses) as asked.",
             "Correct the Upgrade that asks for the rollback, or delete it."),
     WEBHOOK_BACKEND(
             Level.ACCEPTABLE_BLOCKER,
@@ -163,7 +163,7 @@ public enum FindingCode {
             "Use `--strategy surge`. Accept it only if the machine registers as a new Node."),
     HAND_EDITS(
             Level.ACCEPTABLE_BLOCKER,
-            "kubeadm would [overwrite settings](../platforms/kubeadm.md) that only the node's own files hold, "
+            "kubeadm would [overwrite settings](../platforms/kubeadm.md#hand-edits) that only the node's own files hold, "
                     + "or the files could not be compared.",
             "Move those settings into kubeadm's ConfigMaps, or into patches."),
     REBOOT_UNKNOWN(
@@ -173,7 +173,7 @@ public enum FindingCode {
             "Fix the error that the finding quotes, or leave the node out with `-l`."),
     MISSING_PERMISSIONS(
             Level.ACCEPTABLE_BLOCKER,
-            "Your role lacks [RBAC verbs that the run needs](../guides/plan.md). Only `plan` can accept this.",
+            "Your role lacks [RBAC verbs that the run needs](permissions.md). Only `plan` can accept this.",
             "Ask for the verbs that the finding lists."),
     UNSEEN_ATTACHMENTS(
             Level.ACCEPTABLE_BLOCKER,
@@ -186,11 +186,11 @@ public enum FindingCode {
             "Update those clients."),
     PROBE_FAILS(
             Level.BLOCKER,
-            "A [`--probe` URL](../guides/health.md) fails before the start.",
+            "A [`--probe` URL](../guides/health.md#probes) fails before the start.",
             "Fix the service or the URL, or leave the probe out."),
     GATE_FAILS(
             Level.BLOCKER,
-            "A [gate on metrics](../guides/health.md) returns a series or matches a firing alert before the "
+            "A [gate on metrics](../guides/health.md#gates-on-metrics) returns a series or matches a firing alert before the "
                     + "start, or Prometheus gives no answer.",
             "Fix the fault that the gate shows, the gate itself, or the connection to Prometheus."),
     CONTROL_PLANE_UNWELL(
@@ -200,7 +200,7 @@ public enum FindingCode {
     UNHEALTHY(
             Level.WARNING_OR_BLOCKER,
             "In a plan, a fault that the cluster has already. A fault that appears during the run [holds the "
-                    + "run, and then halts it](../guides/health.md).",
+                    + "run, and then halts it](../guides/health.md#what-a-run-watches).",
             "`replank check` lists the faults. After a halt, repair the fault and resume, or roll back."),
     RUNS_SHORT(
             Level.WARNING,
@@ -250,7 +250,7 @@ public enum FindingCode {
     NO_PRE_STOP(
             Level.WARNING,
             "A serving pod has no `preStop` hook, and may drop requests as it exits.",
-            "Add `preStop: {sleep: {seconds: 5}}`, or give [`--withdraw`](pod-moves.md)."),
+            "Add `preStop: {sleep: {seconds: 5}}`, or give [`--withdraw`](pod-moves.md#requests-lost-at-shutdown)."),
     MEMORY_AUTOSCALER(
             Level.WARNING,
             "The workload's HorizontalPodAutoscaler may count the memory of both the old pod and its "
@@ -275,7 +275,7 @@ public enum FindingCode {
             "Give `--include karpenter`, or pin the images in Karpenter's node classes."),
     ADD_ON_UPDATES(
             Level.WARNING,
-            "Lists the updates that [`--addons`](../platforms/eks.md) will make. EKS restarts the add-ons' "
+            "Lists the updates that [`--addons`](../platforms/eks.md#add-ons) will make. EKS restarts the add-ons' "
                     + "pods in its own way.",
             "Read the list before you confirm."),
     PINNED(
@@ -304,7 +304,7 @@ public enum FindingCode {
     NOT_CHECKED(
             Level.WARNING,
             "Names what was absent from the dump, or could not be read. If its object is `Plan verdict`, the "
-                    + "gap [could change the verdict](../guides/offline.md).",
+                    + "gap [could change the verdict](../guides/offline.md#when-the-dump-is-incomplete).",
             "Plan with a role that may read more, or from the output of `replank snapshot`."),
     UNUSED_ACCEPT(
             Level.WARNING,
@@ -326,7 +326,7 @@ public enum FindingCode {
             "Uncordon the node, or leave it out."),
     SECOND_COPY(
             Level.WARNING,
-            "The pod's replacement [may not turn ready](pod-moves.md) while the old pod runs.",
+            "The pod's replacement [may not turn ready](pod-moves.md#when-a-second-copy-cannot-become-ready) while the old pod runs.",
             "Annotate the workload with `replank.dev/move: evict-first`."),
     NOT_WITHDRAWN(
             Level.WARNING,

@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 import org.apache.commons.io.function.IORunnable;
 
 /**
- * Reads a cluster from snapshots and from what kubectl prints, as files, folders, globs and archives. See docs/guides/offline.md for the
+ * Reads a cluster from snapshots and from what kubectl prints, as files, folders, globs and archives. See docs/reference/formats.md for the
  * forms and the limits.
  *
  * <p>A file that is given alone must be a dump. Among others, a file that cannot be read is passed over, unless its name or its text
