@@ -20,6 +20,8 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The time of every file in the jar and the archives, so that the same source gives the same bytes. -->
+    <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <fabric8.version>7.9.0</fabric8.version>
     <classes>classes</classes>
     <!-- Keeps the build under 20 minutes on two cores. -DexcludedGroups=none runs these too. -->
@@ -28,6 +30,10 @@
     <forkCount>2</forkCount>
     <!-- The launcher of a checkout needs only the jar. -->
     <archive.skip>false</archive.skip>
+    <runtime.skip>${archive.skip}</runtime.skip>
+    <!-- The platform of the archive with a runtime, in Kubernetes' words. Profiles translate Java's. -->
+    <platform.os>linux</platform.os>
+    <platform.arch>${os.arch}</platform.arch>
     <!-- An Ubuntu base, as hooks need sh and the usual tools. tar:///PATH names a saved image. -->
     <image.base>eclipse-temurin:17-jre-noble</image.base>
   </properties>
@@ -415,15 +421,18 @@
         <version>3.6.4</version>
         <executions>
           <execution>
+            <id>runtime</id>
             <phase>prepare-package</phase>
             <goals>
-              <goal>java</goal>
+              <goal>exec</goal>
             </goals>
             <configuration>
-              <skip>${archive.skip}</skip>
-              <mainClass>dev.replank.cli.Completion</mainClass>
+              <skip>${runtime.skip}</skip>
+              <executable>sh</executable>
               <arguments>
-                <argument>${project.build.directory}/replank.bash</argument>
+                <argument>src/dist/link-runtime</argument>
+                <argument>${java.home}</argument>
+                <argument>${project.build.directory}/jlink</argument>
               </arguments>
             </configuration>
           </execution>
@@ -432,6 +441,11 @@
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <version>3.7.1</version>
+        <configuration>
+          <finalName>replank-${project.version}</finalName>
+          <attach>false</attach>
+          <tarLongFileMode>posix</tarLongFileMode>
+        </configuration>
         <executions>
           <execution>
             <phase>package</phase>
@@ -440,12 +454,22 @@
             </goals>
             <configuration>
               <skipAssembly>${archive.skip}</skipAssembly>
-              <finalName>replank-${project.version}</finalName>
               <appendAssemblyId>false</appendAssemblyId>
-              <attach>false</attach>
-              <tarLongFileMode>posix</tarLongFileMode>
               <descriptors>
                 <descriptor>src/dist/assembly.xml</descriptor>
+              </descriptors>
+            </configuration>
+          </execution>
+          <execution>
+            <id>runtime</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <skipAssembly>${runtime.skip}</skipAssembly>
+              <descriptors>
+                <descriptor>src/dist/assembly-runtime.xml</descriptor>
               </descriptors>
             </configuration>
           </execution>
@@ -573,6 +597,50 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>darwin</id>
+      <activation>
+        <os>
+          <family>mac</family>
+        </os>
+      </activation>
+      <properties>
+        <platform.os>darwin</platform.os>
+      </properties>
+    </profile>
+    <profile>
+      <id>amd64</id>
+      <activation>
+        <os>
+          <arch>x86_64</arch>
+        </os>
+      </activation>
+      <properties>
+        <platform.arch>amd64</platform.arch>
+      </properties>
+    </profile>
+    <profile>
+      <id>arm64</id>
+      <activation>
+        <os>
+          <arch>aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <platform.arch>arm64</platform.arch>
+      </properties>
+    </profile>
+    <profile>
+      <id>windows</id>
+      <activation>
+        <os>
+          <family>windows</family>
+        </os>
+      </activation>
+      <properties>
+        <runtime.skip>true</runtime.skip>
+      </properties>
+    </profile>
     <!-- On unless -Dquick is given, as the launcher does. -->
     <profile>
       <id>checks</id>

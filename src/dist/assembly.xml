@@ -1,49 +1,11 @@
 <?xml version="1.0" encoding="UTF-8"?>
+<!-- The archive for any machine that has Java. -->
 <assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
   <id>archive</id>
   <formats>
     <format>tar.gz</format>
   </formats>
-  <files>
-    <file>
-      <source>src/dist/bin/replank</source>
-      <outputDirectory>bin</outputDirectory>
-      <fileMode>0755</fileMode>
-    </file>
-    <!-- kubectl finds a plugin by its name. -->
-    <file>
-      <source>src/dist/bin/replank</source>
-      <outputDirectory>bin</outputDirectory>
-      <destName>kubectl-replank</destName>
-      <fileMode>0755</fileMode>
-    </file>
-    <file>
-      <source>${project.build.directory}/replank.jar</source>
-      <outputDirectory>libexec</outputDirectory>
-    </file>
-    <file>
-      <source>${project.build.directory}/replank.bash</source>
-      <outputDirectory>completion</outputDirectory>
-    </file>
-  </files>
-  <dependencySets>
-    <dependencySet>
-      <outputDirectory>libexec/lib</outputDirectory>
-      <useProjectArtifact>false</useProjectArtifact>
-    </dependencySet>
-  </dependencySets>
-  <fileSets>
-    <fileSet>
-      <includes>
-        <include>README.md</include>
-        <include>LICENSE</include>
-        <include>docs/**</include>
-        <include>examples/*.*</include>
-      </includes>
-    </fileSet>
-    <fileSet>
-      <directory>examples/hooks</directory>
-      <fileMode>0755</fileMode>
-    </fileSet>
-  </fileSets>
+  <componentDescriptors>
+    <componentDescriptor>src/dist/contents.xml</componentDescriptor>
+  </componentDescriptors>
 </assembly>
