@@ -8,6 +8,8 @@ import dev.replank.kube.client.Connection;
 import dev.replank.kube.client.DaemonThreads;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.Pools;
+import dev.replank.text.BadInput;
+import dev.replank.text.Durations;
 import dev.replank.upgrade.NodeSelection;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -41,29 +43,31 @@ final class Completer {
 
     private static final String OFFER_FILES = ":0";
     private static final String OFFER_NO_FILES = ":4";
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final Duration PLUGIN_STOP = Duration.ofMillis(300);
 
-    /** What no shell would expand or split. kubectl's script is not ours to trust with anything else. */
+    /** What no shell would expand or split. Other names are left out, as kubectl's own script may evaluate them. */
     private static final Pattern PLAIN_WORD = Pattern.compile("[-\\w][-\\w.,:/@+=]*");
 
     private static final Pattern VARIABLE = Pattern.compile("^~(?=/)|\\$\\{?(\\w+)}?");
 
+    private final Map<String, String> environment;
     private CommandSpec command;
 
     /** The last value of each flag, by its longest name. */
     private final Map<String, String> given = new HashMap<>();
 
-    private Completer(CommandSpec root) {
+    private Completer(CommandSpec root, Map<String, String> environment) {
+        this.environment = environment;
         command = root;
     }
 
     /** The words are those after {@code replank}, as typed. The last is the one to complete, and may be empty. */
-    static int print(PrintWriter out, List<String> typed) {
+    static int print(PrintWriter out, List<String> typed, Map<String, String> environment) {
         List<String> words = new ArrayList<>(
                 typed.stream().map(word -> word.replaceAll("[\"'\\\\]", "")).toList());
         String last = words.isEmpty() ? "" : words.remove(words.size() - 1);
         CommandSpec root = Main.parser(out, out, words.toArray(String[]::new)).getCommandSpec();
-        List<String> candidates = new Completer(root).complete(words, last);
+        List<String> candidates = new Completer(root, environment).complete(words, last);
         if (candidates != null) {
             candidates.stream().filter(PLAIN_WORD.asMatchPredicate()).distinct().forEach(out::println);
         }
@@ -160,24 +164,25 @@ final class Completer {
     private @Nullable String value(String flag) {
         String value = VARIABLE.matcher(given.getOrDefault(flag, "")).replaceAll(variable -> {
             String name = Objects.requireNonNullElse(variable.group(1), "HOME");
-            return Matcher.quoteReplacement(System.getenv().getOrDefault(name, variable.group()));
+            return Matcher.quoteReplacement(environment.getOrDefault(name, variable.group()));
         });
         return value.isEmpty() ? null : value;
     }
 
     /** Nothing, if the reading fails or is slow. */
-    private static <T> Stream<T> inTime(Callable<List<T>> reading) {
+    private <T> Stream<T> inTime(Callable<List<T>> reading) {
         FutureTask<List<T>> task = new FutureTask<>(reading);
         Thread reader = new DaemonThreads("completion").start(task);
         try {
             try {
-                return task.get(PATIENCE.toMillis(), TimeUnit.MILLISECONDS).stream();
+                Duration patience = Durations.parse(environment.getOrDefault("REPLANK_COMPLETION_TIMEOUT", "3s"));
+                return task.get(patience.toMillis(), TimeUnit.MILLISECONDS).stream();
             } finally {
                 // The reader stops a credential plugin on its way out.
                 reader.interrupt();
-                reader.join(PATIENCE.toMillis() / 10);
+                reader.join(PLUGIN_STOP.toMillis());
             }
-        } catch (ExecutionException | TimeoutException | InterruptedException silent) {
+        } catch (ExecutionException | TimeoutException | InterruptedException | BadInput silent) {
             return Stream.empty();
         }
     }

@@ -15,7 +15,8 @@ import picocli.CommandLine.Parameters;
         description = {
             "Print the script that makes Tab complete replank's commands in bash or zsh.",
             "It completes flags and their choices, and the contexts, pools and nodes of the cluster that the line names."
-                    + " It waits at most 3s for the cluster, and leaves out names that a shell would need quoted."
+                    + " It waits for the cluster for $REPLANK_COMPLETION_TIMEOUT, or else 3s,"
+                    + " and leaves out names that a shell would need quoted."
         },
         exitCodeList = {"0:Printed.", "2:Bad usage."},
         footer = {

@@ -136,7 +136,7 @@ public final class Main extends ClusterCommand {
         DebugLog.printTo(err::println);
         try {
             return args.length > 0 && args[0].equals(Completer.VERB)
-                    ? Completer.print(out, List.of(args).subList(1, args.length))
+                    ? Completer.print(out, List.of(args).subList(1, args.length), System.getenv())
                     : parser(out, err, args).execute(args);
         } finally {
             out.flush();

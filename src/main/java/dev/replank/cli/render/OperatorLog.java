@@ -49,7 +49,8 @@ public final class OperatorLog extends PrintWriter {
 
             @Override
             public void ended(RunOutcome.Ended run) {
-                new RunPrinter(OperatorLog.this, OperatorLog.this, connection.invocation()).print(run, connection);
+                new RunPrinter(OperatorLog.this, OperatorLog.this, connection.invocation(), NextSteps::throughOperator)
+                        .print(run, connection);
             }
         };
     }

@@ -23,13 +23,19 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BiFunction;
 
 /**
  * Says why an upgrade was refused or how its run ended, with the commands that carry it on.
  *
  * @param invocation the flags with which those commands reach the same cluster and platform
  */
-public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation) {
+public record RunPrinter(
+        PrintWriter out, PrintWriter err, Invocation invocation, BiFunction<Upgrade, Invocation, NextSteps> steps) {
+    public RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation) {
+        this(out, err, invocation, NextSteps::of);
+    }
+
     /** Returns the exit code, or throws {@link BadInput} for a rollback that can never succeed. */
     public int print(Refused refused) {
         Upgrade upgrade = refused.upgrade();
@@ -80,11 +86,7 @@ public record RunPrinter(PrintWriter out, PrintWriter err, Invocation invocation
             }
         }
         if (latest != null) {
-            (err instanceof OperatorLog
-                            ? NextSteps.throughOperator(latest, invocation)
-                            : NextSteps.of(latest, invocation))
-                    .lines()
-                    .forEach(this::tell);
+            steps.apply(latest, invocation).lines().forEach(this::tell);
         }
         repeatOnStdout(verdict);
         return run.isPaused() ? ExitCode.PAUSED : ExitCode.FAILED;
