@@ -15,7 +15,6 @@ import dev.replank.cli.render.NodeTable;
 import dev.replank.cli.render.StatusDisplay;
 import dev.replank.cli.render.StatusJson;
 import dev.replank.cli.render.StatusText;
-import dev.replank.kube.NodeDetails;
 import dev.replank.kube.client.Connection;
 import dev.replank.provider.AvailableVersions;
 import dev.replank.provider.CloudProvider;
@@ -30,6 +29,7 @@ import dev.replank.upgrade.StatusWatch;
 import java.util.Iterator;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -114,19 +114,16 @@ final class StatusCommand extends ClusterCommand {
                     ? end.status()
                     : ClusterStatus.read(connection, report, nodes.target(), nodes.scope(), this::tell);
             summarize(() -> FleetRow.of(status));
+            Supplier<NodeTable> table = () -> new NodeTable(status.view(), nodes.scope(), connection.serverTime());
             if (json) {
-                OutputOptions.print(
-                        out(),
-                        NodeTable.addTo(
-                                StatusJson.withAvailable(
-                                        StatusJson.of(connection.contextName(), status), report, available),
-                                NodeDetails.read(connection, nodes.scope())));
+                ObjectNode pools = StatusJson.of(connection.contextName(), status);
+                OutputOptions.print(out(), table.get().addTo(StatusJson.withAvailable(pools, report, available)));
             } else {
                 StatusText text = new StatusText(out());
                 text.print(connection.contextName(), status);
                 text.printAvailable(report, available);
                 if (output.isWide()) {
-                    NodeTable.print(out(), NodeDetails.read(connection, nodes.scope()));
+                    table.get().print(out());
                 }
             }
             return end == null ? ExitCode.DONE : verdict(end, json ? this::tell : this::print);

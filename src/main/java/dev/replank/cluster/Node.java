@@ -24,6 +24,7 @@ public record Node(
         Readiness readiness,
         List<String> pressures,
         String providerId,
+        OperatingSystem os,
         DriftStatus drift)
         implements ClusterObject {
 
@@ -33,6 +34,9 @@ public record Node(
         NOT_READY,
         UNREACHABLE
     }
+
+    /** As the kubelet reports it, for people. No rule reads it. */
+    public record OperatingSystem(String image, String kernel) {}
 
     /** A node that no provider knows. */
     public Node(
@@ -44,7 +48,18 @@ public record Node(
             String bootId,
             Readiness readiness,
             List<String> pressures) {
-        this(meta, cordoned, taints, allocatable, kubelet, bootId, readiness, pressures, "", DriftStatus.NONE);
+        this(
+                meta,
+                cordoned,
+                taints,
+                allocatable,
+                kubelet,
+                bootId,
+                readiness,
+                pressures,
+                "",
+                new OperatingSystem("", ""),
+                DriftStatus.NONE);
     }
 
     @Override
@@ -88,29 +103,32 @@ public record Node(
 
     public Node withMeta(ObjectMeta changed) {
         return new Node(
-                changed, cordoned, taints, allocatable, kubelet, bootId, readiness, pressures, providerId, drift);
+                changed, cordoned, taints, allocatable, kubelet, bootId, readiness, pressures, providerId, os, drift);
     }
 
     public Node withCordon(boolean changed) {
-        return new Node(meta, changed, taints, allocatable, kubelet, bootId, readiness, pressures, providerId, drift);
+        return new Node(
+                meta, changed, taints, allocatable, kubelet, bootId, readiness, pressures, providerId, os, drift);
     }
 
     public Node withTaints(List<Taint> changed) {
-        return new Node(meta, cordoned, changed, allocatable, kubelet, bootId, readiness, pressures, providerId, drift);
+        return new Node(
+                meta, cordoned, changed, allocatable, kubelet, bootId, readiness, pressures, providerId, os, drift);
     }
 
     public Node withReadiness(Readiness changed) {
-        return new Node(meta, cordoned, taints, allocatable, kubelet, bootId, changed, pressures, providerId, drift);
+        return new Node(
+                meta, cordoned, taints, allocatable, kubelet, bootId, changed, pressures, providerId, os, drift);
     }
 
     public Node withDrift(DriftStatus changed) {
         return new Node(
-                meta, cordoned, taints, allocatable, kubelet, bootId, readiness, pressures, providerId, changed);
+                meta, cordoned, taints, allocatable, kubelet, bootId, readiness, pressures, providerId, os, changed);
     }
 
     /** The same node after a boot. */
     public Node running(Version version, String boot, Readiness state) {
-        return new Node(meta, cordoned, taints, allocatable, version, boot, state, List.of(), providerId, drift);
+        return new Node(meta, cordoned, taints, allocatable, version, boot, state, List.of(), providerId, os, drift);
     }
 
     /** The same node as it will be in service again: Ready, uncordoned and free of temporary taints. */
@@ -119,7 +137,17 @@ public record Node(
                 .filter(taint -> !taint.isCondition() && !taint.key().equals(Taint.OUTDATED.key()))
                 .toList();
         return new Node(
-                meta, false, permanent, allocatable, kubelet, bootId, Readiness.READY, List.of(), providerId, drift);
+                meta,
+                false,
+                permanent,
+                allocatable,
+                kubelet,
+                bootId,
+                Readiness.READY,
+                List.of(),
+                providerId,
+                os,
+                drift);
     }
 
     /** Another machine like this one, under a name of its own. */

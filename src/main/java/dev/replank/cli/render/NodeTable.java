@@ -2,50 +2,68 @@ package dev.replank.cli.render;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.api.UpgradeSpec;
 import dev.replank.cluster.Node;
-import dev.replank.kube.NodeDetails;
+import dev.replank.cluster.cache.View;
+import dev.replank.rules.Pools;
 import dev.replank.text.Durations;
 import java.io.PrintWriter;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** The nodes of {@code status}, one a row. Scripts read the JSON, so a field is never renamed or removed. */
-public final class NodeTable {
-
-    private NodeTable() {}
-
-    public static void print(PrintWriter out, List<NodeDetails> nodes) {
+public record NodeTable(View view, UpgradeSpec.Scope scope, Instant now) {
+    public void print(PrintWriter out) {
         Table table = new Table("NODE", "POOL", "VERSION", "AGE", "IMAGE", "KERNEL-VERSION", "OS-IMAGE");
-        for (NodeDetails each : nodes) {
-            Node node = each.node();
+        for (Node node : nodes()) {
             table.row(
                     node.name(),
-                    each.pool(),
+                    poolOf(node),
                     node.kubelet(),
-                    inLargestUnit(each.age()),
+                    inLargestUnit(ageOf(node)),
                     node.image(),
-                    each.kernel(),
-                    each.osImage());
+                    node.os().kernel(),
+                    node.os().image());
         }
         out.println();
         table.print(out);
     }
 
-    public static ObjectNode addTo(ObjectNode status, List<NodeDetails> nodes) {
+    public ObjectNode addTo(ObjectNode status) {
         ArrayNode rows = status.putArray("nodes");
-        for (NodeDetails each : nodes) {
+        for (Node node : nodes()) {
             rows.addObject()
-                    .put("name", each.node().name())
-                    .put("pool", each.pool())
-                    .put("version", each.node().kubelet().toString())
-                    .put("ageSeconds", each.age().toSeconds())
-                    .put("image", each.node().image())
-                    .put("kernelVersion", each.kernel())
-                    .put("osImage", each.osImage());
+                    .put("name", node.name())
+                    .put("pool", poolOf(node))
+                    .put("version", node.kubelet().toString())
+                    .put("ageSeconds", ageOf(node).toSeconds())
+                    .put("image", node.image())
+                    .put("kernelVersion", node.os().kernel())
+                    .put("osImage", node.os().image());
         }
         return status;
+    }
+
+    private List<Node> nodes() {
+        return view.nodes().stream()
+                .filter(node -> Pools.inScope(node, scope))
+                .sorted(Comparator.comparing(this::poolOf)
+                        .thenComparing(this::ageOf, Comparator.reverseOrder())
+                        .thenComparing(Node::name))
+                .toList();
+    }
+
+    private String poolOf(Node node) {
+        return Pools.shown(scope).groupOf(node);
+    }
+
+    /** As {@code --older-than} counts it. */
+    private Duration ageOf(Node node) {
+        return Durations.longer(Duration.ZERO, node.ageAt(now));
     }
 
     private static String inLargestUnit(Duration age) {

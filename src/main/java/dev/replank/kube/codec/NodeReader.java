@@ -35,6 +35,8 @@ record NodeReader(Interner shared, Quantities quantities) {
                         .filter(fault -> status.condition(fault).get("status").is("True"))
                         .toList()),
                 spec.get("providerID").text(),
+                shared.of(new Node.OperatingSystem(
+                        info.get("osImage").text(), info.get("kernelVersion").text())),
                 DriftStatus.NONE);
     }
 

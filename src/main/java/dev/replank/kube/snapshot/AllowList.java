@@ -70,7 +70,7 @@ final class AllowList {
 
     private static final FieldFilter NODE_STATUS = fields("allocatable", "capacity")
             .and("conditions", CONDITION)
-            .and("nodeInfo", fields("kubeletVersion", "bootID"));
+            .and("nodeInfo", fields("kubeletVersion", "bootID", "osImage", "kernelVersion"));
 
     private static final FieldFilter WORKLOAD_SPEC = fields("replicas", "parallelism", "selector", "minReadySeconds")
             .andFields("podManagementPolicy", "strategy", "paused")
