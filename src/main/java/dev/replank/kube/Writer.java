@@ -43,8 +43,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries out actions on the API server, for any number of threads. */
 public final class Writer {
-    /** A ReplicaSet's pods are alike, so one dry run covers all that are released within this time. */
-    private static final Duration DRY_RUN_TTL = Duration.ofMinutes(1);
+    /**
+     * A ReplicaSet's pods are alike, so one dry run covers all that are released within this time. Each real release is
+     * checked too, in case admission has changed since.
+     */
+    private static final Duration DRY_RUN_TTL = Duration.ofMinutes(15);
 
     private static final Outcome UNDONE =
             new Outcome(Result.REFUSED, "admission undoes the change to the pod's labels, annotations or owners");
@@ -56,6 +59,7 @@ public final class Writer {
     private final Map<String, Moment> dryRuns = new ConcurrentHashMap<>();
 
     private final @Nullable DeletionWaiter deletions;
+    private final SiblingReads siblings;
     private final Connection connection;
     private final boolean serverDryRun;
 
@@ -68,19 +72,29 @@ public final class Writer {
         this(connection, serverDryRun, null);
     }
 
-    /** A caller that watches the pods gives a waiter. */
+    /** A caller that watches the pods and the nodes gives a waiter. */
     public Writer(Connection connection, boolean serverDryRun, @Nullable DeletionWaiter deletions) {
         this.connection = connection;
         this.serverDryRun = serverDryRun;
         this.deletions = deletions;
+        siblings = new SiblingReads(connection);
     }
 
     /** Blocks, and returns the signals that the replies gave rise to, ending with {@link Signal.Finished}. */
     public List<Signal> perform(Action action) {
+        return perform(action, null);
+    }
+
+    /**
+     * The same, for a caller that may spare an eviction its read.
+     *
+     * @param counted a moment at which, or after which, the eviction's precondition is known to have held in the cluster
+     */
+    public List<Signal> perform(Action action, @Nullable Moment counted) {
         List<Signal> signals = new ArrayList<>();
         Outcome outcome;
         try {
-            outcome = attempt(action, new ActionExchange(connection, serverDryRun, signals));
+            outcome = attempt(action, counted, new ActionExchange(connection, serverDryRun, signals));
         } catch (ClusterError e) {
             outcome = new Outcome(e.code() == 403 ? Result.FAILED : Result.UNANSWERED, e.reason());
         }
@@ -113,7 +127,7 @@ public final class Writer {
         return hasChange(connection.read(Kind.POD, dryRun.json()).meta(), pod.meta(), changed) ? Outcome.DONE : UNDONE;
     }
 
-    private Outcome attempt(Action action, ActionExchange exchange) {
+    private Outcome attempt(Action action, @Nullable Moment counted, ActionExchange exchange) {
         if (action instanceof Action.EditNode edit) {
             return update(edit.target(), Patches.node(edit.target(), edit.changed()), exchange);
         } else if (action instanceof Action.ReleasePod release) {
@@ -140,7 +154,9 @@ public final class Writer {
         } else if (action instanceof Action.DeleteBudget delete) {
             return deleteBudget(delete.target(), exchange);
         } else if (action instanceof Action.Evict evict) {
-            return removeIf(evict.target(), evict.precondition(), exchange, () -> evict(evict, exchange));
+            return counted != null && siblings.isCurrent(counted)
+                    ? evict(evict, exchange)
+                    : removeIf(evict.target(), evict.precondition(), exchange, () -> evict(evict, exchange));
         } else if (action instanceof Action.DeletePod delete) {
             return removeIf(delete.target(), delete.precondition(), exchange, () -> deletePod(delete, exchange));
         } else if (action instanceof Action.DeleteNode delete) {
@@ -162,12 +178,13 @@ public final class Writer {
         String controller = Optional.ofNullable(pod.meta().controller())
                 .map(OwnerReference::uid)
                 .orElse(pod.uid());
-        dryRuns.values().removeIf(when -> when.isOlderThan(DRY_RUN_TTL));
-        if (serverDryRun || !dryRuns.containsKey(controller)) {
+        Moment passed = dryRuns.get(controller);
+        if (serverDryRun || passed == null || passed.isOlderThan(DRY_RUN_TTL)) {
             Outcome tried = outcomeOfDryRun(patch(pod, patch, true), pod, changed, no -> exchange.rejected(pod, no));
             if (serverDryRun || !tried.is(Result.DONE)) {
                 return tried;
             }
+            dryRuns.values().removeIf(when -> when.isOlderThan(DRY_RUN_TTL));
             dryRuns.put(controller, Moment.now());
         }
         Reply reply = patch(pod, patch, false);
@@ -218,7 +235,10 @@ public final class Writer {
         if (precondition == null) {
             return removal.get();
         }
-        List<Pod> live = new Lister(connection).podsMatching(leaving.namespace(), precondition.selector());
+        // No released pod counts on another, so their evictions cannot spoil a read that they share.
+        List<Pod> live = leaving.released()
+                ? siblings.readTogether(leaving.namespace(), precondition)
+                : siblings.read(leaving.namespace(), precondition.selector());
         if (!precondition.holdsAmong(live)) {
             exchange.observed(live);
             return TOO_FEW_SERVING;
@@ -270,9 +290,14 @@ public final class Writer {
         eviction.putObject("metadata").put("namespace", pod.namespace()).put("name", pod.name());
         eviction.withObject("/metadata/annotations").put(Annotations.BY, "replank");
         eviction.set("deleteOptions", deletionAtVersion(pod, evict.grace()));
-        Function<BooleanSupplier, Outcome> post = shown -> exchange.deleted(
-                pod, connection.post(ApiPaths.of(pod) + "/eviction" + query(serverDryRun), eviction), shown);
-        return deletions == null ? post.apply(() -> false) : deletions.during(pod, post);
+        return watched(
+                pod,
+                shown -> exchange.deleted(
+                        pod, connection.post(ApiPaths.of(pod) + "/eviction" + query(serverDryRun), eviction), shown));
+    }
+
+    private Outcome watched(ClusterObject object, Function<BooleanSupplier, Outcome> deletion) {
+        return deletions == null ? deletion.apply(() -> false) : deletions.during(object, deletion);
     }
 
     private Outcome deletePod(Action.DeletePod delete, ActionExchange exchange) {
@@ -282,7 +307,8 @@ public final class Writer {
     }
 
     private Outcome deleteNode(Node node, ActionExchange exchange) {
-        Outcome outcome = exchange.deleted(node, connection.delete(ApiPaths.of(node), deletion(node)), () -> false);
+        Outcome outcome = watched(
+                node, shown -> exchange.deleted(node, connection.delete(ApiPaths.of(node), deletion(node)), shown));
         return exchange.sawGone(node) ? Outcome.DONE : outcome;
     }
 

@@ -4,6 +4,7 @@ import dev.replank.cluster.Kind;
 import dev.replank.cluster.cache.Store;
 import dev.replank.engine.Action;
 import dev.replank.engine.Call;
+import dev.replank.engine.EvictionPrecondition;
 import dev.replank.engine.Outcome;
 import dev.replank.engine.Outcome.Result;
 import dev.replank.engine.Signal;
@@ -48,6 +49,7 @@ public final class LiveWorld implements World, AutoCloseable {
             Executors.newFixedThreadPool(REQUESTS_AT_ONCE, new DaemonThreads("request"));
     private final ExecutorService calls = Executors.newCachedThreadPool(new DaemonThreads("platform"));
     private final FencedCalls fenced = new FencedCalls(this::mayAct);
+    private final DeletionWaiter deletions = new DeletionWaiter();
     private final Writer writer;
     private final NodeEmptyCheck nodeEmptyCheck;
     private final Readyz readyz;
@@ -55,6 +57,9 @@ public final class LiveWorld implements World, AutoCloseable {
     private final @Nullable CallHandler handler;
     private final @Nullable DriverLease lease;
     private volatile boolean closed;
+
+    /** The loop has been given every change to a pod from before this moment. Only the loop's thread uses it. */
+    private @Nullable Moment podsCurrentAt;
 
     /** Lists now, and watches from there. The connection and the Lease stay the caller's to close. */
     public LiveWorld(
@@ -66,7 +71,7 @@ public final class LiveWorld implements World, AutoCloseable {
             @Nullable DriverLease lease) {
         this.handler = handler;
         this.lease = lease;
-        DeletionWaiter deletions = new DeletionWaiter();
+
         writer = new Writer(connection, false, deletions);
         nodeEmptyCheck = new NodeEmptyCheck(connection);
         readyz = new Readyz(connection);
@@ -114,8 +119,9 @@ public final class LiveWorld implements World, AutoCloseable {
     public void start(Action action) {
         // Only the loop's thread may read the store.
         boolean outlastsDoubt = action instanceof Call call && FencedCalls.outlastsDoubt(call, store());
+        Moment counted = action instanceof Action.Evict evict && isClearedByTheView(evict) ? podsCurrentAt : null;
         try {
-            (action instanceof Call ? calls : requests).execute(() -> finish(action, outlastsDoubt));
+            (action instanceof Call ? calls : requests).execute(() -> finish(action, outlastsDoubt, counted));
         } catch (RejectedExecutionException e) {
             signals.add(new Signal.Finished(action, new Outcome(Result.STALE, "the run has ended")));
         }
@@ -137,6 +143,8 @@ public final class LiveWorld implements World, AutoCloseable {
             // The signal takes the flag's place, as the loop must still wait while it hands pods back.
             interrupt();
         }
+        // Read first, so that every signal which the moment vouches for is among those drained.
+        podsCurrentAt = deletions.podsShownUpTo();
         signals.drainTo(arrived);
         if (handler != null) {
             arrived.forEach(handler::hear);
@@ -158,10 +166,18 @@ public final class LiveWorld implements World, AutoCloseable {
         }
     }
 
-    private void finish(Action action, boolean outlastsDoubt) {
+    /** A pod that is evicted first always gets a read of its own, as another drain may be counting on it. */
+    private boolean isClearedByTheView(Action.Evict evict) {
+        EvictionPrecondition precondition = evict.precondition();
+        return precondition != null
+                && evict.target().released()
+                && precondition.holdsAmong(store().podsMatching(evict.target().namespace(), precondition.selector()));
+    }
+
+    private void finish(Action action, boolean outlastsDoubt, @Nullable Moment counted) {
         List<Signal> result;
         try {
-            result = perform(action, outlastsDoubt);
+            result = perform(action, outlastsDoubt, counted);
         } catch (InterruptedException e) {
             result = ending(action, new Outcome(Result.UNANSWERED, "it was interrupted"));
         } catch (RuntimeException | Error e) {
@@ -175,7 +191,8 @@ public final class LiveWorld implements World, AutoCloseable {
         signals.addAll(result);
     }
 
-    private List<Signal> perform(Action action, boolean outlastsDoubt) throws InterruptedException {
+    private List<Signal> perform(Action action, boolean outlastsDoubt, @Nullable Moment counted)
+            throws InterruptedException {
         if (closed) {
             return ending(action, new Outcome(Result.STALE, "the run has ended"));
         }
@@ -185,7 +202,9 @@ public final class LiveWorld implements World, AutoCloseable {
         if (!(action instanceof Action.Reread) && !mayAct()) {
             return ending(action, LEASE_IN_DOUBT);
         }
-        return action instanceof Call call ? ending(action, call(call, outlastsDoubt)) : writer.perform(action);
+        return action instanceof Call call
+                ? ending(action, call(call, outlastsDoubt))
+                : writer.perform(action, counted);
     }
 
     private Outcome call(Call call, boolean outlastsDoubt) throws InterruptedException {

@@ -27,6 +27,7 @@ import dev.replank.engine.Outcome.Result;
 import dev.replank.engine.Signal;
 import dev.replank.kube.client.ApiPaths;
 import dev.replank.kube.client.Connection;
+import dev.replank.kube.client.Moment;
 import dev.replank.kube.client.Reply;
 import dev.replank.plan.Models;
 import dev.replank.sandbox.TestSandbox;
@@ -79,7 +80,7 @@ class WriterIT {
 
     private Outcome perform(Action action) {
         signals = writer.perform(action);
-        return ((Signal.Finished) signals.get(signals.size() - 1)).outcome();
+        return outcomeOf(signals);
     }
 
     private Outcome evict(Pod pod) {
@@ -260,6 +261,26 @@ class WriterIT {
     }
 
     @Test
+    void onlyACurrentCountSparesAnEvictionItsRead() {
+        sandbox.given(cluster().nodes(1).with(deployment("cart")));
+        var evict =
+                new Action.Evict(pod(), new EvictionPrecondition(Selector.parse("app=cart"), Set.of("gone"), 1), null);
+
+        assertThat(outcomeOf(writer.perform(evict, in(Duration.ofSeconds(-2)))).result())
+                .isEqualTo(Result.STALE);
+        assertThat(outcomeOf(writer.perform(evict, in(Duration.ofMinutes(1))))).isEqualTo(Outcome.DONE);
+    }
+
+    private static Moment in(Duration time) {
+        Moment now = Moment.now();
+        return new Moment(now.nanos() + time.toNanos(), now.millis() + time.toMillis());
+    }
+
+    private static Outcome outcomeOf(List<Signal> told) {
+        return ((Signal.Finished) told.get(told.size() - 1)).outcome();
+    }
+
+    @Test
     void twoEvictionsThatCountOnEachOthersPodDoNotBothSucceed() throws Exception {
         sandbox.given(
                 cluster().nodes(1).with(deployment("db").replicas(2).recreate().stopsIn(Duration.ofMinutes(1))));
@@ -290,8 +311,7 @@ class WriterIT {
     private Outcome evictCountingOn(Pod pod, Pod sibling) {
         var precondition =
                 new EvictionPrecondition(Selector.EVERYTHING, Set.of(sibling.uid()), 1, Set.of(sibling.uid()));
-        List<Signal> told = new Writer(connection).perform(new Action.Evict(pod, precondition, null));
-        return ((Signal.Finished) told.get(told.size() - 1)).outcome();
+        return outcomeOf(new Writer(connection).perform(new Action.Evict(pod, precondition, null)));
     }
 
     @Test

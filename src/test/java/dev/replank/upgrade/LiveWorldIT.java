@@ -3,18 +3,24 @@ package dev.replank.upgrade;
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.WorkloadBuilder.barePod;
 import static dev.replank.sandbox.WorkloadBuilder.daemonSet;
+import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.replank.api.Capability;
+import dev.replank.cluster.Annotations;
 import dev.replank.cluster.Kind;
+import dev.replank.cluster.Labels;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.Pod;
 import dev.replank.cluster.Ref;
+import dev.replank.cluster.Selector;
 import dev.replank.cluster.Version;
 import dev.replank.engine.Action;
 import dev.replank.engine.Call;
 import dev.replank.engine.Calls;
+import dev.replank.engine.EvictionPrecondition;
 import dev.replank.engine.Outcome;
 import dev.replank.engine.Outcome.Result;
 import dev.replank.engine.Signal;
@@ -135,6 +141,33 @@ class LiveWorldIT {
 
             sandbox.client().pods().inNamespace("default").withName("orphan").delete();
             assertThat(perform(world, remove)).isEqualTo(Outcome.DONE);
+        }
+    }
+
+    @Test
+    void anEvictionThatFollowsAnotherAtOnceStillNeedsItsSiblingToServe() {
+        sandbox.given(cluster().nodes(1).with(deployment("cart").replicas(2)));
+        try (var world = open(connection, null)) {
+            List<Pod> pods = world.store().all(Kind.POD, Pod.class);
+            Pod second = pods.get(1);
+            var released = second.withMeta(
+                    second.meta().withAnnotation(Annotations.RELEASE, "v1").withLabel(Labels.TEMPLATE_HASH, null));
+            var onTheFirst = new EvictionPrecondition(
+                    Selector.parse("app=cart"), Set.of(pods.get(0).uid()), 1);
+            assertThat(released.released()).isTrue();
+
+            assertThat(perform(world, new Action.Evict(pods.get(0), null, null)))
+                    .isEqualTo(Outcome.DONE);
+            // The loop's part.
+            for (Signal signal : signals) {
+                if (signal instanceof Signal.Changed changed) {
+                    world.store().put(changed.object());
+                }
+            }
+
+            assertThat(perform(world, new Action.Evict(released, onTheFirst, null))
+                            .detail())
+                    .contains("fewer pods are serving");
         }
     }
 

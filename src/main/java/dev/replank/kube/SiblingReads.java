@@ -1,0 +1,66 @@
+package dev.replank.kube;
+
+import dev.replank.cluster.Pod;
+import dev.replank.cluster.Selector;
+import dev.replank.engine.EvictionPrecondition;
+import dev.replank.kube.client.Connection;
+import dev.replank.kube.client.Moment;
+import dev.replank.text.Durations;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The live reads that show, just before an eviction, whether the pods that it counts on still serve. */
+final class SiblingReads {
+    /** About what a list takes from a server that is some way off, and so the age of what the list shows. */
+    private static final Duration USUAL_AGE = Duration.ofMillis(250);
+
+    private static final Duration GREATEST_AGE = Duration.ofSeconds(1);
+
+    private record Query(String namespace, Selector selector) {}
+
+    private final Map<Query, CompletableFuture<List<Pod>>> underWay = new ConcurrentHashMap<>();
+    private final Connection connection;
+    private volatile Duration lastTook = Duration.ZERO;
+
+    SiblingReads(Connection connection) {
+        this.connection = connection;
+    }
+
+    /** Whether a count from this moment is about as young as that of a new read would be when its reply came. */
+    boolean isCurrent(Moment counted) {
+        return !counted.isOlderThan(Durations.shorter(GREATEST_AGE, Durations.longer(USUAL_AGE, lastTook)));
+    }
+
+    List<Pod> read(String namespace, Selector selector) {
+        Moment began = Moment.now();
+        List<Pod> live = new Lister(connection).podsMatching(namespace, selector);
+        lastTook = Duration.ofMillis(began.ageMillis());
+        return live;
+    }
+
+    /**
+     * Joins the same read if it is under way, so that evictions which go side by side cost one. A reply that is over
+     * is never used again. The joined read may have begun before the last replacement was ready, so only a yes is taken
+     * from it.
+     */
+    List<Pod> readTogether(String namespace, EvictionPrecondition precondition) {
+        Query query = new Query(namespace, precondition.selector());
+        CompletableFuture<List<Pod>> own = new CompletableFuture<>();
+        CompletableFuture<List<Pod>> other = underWay.putIfAbsent(query, own);
+        if (other != null) {
+            List<Pod> joined = other.join();
+            return precondition.holdsAmong(joined) ? joined : read(namespace, query.selector());
+        }
+        List<Pod> live = List.of();
+        try {
+            live = read(namespace, query.selector());
+            return live;
+        } finally {
+            underWay.remove(query);
+            own.complete(live);
+        }
+    }
+}
