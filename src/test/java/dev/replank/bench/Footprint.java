@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.DoubleSupplier;
@@ -33,5 +34,10 @@ record Footprint(List<Long> liveHeap) {
             }
         }
         return new Footprint(heap);
+    }
+
+    /** The largest sample over the first. A run that could not be sampled meets no target. */
+    double growth() {
+        return liveHeap.size() > 1 ? (double) Collections.max(liveHeap) / liveHeap.get(0) : Double.POSITIVE_INFINITY;
     }
 }

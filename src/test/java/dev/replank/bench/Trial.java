@@ -9,6 +9,7 @@ import dev.replank.sandbox.Programs;
 import dev.replank.sandbox.Sandbox;
 import dev.replank.sandbox.TempFolder;
 import dev.replank.sandbox.Timings;
+import dev.replank.sandbox.WorkloadBuilder;
 import io.fabric8.kubernetes.api.model.rbac.PolicyRuleBuilder;
 import java.io.File;
 import java.nio.file.Files;
@@ -19,7 +20,7 @@ import java.util.Map;
 import java.util.function.Function;
 
 /** One upgrade by one contestant, on a sandbox of its own, as an onlooker measured it. */
-record Trial(Duration time, Observation seen, int extraMachines, ApiCalls calls, Footprint footprint) {
+record Trial(Duration time, int pods, Observation seen, int extraMachines, ApiCalls calls, Footprint footprint) {
     static final String LAUNCHER = Path.of("replank").toAbsolutePath().toString();
 
     /** The command is given the hooks' folder. Its time includes its own start. */
@@ -75,6 +76,9 @@ record Trial(Duration time, Observation seen, int extraMachines, ApiCalls calls,
             sandbox.awaitReady();
             var trial = new Trial(
                     time,
+                    cluster.workloads().stream()
+                            .mapToInt(WorkloadBuilder::replicas)
+                            .sum(),
                     observer.finish(),
                     sandbox.machines().peak() - nodes,
                     ApiCalls.read(sandbox.controlPlane().auditLog()),
@@ -100,5 +104,22 @@ record Trial(Duration time, Observation seen, int extraMachines, ApiCalls calls,
 
     double seconds() {
         return time.toMillis() / 1000.0;
+    }
+
+    int moves() {
+        return seen.moves().size();
+    }
+
+    double movesAPod() {
+        return (double) moves() / pods;
+    }
+
+    /** Each eviction has a pod made, also that of a replacement which had not started. */
+    double podsMadeAMove() {
+        return (double) calls.evictions() / moves();
+    }
+
+    double callsAMove() {
+        return (double) calls.total() / moves();
     }
 }
