@@ -18,6 +18,7 @@ import dev.replank.kube.codec.SpecJson;
 import dev.replank.kube.codec.UpgradeJson;
 import dev.replank.text.BadInput;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -29,10 +30,18 @@ import org.jspecify.annotations.Nullable;
 public record Upgrades(Connection connection) {
     private static final Duration SERVED_WITHIN = Duration.ofSeconds(30);
     private static final Duration PAUSE = Duration.ofMillis(50);
+
+    /** The API server holds a creation for this long, if it comes within this long of the second in which its CRD was established. */
+    private static final Duration NEW_CRD_HOLD = Duration.ofSeconds(2);
+
     private static final String COLLECTION = ApiPaths.collection(Kind.UPGRADE, "");
 
-    /** Installs or updates the CRD and waits until it is served. If the CRD exists, no permission to write it is needed. */
-    public void install() {
+    /**
+     * Installs or updates the CRD and waits until it is served. If the CRD exists, no permission to write it is needed.
+     *
+     * @return if the CRD is new, the time by the server's clock until which creating an Upgrade would be held; else null
+     */
+    public @Nullable Instant install() {
         String path = ApiPaths.CRDS + "/" + ApiPaths.UPGRADE_CRD + "?fieldManager=replank&force=true";
         Reply applied = connection.patch(path, Connection.Patch.APPLY, UpgradeJson.crd());
         Reply served = probe();
@@ -45,6 +54,19 @@ public record Upgrades(Connection connection) {
             served = probe();
         }
         served.require("list upgrades");
+        Instant established = served.date();
+        return applied.code() == 201 && established != null ? established.plus(NEW_CRD_HOLD) : null;
+    }
+
+    /** Waits for the time that {@link #install} gave, which is never longer than to be held. */
+    public Upgrade create(UpgradeSpec spec, @Nullable Instant heldUntil) {
+        Moment began = Moment.now();
+        while (heldUntil != null
+                && !began.isOlderThan(NEW_CRD_HOLD)
+                && connection.serverTime().isBefore(heldUntil)) {
+            DaemonThreads.pause(PAUSE.multipliedBy(2));
+        }
+        return create(spec);
     }
 
     public Upgrade create(UpgradeSpec spec) {

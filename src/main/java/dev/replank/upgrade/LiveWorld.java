@@ -1,5 +1,6 @@
 package dev.replank.upgrade;
 
+import dev.replank.cluster.ClusterObject;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.cache.Store;
 import dev.replank.engine.Action;
@@ -11,6 +12,7 @@ import dev.replank.engine.Signal;
 import dev.replank.engine.loop.World;
 import dev.replank.kube.DeletionWaiter;
 import dev.replank.kube.DriverLease;
+import dev.replank.kube.Lister;
 import dev.replank.kube.NodeEmptyCheck;
 import dev.replank.kube.Readyz;
 import dev.replank.kube.Watches;
@@ -93,6 +95,16 @@ public final class LiveWorld implements World, AutoCloseable {
     /** What was listed, for the loop to own and keep up to date. */
     public Store store() {
         return watches.store();
+    }
+
+    /** Brings one kind up to date with the caller's own writes. Call it before the loop begins. */
+    void listAgain(Lister lister, Kind kind) {
+        for (ClusterObject object : lister.read(Set.of(kind), Set.of()).all(kind, ClusterObject.class)) {
+            store().put(object);
+            if (handler != null) {
+                handler.hear(new Signal.Changed(object));
+            }
+        }
     }
 
     /** Passes on what the probes find. Any thread may call it. */

@@ -4,6 +4,7 @@ import dev.replank.api.Strategy;
 import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.backup.BackupFailure;
+import dev.replank.cluster.Kind;
 import dev.replank.cluster.Node;
 import dev.replank.cluster.PodRelease;
 import dev.replank.cluster.cache.View;
@@ -33,6 +34,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,9 +58,10 @@ public record UpgradeRunner(
                 return refused;
             }
             Upgrades upgrades = new Upgrades(connection);
-            upgrades.install();
-            Upgrade upgrade = unfinished == null ? upgrades.create(spec) : upgrades.replaceSpec(unfinished, spec);
-            return drive(upgrade, unfinished != null, start, lease);
+            Instant heldUntil = upgrades.install();
+            Supplier<Upgrade> store = () ->
+                    unfinished == null ? upgrades.create(spec, heldUntil) : upgrades.replaceSpec(unfinished, spec);
+            return drive(store, unfinished != null, start, lease);
         } catch (LeaseHeld held) {
             return Refused.because(Refused.Reason.LEASE_HELD, held.holder());
         }
@@ -78,7 +81,7 @@ public record UpgradeRunner(
             return new Refused(Refused.Reason.SPEC_CHANGED, upgrade);
         }
         Refused refused = backUp(now, start, lease);
-        return refused != null ? refused : drive(upgrade, upgrade.hasBegun(), start, lease);
+        return refused != null ? refused : drive(() -> upgrade, upgrade.hasBegun(), start, lease);
     }
 
     /** Needs no Lease, as the run that holds the Lease sees the change. An allowed verdict has the Upgrade as written. */
@@ -118,22 +121,21 @@ public record UpgradeRunner(
         return lease.held() ? null : new Refused(Refused.Reason.LEASE_LOST, unfinished);
     }
 
-    private RunOutcome drive(Upgrade upgrade, boolean resumes, @Nullable StartPlan start, DriverLease lease) {
-        UpgradeSpec spec = upgrade.spec();
-        listener.notice((spec.controls().rollback() ? "Rolling back " : resumes ? "Resuming " : "Starting ")
-                + upgrade.ref() + ".");
+    /** Lists the cluster before it stores the spec, since a CRD that has just been installed takes no object for a moment. */
+    private RunOutcome drive(Supplier<Upgrade> store, boolean resumes, @Nullable StartPlan start, DriverLease lease) {
         Instant began = Instant.now();
         Plan plan = start == null ? null : start.plan();
-        calls.takeOver().run();
-        new Notes(connection).put(Driver.NOTE, lease.holder());
-        try (ActiveRun run = new ActiveRun(new LiveWorld(
-                        connection,
-                        UpgradeEngine.KINDS,
-                        UpgradeEngine.OPTIONAL_KINDS,
-                        Lister.DEFAULT_CHUNK_SIZE,
-                        calls,
-                        lease));
+        LiveWorld world = new LiveWorld(
+                connection, UpgradeEngine.KINDS, UpgradeEngine.OPTIONAL_KINDS, Lister.DEFAULT_CHUNK_SIZE, calls, lease);
+        try (ActiveRun run = new ActiveRun(world);
                 NodeEvents events = new NodeEvents(connection)) {
+            Upgrade upgrade = store.get();
+            UpgradeSpec spec = upgrade.spec();
+            listener.notice((spec.controls().rollback() ? "Rolling back " : resumes ? "Resuming " : "Starting ")
+                    + upgrade.ref() + ".");
+            calls.takeOver().run();
+            new Notes(connection).put(Driver.NOTE, lease.holder());
+            world.listAgain(new Lister(connection), Kind.UPGRADE);
             RunJournal journal = new RunJournal(run, upgrade, connection.contextName(), plan, listener::notice);
             run.onEvent(events);
             listener.running(run, upgrade, plan);

@@ -423,4 +423,30 @@ class WriterIT {
         assertThat(perform(new Action.SaveProgress(replaced, halted)).result()).isEqualTo(Result.STALE);
         assertThat(signals).contains(removed(created));
     }
+
+    @Test
+    void theFirstUpgradeOfANewCrdIsNotCreatedWhileTheServerWouldHoldIt() {
+        String crd = ApiPaths.CRDS + "/" + ApiPaths.UPGRADE_CRD;
+        connection.delete(crd, Reply.JSON.createObjectNode());
+        await().until(() -> connection.get(crd).code() == 404
+                && connection.get(ApiPaths.collection(Kind.UPGRADE, "")).code() == 404);
+        var upgrades = new Upgrades(connection);
+
+        Instant heldUntil = upgrades.install();
+        Upgrade created = upgrades.create(UpgradeSpec.DEFAULT, heldUntil);
+
+        Instant established = connection
+                .get(crd)
+                .json()
+                .at("/status/conditions")
+                .valueStream()
+                .filter(condition -> condition.path("type").asText().equals("Established"))
+                .map(condition ->
+                        Instant.parse(condition.path("lastTransitionTime").asText()))
+                .findFirst()
+                .orElseThrow();
+        assertThat(heldUntil).isAfterOrEqualTo(established.plusSeconds(2));
+        assertThat(created.meta().created()).isAfterOrEqualTo(heldUntil);
+        assertThat(upgrades.install()).isNull();
+    }
 }
