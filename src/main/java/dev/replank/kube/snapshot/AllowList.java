@@ -7,9 +7,11 @@ import static dev.replank.kube.snapshot.FieldFilter.under;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.replank.api.ResourceField;
 import dev.replank.cluster.Annotations;
 import dev.replank.cluster.Kind;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -84,14 +86,16 @@ final class AllowList {
     private static final FieldFilter METRIC =
             fields("type").and("resource", fields("name")).and("containerResource", fields("name"));
 
-    private static final FieldFilter UPGRADE_SPEC = fields("to", "image", "replaceAll", "pool", "selector", "poolLabel")
-            .andFields("olderThan", "ifRebootRequired")
-            .andFields(
-                    "strategy", "maxSurge", "maxUnavailable", "nodeTimeout", "readyTimeout", "drainTimeout", "accept");
+    /** These fields hold URLs and queries, and so perhaps a secret. No plan depends on them. */
+    private static final Set<String> PRIVATE_TO_UPGRADE = Set.of("probe", "maxFailed", "gateQuery", "gateAlerts");
+
+    private static final FieldFilter UPGRADE_SPEC =
+            fields(name -> ResourceField.isInSpec(name) && !PRIVATE_TO_UPGRADE.contains(name));
 
     /** The message is left out, as it may quote what a hook printed. */
-    private static final FieldFilter UPGRADE_STATUS =
-            fields("formatVersion", "phase", "start", "turns", "turnsStarted").and("conditions", CONDITION);
+    private static final FieldFilter UPGRADE_STATUS = fields(
+                    "formatVersion", "phase", "start", "stage", "turns", "turnsStarted", "rollingBack", "forced")
+            .and("conditions", CONDITION);
 
     private static final Map<String, FieldFilter> BY_TITLE = Stream.of(Kind.values())
             .filter(kind -> kind != Kind.UPGRADE)
