@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # The cluster that most scenarios share. Its control plane runs natively, as a hosted one is out of sight. The guest
 # "edge" takes the requests as a load balancer would, and the pool "workers" runs the applications.
 

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # The machines: QEMU guests on a bridge that has no uplink. $RUN holds their disks, and $LOGS their consoles.
 
 # spawn NAME COMMAND...: runs it in the background until `stop NAME`, or until the process namespace ends.

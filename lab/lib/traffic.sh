@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # Counts failed requests with curl, so that the count does not rest on replank's own probes.
 
 # result TEXT: a line for the table that ends the run.

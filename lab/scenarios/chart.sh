@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # The chart with the real image: the guard behind its Service, and then the operator under its own account.
 start_shop
 say "loading replank's image into the guest edge"

@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # kubectl drain beside replank drain: each empties the node that runs the shop.
 start_shop
 

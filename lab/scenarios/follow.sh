@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # replank follow around a loop of kubectl drain. cart's own budget would hang that loop, and catalog has no budget.
 start_shop
 protect_cart

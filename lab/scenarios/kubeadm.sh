@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # A kubeadm cluster of two guests goes to the new version over SSH, with apt and a backup. A hand edit stops the first try.
 spawn repository "$CACHE/root/bin/busybox" httpd -f -p "$HOST:8080" -h "$CACHE/repository"
 boot cp 30 3072

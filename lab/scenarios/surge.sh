@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # A surge upgrade through hooks that restart the control plane, boot new guests and destroy the old ones.
 start_shop
 protect_cart

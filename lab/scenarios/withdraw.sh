@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # A pod with no preStop hook, which exits at once on SIGTERM. The requests go through both workers, since the old pod's
 # own node is busy with the eviction, and so its kube-proxy lags most.
 start_cluster
