@@ -3,12 +3,13 @@ package dev.replank.provider.kubeadm;
 import dev.replank.cluster.Ref;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
-import dev.replank.text.Words;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -37,9 +38,10 @@ final class HandEdits {
     private static final Pattern PART = Pattern.compile("(?ms)^#replank (\\S+)\n(.*?)(?=^#replank |\\z)");
     private static final Pattern FILE_DIFF =
             Pattern.compile("(?ms)^--- (/\\S+)[^\n]*\n\\+\\+\\+ [^\n]*\n@@[^\n]*\n(.*?)(?=^--- /|\\z)");
-    private static final int SETTINGS_NAMED = 12;
 
-    private final List<String> edits = new ArrayList<>();
+    /** Sorted, as kubeadm prints the manifests in any order. */
+    private final Set<String> edits = new TreeSet<>();
+
     private final List<String> gaps = new ArrayList<>();
 
     private HandEdits() {}
@@ -94,14 +96,14 @@ final class HandEdits {
     }
 
     private void note(String file, List<String> names) {
-        // A volume or a variable is named once, and not once for each of its fields.
+        // A volume, a variable or a probe is named once, and not once for each of its fields.
         List<String> brief = names.stream()
-                .map(name -> name.replaceFirst("^spec\\.containers\\[kube-[^]]*]\\.", ""))
+                .map(name -> name.replaceFirst("^spec\\.containers\\[kube-[^]]*]\\.(\\w+(\\[.*])?).*", "$1"))
                 .map(name -> name.replaceFirst("].*", "]"))
                 .distinct()
                 .toList();
         if (!brief.isEmpty()) {
-            edits.add(file + " (" + Words.some(brief, SETTINGS_NAMED) + ")");
+            edits.add(file + " (" + String.join(", ", brief) + ")");
         }
     }
 

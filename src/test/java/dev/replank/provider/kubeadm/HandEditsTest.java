@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.replank.rules.Finding;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class HandEditsTest {
@@ -139,5 +140,27 @@ class HandEditsTest {
                 List.of("no admin.conf"),
                 ConfigValues.read(shared),
                 ConfigValues.read(CLUSTER).orElseThrow());
+    }
+
+    /** The user accepts the finding as a whole, so it may leave no setting out. */
+    @Test
+    void namesAProbeOnceAndCutsNoSettingOff() {
+        List<String> flags =
+                IntStream.range(10, 30).mapToObj(n -> "--flag-" + n).toList();
+        String scheduler = """
+                #replank diff
+                --- /etc/kubernetes/manifests/kube-scheduler.yaml
+                +++ new manifest
+                @@ -1,5 +1,4 @@
+                 spec:
+                   containers:
+                   - name: kube-scheduler
+                -    command: %s
+                -    resources: {limits: {cpu: 1, memory: 1Gi}}
+                +    livenessProbe: {failureThreshold: 8, httpGet: {host: 127.0.0.1, path: /livez}}
+                """.formatted(flags);
+
+        assertThat(find("a: b\n" + scheduler, "a: b").orElseThrow().message())
+                .endsWith("(" + String.join(", ", flags) + ", livenessProbe, resources).");
     }
 }
