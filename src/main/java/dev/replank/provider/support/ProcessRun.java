@@ -100,8 +100,16 @@ public record ProcessRun(String failure, int exitCode, List<String> out, List<St
         return Stream.concat(out.stream(), err.stream())
                 .map(line ->
                         CONTROL.matcher(COLOUR.matcher(line).replaceAll("")).replaceAll(" "))
-                .map(line -> line.length() > LONGEST_LINE ? "..." + line.substring(line.length() - LONGEST_LINE) : line)
+                .map(ProcessRun::shortened)
                 .collect(Collectors.joining(" | "));
+    }
+
+    /** A wrapped error says what failed at its start, and why at its end. */
+    private static String shortened(String line) {
+        int half = LONGEST_LINE / 2;
+        return line.length() > LONGEST_LINE
+                ? line.substring(0, half) + "..." + line.substring(line.length() - half)
+                : line;
     }
 
     private static void feed(Process process, String input) {
