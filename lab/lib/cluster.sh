@@ -66,13 +66,15 @@ SHOP=(192.0.2.10:30001 192.0.2.10:30002)
 start_shop() {
     start_cluster
     kubectl delete poddisruptionbudget --all >/dev/null
-    kubectl cordon node-12 >/dev/null
-    kubectl uncordon node-11 >/dev/null
-    kubectl delete pod --field-selector spec.nodeName=node-12 --grace-period=1 >/dev/null
+    local first second
+    read -r first second <<<"$(kubectl get node -l example.com/pool=workers -o 'jsonpath={.items[*].metadata.name}')"
+    kubectl cordon "$second" >/dev/null
+    kubectl uncordon "$first" >/dev/null
+    kubectl delete pod --field-selector "spec.nodeName=$second" --grace-period=1 >/dev/null
     deploy catalog 30001 10
     deploy cart 30002 10
     await 600 "the shop's pods" settled catalog cart
-    kubectl uncordon node-12 >/dev/null
+    kubectl uncordon "$second" >/dev/null
 }
 
 protect_cart() { kubectl create poddisruptionbudget cart --selector app=cart --min-available 1 >/dev/null; }

@@ -39,14 +39,14 @@ qemu_command() {
         -device virtio-rng-pci -kernel "$CACHE/kernel/vmlinuz" -initrd "$CACHE/kernel/initrd" -append "${kernel//$'\n'/}")
 }
 
-# boot NAME N MEGABYTES [KERNEL_ARG...]
+# [CPUS=N] boot NAME N MEGABYTES [KERNEL_ARG...]
 boot() {
     local name=$1 n=$2 qemu
     qemu_command "$3" "lab_name=$name lab_n=$n ${*:4}"
     qemu-img create -q -f qcow2 -F raw -b "$CACHE/disk/base.img" "$RUN/$name.qcow2"
     ip tuntap add "tap$n" mode tap
     ip link set "tap$n" master br0 up
-    spawn "$name" "${qemu[@]}" -drive "file=$RUN/$name.qcow2,if=virtio,cache=unsafe" \
+    spawn "$name" "${qemu[@]}" -smp "${CPUS:-1}" -drive "file=$RUN/$name.qcow2,if=virtio,cache=unsafe" \
         -netdev "tap,id=lan,ifname=tap$n,script=no,downscript=no" \
         -device "virtio-net-pci,netdev=lan,romfile=,mac=52:54:00:00:00:$n"
 }

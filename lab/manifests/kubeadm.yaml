@@ -2,7 +2,7 @@
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: InitConfiguration
 patches: {directory: /etc/kubernetes/patches}
-nodeRegistration: {ignorePreflightErrors: [NumCPU, SystemVerification]}
+nodeRegistration: {ignorePreflightErrors: [SystemVerification]}
 timeouts: {controlPlaneComponentHealthCheck: 20m, kubeletHealthCheck: 10m, kubernetesAPICall: 5m}
 ---
 apiVersion: kubeadm.k8s.io/v1beta4
@@ -22,11 +22,16 @@ etcd:
 apiServer:
   extraEnvs: *lean
   extraArgs:
+    - {name: watch-cache, value: "false"}
     - {name: enable-priority-and-fairness, value: "false"}
     - {name: etcd-healthcheck-timeout, value: 30s}
     - {name: etcd-readycheck-timeout, value: 30s}
 # A starved controller would lose its lease and restart.
-controllerManager: {extraEnvs: *lean, extraArgs: [{name: leader-elect, value: "false"}]}
+controllerManager:
+  extraEnvs: *lean
+  extraArgs:
+    - {name: leader-elect, value: "false"}
+    - {name: controllers, value: "*,bootstrapsigner,-resourcequota,-horizontalpodautoscaling,-cronjob"}
 scheduler: {extraEnvs: *lean, extraArgs: [{name: leader-elect, value: "false"}]}
 ---
 apiVersion: kubelet.config.k8s.io/v1beta1

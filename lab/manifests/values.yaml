@@ -2,6 +2,8 @@
 image: {pullPolicy: Never}
 replicas: 0
 guard: {enabled: true}
+# The API server checks this object. The guests' network does not enforce it.
+networkPolicy: {enabled: true}
 nodeSelector: {example.com/pool: edge}
 tolerations: [{key: edge, operator: Exists}]
 # Under emulation, the optimising compiler costs more than it saves.

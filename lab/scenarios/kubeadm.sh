@@ -1,11 +1,13 @@
 # A kubeadm cluster of two guests goes to the new version over SSH, with apt and a backup. A hand edit stops the first try.
 spawn repository "$CACHE/root/bin/busybox" httpd -f -p "$HOST:8080" -h "$CACHE/repository"
-boot cp 30 3072
+CPUS=2 boot cp 30 3072
 await 600 "the guest cp" on 30 test -S /run/containerd/containerd.sock
 
-# An emulated control plane would be killed by its own probes.
+# An emulated control plane would be killed by its own probes. And the API server exits unless it is ready a minute after
+# it listens, so it comes before the kubelet.
 # shellcheck disable=SC2016
-on 30 'mkdir -p /etc/kubernetes/patches; for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
+on 30 'systemctl set-property system.slice CPUWeight=20; mkdir -p /etc/kubernetes/patches
+for name in etcd kube-apiserver kube-controller-manager kube-scheduler; do
     echo "{spec: {containers: [{name: $name, livenessProbe: null, startupProbe: null, readinessProbe: null}]}}" >/etc/kubernetes/patches/$name.yaml
 done'
 say "kubeadm init"
