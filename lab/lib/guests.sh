@@ -33,6 +33,8 @@ qemu_command() {
         mitigations=off norandmaps nokaslr init_on_alloc=0 apparmor=0 selinux=0 audit=0
         systemd.setenv=GOGC=400 systemd.setenv=GODEBUG=asyncpreemptoff=1 $2"
     local machine=(-accel "tcg,tb-size=512" -cpu qemu64)
+    # A guest counts the host's cycles. If it measured their rate itself on a busy host, its clock could run many times too fast.
+    kernel+=" tsc_early_khz=$(awk '/^bogomips/ {printf "%d", $3 * 500; exit}' /proc/cpuinfo)"
     # Some hosts have the device without the processor's support, and an ordinary kernel does not boot on that.
     if [ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo; then machine=(-accel kvm -cpu host); fi
     qemu=(qemu-system-x86_64 "${machine[@]}" -machine q35 -m "$1" -nodefaults -display none -serial stdio
