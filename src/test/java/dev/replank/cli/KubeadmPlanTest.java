@@ -66,6 +66,7 @@ class KubeadmPlanTest {
             --to 1.34 --platform kubeadm --kubeadm-arg=/p | is not one long flag
             --to 1.34 --platform kubeadm --kubeadm-arg=--patches=/p;ls | is not one long flag
             --to 1.34 --platform kubeadm --kubeadm-arg=--dry-run | succeed without upgrading
+            --to 1.34 --platform kubeadm --kubeadm-arg=--patches=/p --kubeadm-arg=--config=/c | --patches=/p cannot go with --config
             --to 1.34 --commands                          | Give --platform kubeadm
             """)
     void refusesWhatItCannotDo(String flags, String cause) throws IOException {

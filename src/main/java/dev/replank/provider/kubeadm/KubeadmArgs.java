@@ -22,6 +22,10 @@ public record KubeadmArgs(List<String> flags) {
             "--allow-release-candidate-upgrades");
     private static final Set<String> FOR_EVERY_NODE =
             Set.of("--patches", "--config", "--skip-phases", "--etcd-upgrade", "--certificate-renewal");
+    /** With --config, kubeadm wants these settings in that file, and says so only once apt has changed the node. */
+    private static final Pattern NOT_WITH_CONFIG =
+            Pattern.compile("--(patches|etcd-upgrade|certificate-renewal|force|print-config|allow-.*)");
+
     private static final Set<String> UPGRADE_NOTHING = Set.of("--dry-run", "--help");
 
     /** Throws {@link BadInput} for a flag that cannot be passed on. */
@@ -37,6 +41,12 @@ public record KubeadmArgs(List<String> flags) {
                 throw new BadInput(
                         "--kubeadm-arg " + flag
                                 + " would have kubeadm succeed without upgrading. To see what would run, use replank plan --commands.");
+            }
+            if (NOT_WITH_CONFIG.matcher(nameOf(flag)).matches()
+                    && flags.stream().anyMatch(other -> nameOf(other).equals("--config"))) {
+                throw new BadInput(
+                        "--kubeadm-arg " + flag
+                                + " cannot go with --config, as kubeadm refuses the two together. Put that setting into the file's UpgradeConfiguration.");
             }
         }
     }

@@ -40,6 +40,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The kubeadm platform, through a real OpenSSH server and on the sandbox's real control plane. */
 class KubeadmIT {
@@ -348,24 +350,18 @@ class KubeadmIT {
                 .containsExactly("kubeadm upgrade node", "went on", "kubeadm upgrade node", "systemctl reboot");
     }
 
-    @Test
-    void theRealKubeadmKnowsEachCommandAndFlag() {
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "config=c",
+                "patches=p certificate-renewal=false etcd-upgrade=false force print-config allow-experimental-upgrades allow-release-candidate-upgrades"
+            })
+    void theRealKubeadmKnowsEachCommandAndFlag(String flags) {
         String program = TestSandbox.programs(Sandbox.VERSION).path("kubeadm").toString();
-        var args = new KubeadmArgs(Stream.of(
-                        "kubeconfig=k",
-                        "config=c",
-                        "patches=p",
-                        "ignore-preflight-errors=all",
-                        "skip-phases=addon",
-                        "certificate-renewal=false",
-                        "etcd-upgrade=false",
-                        "force",
-                        "yes",
-                        "print-config",
-                        "allow-experimental-upgrades",
-                        "allow-release-candidate-upgrades")
-                .map(flag -> "--" + flag)
-                .toList());
+        var args = new KubeadmArgs(
+                Stream.of((flags + " kubeconfig=k ignore-preflight-errors=all skip-phases=addon yes").split(" ", -1))
+                        .map(flag -> "--" + flag)
+                        .toList());
         List<String> used = Stream.concat(
                         Stream.of(NodeScript.beforeDrain(true, false), NodeScript.beforeDrain(false, true))
                                 .flatMap(script -> script.shown(Version.parse("1.34"), args).stream()),
