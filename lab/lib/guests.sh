@@ -31,7 +31,7 @@ qemu_command() {
     # microseconds. So highres=off matters most.
     local kernel="console=ttyS0 quiet rw net.ifnames=0 highres=off preempt=none tsc=reliable no_timer_check
         mitigations=off norandmaps nokaslr init_on_alloc=0 apparmor=0 selinux=0 audit=0
-        systemd.setenv=GOGC=400 systemd.setenv=GODEBUG=asyncpreemptoff=1 $2"
+        systemd.setenv=GOGC=400 systemd.setenv=GODEBUG=asyncpreemptoff=1,tlsmlkem=0 $2"
     local machine=(-accel "tcg,tb-size=512" -cpu qemu64)
     # A guest counts the host's cycles. If it measured their rate itself on a busy host, its clock could run many times too fast.
     kernel+=" tsc_early_khz=$(awk '/^bogomips/ {printf "%d", $3 * 500; exit}' /proc/cpuinfo)"

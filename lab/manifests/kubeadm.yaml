@@ -14,7 +14,7 @@ dns: {disabled: true}
 etcd:
   local:
     imageTag: ETCD-0
-    extraEnvs: &lean [{name: GOGC, value: "300"}, {name: GODEBUG, value: asyncpreemptoff=1}]
+    extraEnvs: &lean [{name: GOGC, value: "300"}, {name: GODEBUG, value: "asyncpreemptoff=1,tlsmlkem=0"}]
     extraArgs:
       - {name: heartbeat-interval, value: "1000"}
       - {name: election-timeout, value: "5000"}

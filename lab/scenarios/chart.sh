@@ -1,7 +1,9 @@
 # The chart with the real image: the guard behind its Service, and then the operator under its own account.
 start_shop
 say "loading replank's image into the guest edge"
-on 10 ctr -n k8s.io images import - <"$CHECKOUT/target/replank-image.tar"
+# Over HTTP, as an emulated sshd takes minutes to decrypt so much.
+spawn image "$CACHE/root/bin/busybox" httpd -f -p "$HOST:8080" -h "$CHECKOUT/target"
+on 10 "busybox wget -qO- http://$HOST:8080/replank-image.tar | ctr -n k8s.io images import -"
 
 # A hook in the pod cannot reach the machines, so it asks this listener.
 spawn reboots "$CACHE/root/bin/busybox" nc -ll -p 8081 -e "$LAB/hooks/reboot-on-request"

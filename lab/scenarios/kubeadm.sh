@@ -41,12 +41,12 @@ grep -q -e "${edit%=*}" "$RUN/refusal" || fail "the refusal does not name ${edit
 [ "$(on 30 kubeadm version -o short)" = "v$OLD" ] || fail "the refused upgrade changed the node"
 result "a flag added to the scheduler's manifest: refused with exit code 3"
 
-# As the refusal advises, the edit goes into a patch. kubeadm wants that folder on every node.
+# As the refusal advises, the edit goes into a patch. A file names the patches, since no flag gives kubeadm more time.
 echo "[{op: add, path: /spec/containers/0/command/-, value: $edit}]" | on 30 'cat >/etc/kubernetes/patches/kube-scheduler1+json.yaml'
-on 31 mkdir /etc/kubernetes/patches
+for n in 30 31; do on $n 'cat >/etc/kubernetes/upgrade.yaml' <"$LAB/manifests/kubeadm-upgrade.yaml"; done
 start_traffic upgrade 192.0.2.31:30002
 start=$SECONDS
-"${upgrade[@]}" --kubeadm-arg=--patches=/etc/kubernetes/patches --accept hand-edits:cp --accept only-control-plane:cp
+"${upgrade[@]}" --kubeadm-arg=--config=/etc/kubernetes/upgrade.yaml --accept hand-edits:cp --accept only-control-plane:cp
 expect_no_failure "$OLD to $NEW, $((SECONDS - start))s"
 expect '{.items[*].status.nodeInfo.kubeletVersion}' "v$NEW v$NEW" node
 kubectl get --raw /version | grep -q "\"v$NEW" || fail "the API server is not at $NEW"
