@@ -33,7 +33,7 @@ start_control_plane() {
         "--tls-cert-file=$keys/ca.crt" "--tls-private-key-file=$keys/ca.key" "--token-auth-file=$RUN/tokens" \
         --authorization-mode=Node,RBAC --enable-admission-plugins=NodeRestriction --allow-privileged \
         --service-account-{key,signing-key}-file="$keys/service-accounts.key" --service-account-issuer=lab \
-        "--service-cluster-ip-range=$SERVICES" --kubelet-preferred-address-types=InternalIP
+        "--service-cluster-ip-range=$SERVICES"
     await 180 "the API server at $1" kubectl get --raw /readyz
     spawn controller-manager "$(program "$1" kube-controller-manager)" "${client[@]}" \
         "--root-ca-file=$keys/ca.crt" "--service-account-private-key-file=$keys/service-accounts.key"

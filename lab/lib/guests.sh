@@ -48,6 +48,7 @@ boot() {
     qemu-img create -q -f qcow2 -F raw -b "$CACHE/disk/base.img" "$RUN/$name.qcow2"
     ip tuntap add "tap$n" mode tap
     ip link set "tap$n" master br0 up
+    ip route add "198.18.$n.0/24" via "192.0.2.$n"
     spawn "$name" "${qemu[@]}" -smp "${CPUS:-1}" -drive "file=$RUN/$name.qcow2,if=virtio,cache=unsafe" \
         -netdev "tap,id=lan,ifname=tap$n,script=no,downscript=no" \
         -device "virtio-net-pci,netdev=lan,romfile=,mac=52:54:00:00:00:$n"

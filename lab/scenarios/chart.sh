@@ -45,7 +45,7 @@ spec: {replaceAll: true, strategy: in-place, selector: kubernetes.io/hostname=$n
 END
 ended() { kubectl get upgrade reboot -o wide | grep -E 'Complete|Halted|Findings|Invalid'; }
 await 2400 "the operator to reboot $node" ended
-kubectl -n replank logs deployment/replank | tee "$LOGS/operator.log"
+on 10 'cut -d " " -f 4- /var/log/pods/replank_*/replank/*.log' | tee "$LOGS/operator.log"
 expect '{.status.conditions[?(@.type=="Complete")].status}' True upgrade/reboot
 expect_no_failure "the operator rebooted a node, $((SECONDS - start))s"
 ! is '{.status.nodeInfo.bootID}' "$boot_id" node "$node" || fail "$node has not rebooted"
