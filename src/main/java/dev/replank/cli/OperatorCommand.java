@@ -12,6 +12,7 @@ import dev.replank.cli.render.ProgressPrinter;
 import dev.replank.cluster.Ref;
 import dev.replank.guard.Guard;
 import dev.replank.guard.webhook.WebhookEndpoint;
+import dev.replank.kube.client.ClusterError;
 import dev.replank.kube.client.Connection;
 import dev.replank.operator.Component;
 import dev.replank.operator.Endpoints;
@@ -28,10 +29,12 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -49,6 +52,11 @@ import picocli.CommandLine.Option;
             "  replank operator --platform kubeadm --backup-dir /backups"
         })
 final class OperatorCommand extends ClusterCommand {
+    /** The chart's startup probe passes meanwhile, and the pod is not ready. */
+    private static final Duration API_SERVER_WAIT = Duration.ofMinutes(5);
+
+    private static final int RETRY_SECONDS = 3;
+
     @Option(
             names = "--port",
             paramLabel = "PORT",
@@ -141,7 +149,7 @@ final class OperatorCommand extends ClusterCommand {
         try (NoticeSender webhook = notify.open(log::println);
                 Interrupts interrupts = new Interrupts(stop::countDown);
                 Endpoints endpoints = new Endpoints(address, components);
-                Connection connection = connect()) {
+                Connection connection = awaitConnection(log, stop)) {
             log.println("Serving /healthz, /readyz and /metrics on " + address.getHostString() + ":" + endpoints.port()
                     + ".");
             try {
@@ -155,6 +163,31 @@ final class OperatorCommand extends ClusterCommand {
         }
         log.println("Stopped.");
         return ExitCode.DONE;
+    }
+
+    /**
+     * In a pod, waits for an API server that does not answer. To exit would cost a growing backoff, and a JVM on a busy
+     * node can need longer for its first TLS handshake than a connection may take, at every start.
+     */
+    private Connection awaitConnection(OperatorLog log, CountDownLatch stop) {
+        Instant deadline = Instant.now().plus(OwnPod.of(System.getenv()) == null ? Duration.ZERO : API_SERVER_WAIT);
+        while (true) {
+            try {
+                return connect();
+            } catch (ClusterError e) {
+                if (e.code() != 0 || !Instant.now().isBefore(deadline)) {
+                    throw e;
+                }
+                log.println("Trying again: " + e.reason());
+                try {
+                    if (stop.await(RETRY_SECONDS, TimeUnit.SECONDS)) {
+                        throw e;
+                    }
+                } catch (InterruptedException interrupted) {
+                    throw ClusterError.interrupted();
+                }
+            }
+        }
     }
 
     private void check() {

@@ -33,6 +33,10 @@ public final class Relay implements AutoCloseable {
         new DaemonThreads("relay").start(this::accept);
     }
 
+    public Path kubeconfig() {
+        return kubeconfig;
+    }
+
     public Connection connect() {
         return Connection.open(kubeconfig, null);
     }

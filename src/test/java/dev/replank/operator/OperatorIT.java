@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.replank.cli.Main;
+import dev.replank.kube.Relay;
 import dev.replank.kube.Upgrades;
 import dev.replank.kube.client.Connection;
 import dev.replank.kube.client.Reply;
@@ -40,6 +41,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -73,6 +75,28 @@ class OperatorIT {
             replica.stop();
         }
         api.close();
+    }
+
+    @Test
+    void inAPodItWaitsForAnApiServerThatDoesNotAnswerYet() throws Exception {
+        try (var relay = new Relay(sandbox)) {
+            relay.cut();
+            String[] words = {
+                "operator", "--platform=none", "--bind=127.0.0.1", "--port=0", "--kubeconfig=" + relay.kubeconfig()
+            };
+            assertThat(sandbox.replank(words).stderr())
+                    .contains("cannot be reached")
+                    .doesNotContain("Trying again");
+
+            Subprocess pod = sandbox.start(
+                    Subprocess.replank(sandbox.home(), words),
+                    Map.of("POD_NAMESPACE", "replank", "POD_NAME", "replank-0"));
+            pod.awaitLine("Trying again: The API server");
+            relay.mend();
+
+            assertThat(pod.awaitLine("Serving /healthz").sigterm().awaitExit().exitCode())
+                    .isZero();
+        }
     }
 
     @Test
