@@ -17,11 +17,13 @@ start=$SECONDS
 await 1800 "replank's pod" is '{.status.readyReplicas}' 1 -n replank deployment/replank
 result "the pod was ready after $((SECONDS - start))s"
 
+# The guard answers replank's own dry run with a warning. An emulated JVM's first answers come too late.
 guard_answers() {
     local pod
     pod=$(kubectl get pod -l app=cart -o 'jsonpath={.items[0].metadata.name}')
-    kubectl create --raw "/api/v1/namespaces/default/pods/$pod/eviction?dryRun=All" -f - 2>&1 \
-        <<<"{\"apiVersion\": \"policy/v1\", \"kind\": \"Eviction\", \"metadata\": {\"name\": \"$pod\"}}" | grep "guard is reached"
+    kubectl create --raw "/api/v1/namespaces/default/pods/$pod/eviction?dryRun=All" -f - 2>&1 <<END | grep "guard is reached"
+{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "$pod", "annotations": {"replank.dev/by": "replank"}}}
+END
 }
 await 900 "the guard's answer to a dry run" guard_answers
 
