@@ -2,10 +2,12 @@ package dev.replank.guard;
 
 import dev.replank.api.HaltReason;
 import dev.replank.cluster.Kind;
+import dev.replank.cluster.Node;
 import dev.replank.cluster.Pod;
 import dev.replank.cluster.PodRelease;
 import dev.replank.cluster.Ref;
 import dev.replank.cluster.cache.View;
+import dev.replank.engine.Action;
 import dev.replank.engine.Decision;
 import dev.replank.engine.Engine;
 import dev.replank.engine.Halt;
@@ -16,9 +18,11 @@ import dev.replank.guard.webhook.Webhook;
 import dev.replank.rules.Replicas;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -31,15 +35,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides on eviction requests on the loop's thread, where the view may be read, and tracks the pods that it holds. */
 final class EvictionGuardEngine implements Engine {
-    /** A drainer evicts within milliseconds of its cordon, which the view may not show yet. */
-    private static final Duration CORDON_LAG = Duration.ofMillis(250);
 
-    /** The webhook allows an eviction of this age by itself, before a decision could reach it. */
+    /** The webhook answers an eviction of this age by itself, before a decision could reach it. */
     private static final Duration TOO_LATE = Webhook.DECISION_TIMEOUT.minusMillis(100);
 
     private record PendingEviction(Ref pod, Instant asked, CompletableFuture<String> answer) {}
 
     private final Queue<PendingEviction> pending = new ConcurrentLinkedQueue<>();
+    /** The pending evictions for which a read of the pod's node has been started. */
+    private final Set<PendingEviction> nodeRead = new HashSet<>();
+
     private final Map<String, GuardDecision.Hold> holds = new HashMap<>();
     /** The holds that last only as long as the release by a drain, an upgrade or a follower. */
     private final Set<String> othersReleases = new HashSet<>();
@@ -88,28 +93,51 @@ final class EvictionGuardEngine implements Engine {
             }
         }
         syncHolds(view);
-        Instant wake = Instant.MAX;
+        Set<Action> actions = new LinkedHashSet<>(answerPending(view, observations, now));
+        Decision next = new GuardDecision(view, observations, now, holds, withdraw).decide();
+        actions.addAll(next.actions());
+        return new Decision(
+                List.copyOf(actions),
+                next.waits(),
+                next.timers(),
+                next.warnings(),
+                next.wake(),
+                next.halt(),
+                next.result());
+    }
+
+    /**
+     * A drainer evicts within milliseconds of its cordon, which the view may not show yet. So an eviction from an open
+     * node waits for a read of that node that began after it was asked for. Returns the reads to start.
+     */
+    private List<Action> answerPending(View view, Observations observations, Instant now) {
+        pending.removeIf(eviction -> !eviction.asked().plus(TOO_LATE).isAfter(now));
+        List<Action> reads = new ArrayList<>();
         for (Iterator<PendingEviction> open = pending.iterator(); open.hasNext(); ) {
             PendingEviction eviction = open.next();
             Pod pod = view.get(eviction.pod(), Pod.class);
-            Instant cordonSeenBy = eviction.asked().plus(CORDON_LAG);
-            if (pod != null
-                    && pod.serving()
-                    && pod.controlledBy(Kind.REPLICA_SET)
-                    && !GuardDecision.isDrivenOff(view, pod)
-                    && cordonSeenBy.isAfter(now)) {
-                wake = cordonSeenBy.isBefore(wake) ? cordonSeenBy : wake;
-                continue;
+            Node node = pod == null ? null : nodeThatSeemsOpen(view, pod);
+            if (node != null) {
+                Action read = new Action.Reread(node);
+                if (observations.isUnderWay(read.key())) {
+                    continue;
+                }
+                if (nodeRead.add(eviction)) {
+                    reads.add(read);
+                    continue;
+                }
             }
             open.remove();
-            boolean inTime = eviction.asked().plus(TOO_LATE).isAfter(now);
-            eviction.answer().complete(pod != null && inTime ? denialOf(pod, view, observations, now) : "");
+            eviction.answer().complete(pod == null ? "" : denialOf(pod, view, observations, now));
         }
-        Decision next = new GuardDecision(view, observations, now, holds, withdraw).decide();
-        return next.wake().isBefore(wake)
-                ? next
-                : new Decision(
-                        next.actions(), next.waits(), next.timers(), next.warnings(), wake, next.halt(), next.result());
+        nodeRead.retainAll(Set.copyOf(pending));
+        return reads;
+    }
+
+    /** The pod's node, if only a cordon is missing for the pod to be held. */
+    private static @Nullable Node nodeThatSeemsOpen(View view, Pod pod) {
+        boolean couldBeHeld = pod.serving() && !pod.released() && pod.controlledBy(Kind.REPLICA_SET);
+        return couldBeHeld && !GuardDecision.isDrivenOff(view, pod) ? view.node(pod.node()) : null;
     }
 
     private String denialOf(Pod pod, View view, Observations observations, Instant now) {

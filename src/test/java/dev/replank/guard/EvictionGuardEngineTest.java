@@ -65,6 +65,34 @@ class EvictionGuardEngineTest {
     }
 
     @Test
+    void aCordonThatTheWatchHasNotShownYetIsFoundByReadingTheNode() {
+        Store view = view(deployment("cart"), node -> node);
+        var answer = engine.ask(CART, Models.NOW);
+
+        assertThat(engine.decide(view, new Expectations(), Models.NOW.plusMillis(600))
+                        .actions())
+                .containsExactly(new Action.Reread(view.node("node-1")));
+        assertThat(answer).isNotDone();
+
+        view.put(view.node("node-1").withCordon(true));
+        engine.decide(view, new Expectations(), Models.NOW.plusSeconds(1));
+        assertThat(answer.getNow("")).contains("starting this pod's replacement");
+    }
+
+    @Test
+    void aDecisionThatIsTooLateIsLeftToTheWebhook() {
+        var answer = engine.ask(CART, Models.NOW);
+
+        Decision late = engine.decide(
+                view(deployment("cart"), node -> node.withCordon(true)),
+                new Expectations(),
+                Models.NOW.plusMillis(1450));
+
+        assertThat(answer).isNotDone();
+        assertThat(late.actions()).isEmpty();
+    }
+
+    @Test
     void aReplicaGoesByTheDeadlineOfTheReleaseThatAnotherMade() {
         Store view = view(deployment("cart"), node -> node.withCordon(true));
         Instant now = Models.NOW;
@@ -223,6 +251,7 @@ class EvictionGuardEngineTest {
         Store view = view(cart, drainer);
         var engine = new EvictionGuardEngine(HOLD, Duration.ZERO, null, each -> false, line -> {});
         var answer = engine.ask(CART, Models.NOW);
+        engine.decide(view, new Expectations(), Models.NOW);
         engine.decide(view, new Expectations(), Models.NOW.plusMillis(300));
         return !answer.getNow(null).isEmpty();
     }

@@ -9,17 +9,38 @@ import dev.replank.kube.GuardCheck;
 import dev.replank.kube.client.Reply;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Answers an AdmissionReview. An eviction is denied only if the decider says so in time. */
-record AdmissionReviews(Function<EvictionRequest, CompletableFuture<String>> decider, Consumer<String> log) {
+/** Answers an AdmissionReview. An eviction passes if the decider fails, or has been late for some time. */
+final class AdmissionReviews {
+    /** A JVM that has just started on a busy node is late with its first decisions. One that stays late must hold no drain. */
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    private final Function<EvictionRequest, CompletableFuture<String>> decider;
+    private final Consumer<String> log;
+    private final InstantSource clock;
+
+    /** Since when every decision has been late; null if the last one came in time. */
+    private final AtomicReference<@Nullable Instant> lateSince = new AtomicReference<>();
+
+    AdmissionReviews(
+            Function<EvictionRequest, CompletableFuture<String>> decider, Consumer<String> log, InstantSource clock) {
+        this.decider = decider;
+        this.log = log;
+        this.clock = clock;
+    }
 
     byte[] answer(byte[] review) {
         JsonNode request = request(review);
@@ -72,12 +93,22 @@ record AdmissionReviews(Function<EvictionRequest, CompletableFuture<String>> dec
         return text.matches("[a-z0-9.-]{1,253}");
     }
 
-    /** Empty if the decider fails, or is late. */
+    /** Empty if there is no decision, and the eviction passes. */
     private Optional<String> decide(EvictionRequest eviction) {
         String cause;
         try {
-            return Optional.of(decider.apply(eviction).get(Webhook.DECISION_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS));
+            String denial = decider.apply(eviction).get(Webhook.DECISION_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+            if (!eviction.dryRun() && !eviction.byReplank()) {
+                lateSince.set(null);
+            }
+            return Optional.of(denial);
         } catch (TimeoutException e) {
+            Instant now = clock.instant();
+            Instant since = Objects.requireNonNullElse(lateSince.compareAndExchange(null, now), now);
+            if (since.plus(PATIENCE).isAfter(now)) {
+                log.accept("The eviction of " + eviction.pod() + " is held: the guard did not decide in time.");
+                return Optional.of("replank's guard has not decided yet whether to start this pod's replacement first");
+            }
             cause = "did not decide in time";
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

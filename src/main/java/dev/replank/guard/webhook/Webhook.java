@@ -69,7 +69,7 @@ public final class Webhook implements AutoCloseable {
             Consumer<String> log,
             InstantSource clock,
             Duration checkEvery) {
-        var webhook = new Webhook(connection, endpoint, new AdmissionReviews(decider, log), log, clock);
+        var webhook = new Webhook(connection, endpoint, new AdmissionReviews(decider, log, clock), log, clock);
         try {
             webhook.register();
         } catch (RuntimeException e) {

@@ -103,13 +103,19 @@ class WebhookIT {
                 evict("default", "cart", "", marked);
                 assertThat(asked).hasValue(new EvictionRequest(Ref.of(Kind.POD, "default", "cart"), true, true));
 
-                for (String pod : List.of("free", "broken", "slow")) {
+                assertThat(evict("slow").code()).as("late for the first time").isEqualTo(429);
+                now.updateAndGet(then -> then.plusSeconds(30));
+                for (String pod : List.of("slow", "free", "broken")) {
                     assertThat(evict(pod).code()).as(pod).isEqualTo(404);
                 }
                 assertThat(log)
                         .satisfiesExactly(
-                                line -> assertThat(line).contains("default/broken", "failed"),
-                                line -> assertThat(line).contains("default/slow", "in time"));
+                                line -> assertThat(line).contains("default/slow", "is held", "in time"),
+                                line -> assertThat(line).contains("default/slow", "passes", "in time"),
+                                line -> assertThat(line).contains("default/broken", "failed"));
+                assertThat(evict("slow").code())
+                        .as("late again, after a timely answer")
+                        .isEqualTo(429);
 
                 X509Certificate old = trusted().get(0);
                 now.set(Instant.now());

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.charset.StandardCharsets;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -13,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class WebhookTest {
     private final Instant now = Instant.now();
     private final AdmissionReviews denyingAll =
-            new AdmissionReviews(each -> CompletableFuture.completedFuture("no"), line -> {});
+            new AdmissionReviews(each -> CompletableFuture.completedFuture("no"), line -> {}, InstantSource.system());
 
     @Test
     void aFullBundleDropsTheOldestOfOthers() {
