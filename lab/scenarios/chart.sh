@@ -25,13 +25,16 @@ guard_answers() {
 {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "$pod", "annotations": {"replank.dev/by": "replank"}}}
 END
 }
+pod_log() { on 10 'cut -d " " -f 4- /var/log/pods/replank_*/replank/*.log' >"$LOGS/replank-pod.log"; }
 await 900 "the guard's answer to a dry run" guard_answers
 
 node=$(node_of cart)
 start_traffic guard "${SHOP[@]}"
 start=$SECONDS
 kubectl drain "$node" --ignore-daemonsets --timeout=900s
-expect_no_failure "kubectl drain under the guard, $((SECONDS - start))s"
+took=$((SECONDS - start))
+pod_log
+expect_no_failure "kubectl drain under the guard, ${took}s"
 kubectl uncordon "$node"
 
 protect_cart
@@ -47,11 +50,11 @@ spec: {replaceAll: true, strategy: in-place, selector: kubernetes.io/hostname=$n
 END
 ended() { kubectl get upgrade reboot -o wide | grep -E 'Complete|Halted|Findings|Invalid'; }
 await 2400 "the operator to reboot $node" ended
-on 10 'cut -d " " -f 4- /var/log/pods/replank_*/replank/*.log' | tee "$LOGS/operator.log"
+pod_log
 expect '{.status.conditions[?(@.type=="Complete")].status}' True upgrade/reboot
 expect_no_failure "the operator rebooted a node, $((SECONDS - start))s"
 ! is '{.status.nodeInfo.bootID}' "$boot_id" node "$node" || fail "$node has not rebooted"
-! grep -i forbidden "$LOGS/operator.log" || fail "the chart's account lacks a right"
+! grep -i forbidden "$LOGS/replank-pod.log" || fail "the chart's account lacks a right"
 
 helm uninstall replank --namespace replank
 expect '{.items[*].metadata.name}' '' validatingwebhookconfiguration
