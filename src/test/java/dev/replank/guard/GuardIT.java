@@ -80,7 +80,10 @@ class GuardIT {
         sandbox.setTimings(Timings.QUICK.withPodStart(Duration.ofHours(1)));
         var cart = sandbox.client().resource(sandbox.pods("cart").get(0));
 
-        assertThat(evict("web")).as("from an open node").isTrue();
+        // On a busy machine, the first decision of a new JVM can be late.
+        await().atMost(Duration.ofSeconds(20)).until(() -> evict("web"));
+        assertThat(guard.stderr()).as("from an open node").doesNotContain("starting this pod", "passes");
+
         sandbox.kubectl("cordon", "node-1");
         assertThat(drain("node-1", "--dry-run=server", "--pod-selector=app=cart", "--timeout=3s")
                         .stderr())

@@ -209,6 +209,8 @@ public final class Loop {
             store.replace(listed.kind(), listed.objects(), listed.version());
             publish(new RunEvent.Relisted(listed.kind()));
             expectations.gone(store).forEach(pod -> forget(pod.uid()));
+        } else if (signal instanceof Signal.Finished read && isReadForEngine(read.action())) {
+            finish(read.action(), read.outcome(), now);
         } else if (signal instanceof Signal.Finished finished) {
             unconfirmed.resolve(finished, now).forEach(each -> finish(each.action(), each.outcome(), now));
         } else if (signal instanceof Signal.Disconnected gone) {
@@ -245,6 +247,11 @@ public final class Loop {
                 stop(halt.withReason(HaltReason.INTERRUPT));
             }
         }
+    }
+
+    /** Any other read is the loop's own, to confirm a write. */
+    private boolean isReadForEngine(Action action) {
+        return action instanceof Action.Reread && expectations.isUnderWay(action.key());
     }
 
     private void publishChange(@Nullable ClusterObject before, @Nullable ClusterObject after) {
