@@ -1,3 +1,4 @@
+# An emulated API server can need more than the usual five minutes to come back.
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: UpgradeConfiguration
 apply: {patches: {directory: /etc/kubernetes/patches}}

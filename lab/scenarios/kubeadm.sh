@@ -48,6 +48,7 @@ start_traffic upgrade 192.0.2.31:30002
 start=$SECONDS
 "${upgrade[@]}" --kubeadm-arg=--config=/etc/kubernetes/upgrade.yaml --accept hand-edits:cp --accept only-control-plane:cp
 expect_no_failure "$OLD to $NEW, $((SECONDS - start))s"
+kubectl get pods -A -o wide
 expect '{.items[*].status.nodeInfo.kubeletVersion}' "v$NEW v$NEW" node
 kubectl get --raw /version | grep -q "\"v$NEW" || fail "the API server is not at $NEW"
 on 30 grep -q -e "$edit" /etc/kubernetes/manifests/kube-scheduler.yaml || fail "the upgrade dropped $edit"
