@@ -70,7 +70,7 @@ final class StatusCommand extends ClusterCommand {
     @Option(
             names = {"-w", "--watch"},
             description =
-                    "Follow the upgrade until it ends or needs a person, and exit as the upgrade does: 0, 1 or " + "4.")
+                    "Follow the upgrade until it ends or needs a person, and exit as the upgrade does: 0, 1 or 4.")
     boolean watch;
 
     @Mixin
