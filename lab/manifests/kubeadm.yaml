@@ -31,6 +31,8 @@ controllerManager:
   extraEnvs: *lean
   extraArgs:
     - {name: leader-elect, value: "false"}
+    # With no lease to lose, it outlives an outage of the API server, and would then call the worker NotReady.
+    - {name: node-monitor-grace-period, value: 10m}
     - {name: controllers, value: "*,bootstrapsigner,-resourcequota,-horizontalpodautoscaling,-cronjob"}
 scheduler: {extraEnvs: *lean, extraArgs: [{name: leader-elect, value: "false"}]}
 ---
