@@ -29,6 +29,8 @@ public record Timer(Purpose purpose, Holder holder, Ref subject) {
         HARM,
         NODE_READY,
         DAEMONS,
+        STATIC_PODS,
+        STEADY_STATIC_PODS,
         LATE_NODE,
         UNKNOWN_OUTCOME,
         POD_DELETION,

@@ -8,6 +8,7 @@ import dev.replank.cluster.cache.View;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Groups the control plane's nodes, and knows its pods. A hosted control plane shows neither. */
@@ -37,10 +38,17 @@ public record ControlPlanes() implements NodeGrouping {
 
     /** Whether the node and each of its control plane pods are ready. */
     public static boolean isHealthy(View view, Node node) {
-        return node.ready()
-                && view.podsOn(node.name()).stream()
-                        .filter(ControlPlanes::isComponent)
-                        .allMatch(Pod::serving);
+        return node.ready() && componentsOn(view, node).allMatch(Pod::serving);
+    }
+
+    public static Stream<Pod> componentsOn(View view, Node node) {
+        return view.podsOn(node.name()).stream().filter(ControlPlanes::isComponent);
+    }
+
+    /** False where the control plane runs outside the kubelets, as in k3s. */
+    public static boolean hasStaticPods(View view) {
+        return nodes(view).stream()
+                .anyMatch(node -> componentsOn(view, node).findAny().isPresent());
     }
 
     /**

@@ -287,6 +287,7 @@ final class NodeStateMachine {
         boolean needsCheck = !record.is(Flag.BACK) && !record.procedure().onlyRemoves() && !node.is(Procedure.RENEW);
         if (!(readiness.awaitSchedulable()
                 && readiness.awaitDaemonSets()
+                && new StaticPodWait(node).awaitSteady()
                 && replacements.awaitReplacements(node.name(), Timer.OfStep.of(record), record.awaited())
                 && (!needsCheck || awaitHook(Capability.CHECK)))) {
             return waiting();

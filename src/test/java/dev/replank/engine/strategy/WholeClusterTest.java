@@ -18,6 +18,7 @@ import dev.replank.api.Upgrade;
 import dev.replank.api.UpgradeSpec;
 import dev.replank.api.UpgradeSpec.Part;
 import dev.replank.cluster.Kind;
+import dev.replank.cluster.Node;
 import dev.replank.cluster.Pod;
 import dev.replank.cluster.PodStatus;
 import dev.replank.cluster.Ref;
@@ -35,6 +36,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** The control plane before the nodes, and the cluster's health between the pools, on the model. */
@@ -120,19 +122,70 @@ class WholeClusterTest {
     @Test
     void noControlPlaneNodeGoesDownWhileAnotherMemberOfEtcdIsUnwell() {
         var run = onNodes(3, inPlace());
-        Ref member = Ref.of(Kind.POD, "kube-system", "etcd-cp-1");
-        run.after(
-                Duration.ofMinutes(1),
+        Ref member = Ref.of(Kind.POD, "kube-system", "etcd-cp-3");
+        onceUpgraded(
+                run,
+                "cp-1",
                 () -> run.store.put(run.store.view().get(member, Pod.class).withStatus(CRASHING)));
 
-        assertThat(run.go().halt().message()).contains("quorum without cp-2", "cp-1 is not healthy");
+        assertThat(run.go().halt().message()).contains("quorum without cp-2", "cp-3 is not healthy");
         assertThat(run.calls()).noneMatch(call -> call.contains("cp-2"));
+    }
+
+    @Test
+    void theNextControlPlaneNodeWaitsOutARestartThatTheNewKubeletShowsLate() {
+        var run = onNodes(3, inPlace());
+        List<Duration> restarted = new ArrayList<>();
+        onceUpgraded(
+                run,
+                "cp-1",
+                () -> run.after(Duration.ofSeconds(50), () -> {
+                    restartEtcd(run);
+                    restarted.add(run.elapsed());
+                }));
+        List<Duration> next = run.timesOf(
+                action -> action instanceof Call.PrepareNode call && call.node().equals("cp-2"));
+
+        assertThat(run.go()).isEqualTo(RunResult.DONE);
+        assertThat(next.get(0)).isGreaterThanOrEqualTo(restarted.get(0).plusSeconds(75));
+    }
+
+    @Test
+    void aStaticPodThatKeepsRestartingHaltsTheRunThoughItIsNeverSeenUnready() {
+        var run = onNodes(3, inPlace());
+        onceUpgraded(
+                run,
+                "cp-1",
+                () -> IntStream.range(1, 60)
+                        .forEach(minute -> run.after(Duration.ofMinutes(minute), () -> restartEtcd(run))));
+
+        assertThat(run.go().halt().message())
+                .contains("the control plane's pods on cp-1 to be ready and stop restarting");
+        assertThat(run.calls()).noneMatch(call -> call.contains("cp-2"));
+    }
+
+    private static void onceUpgraded(Run run, String name, Runnable then) {
+        run.store.watch((before, after) -> {
+            if (before instanceof Node was
+                    && after instanceof Node node
+                    && node.name().equals(name)
+                    && was.cordoned()
+                    && !node.cordoned()) {
+                then.run();
+            }
+        });
+    }
+
+    private static void restartEtcd(Run run) {
+        Pod etcd = run.store.view().get(Ref.of(Kind.POD, "kube-system", "etcd-cp-1"), Pod.class);
+        run.store.put(etcd.withStatus(new PodStatus(
+                PodStatus.Phase.RUNNING, true, Models.NOW, false, etcd.status().restarts() + 1, "")));
     }
 
     @Test
     void aRollbackAsksNoHookToDowngradeAControlPlaneNode() {
         var run = onNodes(3, inPlace()).offering(Capability.UPGRADE_CONTROL_PLANE);
-        run.after(Duration.ofMinutes(20), () -> {
+        onceUpgraded(run, "node-1", () -> {
             Upgrade upgrade = run.store.view().unfinishedUpgrade().orElseThrow();
             run.store.put(new Upgrade(
                     upgrade.meta(),
