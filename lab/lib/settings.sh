@@ -8,7 +8,6 @@ NEW=1.34.3
 ETCD=3.5.16
 # Guest N is 192.0.2.N, and its pods are in 198.18.N.0/24.
 HOST=192.0.2.1
-PODS=198.18.0.0/16
 SERVICES=198.19.0.0/24
 
 say() { echo "$(date +%T) $*" >&2; }
