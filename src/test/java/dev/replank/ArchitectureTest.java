@@ -22,7 +22,7 @@ import dev.replank.kube.DriverLease;
 import dev.replank.kube.Lister;
 import dev.replank.plan.Planner;
 import dev.replank.upgrade.LiveWorld;
-import dev.replank.upgrade.ProviderRegistry;
+import dev.replank.upgrade.providers.ProviderRegistry;
 import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.time.Clock;

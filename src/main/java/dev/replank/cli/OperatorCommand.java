@@ -179,14 +179,18 @@ final class OperatorCommand extends ClusterCommand {
                     throw e;
                 }
                 log.println("Trying again: " + e.reason());
-                try {
-                    if (stop.await(RETRY_SECONDS, TimeUnit.SECONDS)) {
-                        throw e;
-                    }
-                } catch (InterruptedException interrupted) {
-                    throw ClusterError.interrupted();
+                if (isStoppedBeforeRetry(stop)) {
+                    throw e;
                 }
             }
+        }
+    }
+
+    private static boolean isStoppedBeforeRetry(CountDownLatch stop) {
+        try {
+            return stop.await(RETRY_SECONDS, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            throw ClusterError.interrupted();
         }
     }
 

@@ -39,7 +39,11 @@ final class EvictionGuardEngine implements Engine {
     /** The webhook answers an eviction of this age by itself, before a decision could reach it. */
     private static final Duration TOO_LATE = Webhook.DECISION_TIMEOUT.minusMillis(100);
 
-    private record PendingEviction(Ref pod, Instant asked, CompletableFuture<String> answer) {}
+    private record PendingEviction(Ref pod, Instant asked, CompletableFuture<String> answer) {
+        boolean isTooLate(Instant now) {
+            return !asked.plus(TOO_LATE).isAfter(now);
+        }
+    }
 
     private final Queue<PendingEviction> pending = new ConcurrentLinkedQueue<>();
     /** The pending evictions for which a read of the pod's node has been started. */
@@ -76,7 +80,7 @@ final class EvictionGuardEngine implements Engine {
     CompletableFuture<String> ask(Ref pod, Instant now) {
         PendingEviction eviction = new PendingEviction(pod, now, new CompletableFuture<>());
         // While the API server is unreachable the loop decides nothing, and the queue would grow.
-        pending.removeIf(old -> old.asked().plus(TOO_LATE).isBefore(eviction.asked()));
+        pending.removeIf(old -> old.isTooLate(now));
         pending.add(eviction);
         return eviction.answer();
     }
@@ -111,7 +115,7 @@ final class EvictionGuardEngine implements Engine {
      * node waits for a read of that node that began after it was asked for. Returns the reads to start.
      */
     private List<Action> answerPending(View view, Observations observations, Instant now) {
-        pending.removeIf(eviction -> !eviction.asked().plus(TOO_LATE).isAfter(now));
+        pending.removeIf(eviction -> eviction.isTooLate(now));
         List<Action> reads = new ArrayList<>();
         for (Iterator<PendingEviction> open = pending.iterator(); open.hasNext(); ) {
             PendingEviction eviction = open.next();

@@ -224,9 +224,7 @@ final class DrainTrial {
         inDoubt |= replicas.wanted() > 1
                 && pod.scheduling().spreads().stream()
                         .anyMatch(spread -> !spread.topologyKey().equals(Labels.HOSTNAME))
-                && view.budgetsOver(pod).stream()
-                        .anyMatch(pdb -> !DisruptionsAllowed.of(view, pdb, other -> false)
-                                .allowsEvictionOf(pod));
+                && DisruptionsAllowed.anyHolds(view, pod, other -> false);
         // A move waits for every pod that its workload lacks, but for those that it lacked at the start.
         boolean waits = replicas.missing(Instant.MAX)
                 > Objects.requireNonNull(upgrade.status().start()).missing().getOrDefault(replicas.ref(), 0);

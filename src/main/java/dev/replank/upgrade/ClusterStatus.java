@@ -22,6 +22,7 @@ import dev.replank.kube.client.Connection;
 import dev.replank.rules.OutdatedNodes;
 import dev.replank.rules.PoolState;
 import dev.replank.rules.Pools;
+import dev.replank.upgrade.providers.ProviderReport;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;

@@ -23,6 +23,7 @@ import dev.replank.kube.client.Moment;
 import dev.replank.rules.Pools;
 import dev.replank.text.BadInput;
 import dev.replank.text.Words;
+import dev.replank.upgrade.providers.CallHandler;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -45,6 +46,10 @@ public final class LiveWorld implements World, AutoCloseable {
     private static final Duration CALLS_END_WITHIN = Duration.ofSeconds(5);
     private static final Duration LONGEST_WAIT = Duration.ofDays(365);
     private static final Outcome LEASE_IN_DOUBT = new Outcome(Result.STALE, "the Lease is not certainly held");
+
+    /** An action, with what it needs from the store, which only the loop's thread may read. */
+    private record Task(
+            Action action, boolean outlastsDoubt, @Nullable Moment counted) {}
 
     private final BlockingQueue<Signal> signals = new LinkedBlockingQueue<>();
     private final ExecutorService requests =
@@ -129,11 +134,10 @@ public final class LiveWorld implements World, AutoCloseable {
 
     @Override
     public void start(Action action) {
-        // Only the loop's thread may read the store.
-        boolean outlastsDoubt = action instanceof Call call && FencedCalls.outlastsDoubt(call, store());
-        Moment counted = action instanceof Action.Evict evict && isClearedByTheView(evict) ? podsCurrentAt : null;
+        Task task = new Task(
+                action, action instanceof Call call && FencedCalls.outlastsDoubt(call, store()), countedAt(action));
         try {
-            (action instanceof Call ? calls : requests).execute(() -> finish(action, outlastsDoubt, counted));
+            (action instanceof Call ? calls : requests).execute(() -> finish(task));
         } catch (RejectedExecutionException e) {
             signals.add(new Signal.Finished(action, new Outcome(Result.STALE, "the run has ended")));
         }
@@ -178,18 +182,29 @@ public final class LiveWorld implements World, AutoCloseable {
         }
     }
 
-    /** A pod that is evicted first always gets a read of its own, as another drain may be counting on it. */
-    private boolean isClearedByTheView(Action.Evict evict) {
+    /**
+     * When the view last showed that this eviction's precondition held; else null. A pod that is evicted first always gets a
+     * read of its own, as another drain may be counting on it.
+     */
+    private @Nullable Moment countedAt(Action action) {
+        if (podsCurrentAt == null
+                || !(action instanceof Action.Evict evict)
+                || !evict.target().released()) {
+            return null;
+        }
         EvictionPrecondition precondition = evict.precondition();
         return precondition != null
-                && evict.target().released()
-                && precondition.holdsAmong(store().podsMatching(evict.target().namespace(), precondition.selector()));
+                        && precondition.holdsAmong(
+                                store().podsMatching(evict.target().namespace(), precondition.selector()))
+                ? podsCurrentAt
+                : null;
     }
 
-    private void finish(Action action, boolean outlastsDoubt, @Nullable Moment counted) {
+    private void finish(Task task) {
+        Action action = task.action();
         List<Signal> result;
         try {
-            result = perform(action, outlastsDoubt, counted);
+            result = perform(task);
         } catch (InterruptedException e) {
             result = ending(action, new Outcome(Result.UNANSWERED, "it was interrupted"));
         } catch (RuntimeException | Error e) {
@@ -203,8 +218,8 @@ public final class LiveWorld implements World, AutoCloseable {
         signals.addAll(result);
     }
 
-    private List<Signal> perform(Action action, boolean outlastsDoubt, @Nullable Moment counted)
-            throws InterruptedException {
+    private List<Signal> perform(Task task) throws InterruptedException {
+        Action action = task.action();
         if (closed) {
             return ending(action, new Outcome(Result.STALE, "the run has ended"));
         }
@@ -215,8 +230,8 @@ public final class LiveWorld implements World, AutoCloseable {
             return ending(action, LEASE_IN_DOUBT);
         }
         return action instanceof Call call
-                ? ending(action, call(call, outlastsDoubt))
-                : writer.perform(action, counted);
+                ? ending(action, call(call, task.outlastsDoubt()))
+                : writer.perform(action, task.counted());
     }
 
     private Outcome call(Call call, boolean outlastsDoubt) throws InterruptedException {

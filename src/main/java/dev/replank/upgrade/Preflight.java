@@ -28,6 +28,7 @@ import dev.replank.rules.LateRollback;
 import dev.replank.rules.Pools;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.rules.disruption.Protection;
+import dev.replank.upgrade.providers.ProviderReport;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -9,6 +9,8 @@ import dev.replank.provider.Inventory;
 import dev.replank.rules.Pools;
 import dev.replank.rules.disruption.Drainer;
 import dev.replank.rules.disruption.Protection;
+import dev.replank.upgrade.providers.ProviderRegistry;
+import dev.replank.upgrade.providers.ProviderReport;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

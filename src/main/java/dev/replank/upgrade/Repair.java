@@ -16,6 +16,7 @@ import dev.replank.kube.client.ClusterError;
 import dev.replank.kube.client.Connection;
 import dev.replank.provider.HeldMachine;
 import dev.replank.rules.disruption.Expiry;
+import dev.replank.upgrade.providers.ProviderRegistry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

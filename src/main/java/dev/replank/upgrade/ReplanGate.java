@@ -8,6 +8,7 @@ import dev.replank.plan.SimulationListener;
 import dev.replank.provider.Gate;
 import dev.replank.provider.ProviderError;
 import dev.replank.rules.Finding;
+import dev.replank.upgrade.providers.ProviderReport;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

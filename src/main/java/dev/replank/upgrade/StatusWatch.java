@@ -12,6 +12,7 @@ import dev.replank.kube.Watches;
 import dev.replank.kube.client.ClusterError;
 import dev.replank.kube.client.Connection;
 import dev.replank.kube.client.DaemonThreads;
+import dev.replank.upgrade.providers.ProviderReport;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.HashSet;

@@ -29,6 +29,7 @@ import dev.replank.rules.Pools;
 import dev.replank.rules.disruption.Expiry;
 import dev.replank.rules.disruption.Protection;
 import dev.replank.text.BadInput;
+import dev.replank.upgrade.providers.CallRouter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -61,7 +62,7 @@ public record UpgradeRunner(
             Instant heldUntil = upgrades.install();
             Supplier<Upgrade> store = () ->
                     unfinished == null ? upgrades.create(spec, heldUntil) : upgrades.replaceSpec(unfinished, spec);
-            return drive(store, unfinished != null, start, lease);
+            return replanning(spec).drive(store, unfinished != null, start, lease);
         } catch (LeaseHeld held) {
             return Refused.because(Refused.Reason.LEASE_HELD, held.holder());
         }
@@ -81,7 +82,9 @@ public record UpgradeRunner(
             return new Refused(Refused.Reason.SPEC_CHANGED, upgrade);
         }
         Refused refused = backUp(now, start, lease);
-        return refused != null ? refused : drive(() -> upgrade, upgrade.hasBegun(), start, lease);
+        return refused != null
+                ? refused
+                : replanning(upgrade.spec()).drive(() -> upgrade, upgrade.hasBegun(), start, lease);
     }
 
     /** Needs no Lease, as the run that holds the Lease sees the change. An allowed verdict has the Upgrade as written. */
@@ -119,6 +122,11 @@ public record UpgradeRunner(
         }
         // A plan and a backup can take minutes.
         return lease.held() ? null : new Refused(Refused.Reason.LEASE_LOST, unfinished);
+    }
+
+    private UpgradeRunner replanning(UpgradeSpec spec) {
+        return new UpgradeRunner(
+                connection, calls.with(new ReplanGate(connection, spec, calls.providerReport())), prometheus, listener);
     }
 
     /** Lists the cluster before it stores the spec, since a CRD that has just been installed takes no object for a moment. */

@@ -27,7 +27,7 @@ import dev.replank.rules.disruption.Protection;
 import dev.replank.sandbox.ClusterBuilder;
 import dev.replank.sandbox.MachineSpec;
 import dev.replank.sandbox.WorkloadBuilder;
-import dev.replank.upgrade.ProviderRegistry;
+import dev.replank.upgrade.providers.ProviderRegistry;
 import io.fabric8.kubernetes.api.model.Service;
 import io.fabric8.kubernetes.api.model.TolerationBuilder;
 import java.time.Duration;

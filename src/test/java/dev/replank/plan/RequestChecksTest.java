@@ -11,7 +11,7 @@ import dev.replank.cluster.cache.Store;
 import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.upgrade.Preflight;
-import dev.replank.upgrade.ProviderReport;
+import dev.replank.upgrade.providers.ProviderReport;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;

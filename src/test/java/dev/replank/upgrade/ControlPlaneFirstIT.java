@@ -51,7 +51,7 @@ class ControlPlaneFirstIT {
         assertThat(result.stderr())
                 .containsSubsequence(
                         "upgrading to v1.34",
-                        "Suspended",
+                        "Suspended, changing nothing: the API server does not answer, which is usual",
                         "Resumed",
                         "ready at v1.34.3",
                         "after-control-plane passed",

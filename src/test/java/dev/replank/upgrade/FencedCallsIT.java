@@ -21,6 +21,7 @@ import dev.replank.kube.Upgrades;
 import dev.replank.kube.client.Connection;
 import dev.replank.plan.Models;
 import dev.replank.sandbox.TestSandbox;
+import dev.replank.upgrade.providers.CallHandler;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

@@ -29,6 +29,7 @@ import dev.replank.kube.Relay;
 import dev.replank.kube.Writer;
 import dev.replank.kube.client.Connection;
 import dev.replank.sandbox.TestSandbox;
+import dev.replank.upgrade.providers.CallHandler;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

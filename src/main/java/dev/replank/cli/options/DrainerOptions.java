@@ -1,7 +1,7 @@
 package dev.replank.cli.options;
 
 import dev.replank.rules.disruption.Drainer;
-import dev.replank.upgrade.ProviderRegistry;
+import dev.replank.upgrade.providers.ProviderRegistry;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;

@@ -15,7 +15,7 @@ import dev.replank.provider.AvailableVersions;
 import dev.replank.text.Words;
 import dev.replank.upgrade.ClusterStatus;
 import dev.replank.upgrade.Handover;
-import dev.replank.upgrade.ProviderReport;
+import dev.replank.upgrade.providers.ProviderReport;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

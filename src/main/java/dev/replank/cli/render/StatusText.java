@@ -16,7 +16,7 @@ import dev.replank.text.PlainText;
 import dev.replank.text.Words;
 import dev.replank.upgrade.ClusterStatus;
 import dev.replank.upgrade.Handover;
-import dev.replank.upgrade.ProviderReport;
+import dev.replank.upgrade.providers.ProviderReport;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -11,6 +11,7 @@ import dev.replank.rules.Finding;
 import dev.replank.rules.FindingCode;
 import dev.replank.rules.Placeholders;
 import dev.replank.rules.Replicas;
+import dev.replank.rules.disruption.DisruptionsAllowed;
 import dev.replank.rules.disruption.SurgeEligibility;
 import dev.replank.rules.scheduling.InterPodAffinity;
 import dev.replank.rules.scheduling.NodeFit;
@@ -159,8 +160,7 @@ record MovePlanner(
 
     /** Kubernetes evicts an unready pod only while its budget is met, which takes a ready replacement. */
     private boolean isHeldByItsBudget(Pod pod) {
-        return decision.view().budgetsOver(pod).stream()
-                .anyMatch(pdb -> !counter.disruptionsAllowed(pdb).allowsEvictionOf(pod));
+        return DisruptionsAllowed.anyHolds(decision.view(), pod, counter::isLeaving);
     }
 
     /** The finding local-volume, that the data goes with the machine, has been accepted by now. */

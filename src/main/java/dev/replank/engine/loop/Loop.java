@@ -1,6 +1,7 @@
 package dev.replank.engine.loop;
 
 import dev.replank.api.HaltReason;
+import dev.replank.api.Upgrade;
 import dev.replank.cluster.ClusterObject;
 import dev.replank.cluster.Pod;
 import dev.replank.cluster.Ref;
@@ -24,6 +25,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -45,6 +47,9 @@ public final class Loop {
 
     /** If the loop wakes later than this after its deadline, the process was suspended. */
     private static final Duration LATE = Duration.ofSeconds(3);
+
+    private static final String EXPECTED_OUTAGE =
+            "the API server does not answer, which is usual while the control plane is upgraded.";
 
     private final World world;
     private final Store store;
@@ -150,11 +155,15 @@ public final class Loop {
 
     /** An API server that is being upgraded may stay away for as long as that upgrade may take. */
     private Duration longestOutage() {
-        return store.unfinishedUpgrade()
-                .filter(upgrade -> upgrade.status().openControlPlaneUpgrade() != null
-                        && upgrade.status().movesControlPlane())
+        return upgradeOfControlPlane()
                 .map(upgrade -> upgrade.spec().timeouts().controlPlane())
                 .orElse(LONGEST_OUTAGE);
+    }
+
+    private Optional<Upgrade> upgradeOfControlPlane() {
+        return store.unfinishedUpgrade()
+                .filter(upgrade -> upgrade.status().openControlPlaneUpgrade() != null
+                        && upgrade.status().movesControlPlane());
     }
 
     private void carryOut(Decision decision) {
@@ -209,14 +218,13 @@ public final class Loop {
             store.replace(listed.kind(), listed.objects(), listed.version());
             publish(new RunEvent.Relisted(listed.kind()));
             expectations.gone(store).forEach(pod -> forget(pod.uid()));
-        } else if (signal instanceof Signal.Finished read && isReadForEngine(read.action())) {
-            finish(read.action(), read.outcome(), now);
+
         } else if (signal instanceof Signal.Finished finished) {
             unconfirmed.resolve(finished, now).forEach(each -> finish(each.action(), each.outcome(), now));
         } else if (signal instanceof Signal.Disconnected gone) {
             if (disconnected.isEmpty()) {
                 disconnectedSince = now;
-                publish(new RunEvent.Suspended(gone.reason()));
+                publish(new RunEvent.Suspended(upgradeOfControlPlane().isPresent() ? EXPECTED_OUTAGE : gone.reason()));
             }
             disconnected.put(gone.source(), gone.reason());
         } else if (signal instanceof Signal.Reconnected reconnected) {
@@ -247,11 +255,6 @@ public final class Loop {
                 stop(halt.withReason(HaltReason.INTERRUPT));
             }
         }
-    }
-
-    /** Any other read is the loop's own, to confirm a write. */
-    private boolean isReadForEngine(Action action) {
-        return action instanceof Action.Reread && expectations.isUnderWay(action.key());
     }
 
     private void publishChange(@Nullable ClusterObject before, @Nullable ClusterObject after) {

@@ -7,10 +7,12 @@ import dev.replank.engine.Signal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /**
  * Writes whose reply was lost. Each counts as under way until its object has been read again, so the engine never
@@ -21,11 +23,13 @@ final class UnconfirmedWrites {
 
     private final Map<String, List<Signal.Finished>> held = new LinkedHashMap<>();
     private final Map<Action.Reread, Instant> due = new LinkedHashMap<>();
+    /** An engine may ask for reads too, and their outcomes are its own. */
+    private final Set<Action.Reread> started = new HashSet<>();
 
     /** The outcomes that the engine may see, now that this action has ended. */
     List<Signal.Finished> resolve(Signal.Finished finished, Instant now) {
         Outcome outcome = finished.outcome();
-        if (finished.action() instanceof Action.Reread reread) {
+        if (finished.action() instanceof Action.Reread reread && started.remove(reread)) {
             if (outcome.is(Result.UNANSWERED)) {
                 due.put(reread, now.plus(RETRY));
                 return List.of();
@@ -51,6 +55,7 @@ final class UnconfirmedWrites {
         for (Map.Entry<Action.Reread, Instant> read : List.copyOf(due.entrySet())) {
             Instant at = read.getValue();
             if (!at.isAfter(now)) {
+                started.add(read.getKey());
                 world.start(read.getKey());
                 due.remove(read.getKey());
             } else if (at.isBefore(next)) {

@@ -50,9 +50,7 @@ public record StrandedPods(UpgradeContext context, ReplicaCounter counter) {
             return false;
         }
         return pod.released()
-                || (view.budgetsOver(pod).stream()
-                                .anyMatch(pdb -> !DisruptionsAllowed.of(view, pdb, counter::isLeaving)
-                                        .allowsEvictionOf(pod))
+                || (DisruptionsAllowed.anyHolds(view, pod, counter::isLeaving)
                         && SurgeEligibility.ruledOut(view, pod, counter.of(pod)) == null);
     }
 }

@@ -7,11 +7,9 @@ import static dev.replank.kube.snapshot.FieldFilter.under;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import dev.replank.api.ResourceField;
 import dev.replank.cluster.Annotations;
 import dev.replank.cluster.Kind;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -86,11 +84,15 @@ final class AllowList {
     private static final FieldFilter METRIC =
             fields("type").and("resource", fields("name")).and("containerResource", fields("name"));
 
-    /** These fields hold URLs and queries, and so perhaps a secret. No plan depends on them. */
-    private static final Set<String> PRIVATE_TO_UPGRADE = Set.of("probe", "maxFailed", "gateQuery", "gateAlerts");
-
-    private static final FieldFilter UPGRADE_SPEC =
-            fields(name -> ResourceField.isInSpec(name) && !PRIVATE_TO_UPGRADE.contains(name));
+    /** The probes and the gates on metrics are left out. Their URLs and queries may hold a secret, and no plan depends on them. */
+    private static final FieldFilter UPGRADE_SPEC = fields("to", "image", "replaceAll", "drifted", "addons")
+            .andFields("olderThan", "ifRebootRequired", "rollbackOf", "pool", "selector")
+            .andFields("poolLabel", "only", "instanceGroupRoles", "include", "strategy")
+            .andFields("maxSurge", "maxUnavailable", "nodeTimeout", "readyTimeout", "drainTimeout")
+            .andFields("controlPlaneTimeout", "accept", "onTimeout", "jobWait", "lbWait")
+            .andFields("canary", "window", "withdraw", "green", "greenLabel")
+            .andFields("batch", "byZone", "batchSoak", "soak", "greenAddress")
+            .andFields("paused", "rollback", "rollbackImage", "complete");
 
     /** The message is left out, as it may quote what a hook printed. */
     private static final FieldFilter UPGRADE_STATUS = fields(

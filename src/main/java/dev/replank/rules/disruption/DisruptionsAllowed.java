@@ -61,6 +61,12 @@ public record DisruptionsAllowed(Pdb pdb, int expected, int required, List<Pod> 
         return new DisruptionsAllowed(pdb, expected, required, healthy, unhealthy);
     }
 
+    /** Whether any budget over the pod would refuse its eviction. */
+    public static boolean anyHolds(View view, Pod pod, Predicate<Pod> leaving) {
+        return view.budgetsOver(pod).stream()
+                .anyMatch(pdb -> !of(view, pdb, leaving).allowsEvictionOf(pod));
+    }
+
     /** How many healthy pods may go; negative if the budget is not met now. */
     public int spare() {
         return expected == 0 ? -1 : healthy.size() - required;

@@ -40,7 +40,7 @@ import dev.replank.rules.disruption.Protection;
 import dev.replank.sandbox.ClusterBuilder;
 import dev.replank.sandbox.MachineSpec;
 import dev.replank.text.Words;
-import dev.replank.upgrade.ProviderRegistry;
+import dev.replank.upgrade.providers.ProviderRegistry;
 import io.fabric8.kubernetes.api.model.AffinityBuilder;
 import java.time.Duration;
 import java.util.List;

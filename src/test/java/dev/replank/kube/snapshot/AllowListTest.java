@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.replank.api.ResourceField;
 import dev.replank.api.Upgrade;
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.Version;
@@ -33,6 +34,17 @@ class AllowListTest {
                 .usingRecursiveComparison()
                 .ignoringFields("message", "reason")
                 .isEqualTo(live.status());
+    }
+
+    @Test
+    void aNewFieldOfTheSpecMustBeKeptOrNamedHere() {
+        ObjectNode stored = new ObjectMapper().createObjectNode();
+        ResourceField.SPEC.forEach(field -> stored.withObjectProperty("spec").put(field.name(), "x"));
+
+        JsonNode saved = Snapshot.item(Kind.UPGRADE, stored).path("spec");
+
+        assertThat(ResourceField.SPEC.stream().map(ResourceField::name).filter(name -> !saved.has(name)))
+                .containsExactlyInAnyOrder("probe", "maxFailed", "gateQuery", "gateAlerts");
     }
 
     @Test

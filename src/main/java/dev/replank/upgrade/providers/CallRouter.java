@@ -1,4 +1,4 @@
-package dev.replank.upgrade;
+package dev.replank.upgrade.providers;
 
 import dev.replank.api.Capabilities;
 import dev.replank.api.Capability;

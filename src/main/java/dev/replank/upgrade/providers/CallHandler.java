@@ -1,11 +1,11 @@
-package dev.replank.upgrade;
+package dev.replank.upgrade.providers;
 
 import dev.replank.cluster.cache.Store;
 import dev.replank.engine.Call;
 import dev.replank.engine.Outcome;
 import dev.replank.engine.Signal;
 
-/** Answers the calls of a {@link LiveWorld}. */
+/** Answers the calls of a live world. */
 public interface CallHandler {
     /** Blocks until the call is accepted or refused, for at most its timeout. Calls come from several threads at once. */
     Outcome call(Call call) throws InterruptedException;

@@ -1,4 +1,4 @@
-package dev.replank.upgrade;
+package dev.replank.upgrade.providers;
 
 import dev.replank.cluster.Kind;
 import dev.replank.cluster.Node;
@@ -98,7 +98,7 @@ public record ProviderRegistry(List<Provider> providers) {
     }
 
     /** By the node's name, each drainer that the cluster sets to differ from {@link #drainerOf}. */
-    Map<String, Drainer> drainersByNode(Connection connection, View view) {
+    public Map<String, Drainer> drainersByNode(Connection connection, View view) {
         return view.nodes().stream().anyMatch(KarpenterProvider::owns) ? GracePeriods.drainers(connection) : Map.of();
     }
 
@@ -141,7 +141,7 @@ public record ProviderRegistry(List<Provider> providers) {
                         .orElseGet(() -> named(HooksProvider.NAME));
         Map<String, Provider> byPool = new TreeMap<>();
         config.platformByPool().forEach((pool, name) -> byPool.put(pool, named(name)));
-        return new Providers(main, byPool, providers, config, machines, connection, nodes);
+        return new Providers(new ProviderRoutes(main, byPool, providers, machines), config, connection, nodes);
     }
 
     private Provider named(String name) {

@@ -1,4 +1,4 @@
-package dev.replank.upgrade;
+package dev.replank.upgrade.providers;
 
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.WorkloadBuilder.deployment;
@@ -25,6 +25,7 @@ import dev.replank.rules.OutdatedNodes;
 import dev.replank.rules.PoolState;
 import dev.replank.rules.Pools;
 import dev.replank.sandbox.MachineSpec;
+import dev.replank.upgrade.Preflight;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

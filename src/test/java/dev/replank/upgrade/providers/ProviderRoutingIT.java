@@ -1,4 +1,4 @@
-package dev.replank.upgrade;
+package dev.replank.upgrade.providers;
 
 import static dev.replank.sandbox.ClusterBuilder.cluster;
 import static dev.replank.sandbox.MachineSpec.machine;
@@ -24,6 +24,11 @@ import dev.replank.provider.hooks.Hooks;
 import dev.replank.provider.hooks.HooksProvider;
 import dev.replank.sandbox.TestSandbox;
 import dev.replank.text.BadInput;
+import dev.replank.upgrade.ActiveRun;
+import dev.replank.upgrade.RunListener;
+import dev.replank.upgrade.RunOutcome;
+import dev.replank.upgrade.Transitions;
+import dev.replank.upgrade.UpgradeRunner;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
