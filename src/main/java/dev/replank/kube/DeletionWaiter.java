@@ -1,10 +1,8 @@
 package dev.replank.kube;
 
 import dev.replank.cluster.ClusterObject;
-import dev.replank.cluster.Pod;
 import dev.replank.engine.Outcome;
 import dev.replank.engine.Signal;
-import dev.replank.kube.client.Moment;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -13,25 +11,12 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Lets an eviction or a deletion learn from the watch that its object is going, which saves reading the object again.
- *
- * <p>A watch shows changes in order. So once it has shown an eviction, it has shown every change to any pod from before
- * that eviction was sent, and is as good as a read made then.
- */
+/** Lets an eviction or a deletion learn from the watch that its object is going, which saves reading the object again. */
 public final class DeletionWaiter {
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
     private final Map<String, CountDownLatch> awaited = new ConcurrentHashMap<>();
-
-    private volatile @Nullable Moment podsShownUpTo;
-
-    /** A moment such that the signal of each earlier change to a pod has been sent; null if none is known. */
-    public @Nullable Moment podsShownUpTo() {
-        return podsShownUpTo;
-    }
 
     /** Call it once the signal is on its way to the view. */
     public void accept(Signal signal) {
@@ -52,16 +37,7 @@ public final class DeletionWaiter {
         CountDownLatch seen = new CountDownLatch(1);
         awaited.put(object.uid(), seen);
         try {
-            Moment sent = Moment.now();
-            Outcome outcome = write.apply(() -> await(seen));
-            // The eviction names the pod's version. If it succeeded, nobody else had deleted the pod before it.
-            if (object instanceof Pod pod
-                    && !pod.terminating()
-                    && outcome.is(Outcome.Result.DONE)
-                    && seen.getCount() == 0) {
-                podsShownUpTo = sent;
-            }
-            return outcome;
+            return write.apply(() -> await(seen));
         } finally {
             awaited.remove(object.uid(), seen);
         }

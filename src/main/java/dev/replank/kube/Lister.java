@@ -25,7 +25,7 @@ public record Lister(Connection connection, int chunkSize) {
     private static final int KINDS_AT_ONCE = 4;
     private static final int PAGED_ATTEMPTS = 2;
 
-    private record Items<T>(List<T> items, long version) {}
+    record Items<T>(List<T> items, long version) {}
 
     public Lister(Connection connection) {
         this(connection, DEFAULT_CHUNK_SIZE);
@@ -77,18 +77,16 @@ public record Lister(Connection connection, int chunkSize) {
     }
 
     public List<Pod> podsOn(String node) {
-        return pods("", "&fieldSelector=" + ApiPaths.escape("spec.nodeName=" + node));
-    }
-
-    List<Pod> podsMatching(String namespace, Selector selector) {
-        return selector.equals(Selector.NOTHING)
-                ? List.of()
-                : pods(namespace, "&labelSelector=" + ApiPaths.escape(selector.toString()));
-    }
-
-    private List<Pod> pods(String namespace, String filter) {
-        return list(Kind.POD, namespace, filter, item -> (Pod) connection.read(Kind.POD, item))
+        return pods("", "&fieldSelector=" + ApiPaths.escape("spec.nodeName=" + node))
                 .items();
+    }
+
+    Items<Pod> podsMatching(String namespace, Selector selector) {
+        return pods(namespace, "&labelSelector=" + ApiPaths.escape(selector.toString()));
+    }
+
+    private Items<Pod> pods(String namespace, String filter) {
+        return list(Kind.POD, namespace, filter, item -> (Pod) connection.read(Kind.POD, item));
     }
 
     /** An empty namespace means all. A kind whose CRD is not installed is an empty list of version 0. */

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The live reads that show, just before an eviction, whether the pods that it counts on still serve. */
 final class SiblingReads {
@@ -23,22 +24,36 @@ final class SiblingReads {
 
     private final Map<Query, CompletableFuture<List<Pod>>> underWay = new ConcurrentHashMap<>();
     private final Connection connection;
+    private final @Nullable WatchedPods watched;
     private volatile Duration lastTook = Duration.ZERO;
 
-    SiblingReads(Connection connection) {
+    SiblingReads(Connection connection, @Nullable WatchedPods watched) {
         this.connection = connection;
+        this.watched = watched;
     }
 
-    /** Whether a count from this moment is about as young as that of a new read would be when its reply came. */
-    boolean isCurrent(Moment counted) {
-        return !counted.isOlderThan(Durations.shorter(GREATEST_AGE, Durations.longer(USUAL_AGE, lastTook)));
+    /** Whether the watch shows that the precondition holds, and is about as recent as a new read would be when its reply came. */
+    boolean isShownByWatch(EvictionPrecondition precondition) {
+        Moment held = watched == null ? null : watched.whenHeld(precondition);
+        return held != null
+                && !held.isOlderThan(Durations.shorter(GREATEST_AGE, Durations.longer(USUAL_AGE, lastTook)));
     }
 
     List<Pod> read(String namespace, Selector selector) {
+        if (selector.equals(Selector.NOTHING)) {
+            return List.of();
+        }
         Moment began = Moment.now();
-        List<Pod> live = new Lister(connection).podsMatching(namespace, selector);
+        Lister.Items<Pod> live = new Lister(connection).podsMatching(namespace, selector);
         lastTook = Duration.ofMillis(began.ageMillis());
-        return live;
+        answered(began, live.version());
+        return live.items();
+    }
+
+    void answered(Moment sent, long version) {
+        if (watched != null) {
+            watched.answered(sent, version);
+        }
     }
 
     /**

@@ -69,32 +69,32 @@ public final class Writer {
 
     /** In a server dry run every write is checked, and none is kept. */
     public Writer(Connection connection, boolean serverDryRun) {
-        this(connection, serverDryRun, null);
+        this(connection, serverDryRun, null, null);
     }
 
-    /** A caller that watches the pods and the nodes gives a waiter. */
-    public Writer(Connection connection, boolean serverDryRun, @Nullable DeletionWaiter deletions) {
+    /** For a caller that watches the pods and the nodes, which spares some reads. */
+    public Writer(Connection connection, DeletionWaiter deletions, WatchedPods pods) {
+        this(connection, false, deletions, pods);
+    }
+
+    private Writer(
+            Connection connection,
+            boolean serverDryRun,
+            @Nullable DeletionWaiter deletions,
+            @Nullable WatchedPods pods) {
         this.connection = connection;
         this.serverDryRun = serverDryRun;
         this.deletions = deletions;
-        siblings = new SiblingReads(connection);
+        siblings = new SiblingReads(connection, pods);
     }
 
     /** Blocks, and returns the signals that the replies gave rise to, ending with {@link Signal.Finished}. */
     public List<Signal> perform(Action action) {
-        return perform(action, null);
-    }
 
-    /**
-     * The same, for a caller that may spare an eviction its read.
-     *
-     * @param counted a moment at which, or after which, the eviction's precondition is known to have held in the cluster
-     */
-    public List<Signal> perform(Action action, @Nullable Moment counted) {
         List<Signal> signals = new ArrayList<>();
         Outcome outcome;
         try {
-            outcome = attempt(action, counted, new ActionExchange(connection, serverDryRun, signals));
+            outcome = attempt(action, new ActionExchange(connection, serverDryRun, signals));
         } catch (ClusterError e) {
             outcome = new Outcome(e.code() == 403 ? Result.FAILED : Result.UNANSWERED, e.reason());
         }
@@ -127,7 +127,7 @@ public final class Writer {
         return hasChange(connection.read(Kind.POD, dryRun.json()).meta(), pod.meta(), changed) ? Outcome.DONE : UNDONE;
     }
 
-    private Outcome attempt(Action action, @Nullable Moment counted, ActionExchange exchange) {
+    private Outcome attempt(Action action, ActionExchange exchange) {
         if (action instanceof Action.EditNode edit) {
             return update(edit.target(), Patches.node(edit.target(), edit.changed()), exchange);
         } else if (action instanceof Action.ReleasePod release) {
@@ -154,9 +154,7 @@ public final class Writer {
         } else if (action instanceof Action.DeleteBudget delete) {
             return deleteBudget(delete.target(), exchange);
         } else if (action instanceof Action.Evict evict) {
-            return counted != null && siblings.isCurrent(counted)
-                    ? evict(evict, exchange)
-                    : removeIf(evict.target(), evict.precondition(), exchange, () -> evict(evict, exchange));
+            return removeIf(evict.target(), evict.precondition(), exchange, () -> evict(evict, exchange));
         } else if (action instanceof Action.DeletePod delete) {
             return removeIf(delete.target(), delete.precondition(), exchange, () -> deletePod(delete, exchange));
         } else if (action instanceof Action.DeleteNode delete) {
@@ -187,10 +185,15 @@ public final class Writer {
             dryRuns.values().removeIf(when -> when.isOlderThan(DRY_RUN_TTL));
             dryRuns.put(controller, Moment.now());
         }
+        Moment sent = Moment.now();
         Reply reply = patch(pod, patch, false);
         ObjectMeta now =
                 reply.succeeded() ? connection.read(Kind.POD, reply.json()).meta() : null;
-        if (now == null || hasChange(now, pod.meta(), changed)) {
+        if (now == null) {
+            return exchange.rejected(pod, reply);
+        }
+        if (hasChange(now, pod.meta(), changed)) {
+            siblings.answered(sent, now.version());
             return exchange.updated(pod, reply);
         }
         // Admission changed this patch, though a sibling passed the dry run. Undo the part that was applied.
@@ -232,7 +235,8 @@ public final class Writer {
             @Nullable EvictionPrecondition precondition,
             ActionExchange exchange,
             Supplier<Outcome> removal) {
-        if (precondition == null) {
+        // A pod that is evicted first always gets a read of its own, as another drain may be counting on it.
+        if (precondition == null || (leaving.released() && siblings.isShownByWatch(precondition))) {
             return removal.get();
         }
         // No released pod counts on another, so their evictions cannot spoil a read that they share.

@@ -5,7 +5,6 @@ import dev.replank.cluster.Kind;
 import dev.replank.cluster.cache.Store;
 import dev.replank.engine.Action;
 import dev.replank.engine.Call;
-import dev.replank.engine.EvictionPrecondition;
 import dev.replank.engine.Outcome;
 import dev.replank.engine.Outcome.Result;
 import dev.replank.engine.Signal;
@@ -15,6 +14,7 @@ import dev.replank.kube.DriverLease;
 import dev.replank.kube.Lister;
 import dev.replank.kube.NodeEmptyCheck;
 import dev.replank.kube.Readyz;
+import dev.replank.kube.WatchedPods;
 import dev.replank.kube.Watches;
 import dev.replank.kube.Writer;
 import dev.replank.kube.client.Connection;
@@ -47,10 +47,6 @@ public final class LiveWorld implements World, AutoCloseable {
     private static final Duration LONGEST_WAIT = Duration.ofDays(365);
     private static final Outcome LEASE_IN_DOUBT = new Outcome(Result.STALE, "the Lease is not certainly held");
 
-    /** An action, with what it needs from the store, which only the loop's thread may read. */
-    private record Task(
-            Action action, boolean outlastsDoubt, @Nullable Moment counted) {}
-
     private final BlockingQueue<Signal> signals = new LinkedBlockingQueue<>();
     private final ExecutorService requests =
             Executors.newFixedThreadPool(REQUESTS_AT_ONCE, new DaemonThreads("request"));
@@ -65,9 +61,6 @@ public final class LiveWorld implements World, AutoCloseable {
     private final @Nullable DriverLease lease;
     private volatile boolean closed;
 
-    /** The loop has been given every change to a pod from before this moment. Only the loop's thread uses it. */
-    private @Nullable Moment podsCurrentAt;
-
     /** Lists now, and watches from there. The connection and the Lease stay the caller's to close. */
     public LiveWorld(
             Connection connection,
@@ -79,13 +72,15 @@ public final class LiveWorld implements World, AutoCloseable {
         this.handler = handler;
         this.lease = lease;
 
-        writer = new Writer(connection, false, deletions);
+        WatchedPods pods = new WatchedPods();
+        writer = new Writer(connection, deletions, pods);
         nodeEmptyCheck = new NodeEmptyCheck(connection);
         readyz = new Readyz(connection);
-        watches = Watches.open(connection, required, optional, chunkSize, signal -> {
+        watches = pods.follow(() -> Watches.open(connection, required, optional, chunkSize, signal -> {
             signals.add(signal);
+            pods.accept(signal);
             deletions.accept(signal);
-        });
+        }));
         if (handler != null) {
             handler.follow(watches.store());
         }
@@ -134,10 +129,10 @@ public final class LiveWorld implements World, AutoCloseable {
 
     @Override
     public void start(Action action) {
-        Task task = new Task(
-                action, action instanceof Call call && FencedCalls.outlastsDoubt(call, store()), countedAt(action));
+        // Only the loop's thread may read the store.
+        boolean outlastsDoubt = action instanceof Call call && FencedCalls.outlastsDoubt(call, store());
         try {
-            (action instanceof Call ? calls : requests).execute(() -> finish(task));
+            (action instanceof Call ? calls : requests).execute(() -> finish(action, outlastsDoubt));
         } catch (RejectedExecutionException e) {
             signals.add(new Signal.Finished(action, new Outcome(Result.STALE, "the run has ended")));
         }
@@ -159,8 +154,7 @@ public final class LiveWorld implements World, AutoCloseable {
             // The signal takes the flag's place, as the loop must still wait while it hands pods back.
             interrupt();
         }
-        // Read first, so that every signal which the moment vouches for is among those drained.
-        podsCurrentAt = deletions.podsShownUpTo();
+
         signals.drainTo(arrived);
         if (handler != null) {
             arrived.forEach(handler::hear);
@@ -182,29 +176,10 @@ public final class LiveWorld implements World, AutoCloseable {
         }
     }
 
-    /**
-     * When the view last showed that this eviction's precondition held; else null. A pod that is evicted first always gets a
-     * read of its own, as another drain may be counting on it.
-     */
-    private @Nullable Moment countedAt(Action action) {
-        if (podsCurrentAt == null
-                || !(action instanceof Action.Evict evict)
-                || !evict.target().released()) {
-            return null;
-        }
-        EvictionPrecondition precondition = evict.precondition();
-        return precondition != null
-                        && precondition.holdsAmong(
-                                store().podsMatching(evict.target().namespace(), precondition.selector()))
-                ? podsCurrentAt
-                : null;
-    }
-
-    private void finish(Task task) {
-        Action action = task.action();
+    private void finish(Action action, boolean outlastsDoubt) {
         List<Signal> result;
         try {
-            result = perform(task);
+            result = perform(action, outlastsDoubt);
         } catch (InterruptedException e) {
             result = ending(action, new Outcome(Result.UNANSWERED, "it was interrupted"));
         } catch (RuntimeException | Error e) {
@@ -218,8 +193,7 @@ public final class LiveWorld implements World, AutoCloseable {
         signals.addAll(result);
     }
 
-    private List<Signal> perform(Task task) throws InterruptedException {
-        Action action = task.action();
+    private List<Signal> perform(Action action, boolean outlastsDoubt) throws InterruptedException {
         if (closed) {
             return ending(action, new Outcome(Result.STALE, "the run has ended"));
         }
@@ -229,9 +203,7 @@ public final class LiveWorld implements World, AutoCloseable {
         if (!(action instanceof Action.Reread) && !mayAct()) {
             return ending(action, LEASE_IN_DOUBT);
         }
-        return action instanceof Call call
-                ? ending(action, call(call, task.outlastsDoubt()))
-                : writer.perform(action, task.counted());
+        return action instanceof Call call ? ending(action, call(call, outlastsDoubt)) : writer.perform(action);
     }
 
     private Outcome call(Call call, boolean outlastsDoubt) throws InterruptedException {

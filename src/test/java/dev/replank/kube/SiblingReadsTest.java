@@ -29,7 +29,7 @@ class SiblingReadsTest {
     @BeforeEach
     void connect(@TempDir Path folder) throws Exception {
         connection = Connection.open(server.kubeconfig(folder, ""), null);
-        reads = new SiblingReads(connection);
+        reads = new SiblingReads(connection, null);
         server.requests.clear();
     }
 

@@ -40,6 +40,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
@@ -261,14 +262,28 @@ class WriterIT {
     }
 
     @Test
-    void onlyACurrentCountSparesAnEvictionItsRead() {
+    void onlyACurrentWatchSparesAReleasedPodsEvictionItsRead() {
         sandbox.given(cluster().nodes(1).with(deployment("cart")));
-        var evict =
-                new Action.Evict(pod(), new EvictionPrecondition(Selector.parse("app=cart"), Set.of("gone"), 1), null);
+        // The watch still shows a sibling that has gone, so only an eviction with no read succeeds.
+        Pod gone = Models.snapshot(cluster().nodes(1).with(deployment("cart")))
+                .all(Kind.POD, Pod.class)
+                .get(0);
+        var precondition = new EvictionPrecondition(Selector.parse("app=cart"), Set.of(gone.uid()), 1);
+        Pod pod = pod();
+        Pod released = pod.withMeta(new PodRelease(pod.revision(), "test", Instant.now())
+                .applyTo(pod.meta(), all(Kind.DEPLOYMENT, Workload.class).get(0)));
+        BiFunction<Pod, Duration, Result> evict = (target, age) -> {
+            var watched = new WatchedPods();
+            watched.accept(new Signal.Listed(Kind.POD, List.of(gone), 1));
+            watched.answered(in(age.negated()), 1);
+            return outcomeOf(new Writer(connection, new DeletionWaiter(), watched)
+                            .perform(new Action.Evict(target, precondition, null)))
+                    .result();
+        };
 
-        assertThat(outcomeOf(writer.perform(evict, in(Duration.ofSeconds(-2)))).result())
-                .isEqualTo(Result.STALE);
-        assertThat(outcomeOf(writer.perform(evict, in(Duration.ofMinutes(1))))).isEqualTo(Outcome.DONE);
+        assertThat(evict.apply(released, Duration.ofSeconds(2))).isEqualTo(Result.STALE);
+        assertThat(evict.apply(pod, Duration.ofMinutes(-1))).isEqualTo(Result.STALE);
+        assertThat(evict.apply(released, Duration.ofMinutes(-1))).isEqualTo(Result.DONE);
     }
 
     private static Moment in(Duration time) {

@@ -157,15 +157,10 @@ class LiveWorldIT {
                     Selector.parse("app=cart"), Set.of(pods.get(0).uid()), 1);
             assertThat(released.released()).isTrue();
 
-            assertThat(perform(world, new Action.Evict(pods.get(0), null, null)))
+            // Its read, and the watch that then shows it, would spare the next eviction a read.
+            var onTheSecond = new EvictionPrecondition(Selector.parse("app=cart"), Set.of(second.uid()), 1);
+            assertThat(perform(world, new Action.Evict(pods.get(0), onTheSecond, null)))
                     .isEqualTo(Outcome.DONE);
-            // The loop's part.
-            for (Signal signal : signals) {
-                if (signal instanceof Signal.Changed changed) {
-                    world.store().put(changed.object());
-                }
-            }
-
             assertThat(perform(world, new Action.Evict(released, onTheFirst, null))
                             .detail())
                     .contains("fewer pods are serving");
