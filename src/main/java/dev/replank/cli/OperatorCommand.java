@@ -30,6 +30,7 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -145,20 +146,23 @@ final class OperatorCommand extends ClusterCommand {
         OperatorLog log = new OperatorLog(err());
         InetSocketAddress address = new InetSocketAddress(host(null), port);
         CountDownLatch stop = new CountDownLatch(1);
-        List<Component> components = new CopyOnWriteArrayList<>();
+        List<Component> started = new ArrayList<>();
+        List<Component> served = new CopyOnWriteArrayList<>();
         try (NoticeSender webhook = notify.open(log::println);
                 Interrupts interrupts = new Interrupts(stop::countDown);
-                Endpoints endpoints = new Endpoints(address, components);
+                Endpoints endpoints = new Endpoints(address, served);
                 Connection connection = awaitConnection(log, stop)) {
             log.println("Serving /healthz, /readyz and /metrics on " + address.getHostString() + ":" + endpoints.port()
                     + ".");
             try {
-                start(components, connection, log, webhook);
+                start(started, connection, log, webhook);
+                // All at once, or the pod would be ready with only its guard.
+                served.addAll(started);
                 stop.await();
             } catch (InterruptedException e) {
                 // An interrupt stops the operator as a signal does. Restoring the flag would cut the hand-back short.
             } finally {
-                components.forEach(Component::close);
+                started.forEach(Component::close);
             }
         }
         log.println("Stopped.");
