@@ -85,6 +85,12 @@ public record Lister(Connection connection, int chunkSize) {
         return pods(namespace, "&labelSelector=" + ApiPaths.escape(selector.toString()));
     }
 
+    /** The present version of all pods, at the cost of reading this one. */
+    long versionOfPods(Pod any) {
+        return pods(any.namespace(), "&fieldSelector=" + ApiPaths.escape("metadata.name=" + any.name()))
+                .version();
+    }
+
     private Items<Pod> pods(String namespace, String filter) {
         return list(Kind.POD, namespace, filter, item -> (Pod) connection.read(Kind.POD, item));
     }

@@ -25,18 +25,43 @@ final class SiblingReads {
     private final Map<Query, CompletableFuture<List<Pod>>> underWay = new ConcurrentHashMap<>();
     private final Connection connection;
     private final @Nullable WatchedPods watched;
-    private volatile Duration lastTook = Duration.ZERO;
+    private volatile Duration lastTook;
 
     SiblingReads(Connection connection, @Nullable WatchedPods watched) {
+        this(connection, watched, Duration.ZERO);
+    }
+
+    SiblingReads(Connection connection, @Nullable WatchedPods watched, Duration lastTook) {
+        this.lastTook = lastTook;
         this.connection = connection;
         this.watched = watched;
     }
 
-    /** Whether the watch shows that the precondition holds, and is about as recent as a new read would be when its reply came. */
-    boolean isShownByWatch(EvictionPrecondition precondition) {
-        Moment held = watched == null ? null : watched.whenHeld(precondition);
-        return held != null
-                && !held.isOlderThan(Durations.shorter(GREATEST_AGE, Durations.longer(USUAL_AGE, lastTook)));
+    /**
+     * Whether the watch shows that the precondition holds, and is about as recent as a new read would be when its reply came.
+     *
+     * <p>An API server that cannot list by label from its cache reads the whole namespace from etcd. So where lists are slow, the
+     * watch is first given a moment to reach the present version.
+     */
+    boolean isShownByWatch(Pod leaving, EvictionPrecondition precondition) {
+        if (watched == null) {
+            return false;
+        }
+        if (!isRecent(watched.whenHeld(precondition)) && lastTook.compareTo(USUAL_AGE) > 0) {
+            Moment sent = Moment.now();
+            long version = new Lister(connection).versionOfPods(leaving);
+            watched.answered(sent, version);
+            watched.await(version, greatestAge());
+        }
+        return isRecent(watched.whenHeld(precondition));
+    }
+
+    private boolean isRecent(@Nullable Moment moment) {
+        return moment != null && !moment.isOlderThan(greatestAge());
+    }
+
+    private Duration greatestAge() {
+        return Durations.shorter(GREATEST_AGE, Durations.longer(USUAL_AGE, lastTook));
     }
 
     List<Pod> read(String namespace, Selector selector) {

@@ -5,7 +5,9 @@ import dev.replank.cluster.Kind;
 import dev.replank.cluster.Pod;
 import dev.replank.engine.EvictionPrecondition;
 import dev.replank.engine.Signal;
+import dev.replank.kube.client.ClusterError;
 import dev.replank.kube.client.Moment;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -55,6 +57,18 @@ public final class WatchedPods {
         reach(version);
     }
 
+    /** Returns once the watch has reached the version, or the time is up. It moves on only when some pod changes. */
+    synchronized void await(long wanted, Duration limit) {
+        Moment began = Moment.now();
+        try {
+            while (version < wanted && !began.isOlderThan(limit)) {
+                wait(Math.max(1, limit.toMillis() - began.ageMillis()));
+            }
+        } catch (InterruptedException e) {
+            throw ClusterError.interrupted();
+        }
+    }
+
     /** A moment at which, or after which, the precondition held; null if none is known. */
     synchronized @Nullable Moment whenHeld(EvictionPrecondition precondition) {
         return precondition.uids().stream().filter(serving::contains).count() >= precondition.needed()
@@ -84,5 +98,6 @@ public final class WatchedPods {
             }
         }
         reached.clear();
+        notifyAll();
     }
 }

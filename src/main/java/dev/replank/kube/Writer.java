@@ -236,7 +236,7 @@ public final class Writer {
             ActionExchange exchange,
             Supplier<Outcome> removal) {
         // A pod that is evicted first always gets a read of its own, as another drain may be counting on it.
-        if (precondition == null || (leaving.released() && siblings.isShownByWatch(precondition))) {
+        if (precondition == null || (leaving.released() && siblings.isShownByWatch(leaving, precondition))) {
             return removal.get();
         }
         // No released pod counts on another, so their evictions cannot spoil a read that they share.

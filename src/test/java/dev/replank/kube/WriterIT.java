@@ -286,6 +286,29 @@ class WriterIT {
         assertThat(evict.apply(released, Duration.ofMinutes(-1))).isEqualTo(Result.DONE);
     }
 
+    @Test
+    void whereListsAreSlowTheWatchWillDoOnlyOnceItHasShownAChangeToAnotherPod() {
+        sandbox.given(cluster().nodes(1).with(deployment("cart").replicas(2)));
+        List<Pod> pods = all(Kind.POD, Pod.class);
+        Pod sibling = pods.get(1);
+        var precondition = new EvictionPrecondition(Selector.parse("app=cart"), Set.of(sibling.uid()), 1);
+        assertThat(sandbox.kubectl("annotate", "pod", sibling.name(), "-n", sibling.namespace(), "changed=yes")
+                        .exitCode())
+                .isZero();
+        long changed = all(Kind.POD, Pod.class).stream()
+                .mapToLong(pod -> pod.meta().version())
+                .max()
+                .orElseThrow();
+        var watched = new WatchedPods();
+        var reads = new SiblingReads(connection, watched, Duration.ofSeconds(2));
+
+        watched.accept(new Signal.Listed(Kind.POD, List.copyOf(pods), changed - 1));
+        assertThat(reads.isShownByWatch(pods.get(0), precondition)).isFalse();
+
+        watched.accept(new Signal.Listed(Kind.POD, List.copyOf(pods), Long.MAX_VALUE));
+        await().until(() -> reads.isShownByWatch(pods.get(0), precondition));
+    }
+
     private static Moment in(Duration time) {
         Moment now = Moment.now();
         return new Moment(now.nanos() + time.toNanos(), now.millis() + time.toMillis());
