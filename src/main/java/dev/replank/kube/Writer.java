@@ -90,7 +90,6 @@ public final class Writer {
 
     /** Blocks, and returns the signals that the replies gave rise to, ending with {@link Signal.Finished}. */
     public List<Signal> perform(Action action) {
-
         List<Signal> signals = new ArrayList<>();
         Outcome outcome;
         try {

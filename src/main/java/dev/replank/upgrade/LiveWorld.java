@@ -154,7 +154,6 @@ public final class LiveWorld implements World, AutoCloseable {
             // The signal takes the flag's place, as the loop must still wait while it hands pods back.
             interrupt();
         }
-
         signals.drainTo(arrived);
         if (handler != null) {
             arrived.forEach(handler::hear);

@@ -218,7 +218,6 @@ public final class Loop {
             store.replace(listed.kind(), listed.objects(), listed.version());
             publish(new RunEvent.Relisted(listed.kind()));
             expectations.gone(store).forEach(pod -> forget(pod.uid()));
-
         } else if (signal instanceof Signal.Finished finished) {
             unconfirmed.resolve(finished, now).forEach(each -> finish(each.action(), each.outcome(), now));
         } else if (signal instanceof Signal.Disconnected gone) {

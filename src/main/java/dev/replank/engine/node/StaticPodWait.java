@@ -2,6 +2,7 @@ package dev.replank.engine.node;
 
 import dev.replank.api.NodeUpgrade.Procedure;
 import dev.replank.cluster.Node;
+import dev.replank.cluster.Pod;
 import dev.replank.cluster.cache.View;
 import dev.replank.engine.Deadline;
 import dev.replank.engine.DecisionBuilder;
@@ -10,6 +11,7 @@ import dev.replank.engine.Timer.Purpose;
 import dev.replank.engine.Wait;
 import dev.replank.rules.ControlPlanes;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Collectors;
 
 /**
@@ -21,7 +23,7 @@ record StaticPodWait(NodeContext node) {
      * A kubelet that has stopped its own API server cannot report that, so its pods look ready until Kubernetes marks
      * the Node as not Ready. That takes up to 55 s by default.
      */
-    static final Duration STEADY = Duration.ofSeconds(75);
+    private static final Duration STEADY = Duration.ofSeconds(75);
 
     private record Run(String uid, int restarts) {}
 
@@ -36,13 +38,17 @@ record StaticPodWait(NodeContext node) {
         }
         DecisionBuilder decision = node.context().decision();
         Timer steady = node.timer(Purpose.STEADY_STATIC_PODS);
+        // A pod that was broken before the upgrade has been accepted as such.
+        List<Pod> watched = ControlPlanes.componentsOn(view, upgraded)
+                .filter(pod -> !node.context().start().faults().containsKey(pod.ref()))
+                .toList();
         decision.restartOnProgress(
                 steady,
-                ControlPlanes.componentsOn(view, upgraded)
+                watched.stream()
                         .map(pod -> new Run(pod.uid(), pod.status().restarts()))
                         .collect(Collectors.toSet()));
         String pods = "the control plane's pods on " + upgraded.name();
-        boolean healthy = ControlPlanes.isHealthy(view, upgraded);
+        boolean healthy = upgraded.ready() && watched.stream().allMatch(Pod::serving);
         if (!healthy) {
             decision.cancel(steady);
         } else if (decision.awaitElapsed(new Wait(

@@ -159,7 +159,7 @@ record ProviderChecks(
             if (routes.byPool().getOrDefault(pool.name(), routes.main()) instanceof CloudProvider cloud) {
                 throw new BadInput(
                         rollback.finished().ref() + " cannot be rolled back, as " + cloud.title()
-                                + " makes the routes.machines() of pool " + pool.name()
+                                + " makes the machines of pool " + pool.name()
                                 + " only as it is set up now. Before it, " + LateRollback.whatRan(rollback.finished())
                                 + ". If the pool has a template, put the old image back there and upgrade again. Never lower the cluster's version.");
             }

@@ -45,7 +45,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The providers of one cluster, for one command or one run of the operator. Each is connected, and so loads its SDK, only once it is consulted.
+ * The providers of one cluster, for one command or one run of the operator. Each is connected, and so loads its SDK,
+ * only once it is consulted.
  */
 public final class Providers implements AutoCloseable {
     /** What depends on the provider, where the flags are silent. */

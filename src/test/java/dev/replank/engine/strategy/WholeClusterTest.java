@@ -164,6 +164,17 @@ class WholeClusterTest {
         assertThat(run.calls()).noneMatch(call -> call.contains("cp-2"));
     }
 
+    @Test
+    void aStaticPodThatWasBrokenBeforeTheUpgradeIsNotWaitedFor() {
+        var run = onNodes(1, inPlace());
+        run.store.put(run.store
+                .view()
+                .get(Ref.of(Kind.POD, "kube-system", "etcd-cp-1"), Pod.class)
+                .withStatus(CRASHING));
+
+        assertThat(run.go()).isEqualTo(RunResult.DONE);
+    }
+
     private static void onceUpgraded(Run run, String name, Runnable then) {
         run.store.watch((before, after) -> {
             if (before instanceof Node was

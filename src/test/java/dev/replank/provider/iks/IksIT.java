@@ -81,7 +81,8 @@ class IksIT {
                     .stdout();
             var late = rig.run("rollback", name, "--yes");
             assertThat(late.exitCode()).isEqualTo(2);
-            assertThat(late.stderr()).contains("cannot be rolled back, as IBM Cloud", "ran v1.33.4");
+            assertThat(late.stderr())
+                    .contains("cannot be rolled back, as IBM Cloud", "makes the machines of pool", "ran v1.33.4");
             assertThat(user.versions()).containsOnly("v1.34.3+IKS");
             assertTidy(rig);
         }
