@@ -5,6 +5,7 @@ import static dev.replank.sandbox.WorkloadBuilder.deployment;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.replank.sandbox.Subprocess;
 import dev.replank.sandbox.Subprocess.Result;
 import dev.replank.sandbox.TestSandbox;
 import dev.replank.sandbox.User;
@@ -16,6 +17,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -87,10 +89,13 @@ class SavedPlanIT {
         assertEnds(upgrade(file), 3, "New: Deployment shop/ledger");
 
         removeLedger();
-        sandbox.startReplank("upgrade", "--plan", file.toString(), "--yes", "--hooks", sandbox.hooksFolder())
-                .awaitLine("released on")
-                .sigkill()
-                .awaitExit();
+        // Whether a pod is left to move depends on where the ledger was, but a machine is always left to remove.
+        var doomed = new CompletableFuture<Subprocess>();
+        sandbox.hooks().beforeReply(call -> doomed.join().sigkill());
+        doomed.complete(
+                sandbox.startReplank("upgrade", "--plan", file.toString(), "--yes", "--hooks", sandbox.hooksFolder()));
+        assertThat(doomed.join().awaitExit().exitCode()).isEqualTo(137);
+        sandbox.hooks().beforeReply(call -> {});
         user.dropLease();
         assertEnds(upgrade(file), 0, "Resuming");
         List<String> after = nodeUids();
