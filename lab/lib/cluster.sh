@@ -48,11 +48,11 @@ expect() { is "$@" || fail "$1 of ${*:3} is not \"$2\""; }
 
 node_of() { kubectl get pod -l "app=$1" -o 'jsonpath={.items[0].spec.nodeName}'; }
 
-# deploy NAME NODE_PORT PRESTOP_SECONDS: a Deployment of one replica, and its Service.
+# deploy NAME NODE_PORT PRESTOP_SECONDS [WARM_UP_SECONDS]: a Deployment of one replica, and its Service.
 deploy() {
     local lifecycle="{preStop: {sleep: {seconds: $3}}}"
     (($3 > 0)) || lifecycle={}
-    sed "s/NAME/$1/; s/NODE_PORT/$2/; s/LIFECYCLE/$lifecycle/" "$LAB/manifests/web.yaml" | kubectl apply -f - >/dev/null
+    sed "s/NAME/$1/; s/NODE_PORT/$2/; s/LIFECYCLE/$lifecycle/; s/WARM_UP/${4:-0}/" "$LAB/manifests/web.yaml" | kubectl apply -f - >/dev/null
 }
 
 # settled NAME...: each application has one pod, which is ready.
@@ -60,7 +60,8 @@ settled() {
     for name in "$@"; do is '{.items[*].status.containerStatuses[*].ready}' true pod -l "app=$name" || return 1; done
 }
 
-# The shop is two single replicas on one node, which serve on for 10 s after their eviction. Only cart may get a budget.
+# The shop is two single replicas on one node, which serve on for 10 s after their eviction. A replacement is ready
+# only after 15 s, so evicting first is an outage however fast the host is. Only cart may get a budget.
 # shellcheck disable=SC2034
 SHOP=(192.0.2.10:30001 192.0.2.10:30002)
 start_shop() {
@@ -71,8 +72,8 @@ start_shop() {
     kubectl cordon "$second" >/dev/null
     kubectl uncordon "$first" >/dev/null
     kubectl delete pod --field-selector "spec.nodeName=$second" --grace-period=1 >/dev/null
-    deploy catalog 30001 10
-    deploy cart 30002 10
+    deploy catalog 30001 10 15
+    deploy cart 30002 10 15
     await 600 "the shop's pods" settled catalog cart
     kubectl uncordon "$second" >/dev/null
 }

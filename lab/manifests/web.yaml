@@ -13,7 +13,7 @@ spec:
           image: lab.invalid/web:1
           imagePullPolicy: Never
           lifecycle: LIFECYCLE
-          readinessProbe: {httpGet: {port: 8080}, periodSeconds: 2, timeoutSeconds: 5}
+          readinessProbe: {httpGet: {port: 8080}, initialDelaySeconds: WARM_UP, periodSeconds: 2, timeoutSeconds: 5}
 ---
 apiVersion: v1
 kind: Service
